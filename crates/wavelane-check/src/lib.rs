@@ -1,0 +1,1 @@
+//! Internal to Wavelane: finds divergence bugs in SPIR-V.

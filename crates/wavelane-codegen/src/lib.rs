@@ -1,0 +1,1 @@
+//! Internal to Wavelane: turns its IR into AMD code objects.

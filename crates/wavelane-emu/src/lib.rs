@@ -1,0 +1,1 @@
+//! Internal to Wavelane: a strict emulator for AMD code objects.

@@ -1,0 +1,1 @@
+//! Internal to Wavelane: a reference interpreter for SPIR-V.

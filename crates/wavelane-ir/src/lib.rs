@@ -1,0 +1,1 @@
+//! Internal to Wavelane: the compiler's SSA form, its import and its optimiser.

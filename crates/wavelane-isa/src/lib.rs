@@ -1,0 +1,1 @@
+//! AMD GPU targets, instructions and DPP lane controls.

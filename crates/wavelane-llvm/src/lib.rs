@@ -1,0 +1,1 @@
+//! Internal to Wavelane: reads LLVM IR text for the uniformity analysis.

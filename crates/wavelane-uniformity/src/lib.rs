@@ -1,0 +1,1 @@
+//! Sound, near-linear uniformity analysis for any IR.

@@ -1,0 +1,1 @@
+//! Compiles compute shaders to AMD machine code, and finds divergence bugs.
