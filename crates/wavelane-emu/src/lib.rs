@@ -1,1 +1,30 @@
 //! Internal to Wavelane: a strict emulator for AMD code objects.
+//!
+//! It executes the bytes that a GPU would, and stops with a [`Fault`] wherever hardware would quietly give a wrong or
+//! unpredictable result. `docs/emulator.md` lists what it checks.
+//!
+//! ```no_run
+//! use wavelane_emu::{CodeObject, Launch, Memory};
+//!
+//! # fn main() -> Result<(), Box<dyn std::error::Error>> {
+//! let object = CodeObject::parse(&std::fs::read("scale.hsaco")?)?;
+//! let mut memory = Memory::new();
+//! let buffer = memory.allocate("data", vec![0; 1024])?;
+//! let kernarg = buffer.to_le_bytes();
+//! let profile = object.kernels()[0].launch(&Launch::new([4, 1, 1], [64, 1, 1], &kernarg), &mut memory)?;
+//! println!("{} instructions gave {:?}", profile.instructions(), memory.region(buffer));
+//! # Ok(())
+//! # }
+//! ```
+
+mod error;
+mod launch;
+mod loader;
+mod memory;
+mod profile;
+
+pub use error::{Cause, Error, Fault};
+pub use launch::Launch;
+pub use loader::{Argument, CodeObject, Kernel};
+pub use memory::Memory;
+pub use profile::{Class, Profile, Site};

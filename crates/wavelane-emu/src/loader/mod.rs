@@ -1,0 +1,52 @@
+//! Loads an HSA code object as a runtime would. The bytes are untrusted.
+
+mod elf;
+mod metadata;
+
+use crate::Error;
+
+/// A loaded code object.
+#[derive(Debug, Clone)]
+pub struct CodeObject {
+    kernels: Vec<Kernel>,
+}
+
+/// One kernel of a [`CodeObject`], as its metadata describes it.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Kernel {
+    pub name: String,
+    pub arguments: Vec<Argument>,
+    pub kernarg_bytes: u32,
+    pub wave_size: u32,
+    /// The only workgroup size that the kernel accepts, if it has one.
+    pub required_group_size: Option<[u32; 3]>,
+    pub max_group_items: u32,
+}
+
+/// A range of the kernel's argument bytes.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Argument {
+    pub name: Option<String>,
+    /// The metadata's `.value_kind`, such as `global_buffer`, `by_value` or `hidden_block_count_x`.
+    pub kind: String,
+    pub offset: u32,
+    pub size: u32,
+}
+
+impl CodeObject {
+    pub fn parse(bytes: &[u8]) -> Result<Self, Error> {
+        let note = elf::metadata(bytes).map_err(Error::CodeObject)?;
+        Ok(Self { kernels: metadata::kernels(note).map_err(Error::CodeObject)? })
+    }
+
+    /// The kernels, of which there is at least one.
+    pub fn kernels(&self) -> &[Kernel] {
+        &self.kernels
+    }
+
+    pub fn kernel(&self, name: &str) -> Option<&Kernel> {
+        self.kernels.iter().find(|kernel| kernel.name == name)
+    }
+}
