@@ -1,1 +1,18 @@
 //! AMD GPU targets, instructions and DPP lane controls.
+//!
+//! The [`dpp`] module is public, with [`Target`] and [`Wave`] as far as it needs them. The rest is internal to Wavelane
+//! and may change in any release.
+
+pub mod dpp;
+mod inst;
+mod op;
+mod operand;
+mod table;
+mod target;
+
+pub use dpp::{Dpp, Dpp8, Dpp16, DppCtrl, DppError};
+pub use inst::{Cache, Decoded, Encoding, Inst, Modifiers, Part, Rest, Sdwa};
+pub use op::{Flags, Format, OpInfo, Type};
+pub use operand::{Operand, is_inline};
+pub use table::Op;
+pub use target::{Counters, Generation, Hazards, Scope, ShortOpcode, Target, UnknownTarget, Wave};

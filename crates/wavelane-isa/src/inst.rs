@@ -1,0 +1,184 @@
+//! One instruction with its operands, apart from how it is encoded.
+
+use crate::dpp::Dpp;
+use crate::op::{Format, Type};
+use crate::operand::Operand;
+use crate::table::Op;
+use crate::target::Wave;
+
+/// An instruction on physical registers.
+///
+/// | Format | `defs` | `srcs` |
+/// |---|---|---|
+/// | scalar ALU | result | as in assembly; `Sopk`'s constant is a source, already extended to 32 bits |
+/// | `Sopp`, `s_getreg`, `s_setreg` | | the immediate is `mods.offset`, for a branch in dwords from its end |
+/// | `Smem` | data | base pair, SGPR offset or `None` |
+/// | `Valu`, `Vop3p` | result or compare mask, carry out | as in assembly, with any select mask or carry in |
+/// | `Ds` | data | address, data, second data |
+/// | `Global` | data | address pair (a 32-bit offset if there is a base), data, SGPR base pair or `None` |
+/// | `Scratch` | data | VGPR offset or `None`, data, SGPR offset or `None` |
+/// | `Buffer` | data | VGPR offset or `None`, data, descriptor, scalar offset |
+///
+/// - SCC and EXEC are implicit: see [`Flags`](crate::Flags). The fourth source of `v_div_fmas` is `Vcc`.
+/// - `fma`, `fmac`, `fmaak` and `fmamk` all compute `srcs[0] * srcs[1] + srcs[2]`.
+/// - The decoder fills in a [tied](crate::OpInfo::tied) source. The encoder also accepts `None` there.
+/// - `v_cmpx` has `None` as its result, except that gfx9 can write the mask to a register as well as to EXEC.
+/// - A global atomic returns the old value unless its result is `None`. `cmpswap` takes a tuple of the new value and
+///   the expected one; `ds_cmpstore` takes them as two sources, in that order on every target.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Inst {
+    pub op: Op,
+    pub defs: [Operand; 2],
+    pub srcs: [Operand; 4],
+    pub mods: Modifiers,
+}
+
+/// Everything in an instruction but its name and operands. In each bit mask, bit `i` is for source `i`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Modifiers {
+    /// A memory offset in bytes (`offset0 | offset1 << 8` for `2addr`), a swizzle pattern, or an immediate.
+    pub offset: i32,
+    /// Negates a source. In `Vop3p` this is `neg_lo`, which for `iu8` marks a signed source.
+    pub neg: u8,
+    /// Takes a source's magnitude, before `neg`. In `Vop3p` this is `neg_hi`, which for `fma_mix` means `abs` again.
+    pub abs: u8,
+    /// Picks the upper half of a 16-bit source, and with bit 3 of the result. In `Vop3p` it feeds the low result.
+    /// For `v_permlane`, bit 0 fetches inactive lanes and bit 1 is bound control.
+    pub op_sel: u8,
+    /// `Vop3p` only: picks the halves that feed the high result. Plain packed arithmetic and dot products need `0b111`.
+    pub op_sel_hi: u8,
+    pub clamp: bool,
+    /// Scales a float result: 1 doubles it, 2 quadruples it, 3 halves it.
+    pub omod: u8,
+    pub cache: Cache,
+    pub dpp: Option<Dpp>,
+}
+
+impl Modifiers {
+    pub const NONE: Self =
+        Self { offset: 0, neg: 0, abs: 0, op_sel: 0, op_sel_hi: 0, clamp: false, omod: 0, cache: Cache(0), dpp: None };
+    /// Packed arithmetic with each half in its place.
+    pub const PACKED: Self = Self { op_sel_hi: 0b111, ..Self::NONE };
+
+    pub const fn offset(offset: i32) -> Self {
+        Self { offset, ..Self::NONE }
+    }
+
+    pub const fn dpp(dpp: Dpp) -> Self {
+        Self { dpp: Some(dpp), ..Self::NONE }
+    }
+}
+
+/// Cache policy bits, numbered as LLVM numbers them. [`Target::cache`](crate::Target::cache) picks them for a scope.
+///
+/// The bit that makes an atomic return its value is not among them.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Cache(pub u8);
+
+impl Cache {
+    /// `sc0` on gfx942.
+    pub const GLC: u8 = 1;
+    /// `nt` on gfx942.
+    pub const SLC: u8 = 2;
+    pub const DLC: u8 = 4;
+    pub const SC1: u8 = 16;
+    /// gfx12 has a temporal hint in the bits below this, and a scope in the two from it.
+    pub const SCOPE_SHIFT: u8 = 3;
+}
+
+impl Inst {
+    /// An instruction with no modifiers.
+    #[inline]
+    pub fn new(op: Op, defs: &[Operand], srcs: &[Operand]) -> Self {
+        let mut inst = Self { op, defs: [Operand::None; 2], srcs: [Operand::None; 4], mods: Modifiers::NONE };
+        inst.defs[..defs.len()].copy_from_slice(defs);
+        inst.srcs[..srcs.len()].copy_from_slice(srcs);
+        inst
+    }
+
+    /// An instruction that has only an immediate.
+    #[inline]
+    pub fn immediate(op: Op, immediate: i32) -> Self {
+        Self::new(op, &[], &[]).with(Modifiers::offset(immediate))
+    }
+
+    #[inline]
+    #[must_use]
+    pub fn with(self, mods: Modifiers) -> Self {
+        Self { mods, ..self }
+    }
+
+    /// The table's type for a source, but for a global access with a base, whose address is 32 bits wide.
+    #[inline]
+    pub fn src_type(&self, index: usize) -> Type {
+        let info = self.op.info();
+        if index == 0 && info.format == Format::Global && self.srcs[2] != Operand::None {
+            Type::B32
+        } else {
+            info.srcs[index]
+        }
+    }
+
+    /// Each result that is present, with its width in registers.
+    #[inline]
+    pub fn writes(&self, wave: Wave) -> impl Iterator<Item = (Operand, u8)> {
+        let typed = self.defs.into_iter().zip(self.op.info().defs);
+        typed.filter(|(def, _)| *def != Operand::None).map(move |(def, ty)| (def, ty.dwords(wave)))
+    }
+
+    /// Each source that is present, with its width in registers.
+    #[inline]
+    pub fn reads(&self, wave: Wave) -> impl Iterator<Item = (Operand, u8)> {
+        (0..4)
+            .filter(|&at| self.srcs[at] != Operand::None)
+            .map(move |at| (self.srcs[at], self.src_type(at).dwords(wave)))
+    }
+}
+
+/// How an instruction is laid out in bytes, where its format leaves a choice.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Encoding {
+    /// The format's only encoding. For `Valu`, that is VOP3.
+    Full,
+    /// VOP1, VOP2 or VOPC.
+    Short,
+    /// `Short`, on parts of registers. Decoded and printed, but never chosen.
+    Sdwa(Sdwa),
+}
+
+/// A part of a register.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Part {
+    Byte(u8),
+    Word(u8),
+    Dword,
+}
+
+/// What becomes of the rest of a register when SDWA writes a part.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Rest {
+    Zero,
+    /// The bits above the part take its sign, and those below are zero.
+    SignExtend,
+    Preserve,
+}
+
+/// Sub-dword addressing, before gfx11.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Sdwa {
+    pub dst: Part,
+    pub rest: Rest,
+    pub srcs: [Part; 2],
+    pub sign_extend: [bool; 2],
+}
+
+/// What one run of instruction words means.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Decoded {
+    pub inst: Inst,
+    /// The second half of a VOPD pair. Both halves read before either writes.
+    pub dual: Option<Inst>,
+    pub encoding: Encoding,
+    /// Its length in 32-bit words.
+    pub dwords: u8,
+}
