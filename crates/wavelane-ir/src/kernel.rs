@@ -1,0 +1,119 @@
+//! A kernel: one flat list of instructions, with its control flow marked by brackets.
+//!
+//! ```text
+//! Block                      the root, always instruction 0; a jump to it returns
+//!   Block
+//!     Loop(0)
+//!       i = Param
+//!       If(i >= n)
+//!         Jump(inner Block, i)     break
+//!       Else
+//!         Jump(If)
+//!       End
+//!       Jump(Loop, i + 1)          the one back edge
+//!     End
+//!   End
+//!   last = Param
+//!   Jump(root)
+//! End
+//! ```
+//!
+//! Every construct is a range of the list, so a pass is one walk that streams into a new list. The rules:
+//!
+//! - Lanes that split inside a construct rejoin at its `End`, and nowhere else.
+//! - Nothing falls through. Each body or arm ends in a `Jump`, or in the `End` of a construct that no jump targets.
+//!   There is no unreachable code.
+//! - A jump may leave any number of constructs for a `Block`. A jump to an `If` or a `Loop` is the last instruction of
+//!   one of that construct's own arms. A loop has exactly one back edge, and its `End` is never reached.
+//! - A jump's operands become the `Param`s that directly follow the target's `End`, or the `Loop` itself.
+//! - A definition dominates its uses. `Const` and `Undef` need only come earlier in the list.
+//! - A value defined in a loop leaves it only as the operand of a jump, so temporal divergence shows at a `Param`.
+
+use crate::{Interface, Op, Ty};
+
+/// An instruction's position in [`Kernel::insts`], and so the value that it defines.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Value(pub u32);
+
+impl Value {
+    /// The `Block` round the whole kernel.
+    pub const ROOT: Value = Value(0);
+
+    #[inline]
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Inst {
+    pub op: Op,
+    pub ty: Ty,
+    /// Forbids fusing and other rewrites that change a float result (SPIR-V's `NoContraction`).
+    pub exact: bool,
+    /// How many of `args` are in use, or [`Inst::POOLED`].
+    pub arity: u8,
+    pub args: [Value; 3],
+    /// A constant whose meaning each [`Op`] gives.
+    pub imm: u32,
+}
+
+impl Inst {
+    /// The arity of an instruction with more than three operands: `args[0]` and `args[1]` then hold the start and the
+    /// length of a range of [`Kernel::pool`].
+    pub const POOLED: u8 = u8::MAX;
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Kernel {
+    pub interface: Interface,
+    pub insts: Vec<Inst>,
+    /// For each instruction, the word offset of the SPIR-V instruction that it came from.
+    pub origins: Vec<u32>,
+    /// For each one-word value, an unsigned bound that it never exceeds. `u32::MAX` for all others.
+    pub upper_bounds: Vec<u32>,
+    pub pool: Vec<Value>,
+}
+
+impl Kernel {
+    #[inline]
+    pub fn inst(&self, value: Value) -> &Inst {
+        &self.insts[value.index()]
+    }
+
+    #[inline]
+    pub fn args(&self, value: Value) -> &[Value] {
+        let inst = self.inst(value);
+        match inst.arity {
+            Inst::POOLED => &self.pool[inst.args[0].index()..][..inst.args[1].index()],
+            arity => &inst.args[..usize::from(arity)],
+        }
+    }
+
+    #[inline]
+    pub fn constant(&self, value: Value) -> Option<u32> {
+        let inst = self.inst(value);
+        (inst.op == Op::Const).then_some(inst.imm)
+    }
+
+    /// The `End` of the construct that `opener` starts.
+    #[inline]
+    pub fn end_of(&self, opener: Value) -> Value {
+        let inst = self.inst(opener);
+        Value(if inst.op == Op::If { self.inst(Value(inst.imm)).imm } else { inst.imm })
+    }
+
+    /// The first `Param` of a jump's target, if it has any.
+    #[inline]
+    pub fn first_param(&self, target: Value) -> Value {
+        Value(1 + if self.inst(target).op == Op::Loop { target.0 } else { self.end_of(target).0 })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn an_instruction_stays_small() {
+        assert_eq!(size_of::<super::Inst>(), 24);
+    }
+}
