@@ -272,6 +272,8 @@ const RDNA3_5: Target = Target {
 
 const RDNA4: Target = Target {
     generation: Generation::Gfx12,
+    // The hardware has it, but LLVM 22 cannot assemble it for gfx12, so nothing could check it.
+    true16: false,
     wide_bpermute: true,
     global_offsets: -0x80_0000..=0x7f_ffff,
     scratch_offsets: 0..=0x7f_ffff,
@@ -382,6 +384,16 @@ impl Target {
             _ => false,
         };
         encodable && self.has(op) && !wide && !op.is(barred.or(Flags::SCALAR_RESULT).or(Flags::READS_M0))
+    }
+
+    /// Whether `op_sel` can pick the halves of the instruction's 16-bit operands.
+    pub fn has_op_sel(&self, op: Op) -> bool {
+        use Op::*;
+        let info = op.info();
+        let halves = info.defs.iter().chain(&info.srcs).any(|ty| ty.is_16_bit());
+        let three_sources = info.srcs[2].is_16_bit() && self.short_opcode(op).is_none() && op != VMadLegacyU16;
+        let named = matches!(op, VPackB32F16 | VMadU32U16 | VMadI32I16 | VAddNcI16 | VSubNcI16 | VAddNcU16 | VSubNcU16);
+        halves && (self.true16 || three_sources || (named && self.short_opcode(op).is_none()))
     }
 
     /// The cache policy that makes a global load, store or atomic coherent at `scope`.
