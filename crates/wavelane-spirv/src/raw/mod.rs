@@ -1,0 +1,20 @@
+//! The word reader. Internal to Wavelane: nothing here is covered by semantic versioning.
+//!
+//! [`Module::parse`](crate::Module::parse) walks the words once and fills tables indexed by id. Everything else is a
+//! `Copy` view into those words, and strings are decoded only when asked for.
+
+mod annotations;
+mod function;
+mod grammar;
+mod inst;
+pub(crate) mod module;
+mod parse;
+mod preamble;
+mod tables;
+
+pub use annotations::Decoration;
+pub use function::{Block, Function, Merge};
+pub use grammar::Operand;
+pub use inst::{Inst, Insts, Text};
+pub use parse::is_spirv;
+pub use preamble::{EntryPoint, ExecutionMode, ExtSet};
