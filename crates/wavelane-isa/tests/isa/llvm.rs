@@ -1,0 +1,65 @@
+//! LLVM confirms the table, the encoder and the targets.
+
+use std::io::Write;
+use std::process::Command;
+
+use wavelane_isa::{Target, Text, Wave};
+
+use crate::samples;
+
+/// The tool's output and its complaints.
+fn run(tool: &str, arguments: &[&str], input: &str, target: &Target, wave: Wave) -> (Vec<u8>, String) {
+    let mut file = tempfile::NamedTempFile::new().unwrap();
+    file.write_all(input.as_bytes()).unwrap();
+    let machine = [format!("-mcpu={}", target.name), format!("-mattr=+wavefrontsize{}", wave.lanes())];
+    let output = Command::new(tool).args(arguments).args(machine).arg(file.path()).args(["-o", "-"]).output().unwrap();
+    (output.stdout, String::from_utf8(output.stderr).unwrap())
+}
+
+#[test]
+#[ignore = "needs llvm-mc-22"]
+fn llvm_assembles_every_form_of_every_row_to_our_words() {
+    let mut faults = Vec::new();
+    for (target, wave) in samples::machines() {
+        let samples = samples::all(target, wave);
+        let text = |sample: &samples::Sample| {
+            Text { inst: &sample.inst, dual: sample.dual.as_ref(), encoding: sample.encoding, target, wave }.to_string()
+        };
+        let source: String = samples.iter().map(|sample| text(sample) + "\n.byte 0\n").collect();
+        let (listing, errors) = run("llvm-mc-22", &["-triple=amdgcn", "-show-encoding"], &source, target, wave);
+        let listing = String::from_utf8(listing).unwrap();
+        assert_eq!(listing.matches(".byte").count(), samples.len(), "{errors}");
+        for (sample, theirs) in samples.iter().zip(listing.split(".byte")) {
+            let bytes = sample.words.iter().flat_map(|word| word.to_le_bytes());
+            let ours = format!("[{}]", bytes.map(|byte| format!("{byte:#04x}")).collect::<Vec<_>>().join(","));
+            if !theirs.contains(&ours) {
+                let theirs = theirs.split_once("encoding: ").map_or("refused", |(_, bytes)| bytes.trim());
+                faults.push(format!("{} {wave:?}: {} is {ours}, LLVM: {theirs}", target.name, text(sample)));
+            }
+        }
+    }
+    assert!(faults.is_empty(), "{}", faults.join("\n"));
+}
+
+#[test]
+#[ignore = "needs llc-22"]
+fn llvm_agrees_on_each_targets_flags_and_occupancy() {
+    const COUNTS: [u32; 8] = [24, 33, 49, 65, 97, 121, 169, 256];
+    let kernel = |vgprs: u32| {
+        let clobber = format!("call void asm sideeffect \"\", \"~{{v{}}}\"()", vgprs - 1);
+        format!(
+            "define amdgpu_kernel void @k{vgprs}() \"amdgpu-flat-work-group-size\"=\"1,256\" {{\n{clobber}\nret void }}\n"
+        )
+    };
+    let (source, triple) = (COUNTS.map(kernel).concat(), "-mtriple=amdgcn-amd-amdhsa");
+    for target in Target::all() {
+        let (object, errors) = run("llc-22", &[triple, "-filetype=obj"], "", target, target.default_wave());
+        assert_eq!(object.get(48..52), Some(&target.e_flags.to_le_bytes()[..]), "{}: {errors}", target.name);
+        for &wave in target.waves {
+            let listing = String::from_utf8(run("llc-22", &[triple], &source, target, wave).0).unwrap();
+            let figures = listing.lines().filter_map(|line| line.strip_prefix("; Occupancy: "));
+            let theirs: Vec<u32> = figures.map(|waves| waves.parse().unwrap()).collect();
+            assert_eq!(theirs, COUNTS.map(|vgprs| target.waves_per_simd(wave, vgprs)), "{} {wave:?}", target.name);
+        }
+    }
+}

@@ -1,0 +1,4 @@
+mod dpp;
+mod encoding;
+mod llvm;
+mod samples;
