@@ -1,1 +1,100 @@
-//! Internal to Wavelane: a reference interpreter for SPIR-V.
+//! Internal to Wavelane: the reference interpreter for SPIR-V compute shaders.
+//!
+//! It shares nothing with the compiler but the word reader, so it also catches faults in the import and the
+//! optimiser. Subgroups are consecutive runs of the local index, and they reconverge maximally.
+//!
+//! [`Program::new`] decodes an entry point once, into steps on scalars. [`Program::run`] executes them.
+
+mod arithmetic;
+mod decode;
+mod dispatch;
+mod execute;
+mod fault;
+mod pointer;
+mod scalar;
+mod step;
+
+pub use decode::Error;
+pub use dispatch::{Access, Buffer, Checks, Descriptor, Dispatch, Observation, Observer, Summary};
+pub use fault::{Fault, FaultKind, Site};
+pub use scalar::Scalar;
+use wavelane_spirv::Module;
+
+#[derive(Clone, Debug)]
+pub struct Options {
+    /// May be left out if the module has one compute entry point.
+    pub entry: Option<String>,
+    /// The bits of specialisation constants, by `SpecId`.
+    pub specialization: Vec<(u32, u64)>,
+    /// 8, 16, 32 or 64.
+    pub subgroup_size: u32,
+    /// Whether to call [`Observer::result`].
+    pub observe_results: bool,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self { entry: None, specialization: Vec::new(), subgroup_size: 32, observe_results: false }
+    }
+}
+
+/// A buffer, or an array of them, that a kernel uses.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Binding {
+    pub set: u32,
+    pub binding: u32,
+    /// The number of buffers, unless the array has no fixed length.
+    pub count: Option<u32>,
+    /// The size of the buffer's type, with an empty runtime array.
+    pub min_bytes: u64,
+}
+
+/// A decoded entry point.
+pub struct Program<'m> {
+    module: &'m Module,
+    code: step::Code,
+    name: String,
+    workgroup_size: [u32; 3],
+    subgroup_size: usize,
+    bindings: Vec<Binding>,
+    push_constant_bytes: u64,
+    shared_bytes: usize,
+    /// The size of the smallest access to shared memory.
+    shared_granule: usize,
+}
+
+impl<'m> Program<'m> {
+    pub fn new(module: &'m Module, options: &Options) -> Result<Self, Error> {
+        decode::decode(module, options)
+    }
+
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    pub fn workgroup_size(&self) -> [u32; 3] {
+        self.workgroup_size
+    }
+
+    /// In the order of first use.
+    pub fn bindings(&self) -> &[Binding] {
+        &self.bindings
+    }
+
+    pub fn push_constant_bytes(&self) -> u64 {
+        self.push_constant_bytes
+    }
+
+    /// Runs every workgroup to its end. After a fault, the buffers hold what had been stored until then.
+    pub fn run(&self, dispatch: &mut Dispatch, observer: &mut dyn Observer) -> Result<Summary, Fault> {
+        execute::run(self, dispatch, observer)
+    }
+
+    fn invocations(&self) -> usize {
+        self.workgroup_size.iter().product::<u32>() as usize
+    }
+
+    fn subgroups(&self) -> usize {
+        self.invocations().div_ceil(self.subgroup_size)
+    }
+}

@@ -1,0 +1,115 @@
+//! Dot products and matrices.
+
+use spirv::Op;
+use wavelane_spirv::Id;
+
+use super::{Component, Decoder, Result};
+use crate::arithmetic;
+use crate::scalar::Scalar;
+
+/// A list of columns, or of rows.
+type Matrix = Vec<Vec<Component>>;
+
+fn transpose(matrix: &Matrix) -> Matrix {
+    (0..matrix[0].len()).map(|row| matrix.iter().map(|column| column[row]).collect()).collect()
+}
+
+/// The matrix less one column and one row.
+fn minor(matrix: &Matrix, column: usize, row: usize) -> Matrix {
+    let mut minor = matrix.clone();
+    minor.remove(column);
+    for column in &mut minor {
+        column.remove(row);
+    }
+    minor
+}
+
+impl Decoder<'_> {
+    pub(super) fn algebra(&mut self, op: Op, operands: &[u32]) -> Result<Option<Vec<Component>>> {
+        Ok(Some(match op {
+            Op::Transpose => transpose(&self.columns(self.take::<1>(operands)?[0])?).concat(),
+            Op::Dot | Op::VectorTimesMatrix | Op::MatrixTimesVector | Op::MatrixTimesMatrix | Op::OuterProduct => {
+                let [left, right] = self.take(operands)?;
+                let (left, right) = (self.columns(left)?, self.columns(right)?);
+                let rows = if matches!(op, Op::Dot | Op::VectorTimesMatrix) { left } else { transpose(&left) };
+                let columns = if op == Op::OuterProduct { transpose(&right) } else { right };
+                let pairs = columns.iter().flat_map(|column| rows.iter().map(move |row| (row, column)));
+                pairs.map(|(row, column)| self.dot(row, column)).collect::<Result<_>>()?
+            }
+            Op::SDot | Op::UDot | Op::SUDot | Op::SDotAccSat | Op::UDotAccSat | Op::SUDotAccSat => {
+                vec![self.integer_dot(op, operands)?]
+            }
+            _ => return Ok(None),
+        }))
+    }
+
+    /// A vector or a scalar is one column.
+    fn columns(&mut self, id: Id) -> Result<Matrix> {
+        let value = self.value(id)?;
+        let (count, length) = (value.components.len(), value.ty.length().max(1) as usize);
+        if !(1..=64).contains(&count) {
+            return Err(self.mismatch());
+        }
+        let rows = if count > length && count % length == 0 { count / length } else { count };
+        Ok(value.components.chunks(rows).map(<[_]>::to_vec).collect())
+    }
+
+    pub(super) fn dot(&mut self, a: &[Component], b: &[Component]) -> Result<Component> {
+        let products = self.map(Op::FMul, self.result_scalar()?, &[a, b])?;
+        self.fold(Op::FAdd, &products)
+    }
+
+    fn integer_dot(&mut self, op: Op, operands: &[u32]) -> Result<Component> {
+        let ([a, b], scalar) = (self.take(operands)?, self.result_scalar()?);
+        let unsigned = matches!(op, Op::UDot | Op::UDotAccSat);
+        let a = self.widened(a, !unsigned)?;
+        let b = self.widened(b, matches!(op, Op::SDot | Op::SDotAccSat))?;
+        let products = self.map(Op::IMul, Scalar::U64, &[&a, &b])?;
+        let sum = self.fold(Op::IAdd, &products)?;
+        if matches!(op, Op::SDot | Op::UDot | Op::SUDot) {
+            return Ok(self.compute(Op::UConvert, scalar, &[sum]));
+        }
+        let start = self.scalar(self.take::<3>(operands)?[2])?;
+        let start = self.compute(if unsigned { Op::UConvert } else { Op::SConvert }, Scalar::U64, &[start]);
+        let add = if unsigned { arithmetic::UNSIGNED_SATURATING_ADD } else { arithmetic::SIGNED_SATURATING_ADD };
+        Ok(self.compute(add, scalar, &[sum, start]))
+    }
+
+    /// The 64-bit components of a vector, or of four bytes packed in a scalar.
+    fn widened(&mut self, id: Id, signed: bool) -> Result<Vec<Component>> {
+        let mut vector = self.components(id)?.to_vec();
+        if vector.len() == 1 {
+            vector = self.regroup(&vector, Scalar::Int(8))?;
+        }
+        self.map(if signed { Op::SConvert } else { Op::UConvert }, Scalar::U64, &[&vector])
+    }
+
+    pub(super) fn square_matrix(&mut self, id: Id) -> Result<Matrix> {
+        let matrix = self.columns(id)?;
+        if matrix.len() == matrix[0].len() && (2..=4).contains(&matrix.len()) {
+            Ok(matrix)
+        } else {
+            Err(self.mismatch())
+        }
+    }
+
+    pub(super) fn determinant(&mut self, matrix: &Matrix) -> Result<Component> {
+        if matrix.len() == 1 {
+            return Ok(matrix[0][0]);
+        }
+        let cofactors = (0..matrix.len()).map(|row| self.cofactor(matrix, 0, row)).collect::<Result<Vec<_>>>()?;
+        self.dot(&matrix[0], &cofactors)
+    }
+
+    fn cofactor(&mut self, matrix: &Matrix, column: usize, row: usize) -> Result<Component> {
+        let minor = self.determinant(&minor(matrix, column, row))?;
+        Ok(if (column + row).is_multiple_of(2) { minor } else { self.op(Op::FNegate, &[minor]) })
+    }
+
+    pub(super) fn inverse(&mut self, matrix: &Matrix) -> Result<Vec<Component>> {
+        let (size, determinant) = (matrix.len(), self.determinant(matrix)?);
+        let adjugate =
+            (0..size * size).map(|at| self.cofactor(matrix, at % size, at / size)).collect::<Result<Vec<_>>>()?;
+        self.map(Op::FDiv, determinant.scalar, &[&adjugate, &[determinant]])
+    }
+}

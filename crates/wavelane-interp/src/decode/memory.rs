@@ -1,0 +1,246 @@
+//! Pointers, loads, stores, atomics and barriers.
+
+use std::rc::Rc;
+
+use spirv::{Decoration, GlslStd450Op as Glsl, Op, Scope, StorageClass};
+use wavelane_spirv::Id;
+
+use super::types::{Kind, Layout, MatrixLayout, Type};
+use super::{Component, Decoder, Result, Value};
+use crate::arithmetic::{self, Operation};
+use crate::pointer::{self, Pointer, Region};
+use crate::scalar::Scalar;
+use crate::step::{Place, RESERVED_SLOTS, Slot, Step, ZERO};
+
+/// A pointer on its way down an access chain.
+#[derive(Clone, Copy)]
+struct Cursor {
+    pointer: Component,
+    class: StorageClass,
+    layout: Layout,
+}
+
+impl Cursor {
+    fn physical(self) -> bool {
+        self.class == StorageClass::PhysicalStorageBuffer
+    }
+}
+
+fn atomic_update(op: Op) -> Option<Operation> {
+    Some(match op {
+        Op::AtomicStore | Op::AtomicExchange => arithmetic::REPLACE,
+        Op::AtomicCompareExchange | Op::AtomicCompareExchangeWeak => arithmetic::REPLACE_IF_EQUAL,
+        Op::AtomicIAdd | Op::AtomicIIncrement => Op::IAdd.into(),
+        Op::AtomicISub | Op::AtomicIDecrement => Op::ISub.into(),
+        Op::AtomicSMin => Glsl::SMin.into(),
+        Op::AtomicUMin => Glsl::UMin.into(),
+        Op::AtomicSMax => Glsl::SMax.into(),
+        Op::AtomicUMax => Glsl::UMax.into(),
+        Op::AtomicAnd => Op::BitwiseAnd.into(),
+        Op::AtomicOr => Op::BitwiseOr.into(),
+        Op::AtomicXor => Op::BitwiseXor.into(),
+        Op::AtomicFAddEXT => Op::FAdd.into(),
+        Op::AtomicFMinEXT => Glsl::NMin.into(),
+        Op::AtomicFMaxEXT => Glsl::NMax.into(),
+        _ => return None,
+    })
+}
+
+impl Decoder<'_> {
+    /// Returns whether the instruction is of this family.
+    pub(super) fn memory(&mut self, op: Op, operands: &[u32]) -> Result<bool> {
+        match op {
+            Op::Variable => {
+                let first = self.allocate(&*self.variable_type(self.inst)?)?;
+                let pointer =
+                    self.constant(Scalar::Pointer, Pointer { region: Region::Locals, offset: first.into() }.pack());
+                self.define(vec![pointer])?;
+                self.initialize(self.inst, first)?;
+            }
+            Op::Load => {
+                let pointer = self.value(self.take::<1>(operands)?[0])?;
+                let value = self.load(&pointer, &*self.result_type()?)?;
+                self.define(value)?;
+            }
+            Op::Store => {
+                let [pointer, value] = self.take(operands)?;
+                let (pointer, value) = (self.value(pointer)?, self.value(value)?);
+                self.store(&pointer, &value.ty, &value.components)?;
+            }
+            Op::CopyMemory => {
+                let [target, source] = self.take(operands)?;
+                let (target, source) = (self.value(target)?, self.value(source)?);
+                let ty = self.pointee(&source.ty).or_else(|_| self.pointee(&target.ty))?;
+                let value = self.load(&source, &ty)?;
+                self.store(&target, &ty, &value)?;
+            }
+            Op::AccessChain | Op::InBoundsAccessChain => self.access_chain(None, false, operands)?,
+            Op::PtrAccessChain | Op::InBoundsPtrAccessChain => self.access_chain(None, true, operands)?,
+            Op::UntypedAccessChainKHR | Op::UntypedInBoundsAccessChainKHR => {
+                self.access_chain(Some(self.take::<1>(operands)?[0]), false, &operands[1..])?;
+            }
+            Op::UntypedPtrAccessChainKHR | Op::UntypedInBoundsPtrAccessChainKHR => {
+                self.access_chain(Some(self.take::<1>(operands)?[0]), true, &operands[1..])?;
+            }
+            Op::ArrayLength => self.array_length(None, operands)?,
+            Op::UntypedArrayLengthKHR => self.array_length(Some(self.take::<1>(operands)?[0]), &operands[1..])?,
+            Op::PtrDiff => self.pointer_difference(operands)?,
+            Op::ControlBarrier if self.constant_value(self.take::<1>(operands)?[0])? <= Scope::Workgroup as u64 => {
+                self.emit(Step::WorkgroupBarrier);
+            }
+            // Lanes run in step, so a fence is enough to order those of one subgroup.
+            Op::ControlBarrier | Op::MemoryBarrier => self.emit(Step::SubgroupBarrier),
+            _ if op == Op::AtomicLoad || atomic_update(op).is_some() => self.atomic(op, operands)?,
+            _ => return Ok(false),
+        }
+        Ok(true)
+    }
+
+    pub(super) fn pointee(&self, pointer: &Type) -> Result<Rc<Type>> {
+        match pointer.kind {
+            Kind::Pointer { pointee: Some(pointee), .. } => self.ty(pointee),
+            _ => Err(self.mismatch()),
+        }
+    }
+
+    /// The type that an untyped instruction names, or else the pointer's own.
+    fn viewed_as(&self, pointer: &Value, named: Option<Id>) -> Result<Rc<Type>> {
+        named.map_or_else(|| self.pointee(&pointer.ty), |id| self.ty(id))
+    }
+
+    fn cursor(&self, pointer: &Value) -> Result<Cursor> {
+        let Kind::Pointer { class, .. } = pointer.ty.kind else { return Err(self.mismatch()) };
+        let local = matches!(class, StorageClass::Function | StorageClass::Private | StorageClass::Input);
+        let layout = if local { Layout::Components } else { Layout::Bytes(pointer.matrix) };
+        Ok(Cursor { pointer: pointer.components[0], class, layout })
+    }
+
+    fn places(&mut self, pointer: &Value, ty: &Type) -> Result<Vec<Place>> {
+        let cursor = self.cursor(pointer)?;
+        let mut places = Vec::new();
+        for (offset, scalar) in self.flatten(ty, cursor.layout)? {
+            if cursor.class == StorageClass::Workgroup {
+                self.shared_granule = self.shared_granule.min(scalar.bytes());
+            }
+            let offset = u32::try_from(offset).map_err(|_| self.damaged("reaches over more than 4 GiB"))?;
+            places.push(Place { pointer: cursor.pointer.slot, physical: cursor.physical(), offset, scalar });
+        }
+        Ok(places)
+    }
+
+    /// The slot that a place names, if it is a fixed part of a variable.
+    fn local_slot(&self, place: Place) -> Option<Slot> {
+        let pointer = Pointer::unpack(self.code.constants[place.pointer as usize].filter(|_| !place.physical)?);
+        let slot = usize::try_from(pointer.offset + i64::from(place.offset)).ok()?;
+        (pointer.region == Region::Locals && (RESERVED_SLOTS..self.code.constants.len()).contains(&slot))
+            .then_some(slot as Slot)
+    }
+
+    fn load(&mut self, pointer: &Value, ty: &Type) -> Result<Vec<Component>> {
+        let places = self.places(pointer, ty)?;
+        let loads = places.into_iter().map(|place| match self.local_slot(place) {
+            Some(value) => self.produce(place.scalar, |result| Step::Copy { result, value }),
+            None => self.produce(place.scalar, |result| Step::Load { result, place }),
+        });
+        Ok(loads.collect())
+    }
+
+    pub(super) fn store(&mut self, pointer: &Value, ty: &Type, value: &[Component]) -> Result<()> {
+        for (place, value) in self.places(pointer, ty)?.into_iter().zip(value.iter().map(|component| component.slot)) {
+            self.emit(match self.local_slot(place) {
+                Some(result) => Step::Copy { result, value },
+                None => Step::Store { value, place },
+            });
+        }
+        Ok(())
+    }
+
+    fn advance(&mut self, cursor: &mut Cursor, operation: Operation, index: Component, stride: u64, length: u64) {
+        let operation = if cursor.physical() { pointer::ADVANCE_ADDRESS } else { operation };
+        let [stride, length] = [stride, length].map(|value| self.constant(Scalar::U64, value));
+        cursor.pointer = self.compute(operation, Scalar::Pointer, &[index, cursor.pointer, stride, length]);
+    }
+
+    /// The distance between the neighbours that a pointer steps over.
+    fn pointer_stride(&self, pointer: &Value, pointee: &Type) -> Result<u64> {
+        Ok(match (self.cursor(pointer)?.layout, self.module.decoration(pointer.ty.id, Decoration::ArrayStride)) {
+            (Layout::Components, _) => pointee.components,
+            (_, declared) => declared.map_or(pointee.natural_stride(), u64::from),
+        })
+    }
+
+    fn access_chain(&mut self, base_type: Option<Id>, steps_over: bool, operands: &[u32]) -> Result<()> {
+        let base = self.value(self.take::<1>(operands)?[0])?;
+        let (mut cursor, mut ty) = (self.cursor(&base)?, self.viewed_as(&base, base_type)?);
+        for (position, &id) in operands[1..].iter().enumerate() {
+            let index = self.scalar(id)?;
+            if steps_over && position == 0 {
+                self.advance(&mut cursor, pointer::ADVANCE, index, self.pointer_stride(&base, &ty)?, 0);
+            } else if let Some((element, stride)) = ty.element(cursor.layout) {
+                // An overrun that stays in a buffer does the same on every GPU, and real kernels rely on that.
+                let (operation, length) = match cursor.class {
+                    StorageClass::Uniform | StorageClass::StorageBuffer if !self.buffer_arrays.contains(&ty.id) => {
+                        (pointer::ADVANCE, 0)
+                    }
+                    StorageClass::Uniform | StorageClass::StorageBuffer => (pointer::PICK_BUFFER, ty.length()),
+                    _ => (pointer::ADVANCE, ty.length()),
+                };
+                self.advance(&mut cursor, operation, index, stride, length);
+                ty = element.clone();
+            } else {
+                let member = ty.child(self.constant_value(id)?, cursor.layout);
+                let (member, offset, layout) = member.ok_or_else(|| self.damaged("has an index outside its struct"))?;
+                if offset != 0 {
+                    let one = self.uint(1u32);
+                    self.advance(&mut cursor, pointer::ADVANCE, one, offset, 0);
+                }
+                (ty, cursor.layout) = (member.clone(), layout);
+            }
+        }
+        let matrix = if let Layout::Bytes(matrix) = cursor.layout { matrix } else { MatrixLayout::default() };
+        self.define_with(vec![cursor.pointer], matrix)
+    }
+
+    fn array_length(&mut self, structure: Option<Id>, operands: &[u32]) -> Result<()> {
+        let [base, member] = self.take(operands)?;
+        let base = self.value(base)?;
+        let (mut cursor, ty) = (self.cursor(&base)?, self.viewed_as(&base, structure)?);
+        let (array, offset, layout) = ty.child(member.into(), cursor.layout).ok_or_else(|| self.mismatch())?;
+        let (_, stride) = array.element(layout).ok_or_else(|| self.mismatch())?;
+        let one = self.uint(1u32);
+        self.advance(&mut cursor, pointer::ADVANCE, one, offset, 0);
+        let bytes = self.produce(Scalar::U64, |result| Step::BytesLeft { result, pointer: cursor.pointer.slot });
+        let length = self.with(Op::UDiv, bytes, stride);
+        let length = self.compute(Op::UConvert, self.result_scalar()?, &[length]);
+        self.define(vec![length])
+    }
+
+    fn pointer_difference(&mut self, operands: &[u32]) -> Result<()> {
+        let [first, second] = self.take(operands)?;
+        let (first, second) = (self.value(first)?, self.scalar(second)?);
+        let cursor = self.cursor(&first)?;
+        let bytes =
+            self.op(if cursor.physical() { Op::ISub.into() } else { pointer::DISTANCE }, &[cursor.pointer, second]);
+        let stride = self.pointee(&first.ty).map_or(Ok(1), |pointee| self.pointer_stride(&first, &pointee))?;
+        let elements = self.with(Op::SDiv, bytes, stride);
+        let elements = self.compute(Op::SConvert, self.result_scalar()?, &[elements]);
+        self.define(vec![elements])
+    }
+
+    fn atomic(&mut self, op: Op, operands: &[u32]) -> Result<()> {
+        let pointer = self.value(self.take::<3>(operands)?[0])?;
+        let ty = if op == Op::AtomicStore { self.value(self.take::<4>(operands)?[3])?.ty } else { self.result_type()? };
+        let mut results = Vec::new();
+        for (index, place) in self.places(&pointer, &ty)?.into_iter().enumerate() {
+            let mut part = |id| self.components(id)?.get(index).map(|part| part.slot).ok_or_else(|| self.mismatch());
+            let operands = match operands[3..] {
+                [_, value, expected] => [part(expected)?, part(value)?],
+                [value] => [part(value)?, ZERO],
+                _ => [self.uint(1u32).slot, ZERO],
+            };
+            let update = atomic_update(op);
+            results.push(self.produce(place.scalar, |result| Step::Atomic { result, place, update, operands }));
+        }
+        if op == Op::AtomicStore { Ok(()) } else { self.define(results) }
+    }
+}

@@ -1,0 +1,297 @@
+//! Turns an entry point into steps on scalars.
+//!
+//! A value is a list of slots, one for each scalar in it, so taking composites apart costs nothing. Steps whose
+//! operands are all constants run at once, which is also how `OpSpecConstantOp` gets its value.
+
+mod algebra;
+mod emit;
+mod extended;
+mod functions;
+mod globals;
+mod instructions;
+mod memory;
+mod subgroup;
+mod types;
+
+use std::collections::{HashMap, HashSet};
+use std::fmt;
+use std::rc::Rc;
+
+use spirv::{ExecutionMode, ExecutionModel, Op};
+use wavelane_spirv::raw::{EntryPoint, Inst};
+use wavelane_spirv::{Id, Module};
+
+use self::functions::Callee;
+use self::types::{MatrixLayout, Type};
+use crate::scalar::Scalar;
+use crate::step::{Code, RESERVED_SLOTS, Slot, Step, ZERO};
+use crate::{Binding, Options, Program};
+
+const MOST_INVOCATIONS: u64 = 1024;
+/// The most scalars that one workgroup may hold, at 12 bytes each.
+const MOST_CELLS: usize = 1 << 27;
+
+/// Why a module cannot be interpreted.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Error(String);
+
+type Result<T> = std::result::Result<T, Error>;
+
+impl Error {
+    fn unsupported(what: impl fmt::Display) -> Self {
+        Self(format!("the interpreter does not support {what}"))
+    }
+}
+
+impl From<wavelane_spirv::Error> for Error {
+    fn from(error: wavelane_spirv::Error) -> Self {
+        Self(error.to_string())
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for Error {}
+
+/// One scalar of a value.
+#[derive(Clone, Copy)]
+struct Component {
+    slot: Slot,
+    scalar: Scalar,
+}
+
+#[derive(Clone)]
+struct Value {
+    ty: Rc<Type>,
+    components: Rc<[Component]>,
+    /// For a pointer, the layout of the matrices behind it.
+    matrix: MatrixLayout,
+}
+
+#[derive(Clone)]
+enum Definition {
+    Type(Rc<Type>),
+    Value(Value),
+    /// A global that could not be decoded. That matters only if the entry point uses it.
+    Refused(Error),
+}
+
+struct Decoder<'a> {
+    module: &'a Module,
+    options: &'a Options,
+    /// The instruction being decoded.
+    inst: Inst<'a>,
+    definitions: HashMap<Id, Definition>,
+    code: Code,
+    constant_slots: HashMap<u64, Slot>,
+    /// The number of components made so far, which a small module could otherwise drive to billions.
+    work: u64,
+    in_function: bool,
+
+    callees: HashMap<Id, Callee>,
+    undecoded: Vec<Id>,
+    /// Private and built-in variables in use, with their first slots, for the prologue to fill.
+    unfilled: Vec<(Inst<'a>, Slot)>,
+    /// The array types whose elements are whole buffers.
+    buffer_arrays: HashSet<Id>,
+
+    workgroup_size: [u32; 3],
+    bindings: Vec<Binding>,
+    push_constant_bytes: u64,
+    shared_bytes: u64,
+    shared_granule: usize,
+}
+
+pub(crate) fn decode<'m>(module: &'m Module, options: &Options) -> Result<Program<'m>> {
+    if !matches!(options.subgroup_size, 8 | 16 | 32 | 64) {
+        return Err(Error(format!("the subgroup size is {}, but must be 8, 16, 32 or 64", options.subgroup_size)));
+    }
+    let entry = entry_point(module, options.entry.as_deref())?;
+    let mut decoder = Decoder {
+        module,
+        options,
+        inst: entry.function.inst(),
+        definitions: HashMap::new(),
+        code: Code { constants: vec![None; RESERVED_SLOTS], ..Code::default() },
+        constant_slots: HashMap::from([(0, ZERO)]),
+        work: 0,
+        in_function: false,
+        callees: HashMap::new(),
+        undecoded: Vec::new(),
+        unfilled: Vec::new(),
+        buffer_arrays: HashSet::new(),
+        workgroup_size: [0; 3],
+        bindings: Vec::new(),
+        push_constant_bytes: 0,
+        shared_bytes: 0,
+        shared_granule: 8,
+    };
+    decoder.code.constants[ZERO as usize] = Some(0);
+    decoder.kernel(entry)?;
+
+    let Decoder { code, workgroup_size, bindings, push_constant_bytes, shared_bytes, shared_granule, .. } = decoder;
+    let program = Program {
+        module,
+        code,
+        name: entry.name.to_string(),
+        workgroup_size,
+        subgroup_size: options.subgroup_size as usize,
+        bindings,
+        push_constant_bytes,
+        shared_bytes: shared_bytes as usize,
+        shared_granule,
+    };
+    if program.code.constants.len() * program.subgroups() * program.subgroup_size > MOST_CELLS {
+        return Err(Error::unsupported(format_args!("workgroups that hold more than {MOST_CELLS} scalars")));
+    }
+    Ok(program)
+}
+
+fn entry_point<'m>(module: &'m Module, name: Option<&str>) -> Result<EntryPoint<'m>> {
+    let compute: Vec<_> = module.entry_points().filter(|entry| entry.model == ExecutionModel::GLCompute).collect();
+    let names = || compute.iter().map(|entry| format!("`{}`", entry.name)).collect::<Vec<_>>().join(", ");
+    match (name, &compute[..]) {
+        (_, []) => Err(Error("the module has no compute entry point".into())),
+        (None, [only]) => Ok(*only),
+        (None, _) => Err(Error(format!("the module has several entry points; choose one of {}", names()))),
+        (Some(name), _) => compute
+            .iter()
+            .copied()
+            .find(|entry| entry.name == name)
+            .ok_or_else(|| Error(format!("the module has no compute entry point `{name}`; it has {}", names()))),
+    }
+}
+
+impl<'a> Decoder<'a> {
+    fn kernel(&mut self, entry: EntryPoint<'a>) -> Result<()> {
+        for mode in [ExecutionMode::RoundingModeRTZ, ExecutionMode::DenormFlushToZero] {
+            if entry.mode(mode).is_some() {
+                return Err(Error::unsupported(format_args!("the execution mode {mode:?}")));
+            }
+        }
+        self.globals();
+        self.workgroup_size = self.declared_workgroup_size(entry)?;
+        self.in_function = true;
+        let main = self.callee(entry.function.id())?.first_block;
+        while let Some(function) = self.undecoded.pop() {
+            self.function(function)?;
+        }
+        self.refuse_recursion()?;
+
+        self.code.entry = self.new_blocks(1);
+        self.start_block(self.code.entry);
+        self.fill_variables()?;
+        self.emit(Step::Jump(main));
+        Ok(())
+    }
+
+    fn declared_workgroup_size(&self, entry: EntryPoint) -> Result<[u32; 3]> {
+        let built_in = self.module.globals().filter(|inst| !inst.is(Op::Variable)).find(|inst| {
+            self.module.decoration(inst.id(), spirv::Decoration::BuiltIn) == Some(spirv::BuiltIn::WorkgroupSize as u32)
+        });
+        let size: Vec<u64> = if let Some(inst) = built_in {
+            self.known_value(inst.id())?.components.iter().filter_map(|&axis| self.known(axis)).collect()
+        } else if let Some(ids) = entry.mode(ExecutionMode::LocalSizeId) {
+            ids.iter().map(|&id| self.constant_value(id)).collect::<Result<_>>()?
+        } else {
+            entry.mode(ExecutionMode::LocalSize).unwrap_or_default().iter().map(|&extent| extent.into()).collect()
+        };
+        match size[..] {
+            [x, y, z] if (1..=MOST_INVOCATIONS).contains(&x.saturating_mul(y).saturating_mul(z)) => {
+                Ok([x, y, z].map(|extent| extent as u32))
+            }
+            [x, y, z] => Err(Error(format!("a workgroup of {x} x {y} x {z} must have 1 to {MOST_INVOCATIONS} lanes"))),
+            _ => Err(Error("the entry point has no workgroup size".into())),
+        }
+    }
+
+    fn damaged(&self, problem: impl fmt::Display) -> Error {
+        self.inst.error(problem).into()
+    }
+
+    fn mismatch(&self) -> Error {
+        self.damaged("has operands that do not suit it")
+    }
+
+    fn ty(&self, id: Id) -> Result<Rc<Type>> {
+        match self.definitions.get(&id) {
+            Some(Definition::Type(ty)) => Ok(ty.clone()),
+            Some(Definition::Refused(error)) => Err(error.clone()),
+            // A struct may name a pointer type before its definition.
+            _ => match self.module.get(id).filter(|inst| inst.is(Op::TypePointer)) {
+                Some(pointer) => self.declare_type(pointer).map(Rc::new),
+                None => Err(self.damaged(format_args!("uses %{id} as a type"))),
+            },
+        }
+    }
+
+    fn result_type(&self) -> Result<Rc<Type>> {
+        self.ty(self.inst.ty())
+    }
+
+    fn result_scalar(&self) -> Result<Scalar> {
+        self.result_type()?.leading_scalar().ok_or_else(|| self.mismatch())
+    }
+
+    fn known_value(&self, id: Id) -> Result<Value> {
+        match self.definitions.get(&id) {
+            Some(Definition::Value(value)) => Ok(value.clone()),
+            Some(Definition::Refused(error)) => Err(error.clone()),
+            _ => Err(self.damaged(format_args!("uses %{id} where it has no value"))),
+        }
+    }
+
+    /// Global variables get their place on first use, so that those of other entry points cost nothing.
+    fn value(&mut self, id: Id) -> Result<Value> {
+        if self.in_function && !self.definitions.contains_key(&id) {
+            self.place_global(id)?;
+        }
+        let value = self.known_value(id)?;
+        self.spend(value.components.len() as u64)?;
+        Ok(value)
+    }
+
+    fn components(&mut self, id: Id) -> Result<Rc<[Component]>> {
+        Ok(self.value(id)?.components)
+    }
+
+    fn scalar(&mut self, id: Id) -> Result<Component> {
+        match *self.components(id)? {
+            [component] => Ok(component),
+            _ => Err(self.mismatch()),
+        }
+    }
+
+    fn constant_value(&self, id: Id) -> Result<u64> {
+        let value = self.known_value(id)?.components.first().and_then(|&component| self.known(component));
+        value.ok_or_else(|| self.damaged(format_args!("needs %{id} to be a constant")))
+    }
+
+    /// The first `N` of some operands.
+    fn take<const N: usize>(&self, operands: &[u32]) -> Result<[u32; N]> {
+        operands.first_chunk().copied().ok_or_else(|| self.damaged("has too few operands"))
+    }
+
+    fn define(&mut self, components: Vec<Component>) -> Result<()> {
+        self.define_with(components, MatrixLayout::default())
+    }
+
+    /// Gives the present instruction its result.
+    fn define_with(&mut self, mut components: Vec<Component>, matrix: MatrixLayout) -> Result<()> {
+        let (ty, id) = (self.result_type()?, self.inst.id());
+        let scalars = self.scalars(&ty)?;
+        if !scalars.iter().map(|scalar| scalar.bits()).eq(components.iter().map(|component| component.scalar.bits())) {
+            return Err(self.damaged("has a result type that does not suit its operands"));
+        }
+        components.iter_mut().zip(scalars).for_each(|(component, scalar)| component.scalar = scalar);
+        if self.options.observe_results && self.in_function && !components.is_empty() {
+            self.emit(Step::Observe { id, components: components.iter().map(|component| component.slot).collect() });
+        }
+        self.definitions.insert(id, Definition::Value(Value { ty, components: components.into(), matrix }));
+        Ok(())
+    }
+}

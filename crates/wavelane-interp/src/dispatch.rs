@@ -1,0 +1,117 @@
+//! What a caller gives to a run, and what it may watch.
+
+use crate::scalar::Scalar;
+
+/// Where a buffer is bound. `element` is 0 unless the binding is an array of buffers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Descriptor {
+    pub set: u32,
+    pub binding: u32,
+    pub element: u32,
+}
+
+impl std::fmt::Display for Descriptor {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(out, "binding {}.{}", self.set, self.binding)?;
+        if self.element == 0 { Ok(()) } else { write!(out, "[{}]", self.element) }
+    }
+}
+
+pub struct Buffer<'a> {
+    /// `None` for a buffer that is reached only through its address.
+    pub descriptor: Option<Descriptor>,
+    pub address: u64,
+    pub bytes: &'a mut [u8],
+}
+
+/// The faults that a GPU would let pass.
+#[derive(Clone, Copy, Debug)]
+pub struct Checks {
+    /// A workgroup barrier that not every invocation reaches together. Without the check, a barrier waits for each
+    /// subgroup that has not ended.
+    pub barriers: bool,
+    /// Unordered accesses to one place in shared memory, of which one writes.
+    pub races: bool,
+    /// A value read from an inactive lane, once it reaches a buffer, a branch or an address.
+    pub inactive_lanes: bool,
+    /// The same for unwritten variables, `OpUndef`, and operations outside their domain, such as division by zero.
+    pub undefined_values: bool,
+}
+
+impl Default for Checks {
+    fn default() -> Self {
+        Self { barriers: true, races: true, inactive_lanes: true, undefined_values: false }
+    }
+}
+
+pub struct Dispatch<'a> {
+    pub groups: [u32; 3],
+    pub buffers: Vec<Buffer<'a>>,
+    pub push_constants: Vec<u8>,
+    /// The most steps that the whole run may take. A step is one scalar operation of one subgroup.
+    pub step_limit: u64,
+    pub checks: Checks,
+    /// Runs workgroups, subgroups and the lanes of a store last to first, to show whether their order matters.
+    pub reversed: bool,
+}
+
+impl<'a> Dispatch<'a> {
+    pub fn new(groups: [u32; 3], buffers: Vec<Buffer<'a>>) -> Self {
+        let checks = Checks::default();
+        Self { groups, buffers, push_constants: Vec::new(), step_limit: 1 << 30, checks, reversed: false }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Summary {
+    pub steps: u64,
+    /// The sum over all steps of the number of active lanes.
+    pub lane_steps: u64,
+}
+
+/// Watches a run. `()` watches nothing.
+pub trait Observer {
+    /// Called each time a subgroup computes a result, if [`crate::Options::observe_results`] is set.
+    fn result(&mut self, _result: &Observation<'_>) {}
+
+    /// Called before each access to a buffer or to the push constants. It may fill in the bytes, so that inputs can
+    /// be made up with the types that the kernel reads.
+    fn access(&mut self, _access: Access, _bytes: &mut [u8]) {}
+}
+
+impl Observer for () {}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Access {
+    /// An index into [`Dispatch::buffers`], or `None` for the push constants.
+    pub buffer: Option<usize>,
+    pub offset: usize,
+    pub scalar: Scalar,
+    pub reads: bool,
+    pub writes: bool,
+}
+
+/// The value of one SPIR-V result in the lanes that computed it together.
+pub struct Observation<'a> {
+    pub id: u32,
+    pub workgroup: [u32; 3],
+    pub subgroup: u32,
+    /// The active lanes, a bit each.
+    pub active: u64,
+    /// Those of them whose value the enabled [`Checks`] take to be undefined.
+    pub undefined: u64,
+    /// Equal for two subgroups that are in the same chain of calls and on the same trip of each loop.
+    pub instance: u64,
+    /// For each scalar component, its bits in every lane of the subgroup.
+    pub components: &'a [&'a [u64]],
+}
+
+impl Observation<'_> {
+    /// Whether all active lanes with a defined value hold the same bits.
+    pub fn is_uniform(&self) -> bool {
+        self.components.iter().all(|values| {
+            let mut values = crate::execute::lanes(self.active & !self.undefined).map(|lane| values[lane]);
+            values.next().is_none_or(|first| values.all(|value| value == first))
+        })
+    }
+}

@@ -1,0 +1,148 @@
+//! One subgroup's slots, with a record of which values are undefined and why.
+
+use std::collections::HashMap;
+
+use super::lanes;
+use crate::step::Slot;
+
+/// Why a value is undefined.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Cause {
+    Undef,
+    Unwritten { step: usize },
+    OutsideDomain { step: usize },
+    InactiveLane { step: usize, reader: usize, source: u64 },
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) struct CauseId(u32);
+
+impl CauseId {
+    pub const UNDEF: Self = Self(0);
+}
+
+pub(super) struct Causes {
+    list: Vec<Cause>,
+    ids: HashMap<Cause, CauseId>,
+}
+
+impl Causes {
+    pub fn new() -> Self {
+        Self { list: vec![Cause::Undef], ids: HashMap::new() }
+    }
+
+    pub fn id(&mut self, cause: Cause) -> CauseId {
+        *self.ids.entry(cause).or_insert_with(|| {
+            self.list.push(cause);
+            CauseId(self.list.len() as u32 - 1)
+        })
+    }
+
+    pub fn get(&self, id: CauseId) -> Cause {
+        self.list[id.0 as usize]
+    }
+}
+
+/// One lane's scalar.
+#[derive(Clone, Copy)]
+pub(super) struct Cell {
+    pub raw: u64,
+    pub undefined: Option<CauseId>,
+}
+
+impl Cell {
+    pub fn defined(raw: u64) -> Self {
+        Self { raw, undefined: None }
+    }
+}
+
+pub(super) struct Registers {
+    width: usize,
+    values: Vec<u64>,
+    /// For each slot, the lanes in which it is undefined.
+    undefined: Vec<u64>,
+    /// Laid out like `values`, and meaningful only where a value is undefined.
+    causes: Vec<u32>,
+}
+
+impl Registers {
+    pub fn new(constants: &[Option<u64>], width: usize) -> Self {
+        let cells = constants.len() * width;
+        let mut registers =
+            Self { width, values: vec![0; cells], undefined: vec![0; constants.len()], causes: vec![0; cells] };
+        for (slot, constant) in (0..).zip(constants) {
+            if let Some(value) = constant {
+                registers.row_mut(slot).fill(*value);
+            }
+        }
+        registers
+    }
+
+    pub fn slots(&self) -> usize {
+        self.undefined.len()
+    }
+
+    fn at(&self, slot: Slot, lane: usize) -> usize {
+        slot as usize * self.width + lane
+    }
+
+    pub fn row(&self, slot: Slot) -> &[u64] {
+        &self.values[self.at(slot, 0)..][..self.width]
+    }
+
+    pub fn row_mut(&mut self, slot: Slot) -> &mut [u64] {
+        let start = self.at(slot, 0);
+        &mut self.values[start..][..self.width]
+    }
+
+    pub fn raw(&self, slot: Slot, lane: usize) -> u64 {
+        self.values[self.at(slot, lane)]
+    }
+
+    pub fn undefined_lanes(&self, slot: Slot) -> u64 {
+        self.undefined[slot as usize]
+    }
+
+    pub fn get(&self, slot: Slot, lane: usize) -> Cell {
+        let at = self.at(slot, lane);
+        let undefined = (self.undefined_lanes(slot) >> lane & 1 == 1).then(|| CauseId(self.causes[at]));
+        Cell { raw: self.values[at], undefined }
+    }
+
+    pub fn set(&mut self, slot: Slot, lane: usize, cell: Cell) {
+        let at = self.at(slot, lane);
+        self.values[at] = cell.raw;
+        self.undefined[slot as usize] &= !(1 << lane);
+        if let Some(cause) = cell.undefined {
+            self.undefined[slot as usize] |= 1 << lane;
+            self.causes[at] = cause.0;
+        }
+    }
+
+    pub fn fill(&mut self, slot: Slot, active: u64, cell: Cell) {
+        lanes(active).for_each(|lane| self.set(slot, lane, cell));
+    }
+
+    /// Gives each active lane a defined value.
+    pub fn define(&mut self, slot: Slot, active: u64, value: impl Fn(&Self, usize) -> u64) {
+        for lane in lanes(active) {
+            let at = self.at(slot, lane);
+            self.values[at] = value(self, lane);
+        }
+        self.undefined[slot as usize] &= !active;
+    }
+
+    pub fn copy(&mut self, result: Slot, value: Slot, active: u64) {
+        if self.undefined_lanes(value) & active == 0 {
+            self.define(result, active, |registers, lane| registers.raw(value, lane));
+        } else {
+            lanes(active).for_each(|lane| self.set(result, lane, self.get(value, lane)));
+        }
+    }
+
+    /// The lanes among `active` in which a slot holds `value`.
+    pub fn lanes_holding(&self, slot: Slot, value: u64, active: u64) -> u64 {
+        let row = self.row(slot);
+        lanes(active).fold(0, |mask, lane| mask | u64::from(row[lane] == value) << lane)
+    }
+}

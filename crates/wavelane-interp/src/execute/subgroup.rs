@@ -1,0 +1,262 @@
+//! One subgroup, and the loop that steps it.
+
+use super::flow::Flow;
+use super::registers::{Cause, CauseId, Cell, Registers};
+use super::{Machine, lanes};
+use crate::arithmetic::{Operands, Operation};
+use crate::fault::{FaultKind, Trap};
+use crate::scalar::ones;
+use crate::step::{self, Block, Slot, Step};
+use crate::{Dispatch, Observation, Program};
+
+/// A subgroup gives way after so many loop trips, in case it spins on what another is yet to write.
+const TRIPS_A_TURN: u32 = 1024;
+/// Only control flow that breaks SPIR-V's rules of structure can pile up so many groups of waiting lanes.
+const DEEPEST_FLOW: usize = 1 << 14;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Pause {
+    Turn,
+    Barrier,
+    Ended,
+}
+
+pub(super) struct Subgroup {
+    pub index: usize,
+    pub width: usize,
+    pub registers: Registers,
+    pub flow: Flow,
+    pub step: usize,
+    pub launched: u64,
+    pub active: u64,
+    pub pause: Pause,
+    /// For each lane, the last step at which it chose between paths.
+    branches: [u32; 64],
+}
+
+impl Subgroup {
+    pub fn new(program: &Program, dispatch: &Dispatch, index: usize) -> Self {
+        let width = program.subgroup_size;
+        let mut registers = Registers::new(&program.code.constants, width);
+        let launched = ones(width.min(program.invocations() - index * width) as u8);
+        registers.define(step::LANE, launched, |_, lane| lane as u64);
+        registers.row_mut(step::SUBGROUP).fill(index as u64);
+        for (slot, count) in (step::WORKGROUPS..).zip(dispatch.groups) {
+            registers.row_mut(slot).fill(count.into());
+        }
+        if dispatch.checks.undefined_values {
+            registers.fill(step::UNDEFINED, launched, Cell { raw: 0, undefined: Some(CauseId::UNDEF) });
+        }
+        let (flow, pause) = (Flow::default(), Pause::Ended);
+        Self { index, width, registers, flow, step: 0, launched, active: 0, pause, branches: [0; 64] }
+    }
+
+    pub fn launch(&mut self, program: &Program, workgroup: [u32; 3]) {
+        for (slot, id) in (step::WORKGROUP..).zip(workgroup) {
+            self.registers.row_mut(slot).fill(id.into());
+        }
+        self.step = program.code.block_starts[program.code.entry as usize] as usize;
+        (self.active, self.pause) = (self.launched, Pause::Turn);
+    }
+
+    pub fn pass_barrier(&mut self) {
+        self.step += 1;
+        self.pause = Pause::Turn;
+    }
+
+    /// The local invocation indices of some lanes.
+    pub fn invocations(&self, mask: u64) -> impl Iterator<Item = u32> + use<> {
+        let first = self.index * self.width;
+        lanes(mask).map(move |lane| (first + lane) as u32)
+    }
+
+    /// The last branch that the first of some lanes took.
+    pub fn last_branch(&self, mask: u64) -> usize {
+        self.branches[mask.trailing_zeros() as usize] as usize
+    }
+
+    pub fn trap(&self, kind: FaultKind, mask: u64, message: String) -> Box<Trap> {
+        Box::new(Trap { kind, step: self.step, lanes: self.invocations(mask).collect(), message, notes: Vec::new() })
+    }
+
+    /// Faults if an active lane's value is undefined. `purpose` completes "an undefined value ...".
+    pub fn require_defined(&self, machine: &Machine, slot: Slot, purpose: &str) -> Result<(), Box<Trap>> {
+        let mask = self.registers.undefined_lanes(slot) & self.active;
+        let Some(cause) = lanes(mask).find_map(|lane| self.registers.get(slot, lane).undefined) else {
+            return Ok(());
+        };
+        let undefined = || self.trap(FaultKind::UndefinedValue, mask, format!("an undefined value {purpose}"));
+        Err(match machine.causes.get(cause) {
+            Cause::Undef => self.trap(FaultKind::UndefinedValue, mask, format!("the result of OpUndef {purpose}")),
+            Cause::Unwritten { step } => undefined().with_note("nothing was written to this variable".into(), step),
+            Cause::OutsideDomain { step } => undefined().with_note("this has no result for its operands".into(), step),
+            Cause::InactiveLane { step, reader, source } => {
+                let note = if source < self.width as u64 {
+                    format!(
+                        "lane {reader} read it from lane {}, which was inactive",
+                        reader - reader % self.width + source as usize
+                    )
+                } else {
+                    format!("lane {reader} read it from outside its subgroup of {}", self.width)
+                };
+                let message = format!("a value from an inactive lane {purpose}");
+                self.trap(FaultKind::InactiveLane, mask, message).with_note(note, step)
+            }
+        })
+    }
+
+    /// Runs until a workgroup barrier, the end of the kernel or the end of the turn.
+    pub fn run(&mut self, machine: &mut Machine) -> Result<Pause, Box<Trap>> {
+        let code = &machine.program.code;
+        let mut trips = 0;
+        while trips < TRIPS_A_TURN {
+            let active = self.active;
+            machine.summary.steps += 1;
+            machine.summary.lane_steps += u64::from(active.count_ones());
+            if machine.summary.steps > machine.dispatch.step_limit {
+                let message = format!("the kernel is still running after {} steps", machine.dispatch.step_limit);
+                return Err(self.trap(FaultKind::StepLimit, active, message));
+            }
+            let mut ends_block = false;
+            match code.steps[self.step] {
+                Step::Compute { result, ref operation, operands, bits, result_bits } => {
+                    self.compute(machine, result, operation, operands, Operands { raw: [0; 4], bits, result_bits });
+                }
+                Step::Copy { result, value } => self.registers.copy(result, value, active),
+                Step::Select { result, condition, if_true, if_false } => {
+                    self.select(result, condition, if_true, if_false)
+                }
+                Step::Forget { first, count } => {
+                    let cell = Cell { raw: 0, undefined: machine.undefined(Cause::Unwritten { step: self.step }) };
+                    (first..first + count).for_each(|slot| self.registers.fill(slot, active, cell));
+                }
+                Step::Observe { id, ref components } => self.observe(machine, id, components),
+
+                Step::Load { result, place } => self.load(machine, result, place)?,
+                Step::Store { value, place } => self.store(machine, value, place)?,
+                Step::Atomic { result, place, update, operands } => {
+                    self.atomic(machine, result, place, update, operands)?
+                }
+                Step::BytesLeft { result, pointer } => self.bytes_left(machine, result, pointer)?,
+                Step::WorkgroupBarrier => return Ok(Pause::Barrier),
+                Step::SubgroupBarrier => machine.memory.races.subgroup_barrier(self.index),
+
+                Step::Ballot { result, predicate } => self.ballot(result, predicate),
+                Step::Shuffle { result, value, source } => self.shuffle(machine, result, value, source),
+                Step::Combine { result, value, combiner, span } => self.combine(result, value, combiner, span),
+
+                Step::Selection { merge } => self.flow.rejoin_at(merge),
+                Step::Loop { merge, continuing } => {
+                    self.flow.start_trip(merge, continuing);
+                    trips += 1;
+                }
+                ref terminator => {
+                    self.leave_block(machine, terminator)?;
+                    ends_block = true;
+                }
+            }
+            if !ends_block {
+                self.step += 1;
+            } else if let Some((active, block)) = self.flow.next() {
+                (self.active, self.step) = (active, code.block_starts[block as usize] as usize);
+            } else {
+                return Ok(Pause::Ended);
+            }
+        }
+        Ok(Pause::Turn)
+    }
+
+    fn leave_block(&mut self, machine: &Machine, terminator: &Step) -> Result<(), Box<Trap>> {
+        let active = self.active;
+        if self.flow.depth() > DEEPEST_FLOW {
+            return Err(self.trap(FaultKind::Unreachable, active, "the control flow is not structured".into()));
+        }
+        match *terminator {
+            Step::Jump(block) => self.flow.send(active, block),
+            Step::Branch { condition, if_true, if_false } => {
+                self.branch(machine, condition, &[(None, if_true), (Some(0), if_false)])?;
+            }
+            Step::Switch { selector, ref cases } => self.branch(machine, selector, cases)?,
+            Step::Call { callee, after } => self.flow.call(active, callee, after),
+            Step::Return => self.flow.leave_function(active),
+            _ => return Err(self.trap(FaultKind::Unreachable, active, "code marked unreachable is reached".into())),
+        }
+        Ok(())
+    }
+
+    fn branch(&mut self, machine: &Machine, selector: Slot, cases: &[(Option<u64>, Block)]) -> Result<(), Box<Trap>> {
+        self.require_defined(machine, selector, "decides a branch")?;
+        lanes(self.active).for_each(|lane| self.branches[lane] = self.step as u32);
+        let matching = |value| self.registers.lanes_holding(selector, value, self.active);
+        let default = cases.iter().filter_map(|case| case.0).fold(self.active, |rest, value| rest & !matching(value));
+        for &(value, block) in cases.iter().rev() {
+            self.flow.send(value.map_or(default, matching), block);
+        }
+        Ok(())
+    }
+
+    fn compute(
+        &mut self,
+        machine: &mut Machine,
+        result: Slot,
+        operation: &Operation,
+        slots: [Slot; 4],
+        widths: Operands,
+    ) {
+        let operands = |registers: &Registers, lane| Operands {
+            raw: std::array::from_fn(|index| registers.raw(slots[index], lane)),
+            ..widths
+        };
+        let tainted = slots.iter().fold(0, |mask, &slot| mask | self.registers.undefined_lanes(slot)) & self.active;
+        let partial = machine.dispatch.checks.undefined_values && operation.domain.is_some();
+        let careful = if partial { self.active } else { tainted };
+        self.registers
+            .define(result, self.active & !careful, |registers, lane| operation.apply(&operands(registers, lane)));
+        for lane in lanes(careful) {
+            let cells = slots.map(|slot| self.registers.get(slot, lane));
+            let absorbs = |cell: &Cell| {
+                cell.undefined.is_none()
+                    && operation.absorbing.is_some_and(|value| cell.raw == value & ones(widths.bits))
+            };
+            let operands = operands(&self.registers, lane);
+            let mut undefined =
+                cells.iter().find_map(|cell| cell.undefined).filter(|_| !cells[..2].iter().any(absorbs));
+            if undefined.is_none() && !operation.is_defined(&operands) {
+                undefined = machine.undefined(Cause::OutsideDomain { step: self.step });
+            }
+            self.registers.set(result, lane, Cell { raw: operation.apply(&operands), undefined });
+        }
+    }
+
+    fn select(&mut self, result: Slot, condition: Slot, if_true: Slot, if_false: Slot) {
+        let otherwise = self.registers.lanes_holding(condition, 0, self.active);
+        self.registers.copy(result, if_true, self.active & !otherwise);
+        self.registers.copy(result, if_false, otherwise);
+        for lane in lanes(self.registers.undefined_lanes(condition) & self.active) {
+            let undefined = self.registers.get(condition, lane).undefined;
+            self.registers.set(result, lane, Cell { raw: self.registers.raw(result, lane), undefined });
+        }
+    }
+
+    fn observe(&self, machine: &mut Machine, id: u32, slots: &[Slot]) {
+        machine.observer.result(&Observation {
+            id,
+            workgroup: machine.workgroup,
+            subgroup: self.index as u32,
+            active: self.active,
+            undefined: slots.iter().fold(0, |mask, &slot| mask | self.registers.undefined_lanes(slot)) & self.active,
+            instance: self.flow.instance(),
+            components: &slots.iter().map(|&slot| self.registers.row(slot)).collect::<Vec<_>>(),
+        });
+    }
+}
+
+impl Machine<'_, '_> {
+    /// The mark for a value that is undefined for this cause, if such values are being followed.
+    pub(super) fn undefined(&mut self, cause: Cause) -> Option<CauseId> {
+        let checks = self.dispatch.checks;
+        let followed =
+            if matches!(cause, Cause::InactiveLane { .. }) { checks.inactive_lanes } else { checks.undefined_values };
+        followed.then(|| self.causes.id(cause))
+    }
+}

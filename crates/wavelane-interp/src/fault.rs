@@ -1,0 +1,132 @@
+//! What stops a run, and where.
+
+use std::fmt;
+
+use crate::Program;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FaultKind {
+    OutOfBounds,
+    DivergentBarrier,
+    InactiveLane,
+    SharedMemoryRace,
+    UndefinedValue,
+    Unreachable,
+    StepLimit,
+}
+
+/// An instruction of the module.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Site {
+    /// Such as `%12 = OpLoad`.
+    pub instruction: String,
+    /// In words from the start of the module.
+    pub offset: u32,
+    /// The file and the line, if the module has debug information.
+    pub source: Option<(String, u32)>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Fault(Box<Details>);
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+struct Details {
+    kind: FaultKind,
+    kernel: String,
+    workgroup: [u32; 3],
+    lanes: Vec<u32>,
+    message: String,
+    site: Site,
+    notes: Vec<(String, Site)>,
+}
+
+impl Fault {
+    pub fn kind(&self) -> FaultKind {
+        self.0.kind
+    }
+
+    pub fn workgroup(&self) -> [u32; 3] {
+        self.0.workgroup
+    }
+
+    /// The lanes at fault, by local invocation index.
+    pub fn lanes(&self) -> &[u32] {
+        &self.0.lanes
+    }
+
+    /// The instruction at fault, then those that led to the fault.
+    pub fn sites(&self) -> impl Iterator<Item = &Site> {
+        std::iter::once(&self.0.site).chain(self.0.notes.iter().map(|note| &note.1))
+    }
+}
+
+impl fmt::Display for Site {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.source {
+            Some((file, line)) => write!(out, "{file}:{line} ({})", self.instruction),
+            None => write!(out, "word {} ({})", self.offset, self.instruction),
+        }
+    }
+}
+
+impl fmt::Display for Fault {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Details { kernel, workgroup: [x, y, z], lanes, message, site, notes, .. } = &*self.0;
+        write!(out, "{message}\n  --> {site}")?;
+        write!(out, "\n  in kernel `{kernel}`, workgroup ({x}, {y}, {z}), {}", describe_lanes(lanes))?;
+        notes.iter().try_for_each(|(note, site)| write!(out, "\nnote: {note}\n  --> {site}"))
+    }
+}
+
+impl std::error::Error for Fault {}
+
+/// Such as "lanes 0-15, 32". The list is in order.
+pub(crate) fn describe_lanes(lanes: &[u32]) -> String {
+    const MOST_RUNS: usize = 8;
+    let mut runs = lanes.chunk_by(|a, b| a + 1 == *b);
+    let shown = runs.by_ref().take(MOST_RUNS).map(|run| match run {
+        [first, .., last] => format!("{first}-{last}"),
+        _ => run[0].to_string(),
+    });
+    let shown = shown.collect::<Vec<_>>().join(", ");
+    match runs.flatten().count() {
+        0 if lanes.len() == 1 => format!("lane {shown}"),
+        0 => format!("lanes {shown}"),
+        rest => format!("lanes {shown} and {rest} more"),
+    }
+}
+
+/// A fault whose places are still indices of steps.
+pub(crate) struct Trap {
+    pub kind: FaultKind,
+    pub step: usize,
+    pub lanes: Vec<u32>,
+    pub message: String,
+    pub notes: Vec<(String, usize)>,
+}
+
+impl Trap {
+    pub fn with_note(mut self: Box<Self>, note: String, step: usize) -> Box<Self> {
+        self.notes.push((note, step));
+        self
+    }
+
+    pub fn into_fault(self, program: &Program, workgroup: [u32; 3]) -> Fault {
+        let site = |step: usize| {
+            let inst = program.module.inst_at(program.code.sources[step]);
+            let instruction = inst.result_id().map_or_else(|| inst.name(), |id| format!("%{id} = {}", inst.name()));
+            Site { instruction, offset: inst.offset(), source: None }
+        };
+        let Self { kind, step, lanes, message, notes } = self;
+        let notes = notes.into_iter().map(|(note, step)| (note, site(step))).collect();
+        Fault(Box::new(Details {
+            kind,
+            kernel: program.name.clone(),
+            workgroup,
+            lanes,
+            message,
+            site: site(step),
+            notes,
+        }))
+    }
+}

@@ -1,0 +1,156 @@
+//! The decoded form of a kernel: steps on scalars, each done by all the active lanes of a subgroup.
+
+use crate::arithmetic::Operation;
+use crate::scalar::Scalar;
+
+/// A place that holds one scalar for each lane.
+pub(crate) type Slot = u32;
+/// An index into [`Code::block_starts`].
+pub(crate) type Block = u32;
+
+/// Always holds zero, and stands in for absent operands.
+pub(crate) const ZERO: Slot = 0;
+/// Holds what `OpUndef` gives.
+pub(crate) const UNDEFINED: Slot = 1;
+/// Holds each lane's index in its subgroup.
+pub(crate) const LANE: Slot = 2;
+/// Holds the subgroup's index in its workgroup.
+pub(crate) const SUBGROUP: Slot = 3;
+/// The first of three slots that hold the workgroup's id.
+pub(crate) const WORKGROUP: Slot = 4;
+/// The first of three slots that hold the number of workgroups.
+pub(crate) const WORKGROUPS: Slot = 7;
+pub(crate) const RESERVED_SLOTS: usize = 10;
+
+#[derive(Default)]
+pub(crate) struct Code {
+    pub steps: Vec<Step>,
+    /// For each step, the index in the module of the instruction that it came from.
+    pub sources: Vec<u32>,
+    pub block_starts: Vec<u32>,
+    pub entry: Block,
+    /// For each slot, its value if that is a constant.
+    pub constants: Vec<Option<u64>>,
+}
+
+/// One scalar in memory.
+#[derive(Clone, Copy)]
+pub(crate) struct Place {
+    pub pointer: Slot,
+    /// Whether the pointer is a device address.
+    pub physical: bool,
+    pub offset: u32,
+    pub scalar: Scalar,
+}
+
+pub(crate) enum Step {
+    Compute {
+        result: Slot,
+        operation: Operation,
+        operands: [Slot; 4],
+        bits: u8,
+        result_bits: u8,
+    },
+    Copy {
+        result: Slot,
+        value: Slot,
+    },
+    Select {
+        result: Slot,
+        condition: Slot,
+        if_true: Slot,
+        if_false: Slot,
+    },
+    /// Starts the life of a variable.
+    Forget {
+        first: Slot,
+        count: u32,
+    },
+    /// Shows a result to the observer.
+    Observe {
+        id: u32,
+        components: Box<[Slot]>,
+    },
+
+    Load {
+        result: Slot,
+        place: Place,
+    },
+    Store {
+        value: Slot,
+        place: Place,
+    },
+    /// Gives the old value, and stores what `update` makes of it and the operands.
+    Atomic {
+        result: Slot,
+        place: Place,
+        update: Option<Operation>,
+        operands: [Slot; 2],
+    },
+    /// The number of bytes from a pointer to the end of its buffer.
+    BytesLeft {
+        result: Slot,
+        pointer: Slot,
+    },
+    WorkgroupBarrier,
+    SubgroupBarrier,
+
+    Ballot {
+        result: Slot,
+        predicate: Slot,
+    },
+    /// Reads `value` in the lane that `source` names.
+    Shuffle {
+        result: Slot,
+        value: Slot,
+        source: Slot,
+    },
+    Combine {
+        result: Slot,
+        value: Slot,
+        combiner: Combiner,
+        span: Span,
+    },
+
+    /// Makes the active lanes wait for each other at `merge`.
+    Selection {
+        merge: Block,
+    },
+    /// Starts a trip of a loop.
+    Loop {
+        merge: Block,
+        continuing: Option<Block>,
+    },
+    Jump(Block),
+    Branch {
+        condition: Slot,
+        if_true: Block,
+        if_false: Block,
+    },
+    /// The default has no value. Cases are in the order in which they run.
+    Switch {
+        selector: Slot,
+        cases: Box<[(Option<u64>, Block)]>,
+    },
+    Call {
+        callee: Block,
+        after: Block,
+    },
+    Return,
+    Unreachable,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Combiner {
+    pub operation: Operation,
+    pub identity: u64,
+    pub bits: u8,
+}
+
+/// The lanes whose values a lane combines.
+#[derive(Clone, Copy)]
+pub(crate) enum Span {
+    Cluster(usize),
+    Inclusive,
+    Exclusive,
+}
