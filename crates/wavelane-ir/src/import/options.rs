@@ -1,0 +1,28 @@
+/// What to make of a module.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Options {
+    /// The entry point's name. It may be left out when the module has only one compute entry point.
+    pub entry: Option<String>,
+    /// Values by `SpecId`, as text: each is parsed by its constant's type. The last value for an id counts.
+    pub specialisations: Vec<(u32, String)>,
+    /// 32 or 64.
+    pub wave_size: u32,
+    pub optimise: bool,
+    /// Whether the target has a `Dot4` of one signed and one unsigned operand.
+    pub mixed_sign_dot: bool,
+    /// Whether to record which values each SPIR-V result became.
+    pub trace: bool,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            entry: None,
+            specialisations: Vec::new(),
+            wave_size: 32,
+            optimise: true,
+            mixed_sign_dot: true,
+            trace: false,
+        }
+    }
+}
