@@ -367,15 +367,17 @@ impl Encoder<'_> {
         for (at, code) in codes.iter_mut().enumerate() {
             if inst.has_source_field(at) {
                 *code = self.fields.source(inst.srcs[at], info.srcs[at])?;
+                require(*code != layout::LITERAL || target.takes_vop3_literal(inst.op, at), Illegal::Literal)?;
             }
         }
         if inst.op.is(Flags::READS_VCC) {
             require(inst.srcs[3] == Operand::Vcc, Illegal::Operand)?;
             self.fields.source(Operand::Vcc, Type::Mask)?;
         }
-        require(target.vop3_literal || self.fields.literal.is_none(), Illegal::Literal)?;
+
         if mods.dpp.is_some() {
-            let second_fits = target.dpp_scalar_src1 || info.srcs[1] == Type::None || inst.srcs[1].is_vgpr();
+            let scalar_fits = target.dpp_scalar_src1 && info.format == Format::Valu;
+            let second_fits = scalar_fits || info.srcs[1] == Type::None || inst.srcs[1].is_vgpr();
             require(target.dpp_vop3 && second_fits, Illegal::Dpp)?;
         }
         let (first, dpp) = self.through_dpp(codes[0])?;

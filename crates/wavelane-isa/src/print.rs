@@ -5,7 +5,7 @@ use std::fmt::{self, Display, Formatter};
 use crate::encode::ds_data_order;
 use crate::inst::{Cache, Decoded, Encoding, Inst, Part, Rest, Sdwa};
 use crate::op::{Flags, Format, Type};
-use crate::operand::{FIRST_FLOAT_CODE, Operand, inline_code};
+use crate::operand::{FIRST_FLOAT_CODE, Operand, inline_code, is_inline};
 use crate::table::Op;
 use crate::target::{Generation, Target, Wave};
 use crate::wait::Waitcnt;
@@ -111,6 +111,10 @@ impl Printer<'_, '_> {
                     Some(code @ ..248) => f.write_str(FLOATS[usize::from(code - FIRST_FLOAT_CODE)]),
                     Some(_) if matches!(ty, Type::B64 | Type::F64) => f.write_str("0.15915494309189532"),
                     Some(_) => f.write_str("0.15915494"),
+                    // The assembler would take these for inline constants.
+                    None if ty == Type::F64 && is_inline(bits >> 32, Type::B32) => write!(f, "lit({:#x})", bits >> 32),
+                    None if ty == Type::B16 && is_inline(bits, Type::F16) => write!(f, "lit({bits:#x})"),
+                    None if ty == Type::F64 => write!(f, "{:#x}", bits >> 32),
                     None => write!(f, "{bits:#x}"),
                 };
             }
@@ -217,6 +221,13 @@ impl Printer<'_, '_> {
         }
     }
 
+    /// Whether `.h` on the registers says all that `op_sel` does.
+    fn names_show_halves(&self) -> bool {
+        let inst = self.text.inst;
+        let named = |at: usize| inst.srcs[at].is_vgpr() && inst.op.info().srcs[at].is_16_bit();
+        self.text.target.true16 && (0..3).all(|at| inst.mods.op_sel >> at & 1 == 0 || named(at))
+    }
+
     fn vector_source(&mut self, at: usize) -> fmt::Result {
         let inst = self.text.inst;
         let (source, ty) = (inst.srcs[at], inst.op.info().srcs[at]);
@@ -256,7 +267,7 @@ impl Printer<'_, '_> {
             self.packed_modifiers()?;
         } else if mods.op_sel != 0 && inst.op.is(Flags::PERMUTE) {
             self.bit_list("op_sel", mods.op_sel, 0..2)?;
-        } else if mods.op_sel != 0 && encoding == Encoding::Full {
+        } else if mods.op_sel != 0 && encoding == Encoding::Full && !self.names_show_halves() {
             let count = info.srcs.iter().filter(|&&ty| ty != Type::None).count();
             self.bit_list("op_sel", mods.op_sel, (0..count).chain([3]))?;
         }

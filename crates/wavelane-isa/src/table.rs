@@ -456,7 +456,7 @@ instructions! {
     VMinmaxF16 "v_minmax_f16" Valu [F16] [F16 F16 F16] [X X 609 618] [].on(Gfx12, "v_minmax_num_f16");
     VMaxminF32 "v_maxmin_f32" Valu [F32] [F32 F32 F32] [X X 606 617] [].on(Gfx12, "v_maxmin_num_f32");
     VMaxminF16 "v_maxmin_f16" Valu [F16] [F16 F16 F16] [X X 608 619] [].on(Gfx12, "v_maxmin_num_f16");
-    VDivFixupF32 "v_div_fixup_f32" Valu [F32] [F32 F32 F32] [478 351 551 551] [];
+    VDivFixupF32 "v_div_fixup_f32" Valu [F32] [F32 F32 F32] [478 351 551 551] [NO_DPP];
     VDivFixupF16 "v_div_fixup_f16" Valu [F16] [F16 F16 F16] [519 863 596 596] [];
     VDivFixupF64 "v_div_fixup_f64" Valu [F64] [F64 F64 F64] [479 352 552 552] [];
     VDivScaleF32 "v_div_scale_f32" Valu [F32 Mask] [F32 F32 F32] [480 365 764 764] [NO_DPP];
@@ -564,7 +564,7 @@ instructions! {
     VFmaMixloF16 "v_fma_mixlo_f16" Vop3p [B32] [F32 F32 F32 B32] [33 33 33 33] [MIXED].tied(3);
     VFmaMixhiF16 "v_fma_mixhi_f16" Vop3p [B32] [F32 F32 F32 B32] [34 34 34 34] [MIXED].tied(3);
     VDot2F32F16 "v_dot2_f32_f16" Vop3p [F32] [PkF16 PkF16 F32] [35 19 19 19] [DOT];
-    VDot2accF32F16 "v_dot2acc_f32_f16" Valu [F32] [PkF16 PkF16 F32] [311 258 258 X] [DOT].tied(2).old("v_dot2c_f32_f16");
+    VDot2accF32F16 "v_dot2acc_f32_f16" Valu [F32] [PkF16 PkF16 F32] [311 258 258 X] [DOT SHORT_ONLY].tied(2).old("v_dot2c_f32_f16");
     VDot2I32I16 "v_dot2_i32_i16" Vop3p [B32] [PkI16 PkI16 B32] [38 20 X X] [DOT];
     VDot2U32U16 "v_dot2_u32_u16" Vop3p [B32] [PkI16 PkI16 B32] [39 21 X X] [DOT];
     VDot4I32I8 "v_dot4_i32_i8" Vop3p [B32] [B32 B32 B32] [40 22 X X] [DOT];
@@ -573,7 +573,7 @@ instructions! {
     VDot8I32I4 "v_dot8_i32_i4" Vop3p [B32] [B32 B32 B32] [42 24 X X] [DOT];
     VDot8I32Iu4 "v_dot8_i32_iu4" Vop3p [B32] [B32 B32 B32] [X X 24 24] [DOT];
     VDot8U32U4 "v_dot8_u32_u4" Vop3p [B32] [B32 B32 B32] [43 25 25 25] [DOT];
-    VDot4cI32I8 "v_dot4c_i32_i8" Valu [B32] [B32 B32 B32] [313 269 X X] [DOT].tied(2);
+    VDot4cI32I8 "v_dot4c_i32_i8" Valu [B32] [B32 B32 B32] [313 269 X X] [DOT SHORT_ONLY].tied(2);
 
     // Vector compares.
     VCmpLtF16 "v_cmp_lt_f16" Valu [Mask] [F16 F16] [33 201 1 1] [COMPARE].swaps(VCmpGtF16);

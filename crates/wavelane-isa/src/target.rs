@@ -386,6 +386,17 @@ impl Target {
         encodable && self.has(op) && !wide && !op.is(barred.or(Flags::SCALAR_RESULT).or(Flags::READS_M0))
     }
 
+    /// Whether a source of a VOP3 or VOP3P instruction can be a literal that LLVM's assembler accepts.
+    #[inline]
+    pub fn takes_vop3_literal(&self, op: Op, source: usize) -> bool {
+        let barred = match op {
+            Op::VReadlaneB32 => true,
+            Op::VAlignbitB32 | Op::VAlignbyteB32 => source == 2,
+            _ => op.is(Flags::MIXED),
+        };
+        self.vop3_literal && !barred
+    }
+
     /// Whether `op_sel` can pick the halves of the instruction's 16-bit operands.
     pub fn has_op_sel(&self, op: Op) -> bool {
         use Op::*;

@@ -61,7 +61,7 @@ fn constants(ty: Type) -> Vec<Operand> {
         Type::B16 | Type::F16 => &[7, 0xfff0, 0x3c00, 0x3118, 0x1234, 0xc567],
         Type::PkF16 | Type::PkI16 => &[7, 0xffff_ffff, 0x3c00, 0x3f80_0000, 0x3c00_3c00, 0x1234],
         Type::B64 => &[7, -3i64 as u64, 0x1234, 0x8000_0000, 0x3ff0 << 48],
-        Type::F64 => &[0, 7, 0xc010 << 48, 0x4059 << 48, 0x3fc4_5f30_6dc9_c882],
+        Type::F64 => &[0, 7, 0xc010 << 48, 0x4059 << 48, 1 << 32, 0x3f80 << 48, 0x3fc4_5f30_6dc9_c882],
         _ => &[64, 0xffff_fff0, 0xbf00_0000, 0x3e22_f983, 0x8123_4567, 0x3c00],
     };
     values.iter().map(|&bits| Operand::from_bits(bits, ty).unwrap()).collect()
