@@ -1,11 +1,30 @@
 //! Reads SPIR-V and recovers its structured control flow.
+//!
+//! ```no_run
+//! use wavelane_spirv::Module;
+//!
+//! let module = Module::parse(&std::fs::read("shader.spv")?)?;
+//! for function in module.function_ids() {
+//!     for region in module.region_tree(function)?.regions() {
+//!         let line = module.location(region.info.offset).map(|location| location.line);
+//!         println!("{} from %{} to %{}, line {line:?}", region.kind, region.info.header, region.info.merge);
+//!     }
+//! }
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+#![warn(missing_docs)]
 
+mod debug_info;
+mod disassemble;
 mod error;
 #[doc(hidden)]
 pub mod raw;
+mod regions;
 
+pub use debug_info::{Location, SourceFile};
 pub use error::{Error, ErrorKind, Result};
 pub use raw::module::Module;
+pub use regions::{Block, Case, Control, Edge, EdgeKind, MergeInfo, Region, RegionId, RegionKind, RegionTree};
 pub use spirv;
 
 /// A SPIR-V id, as the module numbers it.

@@ -175,3 +175,16 @@ impl<'m> Walk<'m, '_> {
         (self.visit)(operand);
     }
 }
+
+/// The bits of `mask`, the mask operand of `op`: each one's name, and how many operands it brings.
+pub(crate) fn mask_members(op: Op, mask: u32) -> impl Iterator<Item = (&'static str, usize)> {
+    let members = Shape::of(op as u16).operands().iter().find_map(|kind| match kind {
+        Kind::Enum(enumeration) if enumeration.is_mask => Some(enumeration.members),
+        _ => None,
+    });
+    members
+        .unwrap_or_default()
+        .iter()
+        .filter(move |member| member.0 & mask != 0)
+        .map(|member| (member.1, member.2.len()))
+}

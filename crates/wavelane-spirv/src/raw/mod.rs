@@ -15,6 +15,7 @@ mod tables;
 pub use annotations::Decoration;
 pub use function::{Block, Function, Merge};
 pub use grammar::Operand;
+pub(crate) use grammar::mask_members;
 pub use inst::{Inst, Insts, Text};
 pub use parse::is_spirv;
 pub use preamble::{EntryPoint, ExecutionMode, ExtSet};

@@ -26,6 +26,7 @@ pub struct Module {
     pub(super) decorations: Vec<DecorationLink>,
     /// By id: the offset of its `OpName`, or 0.
     pub(super) names: OnceLock<Vec<u32>>,
+    pub(crate) debug_info: OnceLock<crate::debug_info::DebugInfo>,
     pub(super) ext_sets: Vec<(Id, ExtSet)>,
     /// Where the capabilities, extensions, entry points and execution modes end.
     pub(super) preamble_end: u32,

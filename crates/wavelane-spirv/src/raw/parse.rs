@@ -46,6 +46,7 @@ impl Module {
             first_decoration: vec![0; bound],
             decorations: Vec::with_capacity(64),
             names: OnceLock::new(),
+            debug_info: OnceLock::new(),
             ext_sets: Vec::new(),
             preamble_end: HEADER_WORDS,
             globals: 0..0,
