@@ -62,6 +62,21 @@ impl Inst {
     /// The arity of an instruction with more than three operands: `args[0]` and `args[1]` then hold the start and the
     /// length of a range of [`Kernel::pool`].
     pub const POOLED: u8 = u8::MAX;
+
+    /// An instruction of up to three operands.
+    #[inline]
+    pub(crate) fn new(op: Op, ty: Ty, operands: &[Value], imm: u32) -> Inst {
+        let args = std::array::from_fn(|index| operands.get(index).copied().unwrap_or_default());
+        Inst { op, ty, exact: false, arity: operands.len() as u8, args, imm }
+    }
+
+    #[inline]
+    pub(crate) fn operands<'a>(&'a self, pool: &'a [Value]) -> &'a [Value] {
+        match self.arity {
+            Inst::POOLED => &pool[self.args[0].index()..][..self.args[1].index()],
+            arity => &self.args[..usize::from(arity)],
+        }
+    }
 }
 
 #[derive(Clone, Debug, Default)]
@@ -83,11 +98,7 @@ impl Kernel {
 
     #[inline]
     pub fn args(&self, value: Value) -> &[Value] {
-        let inst = self.inst(value);
-        match inst.arity {
-            Inst::POOLED => &self.pool[inst.args[0].index()..][..inst.args[1].index()],
-            arity => &inst.args[..usize::from(arity)],
-        }
+        self.inst(value).operands(&self.pool)
     }
 
     #[inline]

@@ -1,10 +1,14 @@
 //! Internal to Wavelane, with no promise of stability: the compiler's SSA form, its import and its optimiser.
 
+mod builder;
+mod draft;
 mod import;
 mod interface;
 mod kernel;
 mod op;
 
+pub use builder::{Address, Builder, Label, Slot, Variable};
+pub use draft::Hint;
 pub use import::{Error, ErrorKind, Options};
 pub use interface::*;
 pub use kernel::*;

@@ -150,6 +150,20 @@ pub enum Op {
     InclusiveScan(Reduction),
     /// The first active lane gets the identity of the full 32- or 64-bit type, or of the float type.
     ExclusiveScan(Reduction),
+
+    /// Never part of a finished kernel.
+    Early(EarlyOp),
+}
+
+/// Operations that wait for their operands to become constants, and that the optimiser then expands.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum EarlyOp {
+    /// Of `W1` or `W2`, rounding towards zero.
+    Divide { signed: bool },
+    /// (the slot's number as a constant, byte offset), plus `imm` bytes.
+    LoadSlot { bytes: u8 },
+    /// The same, and the data.
+    StoreSlot { bytes: u8 },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -1,0 +1,266 @@
+//! SSA construction, on demand as in Braun et al., "Simple and Efficient Construction of SSA Form".
+//!
+//! A read does not walk the blocks. It finds the variable's last write in list order, and visits only the constructs
+//! that hold that write but not the read. So a variable costs nothing where it is not written, or not read later.
+
+use std::collections::HashMap;
+use std::hash::{BuildHasherDefault, Hasher};
+
+use super::Builder;
+use crate::draft::{Facts, NONE};
+use crate::{Ty, Value};
+
+/// A `Bool`, a word or a pair of words that can be assigned many times.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Variable(u32);
+
+impl Variable {
+    /// The variable `count` places later in a run made by [`Builder::variables`] or consecutive declarations.
+    #[inline]
+    pub fn offset(self, count: u32) -> Variable {
+        Variable(self.0 + count)
+    }
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Variables {
+    declared: Vec<Declared>,
+    writes: Vec<Write>,
+    /// A variable's value at the end of a construct, or at the head of a loop.
+    merged: HashMap<(Variable, u32), Value, BuildHasherDefault<PairHasher>>,
+    merges: Vec<Merge>,
+    incoming: Vec<Value>,
+    /// `Param`s of closed loops whose operands are still to be found.
+    incomplete: Vec<Value>,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Declared {
+    ty: Ty,
+    last_write: u32,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Write {
+    place: Place,
+    value: Value,
+    previous: u32,
+    /// An earlier write, chosen so that a search takes a logarithmic number of steps.
+    far: u32,
+    count: u32,
+}
+
+/// The point just before an instruction.
+#[derive(Clone, Copy, Debug)]
+struct Place {
+    position: u32,
+    scope: u32,
+}
+
+/// A construct whose jumps are being visited, last to first.
+#[derive(Clone, Copy, Debug)]
+struct Merge {
+    id: u32,
+    jump: u32,
+}
+
+#[derive(Default)]
+struct PairHasher(u64);
+
+impl Hasher for PairHasher {
+    fn write(&mut self, bytes: &[u8]) {
+        bytes.iter().for_each(|&byte| self.write_u32(byte.into()));
+    }
+
+    fn write_u32(&mut self, word: u32) {
+        self.0 = self.0.wrapping_add(word.into()).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    }
+
+    fn finish(&self) -> u64 {
+        self.0.rotate_left(26)
+    }
+}
+
+impl Variables {
+    pub fn clear(&mut self) {
+        self.declared.clear();
+        self.writes.clear();
+        self.merged.clear();
+    }
+
+    fn last_write_before(&self, variable: Variable, position: u32) -> Option<&Write> {
+        let mut write = self.writes.get(self.declared[variable.0 as usize].last_write as usize)?;
+        while write.place.position > position {
+            let far = &self.writes[write.far as usize];
+            let previous = self.writes.get(write.previous as usize)?;
+            write = if far.place.position > position { far } else { previous };
+        }
+        Some(write)
+    }
+}
+
+impl Builder {
+    /// A variable that is undefined from the kernel's start, wherever it is declared. Writing an `Undef` to it, as on
+    /// entry to a function, keeps an old value from being carried round a loop.
+    pub fn variable(&mut self, ty: Ty) -> Variable {
+        self.variables(ty, 1)
+    }
+
+    /// The first of `count` variables.
+    pub fn variables(&mut self, ty: Ty, count: u32) -> Variable {
+        let declared = &mut self.variables.declared;
+        let first = declared.len();
+        declared.resize(first + count as usize, Declared { ty, last_write: NONE });
+        Variable(first as u32)
+    }
+
+    pub fn write(&mut self, variable: Variable, value: Value) {
+        if !self.reachable {
+            return;
+        }
+        let place = self.here();
+        let Variables { declared, writes, .. } = &mut self.variables;
+        let index = writes.len() as u32;
+        let previous = std::mem::replace(&mut declared[variable.0 as usize].last_write, index);
+        let (far, count) = writes.get(previous as usize).map_or((index, 0), |last| {
+            let far = &writes[last.far as usize];
+            let doubles = last.count - far.count == far.count - writes[far.far as usize].count;
+            (if doubles { far.far } else { previous }, last.count + 1)
+        });
+        writes.push(Write { place, value, previous, far, count });
+    }
+
+    pub fn read(&mut self, variable: Variable) -> Value {
+        let Declared { ty, last_write } = self.variables.declared[variable.0 as usize];
+        if !self.reachable {
+            return self.undef(ty);
+        }
+        let place = self.here();
+        if let Some(write) = self.variables.writes.get(last_write as usize)
+            && write.place.scope == place.scope
+            && self.draft.construct(place.scope).otherwise == NONE
+        {
+            return write.value;
+        }
+        let value = self.value_at(variable, place);
+        self.complete_loop_params();
+        value
+    }
+
+    /// Gives their operands to the `Param`s that reads made while this loop was open.
+    pub(super) fn complete_loop_variables(&mut self, id: u32) {
+        let mut param = self.draft.construct(id).last_param;
+        while let Some(inst) = self.draft.insts.get(param as usize) {
+            if inst.arity == 0 {
+                self.variables.incomplete.push(Value(param));
+            }
+            param = inst.args[2].0;
+        }
+        self.complete_loop_params();
+    }
+
+    fn complete_loop_params(&mut self) {
+        while let Some(param) = self.variables.incomplete.pop() {
+            let inst = *self.draft.inst(param);
+            let (variable, construct) = (Variable(inst.args[0].0), *self.draft.construct(inst.imm));
+            let first = self.value_at(variable, Place { position: construct.open, scope: construct.parent });
+            let next = match construct.last_jump {
+                NONE => param,
+                position => self.value_at(variable, Place { position, scope: inst.imm }),
+            };
+            self.set_loop_operands(param, first, next);
+        }
+    }
+
+    pub(crate) fn set_loop_operands(&mut self, param: Value, first: Value, next: Value) {
+        let inst = &mut self.draft.insts[param.index()];
+        (inst.args[0], inst.args[1]) = (first, next);
+        inst.arity = if next == param || next == first { 1 } else { 2 };
+    }
+
+    /// The value at the end of a construct that its jumps bring these values to.
+    pub(crate) fn merge(&mut self, id: u32, incoming: &[Value]) -> Value {
+        let first = incoming[0];
+        if incoming.iter().all(|&value| value == first) {
+            return first;
+        }
+        self.draft.push_param(id, self.ty(first), incoming, Facts::UNKNOWN)
+    }
+
+    #[inline]
+    fn here(&self) -> Place {
+        Place { position: self.draft.len(), scope: self.scope() }
+    }
+
+    fn value_at(&mut self, variable: Variable, mut place: Place) -> Value {
+        loop {
+            match self.find(variable, place) {
+                Err(id) => self.variables.merges.push(Merge { id, jump: self.draft.construct(id).last_jump }),
+                Ok(mut value) => loop {
+                    let Some(merge) = self.variables.merges.last_mut() else { return value };
+                    self.variables.incoming.push(value);
+                    merge.jump = self.draft.jump_links(merge.jump).previous;
+                    if merge.jump != NONE {
+                        break;
+                    }
+                    value = self.finish_merge(variable);
+                },
+            }
+            let position = self.variables.merges.last().expect("a merge is under way").jump;
+            place = Place { position, scope: self.draft.jump_links(position).scope };
+        }
+    }
+
+    fn finish_merge(&mut self, variable: Variable) -> Value {
+        let id = self.variables.merges.pop().expect("a merge is under way").id;
+        let mut incoming = std::mem::take(&mut self.variables.incoming);
+        let start = incoming.len() - self.draft.construct(id).jumps as usize;
+        incoming[start..].reverse();
+        let value = self.merge(id, &incoming[start..]);
+        incoming.truncate(start);
+        self.variables.incoming = incoming;
+        self.variables.merged.insert((variable, id), value);
+        value
+    }
+
+    /// The variable's value at a place, or else the construct whose jumps decide it.
+    fn find(&mut self, variable: Variable, mut place: Place) -> Result<Value, u32> {
+        loop {
+            let write = self.variables.last_write_before(variable, place.position).copied();
+            let in_loop = self.draft.construct(place.scope).in_loop;
+            if let Some(&cycle) = self.draft.constructs.get(in_loop as usize)
+                && write.is_none_or(|write| write.place.position <= cycle.open)
+            {
+                let last = self.variables.last_write_before(variable, cycle.end);
+                if cycle.end == NONE || last.is_some_and(|write| write.place.position > cycle.open) {
+                    return Ok(self.loop_param(variable, in_loop));
+                }
+                place = Place { position: cycle.open, scope: cycle.parent };
+                continue;
+            }
+            let Some(write) = write else { return Ok(self.undef(self.variables.declared[variable.0 as usize].ty)) };
+            let closed = self.draft.outermost_without(write.place.scope, place.position);
+            let common = self.draft.construct(closed.map_or(write.place.scope, |id| self.draft.construct(id).parent));
+            if write.place.position <= common.otherwise && common.otherwise < place.position {
+                place = Place { position: common.open, scope: common.parent };
+                continue;
+            }
+            let Some(id) = closed else { return Ok(write.value) };
+            return self.variables.merged.get(&(variable, id)).copied().ok_or(id);
+        }
+    }
+
+    /// Until it is complete, such a `Param` has no operands and holds its variable in place of the first.
+    fn loop_param(&mut self, variable: Variable, id: u32) -> Value {
+        let Variables { merged, declared, incomplete, .. } = &mut self.variables;
+        *merged.entry((variable, id)).or_insert_with(|| {
+            let ty = declared[variable.0 as usize].ty;
+            let param = self.draft.push_param(id, ty, &[Value(variable.0)], Facts::UNKNOWN);
+            self.draft.insts[param.index()].arity = 0;
+            if self.draft.construct(id).end != NONE {
+                incomplete.push(param);
+            }
+            param
+        })
+    }
+}
