@@ -24,6 +24,13 @@ impl Words {
     }
 
     #[inline]
+    pub fn append_to(&self, code: &mut Vec<u32>) {
+        // A copy of fixed length is much cheaper than a call to copy one to three words.
+        code.extend_from_slice(&self.words);
+        code.truncate(code.len() - 3 + usize::from(self.len));
+    }
+
+    #[inline]
     pub(crate) fn then(mut self, word: Option<u32>) -> Self {
         if let Some(word) = word {
             self.words[usize::from(self.len)] = word;

@@ -25,5 +25,5 @@ pub use op::{Flags, Format, OpInfo, Type};
 pub use operand::{Operand, is_inline};
 pub use print::Text;
 pub use table::Op;
-pub use target::{Counters, Generation, Hazards, Scope, ShortOpcode, Target, UnknownTarget, Wave};
+pub use target::{CacheControl, Counters, Generation, Hazards, Scope, ShortOpcode, Target, UnknownTarget, Wave};
 pub use wait::{AluWait, Waitcnt};

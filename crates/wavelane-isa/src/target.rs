@@ -91,6 +91,15 @@ pub struct Counters {
     pub scalar: Option<u8>,
 }
 
+/// What a fence on global memory does to the caches. Each instruction takes a load's cache bits for the scope.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct CacheControl {
+    /// A release starts with this.
+    pub write_back: Option<Op>,
+    /// An acquire ends with these. If there are none, the scope shares one cache and the fence need not even wait.
+    pub invalidate: &'static [Op],
+}
+
 /// One GPU. Passes read these fields and never its name.
 #[derive(Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -411,6 +420,17 @@ impl Target {
     pub fn cache(&self, op: Op, scope: Scope) -> Cache {
         let kind = if op.is(Flags::ATOMIC) { 2 } else { usize::from(op.is(Flags::STORE)) };
         Cache(self.cache[kind][scope as usize])
+    }
+
+    pub fn cache_control(&self, scope: Scope) -> CacheControl {
+        let (write_back, invalidate): (_, &[Op]) = match (self.generation, scope) {
+            (_, Scope::Wave) | (Generation::Gfx9, Scope::Workgroup) => (None, &[]),
+            (Generation::Gfx9, _) => (Some(Op::BufferWbl2), &[Op::BufferInv]),
+            (Generation::Gfx12, _) => ((scope == Scope::System).then_some(Op::GlobalWb), &[Op::GlobalInv]),
+            (_, Scope::Workgroup) => (None, &[Op::BufferGl0Inv]),
+            _ => (None, &[Op::BufferGl1Inv, Op::BufferGl0Inv]),
+        };
+        CacheControl { write_back, invalidate }
     }
 
     /// The VGPR file and its step at this wave size.

@@ -71,3 +71,20 @@ pub struct Switches {
     /// Makes every branch a long one.
     pub force_long_branches: bool,
 }
+
+impl Kernel<'_> {
+    pub(super) fn needs_scratch_prologue(&self) -> bool {
+        self.scratch_bytes > 0 && !self.target.architected_scratch
+    }
+
+    pub(super) fn workgroup_items(&self) -> u32 {
+        self.interface.workgroup_size.into_iter().fold(1, u32::saturating_mul)
+    }
+
+    /// The kernel's name as a symbol that any assembler accepts. The metadata keeps the real name.
+    pub(super) fn symbol(&self) -> String {
+        let name = &self.interface.name;
+        let prefix = (!name.starts_with(|c: char| c.is_ascii_alphabetic())).then_some('_');
+        prefix.into_iter().chain(name.chars().map(|c| if c.is_ascii_alphanumeric() { c } else { '_' })).collect()
+    }
+}

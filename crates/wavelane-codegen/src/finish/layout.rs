@@ -1,0 +1,144 @@
+//! Encodes the code, and fills in the distances.
+
+use wavelane_isa::{Encoding, Generation, Illegal, Inst, Op, Target, Words};
+
+use super::FinishError;
+use super::input::{Kernel, Label};
+use super::lines::{self, Line};
+use super::slot::{Code, Place, Role};
+
+/// The code from `offset` up to the next entry came from `origin`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Origin {
+    /// In bytes from the kernel's entry.
+    pub offset: u32,
+    pub origin: u32,
+}
+
+/// The instruction that fills the space after the code, which the hardware may prefetch.
+pub struct Padding {
+    pub word: u32,
+    pub alignment: usize,
+    pub bytes: usize,
+}
+
+impl Padding {
+    pub fn of(target: &Target) -> Self {
+        const S_NOP: u32 = 0xbf80_0000;
+        const S_CODE_END: u32 = 0xbf9f_0000;
+        match target.generation {
+            Generation::Gfx9 => Self { word: S_NOP, alignment: 64, bytes: 1024 },
+            Generation::Gfx10 => Self { word: S_CODE_END, alignment: 64, bytes: 192 },
+            Generation::Gfx11 | Generation::Gfx12 => Self { word: S_CODE_END, alignment: 128, bytes: 384 },
+        }
+    }
+}
+
+/// A word that holds the distance from the word `from` to a place.
+#[derive(Debug)]
+struct Fixup {
+    word: usize,
+    from: usize,
+    place: Place,
+    is_branch: bool,
+}
+
+/// A branch beyond this many words becomes a long one, leaving room for others that then grow.
+const COMFORTABLE_REACH: usize = 0x6000;
+
+#[derive(Debug, Default)]
+pub struct Layout {
+    /// The code and its padding. The constant data comes straight after.
+    pub words: Vec<u32>,
+    pub code_bytes: u32,
+    pub instructions: u32,
+    pub origins: Vec<Origin>,
+    label_words: Vec<usize>,
+    fixups: Vec<Fixup>,
+}
+
+impl Layout {
+    /// Says whether every branch reached its label. If not, it marks in `far` the labels that need long branches.
+    pub fn encode(&mut self, code: &Code, kernel: &Kernel, far: &mut Vec<bool>) -> Result<bool, FinishError> {
+        let (target, wave) = (kernel.target, kernel.wave);
+        self.words.clear();
+        self.words.reserve(2 * code.slots.len() + 300);
+        self.origins.clear();
+        self.fixups.clear();
+        self.label_words.resize(code.labels.len(), 0);
+        self.instructions = 0;
+        let mut fault = None;
+        let mut pc = 0;
+        lines::for_each(&code.slots, target, |line| {
+            let (inst, slot, words) = match line {
+                Line::Label(label) => return self.label_words[label.0 as usize] = self.words.len(),
+                Line::Before(inst, slot) => (inst, slot, inst.encode(Encoding::Full, target, wave)),
+                Line::Slot(slot, Some(second)) => (&slot.inst, slot, slot.inst.encode_dual(second, target)),
+                Line::Slot(slot, None) => (&slot.inst, slot, slot.inst.encode(slot.encoding(), target, wave)),
+            };
+            match words {
+                Ok(words) => self.append(&words, slot.origin),
+                Err(cause) => {
+                    return fault =
+                        fault.take().or_else(|| Some(illegal(inst, slot.encoding(), slot.origin, cause, kernel)));
+                }
+            }
+            let end = self.words.len();
+            match (slot.role, line) {
+                (_, Line::Before(..)) => {}
+                (Role::Plain, _) if inst.op == Op::SGetpcB64 => pc = end,
+                (Role::Distance(place), _) => {
+                    self.fixups.push(Fixup { word: end - 1, from: pc, place, is_branch: false })
+                }
+                (Role::Branch(label), _) if inst.op != Op::SSetpcB64 => {
+                    self.fixups.push(Fixup { word: end - 1, from: end, place: Place::Label(label), is_branch: true });
+                }
+                _ => {}
+            }
+        });
+        if let Some(fault) = fault {
+            return Err(fault);
+        }
+        self.code_bytes = 4 * self.words.len() as u32;
+        let padding = Padding::of(target);
+        self.words.resize(self.words.len().next_multiple_of(padding.alignment / 4) + padding.bytes / 4, padding.word);
+        self.resolve(code, far)
+    }
+
+    #[inline]
+    fn append(&mut self, words: &Words, origin: u32) {
+        if self.origins.last().is_none_or(|last| last.origin != origin) {
+            self.origins.push(Origin { offset: 4 * self.words.len() as u32, origin });
+        }
+        words.append_to(&mut self.words);
+        self.instructions += 1;
+    }
+
+    fn resolve(&mut self, code: &Code, far: &mut Vec<bool>) -> Result<bool, FinishError> {
+        let mut reached = true;
+        far.resize(far.len().max(code.labels.len()), false);
+        for fixup in &self.fixups {
+            let bytes = match fixup.place {
+                Place::Label(Label(label)) if code.labels[label as usize].slot.is_none() => {
+                    return Err(FinishError::MissingLabel(label));
+                }
+                Place::Label(label) => 4 * self.label_words[label.0 as usize],
+                Place::Data(offset) => 4 * self.words.len() + offset as usize,
+            } as i64;
+            let distance = bytes - 4 * fixup.from as i64;
+            if let (Place::Label(label), true) = (fixup.place, fixup.is_branch) {
+                reached &= i16::try_from(distance / 4).is_ok();
+                far[label.0 as usize] |= distance.unsigned_abs() as usize > 4 * COMFORTABLE_REACH;
+                self.words[fixup.word] |= u32::from((distance / 4) as u16);
+            } else {
+                self.words[fixup.word] = distance as u32;
+            }
+        }
+        Ok(reached)
+    }
+}
+
+#[cold]
+fn illegal(inst: &Inst, encoding: Encoding, origin: u32, cause: Illegal, kernel: &Kernel) -> FinishError {
+    FinishError::Illegal { text: inst.display(encoding, kernel.target, kernel.wave).to_string(), origin, cause }
+}

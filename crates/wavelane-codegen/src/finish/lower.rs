@@ -1,0 +1,227 @@
+//! Turns a kernel's steps into slots: expands the pseudo instructions, picks encodings and pairs for VOPD.
+
+use wavelane_isa::{AluWait, Cache, Encoding, Flags, Format, Generation, Inst, Modifiers, Op, Operand, Scope, Wave};
+
+use super::input::{ALLOCATABLE_SGPRS, Fence, Item, Kernel, Label, Step, Switches};
+use super::launch::LaunchLayout;
+use super::pairing;
+use super::registers::{EXEC, Registers};
+use super::slot::{Code, LabelInfo, Place, Role, Slot};
+use super::waits::{Queue, Queues, Wait};
+
+/// Stands for a distance until the code is laid out. It needs a literal, as any distance may.
+const UNKNOWN_DISTANCE: Operand = Operand::Const(0x7fff_fff0);
+
+/// Fills `code` from the kernel. A branch to a label that `far` marks becomes a long one.
+pub fn lower(kernel: &Kernel, launch: &LaunchLayout, switches: Switches, far: &[bool], code: &mut Code) {
+    code.slots.clear();
+    code.slots.reserve(kernel.code.len() + 16);
+    code.labels.clear();
+    (code.registers, code.has_transcendental) = (Registers::EMPTY, false);
+    let mut has_cmpx = false;
+    for item in kernel.code {
+        match item.step {
+            Step::Inst(inst) => has_cmpx |= inst.op.is(Flags::COMPARE) && inst.op.is(Flags::WRITES_EXEC),
+            Step::Label(label) | Step::Branch(_, label) => {
+                let index = label.0 as usize;
+                code.labels.resize(code.labels.len().max(index + 1), LabelInfo::default());
+                code.labels[index].used |= matches!(item.step, Step::Branch(..));
+            }
+            _ => {}
+        }
+    }
+    let mut lowering = Lowering {
+        kernel,
+        code,
+        origin: kernel.code.first().map_or(0, |item| item.origin),
+        drain: Queues::NONE,
+        window: 0,
+        pairs: kernel.target.dual_issue && kernel.wave == Wave::W32 && !switches.omit_dual_issue,
+        guards_permutes: has_cmpx && kernel.target.hazards.cmpx_permlane && !switches.omit_hazard_fixes,
+    };
+    if kernel.needs_scratch_prologue() {
+        launch.scratch_prologue(|inst| lowering.plain(inst));
+    }
+    for (at, item) in kernel.code.iter().enumerate() {
+        lowering.origin = item.origin;
+        match item.step {
+            Step::Inst(ref inst) => lowering.instruction(inst),
+            Step::Label(label) => lowering.label(label),
+            Step::Branch(_, label) if falls_into(label, &kernel.code[at + 1..]) => {}
+            Step::Branch(op, label) if switches.force_long_branches || far.get(label.0 as usize) == Some(&true) => {
+                lowering.long_branch(op, label);
+            }
+            Step::Branch(op, label) => lowering.branch(Inst::immediate(op, 0), label),
+            Step::ConstantAddress { sgpr, offset } => lowering.address(sgpr, Op::SAddU32, Place::Data(offset)),
+            Step::Barrier => lowering.barrier(),
+            Step::Fence(fence) => lowering.fence(fence),
+        }
+    }
+}
+
+fn falls_into(label: Label, next: &[Item]) -> bool {
+    next.iter().take_while(|item| matches!(item.step, Step::Label(_))).any(|item| item.step == Step::Label(label))
+}
+
+fn opposite(branch: Op) -> Option<Op> {
+    let pairs = [
+        (Op::SCbranchScc0, Op::SCbranchScc1),
+        (Op::SCbranchVccz, Op::SCbranchVccnz),
+        (Op::SCbranchExecz, Op::SCbranchExecnz),
+    ];
+    pairs.into_iter().flat_map(|(a, b)| [(a, b), (b, a)]).find(|&(op, _)| op == branch).map(|(_, other)| other)
+}
+
+struct Lowering<'a> {
+    kernel: &'a Kernel<'a>,
+    code: &'a mut Code,
+    origin: u32,
+    /// What a fence asks of the next slot.
+    drain: Queues,
+    /// The first slot that pairing may move.
+    window: usize,
+    pairs: bool,
+    guards_permutes: bool,
+}
+
+impl Lowering<'_> {
+    #[inline]
+    fn push(&mut self, inst: &Inst, role: Role) -> &Slot {
+        let slot = self.code.slots.push_mut(Slot {
+            reads: Registers::EMPTY,
+            writes: Registers::EMPTY,
+            inst: *inst,
+            role,
+            origin: self.origin,
+            format: inst.op.format(),
+            short: false,
+            drain: std::mem::take(&mut self.drain),
+            wait: Wait::NONE,
+            alu_wait: AluWait::NONE,
+            nops: 0,
+            delay: 0,
+            clause: 0,
+        });
+        Registers::collect(inst, self.kernel.wave, &mut slot.reads, &mut slot.writes);
+        slot.short = slot.inst.shrink(self.kernel.target) == Encoding::Short;
+        self.code.registers |= slot.reads | slot.writes;
+        self.code.has_transcendental |= inst.op.is(Flags::TRANSCENDENTAL);
+        slot
+    }
+
+    /// Adds a slot that nothing may be moved across.
+    #[inline(never)]
+    fn fixed(&mut self, inst: Inst, role: Role) {
+        self.push(&inst, role);
+        self.window = self.code.slots.len();
+    }
+
+    fn plain(&mut self, inst: Inst) {
+        self.fixed(inst, Role::Plain);
+    }
+
+    #[inline]
+    fn instruction(&mut self, inst: &Inst) {
+        if self.guards_permutes && inst.op.is(Flags::PERMUTE) {
+            return self.guarded_permute(inst);
+        }
+        let slot = self.push(inst, Role::Plain);
+        let sets_mode = slot.format == Format::Sopp || matches!(inst.op, Op::SSetregB32 | Op::SSetregImm32B32);
+        if slot.writes.scalars() & EXEC != 0 || slot.drain != Queues::NONE || sets_mode {
+            self.window = self.code.slots.len();
+        } else if pairing::is_candidate(slot) && self.pairs {
+            pairing::pair_last(&mut self.code.slots[self.window..], self.kernel.target);
+        }
+    }
+
+    /// A permute must not be the first VALU instruction after a `v_cmpx`, which any branch to a label might follow.
+    fn guarded_permute(&mut self, inst: &Inst) {
+        let is_valu = |slot: &Slot| slot.format.is_valu() && slot.inst.op != Op::VNop;
+        let last = self.code.slots.iter().rfind(|slot| is_valu(slot) || matches!(slot.role, Role::Label(_)));
+        if last.is_some_and(|slot| !is_valu(slot) || slot.inst.op.is(Flags::WRITES_EXEC)) {
+            self.plain(Inst::new(Op::VMovB32, &inst.srcs[..1], &inst.srcs[..1]));
+        }
+        self.plain(*inst);
+    }
+
+    fn label(&mut self, label: Label) {
+        let info = &mut self.code.labels[label.0 as usize];
+        if info.used {
+            info.slot = Some(self.code.slots.len() as u32);
+            self.fixed(Inst::immediate(Op::SNop, 0), Role::Label(label));
+        }
+    }
+
+    fn branch(&mut self, inst: Inst, label: Label) {
+        self.code.labels[label.0 as usize].last_branch = self.code.slots.len() as u32;
+        self.fixed(inst, Role::Branch(label));
+    }
+
+    /// Computes a place's address in the pair from `sgpr`. `add` is the instruction for the low half.
+    fn address(&mut self, sgpr: u8, add: Op, place: Place) {
+        let [low, high] = [sgpr, sgpr + 1].map(Operand::Sgpr);
+        self.plain(Inst::new(Op::SGetpcB64, &[low], &[]));
+        if self.kernel.target.generation == Generation::Gfx12 {
+            // There the PC is 48 bits, extended with zeros.
+            self.plain(Inst::new(Op::SSextI32I16, &[high], &[high]));
+        }
+        let behind = matches!(place, Place::Label(label) if self.code.labels[label.0 as usize].slot.is_some());
+        self.fixed(Inst::new(add, &[low], &[low, UNKNOWN_DISTANCE]), Role::Distance(place));
+        self.plain(Inst::new(Op::SAddcU32, &[high], &[high, Operand::Const(if behind { u32::MAX } else { 0 })]));
+    }
+
+    fn long_branch(&mut self, op: Op, label: Label) {
+        let skip = opposite(op).map(|opposite| {
+            let skip = Label(self.code.labels.len() as u32);
+            self.code.labels.push(LabelInfo { used: true, ..LabelInfo::default() });
+            self.branch(Inst::immediate(opposite, 0), skip);
+            skip
+        });
+        // An address is a multiple of four, so SCC rides through the addition in its lowest bit.
+        let address = Operand::Sgpr(ALLOCATABLE_SGPRS);
+        self.address(ALLOCATABLE_SGPRS, Op::SAddcU32, Place::Label(label));
+        self.plain(Inst::new(Op::SBitcmp1B32, &[], &[address, Operand::Const(0)]));
+        self.plain(Inst::new(Op::SBitset0B32, &[address], &[Operand::Const(0), address]));
+        self.branch(Inst::new(Op::SSetpcB64, &[], &[address]), label);
+        if let Some(skip) = skip {
+            self.label(skip);
+        }
+    }
+
+    fn barrier(&mut self) {
+        if self.kernel.workgroup_items() <= self.kernel.wave.lanes() {
+            return;
+        }
+        if self.kernel.target.has(Op::SBarrier) {
+            return self.plain(Inst::immediate(Op::SBarrier, 0));
+        }
+        self.plain(Inst::new(Op::SBarrierSignal, &[], &[Operand::Const(u32::MAX)]));
+        self.plain(Inst::immediate(Op::SBarrierWait, 0xffff));
+    }
+
+    fn fence(&mut self, fence: Fence) {
+        if fence.scope == Scope::Wave || !(fence.acquire || fence.release) {
+            return;
+        }
+        let target = self.kernel.target;
+        let control = target.cache_control(fence.scope);
+        let cache = target.cache(Op::GlobalLoadB32, fence.scope);
+        let scoped = |op: Op| {
+            let cache = if matches!(op, Op::BufferGl0Inv | Op::BufferGl1Inv) { Cache(0) } else { cache };
+            Inst::immediate(op, 0).with(Modifiers { cache, ..Modifiers::NONE })
+        };
+        if let Some(op) = control.write_back.filter(|_| fence.global && fence.release) {
+            self.plain(scoped(op));
+        }
+        if fence.shared {
+            self.drain.insert(Queue::Lds);
+        }
+        if fence.global && !control.invalidate.is_empty() {
+            self.drain.insert(Queue::Load);
+            self.drain.insert(Queue::Store);
+        }
+        if fence.global && fence.acquire {
+            control.invalidate.iter().for_each(|&op| self.plain(scoped(op)));
+        }
+    }
+}

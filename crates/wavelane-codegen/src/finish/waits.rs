@@ -1,0 +1,233 @@
+//! Waits for memory results, each as late and as weak as it can be.
+//!
+//! Each load in flight is kept with its age: the number of instructions that its counter has counted since. Waiting
+//! until at most that many are outstanding proves that it has landed. Where paths meet, the lower age holds.
+
+use wavelane_isa::{Flags, Format, Generation, Inst, Modifiers, Op, Operand, Target, Waitcnt, Wave};
+
+use super::flow::{self, State};
+use super::registers::Registers;
+use super::slot::{Code, Role, Slot};
+
+/// A kind of memory instruction. Each completes in order within itself, except for scalar loads.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Queue {
+    Load,
+    Store,
+    Lds,
+    Scalar,
+}
+
+const QUEUES: [Queue; 4] = [Queue::Load, Queue::Store, Queue::Lds, Queue::Scalar];
+
+impl Queue {
+    /// The queue whose counter counts this one.
+    fn counter(self, target: &Target) -> Self {
+        match self {
+            Self::Store if target.counters.store.is_none() => Self::Load,
+            Self::Scalar if target.counters.scalar.is_none() => Self::Lds,
+            _ => self,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Queues(u8);
+
+impl Queues {
+    pub const NONE: Self = Self(0);
+
+    pub fn insert(&mut self, queue: Queue) {
+        self.0 |= 1 << queue as u8;
+    }
+
+    fn remove(&mut self, queue: Queue) {
+        self.0 &= !(1 << queue as u8);
+    }
+
+    fn has(self, queue: Queue) -> bool {
+        self.0 >> queue as u8 & 1 == 1
+    }
+}
+
+/// For each counter, how many instructions may stay outstanding.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Wait([u8; 4]);
+
+impl Wait {
+    const ANY: u8 = u8::MAX;
+    pub const NONE: Self = Self([Self::ANY; 4]);
+
+    fn tighten(&mut self, counter: Queue, count: u8) {
+        self.0[counter as usize] = self.0[counter as usize].min(count);
+    }
+
+    pub fn instructions(self, target: &Target, mut emit: impl FnMut(Inst)) {
+        let [mut load, mut store, mut lds, scalar] = self.0.map(|count| (count != Self::ANY).then_some(count));
+        if target.has(Op::SWaitcnt) {
+            if load.is_some() || lds.is_some() {
+                let counts =
+                    Waitcnt { vm: load.unwrap_or(target.counters.load), lgkm: lds.unwrap_or(target.counters.lds) };
+                emit(Inst::immediate(Op::SWaitcnt, counts.pack(target.generation)));
+            }
+            if let Some(count) = store {
+                emit(Inst::new(Op::SWaitcntVscnt, &[], &[Operand::Null]).with(Modifiers::offset(count.into())));
+            }
+            return;
+        }
+        for (vector, op) in [(&mut load, Op::SWaitLoadcntDscnt), (&mut store, Op::SWaitStorecntDscnt)] {
+            if let (Some(high), Some(low)) = (*vector, lds) {
+                emit(Inst::immediate(op, u16::from_le_bytes([low, high]).into()));
+                (*vector, lds) = (None, None);
+            }
+        }
+        let singles =
+            [(load, Op::SWaitLoadcnt), (store, Op::SWaitStorecnt), (lds, Op::SWaitDscnt), (scalar, Op::SWaitKmcnt)];
+        singles.into_iter().filter_map(|(count, op)| Some(Inst::immediate(op, count?.into()))).for_each(emit);
+    }
+}
+
+/// A vector or LDS load in flight.
+#[derive(Clone, Copy, Debug)]
+struct Load {
+    vgpr: u8,
+    dwords: u8,
+    queue: Queue,
+    age: u8,
+}
+
+impl Load {
+    fn registers(self) -> Registers {
+        Registers::of(Operand::Vgpr(self.vgpr), self.dwords)
+    }
+}
+
+#[derive(Debug, Default)]
+pub struct InFlight {
+    loads: Vec<Load>,
+    /// The results of `loads`, and those of scalar loads, for which only a wait for zero will do.
+    registers: Registers,
+    busy: Queues,
+}
+
+impl State for InFlight {
+    fn merge(&mut self, other: &Self) -> bool {
+        if other.busy == Queues::NONE {
+            return false;
+        }
+        let mut grew = other.busy.0 & !self.busy.0 != 0 || !(other.registers & !self.registers).is_empty();
+        self.busy.0 |= other.busy.0;
+        self.registers |= other.registers;
+        for load in &other.loads {
+            grew |= self.track(*load);
+        }
+        grew
+    }
+
+    fn clear(&mut self) {
+        self.loads.clear();
+        (self.registers, self.busy) = (Registers::EMPTY, Queues::NONE);
+    }
+}
+
+impl InFlight {
+    /// Says whether that was news.
+    fn track(&mut self, load: Load) -> bool {
+        let same = |known: &&mut Load| (known.vgpr, known.dwords, known.queue) == (load.vgpr, load.dwords, load.queue);
+        match self.loads.iter_mut().find(same) {
+            Some(known) if known.age <= load.age => return false,
+            Some(known) => known.age = load.age,
+            None => self.loads.push(load),
+        }
+        true
+    }
+
+    /// Makes `wait` cover the loads into `needed`. A vector load need only be waited for if it writes `needed_early`.
+    fn demand(&self, needed: &Registers, needed_early: &Registers, wait: &mut Wait, target: &Target) {
+        if needed.scalars() & self.registers.scalars() != 0 {
+            wait.tighten(Queue::Scalar.counter(target), 0);
+        }
+        for load in &self.loads {
+            if load.registers().meets(if load.queue == Queue::Load { needed_early } else { needed }) {
+                wait.tighten(load.queue, load.age);
+            }
+        }
+    }
+
+    fn retire(&mut self, wait: &mut Wait, target: &Target) {
+        let scalar_counter = Queue::Scalar.counter(target);
+        if self.busy.has(Queue::Scalar) && wait.0[scalar_counter as usize] != Wait::ANY {
+            wait.tighten(scalar_counter, 0);
+        }
+        for queue in QUEUES {
+            if wait.0[queue.counter(target) as usize] == 0 {
+                self.busy.remove(queue);
+            }
+        }
+        self.loads.retain(|load| load.age < wait.0[load.queue as usize]);
+        let scalars = Registers::from_scalars(if self.busy.has(Queue::Scalar) { self.registers.scalars() } else { 0 });
+        self.registers = self.loads.iter().fold(scalars, |all, load| all | load.registers());
+    }
+
+    fn issue(&mut self, slot: &Slot, target: &Target, wave: Wave) {
+        let inst = &slot.inst;
+        let accesses = inst.op.is(Flags::LOAD.or(Flags::STORE).or(Flags::ATOMIC));
+        let queue = match (slot.format, inst.op) {
+            (Format::Smem, _) => Queue::Scalar,
+            (Format::Ds, _) => Queue::Lds,
+            (_, Op::BufferGl0Inv | Op::BufferGl1Inv | Op::BufferInv) => return,
+            (_, Op::GlobalInv) => Queue::Load,
+            _ if inst.defs[0] == Operand::None => Queue::Store.counter(target),
+            _ => Queue::Load,
+        };
+        self.busy.insert(queue);
+        self.registers |= slot.writes;
+        if accesses || queue == Queue::Lds {
+            let oldest = if queue == Queue::Lds { target.counters.lds } else { target.counters.load } - 1;
+            self.loads.iter_mut().for_each(|load| load.age += u8::from(load.queue == queue && load.age < oldest));
+        }
+        if let Operand::Vgpr(vgpr) = inst.defs[0] {
+            self.track(Load { vgpr, dwords: inst.op.info().defs[0].dwords(wave), queue, age: 0 });
+        }
+    }
+
+    /// Waits before a loop for what the loop reads, so that the wait does not also hold up its own loads on each trip.
+    fn enter_loop(&self, body: &[Slot], wait: &mut Wait, target: &Target) {
+        let needed = body.iter().fold(Registers::EMPTY, |all, slot| all | slot.reads);
+        self.demand(&needed, &needed, wait, target);
+        if wait.0[Queue::Load as usize] != Wait::ANY {
+            wait.tighten(Queue::Load, 0);
+        }
+    }
+}
+
+pub fn insert(code: &mut Code, target: &Target, wave: Wave, at_labels: &mut Vec<InFlight>) {
+    let loads_land_in_order = target.generation < Generation::Gfx12;
+    flow::run(code, at_labels, |state, code, at| {
+        let slot = &code.slots[at];
+        let mut wait = slot.wait;
+        let touched = slot.reads | slot.writes;
+        if touched.meets(&state.registers) {
+            let follows_loads = loads_land_in_order && slot.format.is_vmem();
+            state.demand(&touched, if follows_loads { &slot.reads } else { &touched }, &mut wait, target);
+        }
+        if let Role::Label(label) = slot.role
+            && let Some(body) = code.slots.get(at..=code.labels[label.0 as usize].last_branch as usize)
+            && !state.registers.is_empty()
+        {
+            state.enter_loop(body, &mut wait, target);
+        }
+        let fenced = Queues(slot.drain.0 & state.busy.0);
+        if fenced != Queues::NONE {
+            QUEUES.into_iter().filter(|&queue| fenced.has(queue)).for_each(|queue| wait.tighten(queue, 0));
+        }
+        if wait != Wait::NONE {
+            state.retire(&mut wait, target);
+            code.slots[at].wait = wait;
+        }
+        let slot = &code.slots[at];
+        if matches!(slot.format, Format::Smem | Format::Ds) || slot.format.is_vmem() {
+            state.issue(slot, target, wave);
+        }
+    });
+}
