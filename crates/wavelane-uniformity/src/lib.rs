@@ -1,88 +1,87 @@
 //! Sound, near-linear uniformity analysis for any IR.
 //!
-//! The queries of [`Uniformity`] are final. For now each gives the safe answer, "divergent".
+//! A GPU runs many lanes through one function. A value is *uniform* if the lanes that compute it together always agree
+//! on it. Describe a function through [`Context`], call [`Uniformity::compute`], and ask.
+//!
+//! ```
+//! use wavelane_uniformity::{Cause, Context, Rule, Uniformity, verify};
+//!
+//! /// A toy IR, in which each instruction is also the value that it defines.
+//! struct Inst { rule: Rule, operands: &'static [usize], incoming: &'static [usize] }
+//! struct Block { insts: std::ops::Range<usize>, successors: &'static [usize] }
+//! struct Toy { insts: Vec<Inst>, blocks: Vec<Block> }
+//!
+//! impl Context for Toy {
+//!     type Function = ();
+//!     type Block = usize;
+//!     type Inst = usize;
+//!     type Value = usize;
+//!     type Use = (usize, usize);
+//!
+//!     fn function(&self) {}
+//!     fn blocks(&self) -> impl Iterator<Item = usize> { 0..self.blocks.len() }
+//!     fn successors(&self, b: usize) -> impl Iterator<Item = usize> { self.blocks[b].successors.iter().copied() }
+//!     fn instructions(&self, b: usize) -> impl Iterator<Item = usize> { self.blocks[b].insts.clone() }
+//!     fn results(&self, i: usize) -> impl Iterator<Item = usize> { std::iter::once(i) }
+//!     fn operands(&self, i: usize) -> impl Iterator<Item = usize> { self.insts[i].operands.iter().copied() }
+//!     fn incoming(&self, i: usize) -> impl Iterator<Item = usize> { self.insts[i].incoming.iter().copied() }
+//!     fn rule(&self, i: usize) -> Rule { self.insts[i].rule }
+//! }
+//!
+//! let op = |rule, operands| Inst { rule, operands, incoming: &[] };
+//! let toy = Toy {
+//!     insts: vec![
+//!         op(Rule::Divergent, &[]),                                       // 0: lane
+//!         op(Rule::Pure, &[]),                                            // 1: zero
+//!         Inst { rule: Rule::Phi, operands: &[1, 3], incoming: &[0, 1] }, // 2: i = phi(zero, next)
+//!         op(Rule::Pure, &[2]),                                           // 3: next = i + 1
+//!         op(Rule::Pure, &[3, 0]),                                        // 4: repeat while next < lane
+//!         op(Rule::Pure, &[2]),                                           // 5: after = 2 * i
+//!     ],
+//!     blocks: vec![
+//!         Block { insts: 0..2, successors: &[1] },
+//!         Block { insts: 2..5, successors: &[1, 2] },
+//!         Block { insts: 5..6, successors: &[] },
+//!     ],
+//! };
+//! verify(&toy).unwrap();
+//! let uniformity = Uniformity::compute(&toy);
+//!
+//! // The lanes still in the loop agree on `i`, but they leave on different trips.
+//! assert!(uniformity.is_uniform_at_def(2));
+//! assert!(uniformity.is_divergent_at_use(&toy, (5, 0)));
+//! assert!(!uniformity.all_lanes_reach(1) && uniformity.all_lanes_reach(2));
+//! assert!(matches!(
+//!     uniformity.causes(5)[..],
+//!     [Cause::Temporal { operand: 2, branch: 1, .. }, Cause::Operand { operand: 0, .. }, Cause::Source { value: 0 }]
+//! ));
+//! ```
+//!
+//! Lanes are taken to rejoin as early as they can (LLVM's *maximal convergence*), unless [`Context::merge`] declares
+//! where they do. Irreducible cycles follow LLVM's rules of m-convergence. Nothing recurses, and memory is linear.
 
+#![forbid(unsafe_code)]
+#![warn(missing_docs)]
+
+mod causes;
 mod context;
+mod control;
+mod cycles;
+mod dominators;
+mod graph;
+mod joins;
+mod print;
+mod reach;
+mod regions;
+mod tables;
+mod uniformity;
+mod values;
+mod verify;
 
+pub use causes::Cause;
 pub use context::{Context, Id, Merge, Rule};
-
-/// A cycle of the control-flow graph. `Uniformity::cycles().header(cycle)` gives its header.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Cycle(u32);
-
-/// One link in the chain that leads from a divergent value back to a source.
-#[non_exhaustive]
-pub enum Cause<C: Context> {
-    /// `value` is divergent by the target's rule. This ends the chain.
-    Source { value: C::Value },
-    /// `user` reads the divergent `operand`.
-    Operand { user: C::Inst, operand: C::Value },
-    /// `phi` joins lanes that the terminator of `branch` parted.
-    Join { phi: C::Inst, branch: C::Block },
-    /// `user` reads `operand` after `cycle`, which `branch` makes lanes leave on different trips.
-    Temporal { user: C::Inst, operand: C::Value, cycle: Cycle, branch: C::Block },
-    /// `inst` lies in an irreducible `cycle` in which `branch` leaves convergence undefined.
-    Irreducible { inst: C::Inst, cycle: Cycle, branch: C::Block },
-    /// Lanes that `branch` parted may execute `inst` separately before their declared merge.
-    Unmerged { inst: C::Inst, branch: C::Block },
-}
-
-/// The verdicts on one function. It does not borrow the context.
-pub struct Uniformity<C: Context>(C::Function);
-
-impl<C: Context> Uniformity<C> {
-    /// Runs the analysis.
-    pub fn compute(context: &C) -> Self {
-        Self(context.function())
-    }
-
-    /// The function that was analysed.
-    pub fn function(&self) -> C::Function {
-        self.0
-    }
-
-    /// Whether lanes that define `value` together may disagree on it.
-    pub fn is_divergent_at_def(&self, _value: C::Value) -> bool {
-        true
-    }
-
-    /// Whether lanes that execute a use together may read different values.
-    pub fn is_divergent_at_use(&self, _context: &C, _at: C::Use) -> bool {
-        true
-    }
-
-    /// Whether lanes that execute `block` together may disagree on `value`.
-    pub fn is_divergent_in(&self, _value: C::Value, _block: C::Block) -> bool {
-        true
-    }
-
-    /// Whether lanes may part at the end of `block`.
-    pub fn has_divergent_terminator(&self, _block: C::Block) -> bool {
-        true
-    }
-
-    /// Whether all lanes that entered the function execute `block` together, whenever one does.
-    pub fn all_lanes_reach(&self, block: C::Block) -> bool {
-        self.parting_branch(block).is_none()
-    }
-
-    /// A block whose divergent terminator may keep some lanes from `block`.
-    pub fn parting_branch(&self, block: C::Block) -> Option<C::Block> {
-        Some(block)
-    }
-
-    /// Why `value` is divergent at its definition, nearest cause first. Empty if it is uniform.
-    pub fn causes(&self, value: C::Value) -> Vec<Cause<C>> {
-        vec![Cause::Source { value }]
-    }
-
-    /// Why a use is divergent.
-    pub fn causes_at_use(&self, _context: &C, _at: C::Use) -> Vec<Cause<C>> {
-        Vec::new()
-    }
-
-    /// Why the terminator of `block` is divergent.
-    pub fn branch_causes(&self, _block: C::Block) -> Vec<Cause<C>> {
-        Vec::new()
-    }
-}
+pub use cycles::{Cycle, Cycles};
+pub use dominators::DominatorTree;
+pub use print::Names;
+pub use uniformity::{Storage, TemporalDivergence, Uniformity};
+pub use verify::{Violation, verify};
