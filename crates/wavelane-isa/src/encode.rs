@@ -204,9 +204,8 @@ impl Inst {
     /// Which source is always the literal, in `fmaak` and `fmamk`.
     #[inline]
     pub(crate) fn literal_source(&self) -> Option<usize> {
-        self.op
-            .is(Flags::LITERAL)
-            .then(|| if matches!(self.op, Op::VFmaakF32 | Op::VFmaakF16 | Op::SFmaakF32) { 2 } else { 1 })
+        let adds_it = matches!(self.op, Op::VFmaakF32 | Op::VFmaakF16 | Op::SFmaakF32);
+        self.op.is(Flags::LITERAL).then_some(1 + usize::from(adds_it))
     }
 }
 

@@ -399,7 +399,7 @@ impl Target {
     #[inline]
     pub fn takes_vop3_literal(&self, op: Op, source: usize) -> bool {
         let barred = match op {
-            Op::VReadlaneB32 => true,
+            Op::VReadlaneB32 | Op::VWritelaneB32 => true,
             Op::VAlignbitB32 | Op::VAlignbyteB32 => source == 2,
             _ => op.is(Flags::MIXED),
         };
@@ -412,7 +412,8 @@ impl Target {
         let info = op.info();
         let halves = info.defs.iter().chain(&info.srcs).any(|ty| ty.is_16_bit());
         let three_sources = info.srcs[2].is_16_bit() && self.short_opcode(op).is_none() && op != VMadLegacyU16;
-        let named = matches!(op, VPackB32F16 | VMadU32U16 | VMadI32I16 | VAddNcI16 | VSubNcI16 | VAddNcU16 | VSubNcU16);
+        let named = matches!(op, VPackB32F16 | VMadU32U16 | VMadI32I16 | VMinimumF16 | VMaximumF16)
+            || matches!(op, VAddNcI16 | VSubNcI16 | VAddNcU16 | VSubNcU16);
         halves && (self.true16 || three_sources || (named && self.short_opcode(op).is_none()))
     }
 

@@ -12,6 +12,7 @@ mod layout;
 mod lines;
 mod lower;
 mod metadata;
+mod mir;
 mod pairing;
 mod registers;
 mod slot;
@@ -134,5 +135,10 @@ impl Finished<'_> {
     /// A complete file for `llvm-mc`.
     pub fn assembly(&self) -> String {
         assembly::Assembly(self).to_string()
+    }
+
+    /// A complete file of LLVM's machine IR, for `llc` to check the waits and hazard fixes.
+    pub fn mir(&self) -> String {
+        mir::MachineIr(self).to_string()
     }
 }

@@ -3,9 +3,9 @@
 use std::io::Write;
 use std::process::Command;
 
-use wavelane_isa::{Target, Text, Wave};
+use wavelane_isa::{Flags, Format, Mir, Op, Target, Text, Wave};
 
-use crate::samples;
+use crate::samples::{self, Sample};
 
 /// The tool's output and its complaints.
 fn run(tool: &str, arguments: &[&str], input: &str, target: &Target, wave: Wave) -> (Vec<u8>, String) {
@@ -22,7 +22,7 @@ fn llvm_assembles_every_form_of_every_row_to_our_words() {
     let mut faults = Vec::new();
     for (target, wave) in samples::machines() {
         let samples = samples::all(target, wave);
-        let text = |sample: &samples::Sample| {
+        let text = |sample: &Sample| {
             Text { inst: &sample.inst, dual: sample.dual.as_ref(), encoding: sample.encoding, target, wave }.to_string()
         };
         let source: String = samples.iter().map(|sample| text(sample) + "\n.byte 0\n").collect();
@@ -36,6 +36,39 @@ fn llvm_assembles_every_form_of_every_row_to_our_words() {
                 let theirs = theirs.split_once("encoding: ").map_or("refused", |(_, bytes)| bytes.trim());
                 faults.push(format!("{} {wave:?}: {} is {ours}, LLVM: {theirs}", target.name, text(sample)));
             }
+        }
+    }
+    assert!(faults.is_empty(), "{}", faults.join("\n"));
+}
+
+/// The instructions that only clang's output holds, so that the compiler never prints them as MIR.
+fn is_only_decoded(op: Op) -> bool {
+    let names = ["gpr_idx", "movrel", "swappc", "_mode", "s_sendmsg", "v_swap", "s_code_end"];
+    op.format() == Format::Buffer && op.is(Flags::LOAD.or(Flags::STORE))
+        || names.iter().any(|name| op.name().contains(name))
+}
+
+#[test]
+#[ignore = "needs llc-22"]
+fn llvm_reads_every_form_as_mir() {
+    let mut faults = Vec::new();
+    for (target, wave) in samples::machines() {
+        let samples = samples::all(target, wave);
+        let ends_block = |op: Op| op.is(Flags::BRANCH) || matches!(op, Op::SEndpgm | Op::SSetpcB64);
+        let kept = samples.iter().filter(|sample| !is_only_decoded(sample.inst.op) && !ends_block(sample.inst.op));
+        let lines = kept.map(|Sample { inst, dual, encoding, .. }| {
+            format!(
+                "    {}\n",
+                Mir { text: Text { inst, dual: dual.as_ref(), encoding: *encoding, target, wave }, block: None }
+            )
+        });
+        let source = format!("---\nname: forms\nbody: |\n  bb.0:\n{}    S_ENDPGM 0\n...\n", lines.collect::<String>());
+        let arguments = ["-mtriple=amdgcn-amd-amdhsa", "-x=mir", "-run-pass=none"];
+        let complaints = run("llc-22", &arguments, &source, target, wave).1;
+        // The verifier prints the whole function before its first complaint.
+        let complaints = complaints.rsplit("# End machine code").next().unwrap_or_default();
+        if !complaints.is_empty() {
+            faults.push(format!("{} {wave:?}: {complaints}", target.name));
         }
     }
     assert!(faults.is_empty(), "{}", faults.join("\n"));

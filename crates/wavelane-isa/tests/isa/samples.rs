@@ -38,6 +38,7 @@ fn plain(op: Op, target: &Target) -> Inst {
     });
     match op {
         Op::VWritelaneB32 => inst.srcs[1] = Const(5),
+        Op::VDivScaleF32 | Op::VDivScaleF64 => inst.srcs[1] = inst.srcs[0],
         Op::VSwapB32 => inst.defs[1] = inst.srcs[0],
         Op::SBarrierSignal => inst.srcs[0] = Const(u32::MAX),
         Op::SWaitcntVscnt => inst.srcs[0] = Operand::Null,
@@ -84,7 +85,8 @@ fn alu_variants(base: Inst, target: &Target) -> Vec<Inst> {
     }
     let free =
         |at: &usize| info.srcs[*at] != Type::None && info.tied != Some(*at as u8) && !base.srcs[*at].is_constant();
-    for at in (0..3).filter(free) {
+    // The first source of `v_div_scale` must be one of the others.
+    for at in (if op.name().contains("div_scale") { 2 } else { 0 }..3).filter(free) {
         let registers = [Sgpr(4), Vgpr(200), Vcc].into_iter();
         for source in registers.chain(constants(info.srcs[at])) {
             all.push(changed(base, |inst| inst.srcs[at] = source));
