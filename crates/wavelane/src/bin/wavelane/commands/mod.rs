@@ -1,0 +1,26 @@
+//! The subcommands. Each module has an `Args` for clap, whose help ends in an example, and a `run`.
+
+mod completions;
+
+use crate::outcome::Outcome;
+
+macro_rules! commands {
+    ($($variant:ident => $module:ident,)*) => {
+        #[derive(clap::Subcommand)]
+        pub enum Command {
+            $($variant($module::Args),)*
+        }
+
+        impl Command {
+            pub fn run(self) -> Outcome {
+                match self {
+                    $(Self::$variant(args) => $module::run(&args),)*
+                }
+            }
+        }
+    };
+}
+
+commands! {
+    Completions => completions,
+}

@@ -1,0 +1,42 @@
+//! The `wavelane` command.
+
+mod batch;
+mod commands;
+mod console;
+mod files;
+mod outcome;
+mod shader_args;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use crate::outcome::Status;
+
+/// Compiles compute shaders to AMD machine code, and finds divergence bugs
+#[derive(Parser)]
+#[command(name = "wavelane", version, after_help = AFTER_HELP)]
+struct Cli {
+    #[command(subcommand)]
+    command: commands::Command,
+    /// When to use colour; `auto` does on a terminal, unless NO_COLOR is set
+    #[arg(long, global = true, value_name = "WHEN", default_value = "auto", display_order = 900)]
+    color: clap::ColorChoice,
+}
+
+const AFTER_HELP: &str = "\
+A shader is SPIR-V, WGSL, GLSL (through glslang) or SPIR-V assembly (through spirv-as).
+Exit status: 0 done, 1 findings or a fault in the kernel, 2 could not do the job.
+
+Example:
+  wavelane regions shader.wgsl";
+
+fn main() -> ExitCode {
+    let cli = Cli::parse();
+    console::choose_color(cli.color);
+    let status = cli.command.run().unwrap_or_else(|failure| {
+        console::error(&failure);
+        Status::Failed
+    });
+    ExitCode::from(status as u8)
+}

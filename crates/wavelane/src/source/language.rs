@@ -1,0 +1,58 @@
+use std::path::Path;
+
+use super::{SourceError, SourceOptions};
+
+/// A language that Wavelane reads.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Language {
+    /// A SPIR-V binary.
+    Spirv,
+    /// SPIR-V assembly, read through `spirv-as`.
+    SpirvAssembly,
+    /// WGSL.
+    Wgsl,
+    /// GLSL, read through `glslang`.
+    Glsl,
+}
+
+impl Language {
+    /// GLSL's stages, as glslang names them and as their files end.
+    pub const GLSL_STAGES: &[&str] = &[
+        "comp", "vert", "frag", "geom", "tesc", "tese", "mesh", "task", "rgen", "rint", "rahit", "rchit", "rmiss",
+        "rcall",
+    ];
+
+    /// The language of a whole shader with this name. A plain `.glsl` has no stage and gives `None`.
+    pub fn of_name(name: &Path) -> Option<Self> {
+        match extensions(name).each_ref().map(String::as_str) {
+            [_, "spv"] => Some(Self::Spirv),
+            [_, "wgsl"] => Some(Self::Wgsl),
+            [_, "spvasm"] | ["spv", "asm" | "txt"] => Some(Self::SpirvAssembly),
+            ["asm", last] if Self::GLSL_STAGES.contains(&last) => Some(Self::SpirvAssembly),
+            _ => glsl_stage(name).map(|_| Self::Glsl),
+        }
+    }
+
+    /// The language of something that does not start as SPIR-V does.
+    pub(super) fn of_text(name: &Path, bytes: &[u8], options: &SourceOptions) -> Result<Self, SourceError> {
+        if bytes.is_empty() {
+            return Err(SourceError::Invalid("the file is empty".into()));
+        }
+        let is_glsl = options.stage.is_some() || extensions(name)[1] == "glsl";
+        options.language.or(Self::of_name(name)).or(is_glsl.then_some(Self::Glsl)).ok_or(SourceError::UnknownLanguage)
+    }
+}
+
+/// The stage in `name.comp` or `name.comp.glsl`.
+pub(super) fn glsl_stage(name: &Path) -> Option<&'static str> {
+    let [inner, last] = extensions(name);
+    let stage = if last == "glsl" { inner } else { last };
+    Language::GLSL_STAGES.iter().copied().find(|&known| known == stage)
+}
+
+/// The last two extensions, in lower case.
+fn extensions(name: &Path) -> [String; 2] {
+    let stem = Path::new(name.file_stem().unwrap_or_default());
+    [stem, name].map(|path| path.extension().unwrap_or_default().to_string_lossy().to_ascii_lowercase())
+}

@@ -1,0 +1,4 @@
+//! Runs the binary as a user would.
+
+mod common;
+mod shell;
