@@ -81,3 +81,31 @@ impl fmt::Display for Error {
 }
 
 impl std::error::Error for Error {}
+
+/// A [`Fault`] before its place is known.
+#[derive(Debug)]
+pub(crate) struct Trap {
+    pub cause: Cause,
+    pub lane: Option<u32>,
+    pub message: String,
+}
+
+pub(crate) type Outcome<T = ()> = Result<T, Box<Trap>>;
+
+impl Cause {
+    #[cold]
+    pub(crate) fn trap<T>(self, message: impl Into<String>) -> Outcome<T> {
+        Err(Box::new(Trap { cause: self, lane: None, message: message.into() }))
+    }
+
+    #[cold]
+    pub(crate) fn trap_in<T>(self, lane: usize, message: impl Into<String>) -> Outcome<T> {
+        Err(Box::new(Trap { cause: self, lane: Some(lane as u32), message: message.into() }))
+    }
+
+    /// Traps in the first of `lanes`, if there is one.
+    #[inline]
+    pub(crate) fn trap_if(self, lanes: u64, message: &str) -> Outcome {
+        if lanes == 0 { Ok(()) } else { self.trap_in(lanes.trailing_zeros() as usize, message) }
+    }
+}

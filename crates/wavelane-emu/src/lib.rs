@@ -17,11 +17,25 @@
 //! # }
 //! ```
 
+mod access;
+mod alu;
+mod control;
+mod dispatch;
 mod error;
+mod exchange;
+mod hazards;
 mod launch;
 mod loader;
 mod memory;
+mod mode;
 mod profile;
+mod program;
+mod registers;
+mod scalar;
+mod step;
+mod uses;
+mod waits;
+mod wave;
 
 pub use error::{Cause, Error, Fault};
 pub use launch::Launch;

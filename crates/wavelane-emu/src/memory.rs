@@ -9,7 +9,7 @@ pub(crate) const RUNTIME_BASE: u64 = 0x7f00_0000_0000;
 #[derive(Debug, Clone, Default)]
 pub struct Memory {
     /// Disjoint, in order of address.
-    regions: Vec<Region>,
+    pub(crate) regions: Vec<Region>,
 }
 
 #[derive(Debug, Clone)]

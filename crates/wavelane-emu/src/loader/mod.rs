@@ -1,9 +1,16 @@
 //! Loads an HSA code object as a runtime would. The bytes are untrusted.
 
+mod descriptor;
 mod elf;
 mod metadata;
 
+use std::sync::Arc;
+
+use wavelane_isa::Target;
+
 use crate::Error;
+pub(crate) use descriptor::{Descriptor, Preload};
+pub(crate) use elf::Image;
 
 /// A loaded code object.
 #[derive(Debug, Clone)]
@@ -22,6 +29,14 @@ pub struct Kernel {
     /// The only workgroup size that the kernel accepts, if it has one.
     pub required_group_size: Option<[u32; 3]>,
     pub max_group_items: u32,
+    pub(crate) descriptor: Descriptor,
+    pub(crate) image: Arc<Image>,
+}
+
+impl Kernel {
+    pub fn target(&self) -> &'static Target {
+        self.descriptor.target
+    }
 }
 
 /// A range of the kernel's argument bytes.
@@ -37,8 +52,8 @@ pub struct Argument {
 
 impl CodeObject {
     pub fn parse(bytes: &[u8]) -> Result<Self, Error> {
-        let note = elf::metadata(bytes).map_err(Error::CodeObject)?;
-        Ok(Self { kernels: metadata::kernels(note).map_err(Error::CodeObject)? })
+        let kernels = elf::Elf::parse(bytes).and_then(|elf| metadata::kernels(&elf));
+        Ok(Self { kernels: kernels.map_err(Error::CodeObject)? })
     }
 
     /// The kernels, of which there is at least one.

@@ -1,0 +1,182 @@
+//! LDS and scratch: the memories that start undefined.
+
+use std::collections::{HashMap, VecDeque};
+
+use wavelane_isa::{Operand, Type};
+
+use super::{BytePoison, Space};
+use crate::error::{Cause, Outcome};
+use crate::registers::{Bits, GARBAGE, Registers};
+
+/// Bytes that are allocated when they are first touched.
+#[derive(Clone)]
+struct Cells {
+    name: &'static str,
+    size: usize,
+    bytes: Vec<u8>,
+    undefined: Vec<bool>,
+}
+
+impl Cells {
+    fn new(name: &'static str, size: u32) -> Self {
+        Self { name, size: size as usize, bytes: Vec::new(), undefined: Vec::new() }
+    }
+
+    fn reset(&mut self) {
+        self.bytes.clear();
+        self.undefined.clear();
+    }
+
+    #[inline]
+    fn at<const N: usize>(&mut self, lane: usize, address: u64) -> Outcome<(&mut [u8], &mut [bool])> {
+        let start = address as u32 as usize;
+        if start + N > self.bytes.len() {
+            self.grow(lane, start, N)?;
+        }
+        Ok((&mut self.bytes[start..][..N], &mut self.undefined[start..][..N]))
+    }
+
+    fn grow(&mut self, lane: usize, start: usize, size: usize) -> Outcome {
+        if start + size > self.size {
+            let (offset, name, total) = (start as i32, self.name, self.size);
+            let message =
+                format!("an access of {size} bytes at offset {offset} is outside {name}, which has {total} bytes");
+            return Cause::OutOfRange.trap_in(lane, message);
+        }
+        let length = (start + size).next_multiple_of(256).min(self.size);
+        self.bytes.extend((self.bytes.len()..length).map(|at| GARBAGE.to_le_bytes()[at % 4]));
+        self.undefined.resize(length, true);
+        Ok(())
+    }
+}
+
+impl Space for Cells {
+    fn load<const N: usize>(&mut self, lane: usize, address: u64) -> Outcome<([u8; N], BytePoison)> {
+        let (bytes, undefined) = self.at::<N>(lane, address)?;
+        let poison = if *undefined == [false; N] { 0 } else { (0..N).map(|at| u16::from(undefined[at]) << at).sum() };
+        Ok((std::array::from_fn(|at| bytes[at]), poison))
+    }
+
+    fn store<const N: usize>(&mut self, lane: usize, address: u64, bytes: [u8; N], poison: BytePoison) -> Outcome {
+        let (cells, undefined) = self.at::<N>(lane, address)?;
+        cells.copy_from_slice(&bytes);
+        undefined.copy_from_slice(&std::array::from_fn::<_, N, _>(|at| poison >> at & 1 == 1));
+        Ok(())
+    }
+}
+
+/// A workgroup's shared memory.
+pub(crate) struct Lds {
+    cells: Cells,
+    /// The bytes that a wave had not finished writing when it reached a barrier: the wave, and the barrier's number.
+    late: HashMap<u32, (u32, u64)>,
+}
+
+/// A wave's LDS writes that no wait has covered yet: the instruction's number in its queue, the address and the size.
+#[derive(Default)]
+pub(crate) struct Unreleased(VecDeque<(u64, u32, u8)>);
+
+impl Unreleased {
+    pub fn retire(&mut self, retired: u64) {
+        self.0.drain(..self.0.partition_point(|&(number, ..)| number <= retired));
+    }
+}
+
+impl Lds {
+    pub fn new(size: u32) -> Self {
+        Self { cells: Cells::new("LDS", size), late: HashMap::new() }
+    }
+
+    pub fn reset(&mut self) {
+        self.cells.reset();
+        self.late.clear();
+    }
+
+    /// Notes that `wave` has reached its `barrier`th barrier with these writes still under way.
+    pub fn arrive(&mut self, wave: u32, barrier: u64, unreleased: &Unreleased) {
+        let bytes = unreleased.0.iter().flat_map(|&(_, address, size)| address..address + u32::from(size));
+        self.late.extend(bytes.map(|byte| (byte, (wave, barrier))));
+    }
+}
+
+/// LDS as one instruction of one wave sees it.
+pub(super) struct LdsPort<'a> {
+    pub lds: &'a mut Lds,
+    pub wave: u32,
+    pub barriers_passed: u64,
+    pub unreleased: &'a mut Unreleased,
+    /// The instruction's number in its queue.
+    pub number: u64,
+}
+
+impl Space for LdsPort<'_> {
+    fn load<const N: usize>(&mut self, lane: usize, address: u64) -> Outcome<([u8; N], BytePoison)> {
+        let loaded = self.lds.cells.load(lane, address)?;
+        if !self.lds.late.is_empty() {
+            let mut late = (address as u32..).take(N).filter_map(|byte| self.lds.late.get(&byte));
+            if let Some((writer, _)) =
+                late.find(|&&(wave, barrier)| wave != self.wave && barrier == self.barriers_passed)
+            {
+                let message = format!("reads LDS that wave {writer} wrote before the barrier, but did not wait for");
+                return Cause::MissingWait.trap_in(lane, message);
+            }
+        }
+        Ok(loaded)
+    }
+
+    fn store<const N: usize>(&mut self, lane: usize, address: u64, bytes: [u8; N], poison: BytePoison) -> Outcome {
+        self.lds.cells.store(lane, address, bytes, poison)?;
+        self.unreleased.0.push_back((self.number, address as u32, N as u8));
+        Ok(())
+    }
+}
+
+/// Each lane's private memory, for one wave.
+pub(crate) struct Scratch {
+    lanes: Vec<Cells>,
+    /// The address at which the wave's scratch starts, for targets whose prologue has to work it out.
+    base: u64,
+    /// The FLAT_SCRATCH register.
+    pub flat_base: Bits,
+}
+
+impl Scratch {
+    pub fn new(lanes: usize, size: u32, base: u64) -> Self {
+        Self { lanes: vec![Cells::new("the lane's scratch memory", size); lanes], base, flat_base: Bits::UNDEFINED }
+    }
+
+    pub fn reset(&mut self, architected: bool) {
+        self.lanes.iter_mut().for_each(Cells::reset);
+        self.flat_base = if architected { Bits::new(self.base) } else { Bits::UNDEFINED };
+    }
+
+    /// Where a scratch instruction's offsets count from, in each lane's memory.
+    pub(super) fn flat_origin(&self) -> Outcome<u64> {
+        self.origin(self.flat_base.defined("FLAT_SCRATCH")?)
+    }
+
+    /// The same for a buffer instruction, whose descriptor must be the one for scratch.
+    pub(super) fn buffer_origin(&self, registers: &Registers, descriptor: Operand, offset: Operand) -> Outcome<u64> {
+        let base = registers.read(descriptor, Type::B64).defined("the buffer descriptor")? & 0xffff_ffff_ffff;
+        self.origin(base + registers.read(offset, Type::B32).defined("the offset")?)
+    }
+
+    /// The lanes' dwords are interleaved, so moving the base by one dword for each lane moves every lane by one.
+    fn origin(&self, address: u64) -> Outcome<u64> {
+        let lanes = self.lanes.len() as u64;
+        match address.checked_sub(self.base).filter(|distance| distance % (4 * lanes) == 0) {
+            Some(distance) if distance / lanes <= self.lanes[0].size as u64 => Ok(distance / lanes),
+            _ => Cause::OutOfRange.trap(format!("the base address {address:#x} is not in this wave's scratch memory")),
+        }
+    }
+}
+
+impl Space for Scratch {
+    fn load<const N: usize>(&mut self, lane: usize, address: u64) -> Outcome<([u8; N], BytePoison)> {
+        self.lanes[lane].load(lane, address)
+    }
+
+    fn store<const N: usize>(&mut self, lane: usize, address: u64, bytes: [u8; N], poison: BytePoison) -> Outcome {
+        self.lanes[lane].store(lane, address, bytes, poison)
+    }
+}

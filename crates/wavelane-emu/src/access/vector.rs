@@ -1,0 +1,278 @@
+//! The vector memory instructions: each lane's address, then what moves between it and the registers.
+
+use wavelane_isa::{Flags, Format, Generation, Inst, Operand, Target, Type};
+
+use super::atomic::{self, Combine};
+use super::local::LdsPort;
+use super::{BytePoison, Global, Lds, Space};
+use crate::alu::split_name;
+use crate::error::{Cause, Outcome};
+use crate::registers::{Registers, Vgpr, lanes_of};
+use crate::waits::Queue;
+use crate::wave::WaveState;
+
+type Addresses = [u64; 64];
+
+pub(crate) struct Access {
+    /// The bytes at each address.
+    size: usize,
+    kind: Kind,
+    /// One or two transfers, each with its offset in bytes.
+    transfers: Vec<Transfer>,
+}
+
+#[derive(Clone, Copy)]
+enum Kind {
+    /// `half` is the half of the register to write, if not all of it.
+    Load {
+        signed: bool,
+        half: Option<usize>,
+    },
+    Store {
+        half: usize,
+    },
+    Atomic(Combine),
+}
+
+/// The registers of one transfer, each named by its first VGPR.
+#[derive(Clone, Copy)]
+struct Transfer {
+    offset: i64,
+    result: Option<usize>,
+    data: usize,
+    expected: Option<usize>,
+}
+
+fn vgpr(operand: Operand) -> Option<usize> {
+    if let Operand::Vgpr(number) = operand { Some(number.into()) } else { None }
+}
+
+impl Access {
+    pub fn new(inst: &Inst) -> Option<Self> {
+        let (op, name) = (inst.op, inst.op.name());
+        let has = |word| name.split('_').any(|part| part == word);
+        let (kind_letter, bits) = name.rsplit('_').find_map(|part| {
+            let bits: usize = part.get(1..)?.parse().ok().filter(|_| part != "d16")?;
+            Some((part.as_bytes()[0], bits))
+        })?;
+        let (size, half) = (bits / 8, usize::from(has("hi")));
+        let kind = if op.is(Flags::LOAD) {
+            Kind::Load { signed: kind_letter == b'i', half: has("d16").then_some(half) }
+        } else if op.is(Flags::STORE) {
+            Kind::Store { half }
+        } else {
+            let (stem, suffix) = split_name(name.strip_prefix("ds_").or(name.strip_prefix("global_atomic_"))?)?;
+            Kind::Atomic(atomic::combine(stem.trim_end_matches("_rtn"), suffix)?)
+        };
+        let (result, data, second) = (vgpr(inst.defs[0]), vgpr(inst.srcs[1]).unwrap_or(0), vgpr(inst.srcs[2]));
+        let expected = if has("cmpswap") { Some(data + size / 4) } else { second.filter(|_| has("cmpstore")) };
+        let first = Transfer { offset: inst.mods.offset.into(), result, data, expected };
+        let transfers = if op.is(Flags::TWO_OFFSETS) {
+            let unit = size as i64 * if has("stride64") { 64 } else { 1 };
+            let (result, data) = (result.map(|first| first + size / 4), second.unwrap_or(0));
+            let second = Transfer { offset: (first.offset >> 8) * unit, result, data, expected };
+            vec![Transfer { offset: (first.offset & 0xff) * unit, ..first }, second]
+        } else {
+            vec![first]
+        };
+        Some(Self { size, kind, transfers })
+    }
+
+    pub fn execute(
+        &self,
+        inst: &Inst,
+        wave: &mut WaveState,
+        global: &mut Global,
+        lds: &mut Lds,
+        target: &Target,
+    ) -> Outcome {
+        let registers = &mut wave.registers;
+        if registers.exec() == 0 {
+            return Ok(());
+        }
+        let scalar = |ty| registers.read(inst.srcs[2], ty).defined("the address");
+        match inst.op.format() {
+            Format::Global => {
+                let addresses = addresses(inst, registers, scalar(Type::B64)?)?;
+                self.transfer(global, &addresses, registers)
+            }
+            Format::Ds => {
+                let number = wave.waits.issued(Queue::Lds);
+                // No counter reaches 64, so older instructions have finished.
+                wave.unreleased.retire(wave.waits.retired(Queue::Lds).max(number.saturating_sub(64)));
+                let (barriers_passed, unreleased) = (wave.barriers_passed, &mut wave.unreleased);
+                let mut port = LdsPort { lds, wave: wave.index, barriers_passed, unreleased, number };
+                self.transfer(&mut port, &addresses(inst, registers, 0)?, registers)
+            }
+            Format::Scratch => {
+                check_scratch_offsets(inst, registers, target)?;
+                let addresses = addresses(inst, registers, wave.scratch.flat_origin()? + scalar(Type::B32)?)?;
+                self.transfer(&mut wave.scratch, &addresses, registers)
+            }
+            _ => {
+                let origin = wave.scratch.buffer_origin(registers, inst.srcs[2], inst.srcs[3])?;
+                self.transfer(&mut wave.scratch, &addresses(inst, registers, origin)?, registers)
+            }
+        }
+    }
+
+    fn transfer<S: Space>(&self, space: &mut S, addresses: &Addresses, registers: &mut Registers) -> Outcome {
+        let run = match self.size {
+            1 => Transfer::run::<S, 1>,
+            2 => Transfer::run::<S, 2>,
+            4 => Transfer::run::<S, 4>,
+            8 => Transfer::run::<S, 8>,
+            12 => Transfer::run::<S, 12>,
+            _ => Transfer::run::<S, 16>,
+        };
+        self.transfers.iter().try_for_each(|transfer| run(transfer, self.kind, space, addresses, registers))
+    }
+}
+
+/// `base` plus the address in the instruction's VGPRs, if it has one.
+fn addresses(inst: &Inst, registers: &Registers, base: u64) -> Outcome<Addresses> {
+    let mut addresses = [base; 64];
+    let dwords = if inst.src_type(0) == Type::B64 { 2 } else { 1 };
+    let parts = vgpr(inst.srcs[0]).map_or(&[][..], |first| &registers.vgprs[first..first + dwords]);
+    for (dword, part) in parts.iter().enumerate() {
+        Cause::Undefined.trap_if(part.undefined() & registers.exec(), "the address is undefined")?;
+        for (address, &value) in addresses[..registers.lanes].iter_mut().zip(&part.lanes) {
+            *address = address.wrapping_add(u64::from(value) << (32 * dword));
+        }
+    }
+    Ok(addresses)
+}
+
+fn check_scratch_offsets(inst: &Inst, registers: &Registers, target: &Target) -> Outcome {
+    let scalar = registers.read(inst.srcs[2], Type::B32).value as u32;
+    for lane in lanes_of(registers.exec()) {
+        let vector = vgpr(inst.srcs[0]).map(|number| registers.vgprs[number].lanes[lane]);
+        if target.generation < Generation::Gfx12 && (scalar | vector.unwrap_or(0)) >> 31 == 1 {
+            return Cause::OutOfRange.trap_in(lane, "a scratch offset in a register is negative");
+        }
+        let uniform = scalar.wrapping_add_signed(inst.mods.offset);
+        let carries = inst.srcs[2] != Operand::None && vector.is_some_and(|vector| vector % 4 + uniform % 4 >= 4);
+        if target.hazards.scratch_swizzle && carries {
+            return Cause::Hazard
+                .trap_in(lane, "the sum of the scalar and vector scratch offsets carries out of bit 1");
+        }
+    }
+    Ok(())
+}
+
+impl Transfer {
+    fn run<S: Space, const N: usize>(
+        &self,
+        kind: Kind,
+        space: &mut S,
+        addresses: &Addresses,
+        registers: &mut Registers,
+    ) -> Outcome {
+        let exec = registers.exec();
+        let lanes = lanes_of(exec).map(|lane| (lane, addresses[lane].wrapping_add_signed(self.offset)));
+        let vgprs = &mut registers.vgprs[..];
+        match kind {
+            Kind::Store { half } => {
+                let data = &vgprs[self.data..][..N.div_ceil(4)];
+                let suspect = data.iter().fold(0, |lanes, vgpr| lanes | vgpr.poison[0] | vgpr.poison[1]);
+                for (lane, address) in lanes {
+                    let poison = if suspect >> lane & 1 == 0 { 0 } else { poison_of::<N>(data, lane, half) };
+                    space.store(lane, address, bytes_of::<N>(data, lane, half), poison)?;
+                }
+            }
+            Kind::Load { signed, half } => {
+                let mut result = Landing::new(&mut vgprs[self.result.unwrap_or(0)..][..N.div_ceil(4)], exec, half);
+                for (lane, address) in lanes {
+                    result.put(lane, space.load::<N>(lane, address)?, signed);
+                }
+            }
+            Kind::Atomic(combine) => {
+                for (lane, address) in lanes {
+                    let old = self.update::<S, N>(combine, space, lane, address, vgprs)?;
+                    if let Some(first) = self.result {
+                        Landing::new(&mut vgprs[first..][..N.div_ceil(4)], 1 << lane, None).put(lane, old, false);
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// One lane's atomic operation, which gives the old value.
+    fn update<S: Space, const N: usize>(
+        &self,
+        combine: Combine,
+        space: &mut S,
+        lane: usize,
+        address: u64,
+        vgprs: &[Vgpr],
+    ) -> Outcome<([u8; N], BytePoison)> {
+        if !address.is_multiple_of(N as u64) {
+            return Cause::Misaligned
+                .trap_in(lane, format!("the atomic's address {address:#x} is not a multiple of {N}"));
+        }
+        let read = |first: usize| (bytes_of::<N>(&vgprs[first..], lane, 0), poison_of::<N>(&vgprs[first..], lane, 0));
+        let (old, data) = (space.load::<N>(lane, address)?, read(self.data));
+        let expected = self.expected.map_or(([0; N], 0), read);
+        let [before, operand, compared] = [old, data, expected].map(|(bytes, _)| number(&bytes));
+        let new = combine(before, operand, compared);
+        // An exchange, or an `and` with zero, defines memory that was not.
+        let forgets_old =
+            self.expected.is_none() && [0, !before].iter().all(|&other| combine(other, operand, 0) == new);
+        let undefined = data.1 | expected.1 | if forgets_old { 0 } else { old.1 } != 0;
+        let bytes: [u8; N] = std::array::from_fn(|at| (new >> (8 * (at % 8))) as u8);
+        space.store(lane, address, bytes, if undefined { BytePoison::MAX } else { 0 })?;
+        Ok(old)
+    }
+}
+
+fn number(bytes: &[u8]) -> u64 {
+    bytes.iter().rev().fold(0, |value, &byte| value << 8 | u64::from(byte))
+}
+
+fn bytes_of<const N: usize>(data: &[Vgpr], lane: usize, half: usize) -> [u8; N] {
+    let mut bytes = [0; N];
+    for (chunk, vgpr) in bytes.chunks_mut(4).zip(data) {
+        chunk.copy_from_slice(&(vgpr.lanes[lane] >> (16 * half)).to_le_bytes()[..N.min(4)]);
+    }
+    bytes
+}
+
+fn poison_of<const N: usize>(data: &[Vgpr], lane: usize, half: usize) -> BytePoison {
+    (0..N).map(|at| ((data[at / 4].poison[half | (at / 2 % 2)] >> lane & 1) as BytePoison) << at).sum()
+}
+
+/// The registers that a load writes.
+struct Landing<'a> {
+    vgprs: &'a mut [Vgpr],
+    half: Option<usize>,
+}
+
+impl<'a> Landing<'a> {
+    /// Marks the `lanes` as defined, until [`Self::put`] finds otherwise.
+    fn new(vgprs: &'a mut [Vgpr], lanes: u64, half: Option<usize>) -> Self {
+        let halves = half.map_or(0..2, |half| half..half + 1);
+        vgprs.iter_mut().flat_map(|vgpr| &mut vgpr.poison[halves.clone()]).for_each(|poison| *poison &= !lanes);
+        Self { vgprs, half }
+    }
+
+    #[inline]
+    fn put<const N: usize>(&mut self, lane: usize, (bytes, poison): ([u8; N], BytePoison), signed: bool) {
+        for (dword, (chunk, vgpr)) in bytes.chunks(4).zip(&mut *self.vgprs).enumerate() {
+            let mut extended = [if N < 4 && signed && bytes[N - 1] >= 0x80 { 0xff } else { 0 }; 4];
+            extended[..N.min(4)].copy_from_slice(chunk);
+            let value = u32::from_le_bytes(extended);
+            vgpr.lanes[lane] = match self.half.filter(|_| N < 4) {
+                Some(half) => vgpr.lanes[lane] & 0xffff_0000 >> (16 * half) | (value & 0xffff) << (16 * half),
+                None => value,
+            };
+            if poison != 0 {
+                // A half is undefined if all the bytes that went into it are.
+                let source_bytes = |half: usize| if N < 4 { (1 << N) - 1 } else { 3 << (4 * dword + 2 * half) };
+                for half in self.half.map_or(0..2, |half| half..half + 1) {
+                    vgpr.poison[half] |= u64::from(poison & source_bytes(half) == source_bytes(half)) << lane;
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,285 @@
+//! The floating-point functions, in all three formats.
+//!
+//! Transcendentals are rounded from the host's `f64` results. Hardware may differ from them in the last place.
+
+use std::f64::consts::TAU;
+
+use half::f16;
+
+use super::division;
+use super::value::{Function, Plain, lanewise};
+
+/// `f64` has more than twice the precision of the narrower formats, so computing in it and rounding is exact.
+pub(crate) trait Float: Plain {
+    const FRACTION_BITS: u32;
+    const BIAS: i32;
+
+    fn wide(self) -> f64;
+    fn round(wide: f64) -> Self;
+    fn fma(self, factor: Self, addend: Self) -> Self;
+
+    fn biased_exponent(self) -> i32 {
+        (self.raw() >> Self::FRACTION_BITS) as i32 & (2 * Self::BIAS + 1)
+    }
+
+    fn quieted(self) -> Self {
+        Self::from_raw(self.raw() | 1 << (Self::FRACTION_BITS - 1))
+    }
+
+    fn signals(self) -> bool {
+        self.wide().is_nan() && self.quieted().raw() != self.raw()
+    }
+
+    fn flushed(self) -> Self {
+        if self.biased_exponent() == 0 { Self::from_raw(self.raw() & 1 << (Self::WIDTH - 1)) } else { self }
+    }
+}
+
+impl Float for f16 {
+    const FRACTION_BITS: u32 = 10;
+    const BIAS: i32 = 15;
+
+    fn wide(self) -> f64 {
+        self.to_f32().into()
+    }
+
+    fn round(wide: f64) -> Self {
+        // Rounding to odd on the way keeps the second rounding from seeing a false tie.
+        let near = wide as f32;
+        let inexact = near.is_finite() && f64::from(near) != wide;
+        let truncated = near.to_bits() - u32::from(inexact && f64::from(near).abs() > wide.abs());
+        f16::from_f32(f32::from_bits(truncated | u32::from(inexact)))
+    }
+
+    fn fma(self, factor: Self, addend: Self) -> Self {
+        Self::round(self.wide() * factor.wide() + addend.wide())
+    }
+}
+
+macro_rules! native {
+    ($($type:ty),*) => {$(
+        impl Float for $type {
+            const FRACTION_BITS: u32 = <$type>::MANTISSA_DIGITS - 1;
+            const BIAS: i32 = <$type>::MAX_EXP - 1;
+
+            fn wide(self) -> f64 {
+                self.into()
+            }
+
+            fn round(wide: f64) -> Self {
+                wide as $type
+            }
+
+            fn fma(self, factor: Self, addend: Self) -> Self {
+                self.mul_add(factor, addend)
+            }
+        }
+    )*};
+}
+native!(f32, f64);
+
+/// The function of the instruction named `v_{stem}_{suffix}`.
+pub(super) fn function(stem: &str, suffix: &str) -> Option<Function> {
+    let typed = match suffix {
+        "f16" => of_type::<f16>(stem),
+        "f32" => of_type::<f32>(stem),
+        "f64" => of_type::<f64>(stem),
+        _ => None,
+    };
+    typed.or_else(|| particular(stem, suffix))
+}
+
+/// A mantissa from 0.5 up to 1, and an exponent. Zero, infinity and NaN are their own mantissa.
+fn frexp(value: f64) -> (f64, i32) {
+    if value == 0.0 || !value.is_finite() {
+        return (value, 0);
+    }
+    let (normal, scaled_by) = if value.is_subnormal() { (value * power_of_two(64), 64) } else { (value, 0) };
+    (f64::from_bits(normal.to_bits() & !(0x7ff << 52) | 1022 << 52), normal.biased_exponent() - 1022 - scaled_by)
+}
+
+fn power_of_two(exponent: i32) -> f64 {
+    f64::from_bits(((exponent + 1023) as u64) << 52)
+}
+
+pub(super) fn ldexp(value: f64, by: i32) -> f64 {
+    let (mantissa, exponent) = frexp(value);
+    let exponent = exponent.saturating_add(by).clamp(-1100, 1100);
+    // The first product is exact, so the result is rounded once.
+    mantissa * power_of_two(exponent / 2) * power_of_two(exponent - exponent / 2)
+}
+
+/// The larger or the smaller number, with -0 below +0. A NaN loses to a number, unless it signals in IEEE mode.
+pub(crate) fn extreme<F: Float>(a: F, b: F, larger: bool, ieee: bool) -> F {
+    match (a.wide().is_nan(), b.wide().is_nan()) {
+        (false, false) if a.wide().total_cmp(&b.wide()).is_gt() == larger => a,
+        (false, false) => b,
+        _ if ieee && a.signals() => a.quieted(),
+        _ if ieee && b.signals() => b.quieted(),
+        (true, true) => a.quieted(),
+        (true, false) => b,
+        (false, true) => a,
+    }
+}
+
+fn min<F: Float>(a: F, b: F, ieee: bool) -> F {
+    extreme(a, b, false, ieee)
+}
+
+fn max<F: Float>(a: F, b: F, ieee: bool) -> F {
+    extreme(a, b, true, ieee)
+}
+
+fn nan_among<F: Float, const N: usize>(values: [F; N]) -> Option<F> {
+    values.into_iter().find(|value| value.wide().is_nan()).map(F::quieted)
+}
+
+fn median<F: Float>(a: F, b: F, c: F, ieee: bool) -> F {
+    let (low, high) = (min(a, b, ieee), max(a, b, ieee));
+    if nan_among([a, b, c]).is_some() { min(low, c, ieee) } else { max(low, min(high, c, ieee), ieee) }
+}
+
+/// The bit of `v_cmp_class`'s mask that stands for the value.
+fn class<F: Float>(value: F) -> u32 {
+    let wide = value.wide();
+    let rank = match value.biased_exponent() {
+        _ if wide.is_nan() => return (!value.signals()).into(),
+        0 => u32::from(wide != 0.0),
+        _ => 2 + u32::from(wide.is_infinite()),
+    };
+    if wide.is_sign_negative() { 5 - rank } else { 6 + rank }
+}
+
+/// Folding into the first quarter turn makes the zeros exact.
+fn sine_of_turns(turns: f64) -> f64 {
+    let near = if turns.abs() > 0.5 { turns - turns.round() } else { turns };
+    (if near.abs() > 0.25 { 0.5f64.copysign(near) - near } else { near } * TAU).sin()
+}
+
+/// The transcendental unit has no `f32` denormals, whatever the mode.
+fn approximate<F: Float>(value: F, function: impl Fn(f64) -> f64) -> F {
+    let flush = |value: F| if F::WIDTH == 32 { value.flushed() } else { value };
+    flush(F::round(function(flush(value).wide())))
+}
+
+fn of_type<F: Float>(stem: &str) -> Option<Function> {
+    Some(match stem {
+        "add" => lanewise!(|a: F, b: F| F::round(a.wide() + b.wide())),
+        "sub" => lanewise!(|a: F, b: F| F::round(a.wide() - b.wide())),
+        "subrev" => lanewise!(|a: F, b: F| F::round(b.wide() - a.wide())),
+        "mul" => lanewise!(|a: F, b: F| F::round(a.wide() * b.wide())),
+        "fma" | "fmac" | "fmaak" | "fmamk" => lanewise!(|a: F, b: F, c: F| a.fma(b, c)),
+        "min" => lanewise!(with mode |a: F, b: F| min(a, b, mode.ieee)),
+        "max" => lanewise!(with mode |a: F, b: F| max(a, b, mode.ieee)),
+        "min3" => lanewise!(with mode |a: F, b: F, c: F| min(min(a, b, mode.ieee), c, mode.ieee)),
+        "max3" => lanewise!(with mode |a: F, b: F, c: F| max(max(a, b, mode.ieee), c, mode.ieee)),
+        "minmax" => lanewise!(with mode |a: F, b: F, c: F| max(min(a, b, mode.ieee), c, mode.ieee)),
+        "maxmin" => lanewise!(with mode |a: F, b: F, c: F| min(max(a, b, mode.ieee), c, mode.ieee)),
+        "med3" => lanewise!(with mode |a: F, b: F, c: F| median(a, b, c, mode.ieee)),
+        "minimum" => lanewise!(|a: F, b: F| nan_among([a, b]).unwrap_or(min(a, b, false))),
+        "maximum" => lanewise!(|a: F, b: F| nan_among([a, b]).unwrap_or(max(a, b, false))),
+        "trunc" => lanewise!(|a: F| F::round(a.wide().trunc())),
+        "ceil" => lanewise!(|a: F| F::round(a.wide().ceil())),
+        "floor" => lanewise!(|a: F| F::round(a.wide().floor())),
+        "rndne" => lanewise!(|a: F| F::round(a.wide().round_ties_even())),
+        "fract" => lanewise!(|a: F| {
+            let fraction = F::round(a.wide() - a.wide().floor());
+            F::from_raw(fraction.raw() - u64::from(fraction.wide() == 1.0))
+        }),
+        "ldexp" if F::WIDTH == 16 => lanewise!(|a: F, by: i16| F::round(ldexp(a.wide(), by.into()))),
+        "ldexp" => lanewise!(|a: F, by: i32| F::round(ldexp(a.wide(), by))),
+        "frexp_mant" => lanewise!(|a: F| F::round(frexp(a.wide()).0)),
+        "frexp_exp_i32" => lanewise!(|a: F| frexp(a.wide()).1),
+        "rcp" | "rcp_iflag" => lanewise!(|a: F| approximate(a, f64::recip)),
+        "rsq" => lanewise!(|a: F| approximate(a, |a| a.sqrt().recip())),
+        "sqrt" => lanewise!(|a: F| approximate(a, f64::sqrt)),
+        "exp" => lanewise!(|a: F| approximate(a, f64::exp2)),
+        "log" => lanewise!(|a: F| approximate(a, f64::log2)),
+        "sin" => lanewise!(|a: F| F::round(sine_of_turns(a.wide()))),
+        "cos" => lanewise!(|a: F| F::round(sine_of_turns(0.25 - (a.wide() - a.wide().round()).abs()))),
+        "div_scale" => lanewise!(|a: F, denominator: F, numerator: F| division::scale(a, denominator, numerator)),
+        "div_fmas" => {
+            lanewise!(|a: F, b: F, c: F, scaled: bool| if scaled { division::unscale(a, b, c) } else { a.fma(b, c) })
+        }
+        "div_fixup" => lanewise!(|a: F, denominator: F, numerator: F| division::fix_up(a, denominator, numerator)),
+        "cmp_class" | "cmpx_class" => lanewise!(|a: F, classes: u32| classes >> class(a) & 1 == 1),
+        "cvt_f16" => lanewise!(|a: F| f16::round(a.wide())),
+        "cvt_f32" => lanewise!(|a: F| a.wide() as f32),
+        "cvt_f64" => lanewise!(|a: F| a.wide()),
+        "cvt_i32" => lanewise!(|a: F| a.wide() as i32),
+        "cvt_u32" => lanewise!(|a: F| a.wide() as u32),
+        _ => return None,
+    })
+}
+
+fn halves(word: u32) -> [f64; 2] {
+    [word, word >> 16].map(|bits| f16::from_bits(bits as u16).wide())
+}
+
+fn pack(low: f32, high: f32, convert: impl Fn(f32) -> u16) -> u32 {
+    u32::from(convert(high)) << 16 | u32::from(convert(low))
+}
+
+fn half_toward_zero(value: f32) -> u16 {
+    let nearest = f16::from_f32(value);
+    nearest.to_bits() - u16::from(nearest.to_f32().abs() > value.abs())
+}
+
+fn normalized(value: f32, lowest: f64, scale: f64) -> u16 {
+    (f64::from(value).clamp(lowest, 1.0) * scale).round_ties_even() as i32 as u16
+}
+
+/// The 53 bits of 2/π that part `part` of an argument reduction of `value` needs.
+fn reduction_factor(value: f64, part: u32) -> f64 {
+    #[rustfmt::skip]
+    const TWO_OVER_PI: [u64; 19] = [
+        0xa2f9836e4e441529, 0xfc2757d1f534ddc0, 0xdb6295993c439041, 0xfe5163abdebbc561, 0xb7246e3a424dd2e0,
+        0x06492eea09d1921c, 0xfe1deb1cb129a73e, 0xe88235f52ebb4484, 0xe99c7026b45f7e41, 0x3991d639835339f4,
+        0x9c845f8bbdf9283b, 0x1ff897ffde05980f, 0xef2f118b5a0a6d1f, 0x6d367ecf27cb09b7, 0x4f463f669e5fea2d,
+        0x7527bac7ebe5f17b, 0x3d0739f78a5292ea, 0x6bfb5fb11f8d5d08, 0x56033046fc7b6bab,
+    ];
+    let shift = (part % 32 * 53) as i32 + (value.biased_exponent() - 1077).max(0);
+    let bit = |at: i32| if at < 1201 { TWO_OVER_PI[at as usize / 64] >> (63 - at % 64) & 1 } else { 0 };
+    let bits = (shift..shift + 53).fold(0, |bits, at| bits << 1 | bit(at));
+    ldexp(bits as f64, if value.biased_exponent() >= 1968 { 128 } else { 0 } - 53 - shift)
+}
+
+/// The instructions that exist in one type only.
+fn particular(stem: &str, suffix: &str) -> Option<Function> {
+    Some(match (stem, suffix) {
+        ("mul_dx9_zero", _) => lanewise!(|a: f32, b: f32| if a == 0.0 || b == 0.0 { 0.0 } else { a * b }),
+        ("fma_mix", _) => lanewise!(|a: f32, b: f32, c: f32| a.mul_add(b, c)),
+        ("fma_mixlo" | "fma_mixhi", _) => lanewise!(|a: f32, b: f32, c: f32| f16::from_f32(a.mul_add(b, c))),
+        ("dot2_f32" | "dot2acc_f32", _) => lanewise!(|a: u32, b: u32, c: f32| {
+            let (a, b) = (halves(a), halves(b));
+            (a[0] * b[0] + a[1] * b[1] + c.wide()) as f32
+        }),
+        ("trig_preop", _) => lanewise!(|a: f64, part: u32| reduction_factor(a, part)),
+        ("frexp_exp_i16", _) => lanewise!(|a: f16| frexp(a.wide()).1 as i16),
+        ("cvt_f16", "i16") => lanewise!(|a: i16| f16::from_f32(a.into())),
+        ("cvt_f16", "u16") => lanewise!(|a: u16| f16::from_f32(a.into())),
+        ("cvt_f32", "i32") => lanewise!(|a: i32| a as f32),
+        ("cvt_f32", "u32") => lanewise!(|a: u32| a as f32),
+        ("cvt_f64", "i32") => lanewise!(|a: i32| f64::from(a)),
+        ("cvt_f64", "u32") => lanewise!(|a: u32| f64::from(a)),
+        ("cvt_i16", "f16") => lanewise!(|a: f16| a.wide() as i16),
+        ("cvt_u16", "f16") => lanewise!(|a: f16| a.wide() as u16),
+        ("cvt_f32", "ubyte0") => lanewise!(|a: u32| f32::from(a as u8)),
+        ("cvt_f32", "ubyte1") => lanewise!(|a: u32| f32::from((a >> 8) as u8)),
+        ("cvt_f32", "ubyte2") => lanewise!(|a: u32| f32::from((a >> 16) as u8)),
+        ("cvt_f32", "ubyte3") => lanewise!(|a: u32| f32::from((a >> 24) as u8)),
+        ("cvt_hi_f32", _) => lanewise!(|a: u32| halves(a)[1] as f32),
+        ("cvt_floor_i32", _) => lanewise!(|a: f32| a.floor() as i32),
+        ("cvt_nearest_i32", _) => lanewise!(|a: f32| (a.wide() + 0.5).floor() as i32),
+        ("cvt_pk_rtz_f16", _) => lanewise!(|a: f32, b: f32| pack(a, b, half_toward_zero)),
+        ("cvt_pk_i16", "f32") => lanewise!(|a: f32, b: f32| pack(a, b, |value| value as i16 as u16)),
+        ("cvt_pk_u16", "f32") => lanewise!(|a: f32, b: f32| pack(a, b, |value| value as u16)),
+        ("cvt_pk_norm_i16", "f32") => lanewise!(|a: f32, b: f32| pack(a, b, |value| normalized(value, -1.0, 32767.0))),
+        ("cvt_pk_norm_u16", "f32") => lanewise!(|a: f32, b: f32| pack(a, b, |value| normalized(value, 0.0, 65535.0))),
+        ("cvt_pk_u8", _) => lanewise!(|a: f32, byte: u32, rest: u32| {
+            let at = byte % 4 * 8;
+            rest & !(0xff << at) | u32::from(a.round_ties_even() as u8) << at
+        }),
+        _ => return None,
+    })
+}

@@ -1,0 +1,239 @@
+//! The vector unit's integer and bit functions.
+
+use super::value::{Function, Plain, lanewise};
+
+/// A 16- or 32-bit integer, whose arithmetic is exact in `i64`.
+trait Narrow: Plain + Ord + Into<i64> {
+    const RANGE: (i64, i64);
+
+    fn wide(self) -> i64 {
+        self.into()
+    }
+
+    /// `exact` as this type, wrapped or saturated.
+    fn fit<const CLAMP: bool>(exact: i64) -> Self {
+        Self::from_raw(if CLAMP { exact.clamp(Self::RANGE.0, Self::RANGE.1) } else { exact } as u64)
+    }
+}
+
+macro_rules! narrow {
+    ($($type:ty),*) => {$(
+        impl Narrow for $type {
+            const RANGE: (i64, i64) = (<$type>::MIN as i64, <$type>::MAX as i64);
+        }
+    )*};
+}
+narrow!(u16, i16, u32, i32);
+
+/// How many of the `bits`-wide value's top bits equal its sign, or all ones if they all do.
+pub(crate) fn leading_sign_bits(value: i64, bits: u32) -> u32 {
+    match value ^ value >> 63 {
+        0 => u32::MAX,
+        magnitude => magnitude.leading_zeros() - (64 - bits),
+    }
+}
+
+/// The function of the instruction named `v_{stem}_{suffix}`. With `clamp`, only those that can saturate have one.
+pub(super) fn function(stem: &str, suffix: &str, clamp: bool) -> Option<Function> {
+    if clamp {
+        return saturable::<true>(stem, suffix);
+    }
+    let typed = match suffix {
+        "u16" | "b16" => of_type::<u16>(stem),
+        "i16" => of_type::<i16>(stem),
+        "u32" | "b32" => of_type::<u32>(stem),
+        "i32" => of_type::<i32>(stem),
+        _ => None,
+    };
+    typed.or_else(|| saturable::<false>(stem, suffix)).or_else(|| particular(stem, suffix))
+}
+
+fn of_type<T: Narrow>(stem: &str) -> Option<Function> {
+    Some(match stem {
+        "mov" => lanewise!(|a: T| a),
+        "cndmask" => lanewise!(|a: T, b: T, second: bool| if second { b } else { a }),
+        "not" => lanewise!(|a: T| T::from_raw(!a.raw())),
+        "and" => lanewise!(|a: T, b: T| T::from_raw(a.raw() & b.raw())),
+        "or" => lanewise!(|a: T, b: T| T::from_raw(a.raw() | b.raw())),
+        "xor" => lanewise!(|a: T, b: T| T::from_raw(a.raw() ^ b.raw())),
+        "lshlrev" => lanewise!(|by: u32, a: T| T::from_raw(a.raw() << (by % T::WIDTH))),
+        "lshrrev" | "ashrrev" => lanewise!(|by: u32, a: T| T::fit::<false>(a.wide() >> (by % T::WIDTH))),
+        "mul_lo" => lanewise!(|a: T, b: T| T::from_raw(a.raw() * b.raw())),
+        "mul_hi" => lanewise!(|a: T, b: T| T::fit::<false>(a.wide().wrapping_mul(b.wide()) >> T::WIDTH)),
+        "min" => lanewise!(|a: T, b: T| a.min(b)),
+        "max" => lanewise!(|a: T, b: T| a.max(b)),
+        "min3" => lanewise!(|a: T, b: T, c: T| a.min(b).min(c)),
+        "max3" => lanewise!(|a: T, b: T, c: T| a.max(b).max(c)),
+        "med3" => lanewise!(|a: T, b: T, c: T| c.clamp(a.min(b), a.max(b))),
+        "minmax" => lanewise!(|a: T, b: T, c: T| a.min(b).max(c)),
+        "maxmin" => lanewise!(|a: T, b: T, c: T| a.max(b).min(c)),
+        _ => return None,
+    })
+}
+
+fn sum<T: Narrow, const CLAMP: bool>(stem: &str) -> Option<Function> {
+    Some(match stem {
+        "add" | "add_nc" => lanewise!(|a: T, b: T| T::fit::<CLAMP>(a.wide() + b.wide())),
+        "sub" | "sub_nc" => lanewise!(|a: T, b: T| T::fit::<CLAMP>(a.wide() - b.wide())),
+        "subrev_nc" => lanewise!(|a: T, b: T| T::fit::<CLAMP>(b.wide() - a.wide())),
+        "mad" | "mad_legacy" if T::WIDTH == 16 => {
+            lanewise!(|a: T, b: T, c: T| T::fit::<CLAMP>(a.wide() * b.wide() + c.wide()))
+        }
+        _ => return None,
+    })
+}
+
+/// The `bits` bits from bit `from` up, extended by their sign or with zeros.
+fn field(word: u32, from: u32, bits: u32, signed: bool) -> i64 {
+    let top = word << (32 - from - bits);
+    if signed { (top as i32 >> (32 - bits)).into() } else { (top >> (32 - bits)).into() }
+}
+
+/// Combines the two words field by field, and adds up the results.
+fn sum_fields(a: u32, b: u32, bits: u32, signed: [bool; 2], combine: impl Fn(i64, i64) -> i64) -> i64 {
+    let fields = (0..32 / bits).map(|index| index * bits);
+    fields.map(|from| combine(field(a, from, bits, signed[0]), field(b, from, bits, signed[1]))).sum()
+}
+
+fn product24(a: u32, b: u32, signed: bool) -> i64 {
+    field(a, 0, 24, signed) * field(b, 0, 24, signed)
+}
+
+fn saturable<const CLAMP: bool>(stem: &str, suffix: &str) -> Option<Function> {
+    macro_rules! dot {
+        ($type:ty, $bits:expr, $signed:expr) => {
+            lanewise!(|a: u32, b: u32, c: $type| {
+                <$type>::fit::<CLAMP>(sum_fields(a, b, $bits, $signed, |a, b| a * b) + c.wide())
+            })
+        };
+    }
+    macro_rules! sad {
+        ($bits:expr, $difference:expr) => {
+            lanewise!(|a: u32, b: u32, c: u32| u32::fit::<CLAMP>(
+                sum_fields(a, b, $bits, [false; 2], $difference) + c.wide()
+            ))
+        };
+    }
+    fn carry<const CLAMP: bool>(exact: i64) -> (u32, bool) {
+        (u32::fit::<CLAMP>(exact), exact >> 32 != 0)
+    }
+    Some(match (stem, suffix) {
+        ("add_co", _) => lanewise!(|a: u32, b: u32| carry::<CLAMP>(a.wide() + b.wide())),
+        ("sub_co", _) => lanewise!(|a: u32, b: u32| carry::<CLAMP>(a.wide() - b.wide())),
+        ("subrev_co", _) => lanewise!(|a: u32, b: u32| carry::<CLAMP>(b.wide() - a.wide())),
+        ("add_co_ci", _) => lanewise!(|a: u32, b: u32, c: bool| carry::<CLAMP>(a.wide() + b.wide() + i64::from(c))),
+        ("sub_co_ci", _) => lanewise!(|a: u32, b: u32, c: bool| carry::<CLAMP>(a.wide() - b.wide() - i64::from(c))),
+        ("subrev_co_ci", _) => lanewise!(|a: u32, b: u32, c: bool| carry::<CLAMP>(b.wide() - a.wide() - i64::from(c))),
+        ("mul_u32", "u24") => lanewise!(|a: u32, b: u32| u32::fit::<CLAMP>(product24(a, b, false))),
+        ("mul_i32", "i24") => lanewise!(|a: u32, b: u32| i32::fit::<CLAMP>(product24(a, b, true))),
+        ("mad_u32", "u24") => lanewise!(|a: u32, b: u32, c: u32| u32::fit::<CLAMP>(product24(a, b, false) + c.wide())),
+        ("mad_i32", "i24") => lanewise!(|a: u32, b: u32, c: i32| i32::fit::<CLAMP>(product24(a, b, true) + c.wide())),
+        ("mad_u32", "u16") => lanewise!(|a: u16, b: u16, c: u32| u32::fit::<CLAMP>(a.wide() * b.wide() + c.wide())),
+        ("mad_i32", "i16") => lanewise!(|a: i16, b: i16, c: i32| i32::fit::<CLAMP>(a.wide() * b.wide() + c.wide())),
+        ("sad", "u8") => sad!(8, |a, b| (a - b).abs()),
+        ("sad", "u16") => sad!(16, |a, b| (a - b).abs()),
+        ("sad", "u32") => sad!(32, |a, b| (a - b).abs()),
+        ("msad", "u8") => sad!(8, |a, b| if b == 0 { 0 } else { (a - b).abs() }),
+        ("dot2_i32", "i16") => dot!(i32, 16, [true; 2]),
+        ("dot2_u32", "u16") => dot!(u32, 16, [false; 2]),
+        ("dot4_u32", "u8") => dot!(u32, 8, [false; 2]),
+        ("dot8_u32", "u4") => dot!(u32, 4, [false; 2]),
+        ("dot4_i32" | "dot4c_i32", "i8" | "ii") => dot!(i32, 8, [true; 2]),
+        ("dot4_i32", "iu") => dot!(i32, 8, [true, false]),
+        ("dot4_i32", "ui") => dot!(i32, 8, [false, true]),
+        ("dot4_i32", "uu") => dot!(i32, 8, [false; 2]),
+        ("dot8_i32", "i4" | "ii") => dot!(i32, 4, [true; 2]),
+        ("dot8_i32", "iu") => dot!(i32, 4, [true, false]),
+        ("dot8_i32", "ui") => dot!(i32, 4, [false, true]),
+        ("dot8_i32", "uu") => dot!(i32, 4, [false; 2]),
+        (_, "u16") => sum::<u16, CLAMP>(stem)?,
+        (_, "i16") => sum::<i16, CLAMP>(stem)?,
+        (_, "u32") => sum::<u32, CLAMP>(stem)?,
+        (_, "i32") => sum::<i32, CLAMP>(stem)?,
+        _ => return None,
+    })
+}
+
+fn join(high: u32, low: u32) -> u64 {
+    u64::from(high) << 32 | u64::from(low)
+}
+
+fn pack<T: Narrow>(low: i64, high: i64) -> u32 {
+    (T::fit::<true>(high).raw() << 16 | T::fit::<true>(low).raw()) as u32
+}
+
+fn permute_bytes(bytes: u64, selectors: u32) -> u32 {
+    u32::from_le_bytes(selectors.to_le_bytes().map(|selector| match selector {
+        0..8 => (bytes >> (8 * selector)) as u8,
+        8..12 => 0xff * (bytes >> (16 * (selector - 8) + 15) & 1) as u8,
+        12 => 0,
+        _ => 0xff,
+    }))
+}
+
+fn signed_field(value: i32, from: u32, width: u32) -> i32 {
+    match width % 32 {
+        0 => 0,
+        width => value >> (from % 32) << (32 - width) >> (32 - width),
+    }
+}
+
+/// Adds to the second source the first one's bits that belong to lower lanes. Its bit 0 belongs to lane `FIRST`.
+fn count_below<const FIRST: u32>(inputs: &super::value::Inputs, outputs: &mut super::value::Outputs) {
+    for lane in 0..inputs.lanes.min(64) {
+        let below = (((1u64 << lane) - 1) >> FIRST) as u32;
+        let [mask, start] = [0, 1].map(|source| inputs.sources[source][0][lane]);
+        outputs.values[0][lane] = (mask & below).count_ones().wrapping_add(start);
+    }
+}
+
+/// The instructions that exist in one type only.
+fn particular(stem: &str, suffix: &str) -> Option<Function> {
+    Some(match (stem, suffix) {
+        ("xnor", _) => lanewise!(|a: u32, b: u32| !(a ^ b)),
+        ("or3", _) => lanewise!(|a: u32, b: u32, c: u32| a | b | c),
+        ("xor3", _) => lanewise!(|a: u32, b: u32, c: u32| a ^ b ^ c),
+        ("and_or", _) => lanewise!(|a: u32, b: u32, c: u32| a & b | c),
+        ("lshl_or", _) => lanewise!(|a: u32, by: u32, c: u32| a.wrapping_shl(by) | c),
+        ("add3", _) => lanewise!(|a: u32, b: u32, c: u32| a.wrapping_add(b).wrapping_add(c)),
+        ("xad", _) => lanewise!(|a: u32, b: u32, c: u32| (a ^ b).wrapping_add(c)),
+        ("add_lshl", _) => lanewise!(|a: u32, b: u32, by: u32| a.wrapping_add(b).wrapping_shl(by)),
+        ("lshl_add", "u32") => lanewise!(|a: u32, by: u32, c: u32| a.wrapping_shl(by).wrapping_add(c)),
+        ("lshl_add", "u64") => lanewise!(|a: u64, by: u32, c: u64| (a << (by & 7)).wrapping_add(c)),
+        ("lshlrev", "b64") => lanewise!(|by: u32, a: u64| a.wrapping_shl(by)),
+        ("lshrrev", "b64") => lanewise!(|by: u32, a: u64| a.wrapping_shr(by)),
+        ("ashrrev", "i64") => lanewise!(|by: u32, a: i64| a.wrapping_shr(by)),
+        ("mul_hi_u32", "u24") => lanewise!(|a: u32, b: u32| (product24(a, b, false) >> 32) as u32),
+        ("mul_hi_i32", "i24") => lanewise!(|a: u32, b: u32| (product24(a, b, true) >> 32) as u32),
+        ("mad_u64", _) => lanewise!(|a: u32, b: u32, c: u64| (a.raw() * b.raw()).overflowing_add(c)),
+        ("mad_i64", _) => lanewise!(|a: i32, b: i32, c: i64| {
+            let exact = i128::from(a.wide() * b.wide()) + i128::from(c);
+            (exact as i64, exact >> 64 & 1 == 1)
+        }),
+        ("bfe", "u32") => {
+            lanewise!(|a: u32, from: u32, width: u32| a.wrapping_shr(from) & !u32::MAX.wrapping_shl(width))
+        }
+        ("bfe", "i32") => lanewise!(|a: i32, from: u32, width: u32| signed_field(a, from, width)),
+        ("bfi", _) => lanewise!(|mask: u32, a: u32, b: u32| mask & a | !mask & b),
+        ("bfm", _) => lanewise!(|width: u32, from: u32| (!u32::MAX.wrapping_shl(width)).wrapping_shl(from)),
+        ("bfrev", _) => lanewise!(|a: u32| a.reverse_bits()),
+        ("bcnt_u32", _) => lanewise!(|a: u32, b: u32| a.count_ones().wrapping_add(b)),
+        ("mbcnt_lo_u32", _) => count_below::<0>,
+        ("mbcnt_hi_u32", _) => count_below::<32>,
+        ("clz_i32", _) => lanewise!(|a: u32| if a == 0 { u32::MAX } else { a.leading_zeros() }),
+        ("ctz_i32", _) => lanewise!(|a: u32| if a == 0 { u32::MAX } else { a.trailing_zeros() }),
+        ("cls", _) => lanewise!(|a: i32| leading_sign_bits(a.into(), 32)),
+        ("alignbit", _) => lanewise!(|high: u32, low: u32, by: u32| (join(high, low) >> (by % 32)) as u32),
+        ("alignbyte", _) => lanewise!(|high: u32, low: u32, by: u32| (join(high, low) >> (by % 4 * 8)) as u32),
+        ("perm", _) => lanewise!(|high: u32, low: u32, selectors: u32| permute_bytes(join(high, low), selectors)),
+        ("lerp", _) => lanewise!(|a: u32, b: u32, up: u32| {
+            let mean = |at: u32| ((a >> at & 0xff) + (b >> at & 0xff) + (up >> at & 1)) >> 1 << at;
+            mean(0) | mean(8) | mean(16) | mean(24)
+        }),
+        ("cvt_u32", "u16") => lanewise!(|a: u16| u32::from(a)),
+        ("cvt_i32", "i16") => lanewise!(|a: i16| i32::from(a)),
+        ("cvt_pk_u16", "u32") => lanewise!(|low: u32, high: u32| pack::<u16>(low.into(), high.into())),
+        ("cvt_pk_i16", "i32") => lanewise!(|low: i32, high: i32| pack::<i16>(low.into(), high.into())),
+        _ => return None,
+    })
+}

@@ -1,0 +1,81 @@
+//! The dependencies that hardware leaves to the compiler, checked along the path that a wave really takes.
+//!
+//! The rules are those that LLVM and ACO guard against. No code is shared with Wavelane's own hazard pass.
+
+mod forwarding;
+mod scalar_writes;
+mod wait_states;
+
+use wavelane_isa::{Flags, Inst, Op, Target, Wave};
+
+use crate::error::{Cause, Outcome};
+use crate::step::Step;
+use crate::uses::span;
+use forwarding::Forwarding;
+use scalar_writes::{ScalarWrites, Trigger};
+use wait_states::WaitStates;
+
+/// The counters that an `s_waitcnt_depctr` waits to reach zero.
+#[derive(Clone, Copy, Default)]
+struct Drained {
+    va_vdst: bool,
+    va_sdst: bool,
+    va_vcc: bool,
+    sa_sdst: bool,
+}
+
+impl Drained {
+    fn by(inst: &Inst) -> Self {
+        let zero = |field: i32| inst.op == Op::SWaitcntDepctr && inst.mods.offset & field == 0;
+        Self { va_vdst: zero(0xf000), va_sdst: zero(0x0e00), va_vcc: zero(2), sa_sdst: zero(1) }
+    }
+}
+
+/// One wave's recent history, for each kind of hazard that its target has.
+pub(crate) struct Hazards {
+    wait_states: Option<Box<WaitStates>>,
+    forwarding: Option<Box<Forwarding>>,
+    scalar_writes: Option<ScalarWrites>,
+    /// Whether the last VALU instruction was a `v_cmpx`.
+    after_cmpx: Option<bool>,
+}
+
+impl Hazards {
+    pub fn new(target: &Target, wave: Wave) -> Self {
+        let has = target.hazards;
+        let partial = has.partial_forwarding && wave == Wave::W64;
+        let mask_trigger = (has.mask_write && wave == Wave::W64).then_some(Trigger::MaskRead);
+        Self {
+            wait_states: has.wait_states.then(|| Box::new(WaitStates::new())),
+            forwarding: (has.transcendental_use || partial)
+                .then(|| Box::new(Forwarding::new(has.transcendental_use, partial))),
+            scalar_writes: has.sgpr_read.then_some(Trigger::AnyRead).or(mask_trigger).map(ScalarWrites::new),
+            after_cmpx: has.cmpx_permlane.then_some(false),
+        }
+    }
+
+    /// Checks the next instruction against the history, then adds it.
+    pub fn issue(&mut self, step: &Step) -> Outcome {
+        let op = step.inst().op;
+        if let Some(after_cmpx) = self.after_cmpx.as_mut().filter(|_| step.is_valu() && op != Op::VNop) {
+            if *after_cmpx && op.is(Flags::PERMUTE) {
+                return Cause::Hazard.trap("a permlane needs a VALU instruction between it and v_cmpx");
+            }
+            *after_cmpx = op.is(Flags::WRITES_EXEC);
+        }
+        self.wait_states.as_mut().map_or(Ok(()), |history| history.issue(step))?;
+        self.forwarding.as_mut().map_or(Ok(()), |history| history.issue(step))?;
+        self.scalar_writes.as_mut().map_or(Ok(()), |history| history.issue(step))
+    }
+}
+
+/// The hazards that lie within one instruction.
+pub(crate) fn check_alone(inst: &Inst, target: &Target, wave: Wave) -> Outcome {
+    if target.hazards.mad64_overlap && matches!(inst.op, Op::VMadU64U32 | Op::VMadI64I32) {
+        let result = span(inst.defs[0], 2);
+        if inst.reads(wave).flat_map(|(source, dwords)| span(source, dwords)).any(|read| result.contains(&read)) {
+            return Cause::Hazard.trap("the result of a 64-bit multiply-add overlaps a source");
+        }
+    }
+    Ok(())
+}

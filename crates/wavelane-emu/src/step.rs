@@ -1,0 +1,163 @@
+//! One instruction, checked and prepared once so that executing it again is cheap.
+
+use wavelane_isa::{Decoded, Dpp, Encoding, Flags, Format, Inst, Op, Operand, Type, Wave};
+
+use crate::access::Access;
+use crate::alu::{self, Pass};
+use crate::error::{Cause, Outcome};
+use crate::loader::Descriptor;
+use crate::profile::Class;
+use crate::registers::{EXEC, FIRST_TTMP, Registers, SCALARS};
+use crate::scalar::ScalarOp;
+use crate::uses::{Uses, register_name, span};
+use crate::waits::{Queue, Wait};
+use crate::{control, exchange, hazards};
+
+pub(crate) enum Action {
+    Alu(Vec<Pass>),
+    Scalar(ScalarOp),
+    Exchange,
+    Access(Access),
+    ScalarLoad,
+    Wait(Wait),
+    Control,
+    /// A move whose register is only known from M0.
+    Relative,
+    /// Memory is coherent here, so cache control does nothing, and neither does `v_nop`.
+    Nothing,
+}
+
+pub(crate) struct Step {
+    pub decoded: Decoded,
+    pub action: Action,
+    pub class: Class,
+    pub uses: Uses,
+    pub queue: Option<Queue>,
+    /// It came from a `movrel`.
+    pub is_relative: bool,
+}
+
+impl Step {
+    pub fn new(decoded: Decoded, kernel: &Descriptor) -> Outcome<Self> {
+        let Descriptor { target, wave, .. } = *kernel;
+        let inst = &decoded.inst;
+        let halves = || std::iter::once(inst).chain(&decoded.dual);
+        halves().try_for_each(|inst| check_operands(inst, kernel))?;
+        hazards::check_alone(inst, target, wave)?;
+        let mut action = action(inst, decoded.encoding, kernel)?;
+        if let (Some(second), Action::Alu(passes)) = (&decoded.dual, &mut action) {
+            if wave == Wave::W64 {
+                return Cause::IllegalInstruction.trap("VOPD exists only in wave32");
+            }
+            passes.extend(alu::plan(second, decoded.encoding, target, wave)?);
+        }
+        let uses = Uses::new(halves(), wave);
+        Ok(Self {
+            decoded,
+            action,
+            class: class(inst.op),
+            queue: Queue::of(inst, &uses, target),
+            uses,
+            is_relative: false,
+        })
+    }
+
+    pub fn inst(&self) -> &Inst {
+        &self.decoded.inst
+    }
+
+    pub fn is_valu(&self) -> bool {
+        matches!(self.class, Class::VectorAlu | Class::Transcendental)
+    }
+
+    /// Whether DPP may leave some lanes that are on unwritten.
+    pub fn keeps_dpp_lanes(&self) -> bool {
+        matches!(self.inst().mods.dpp, Some(Dpp::Dpp16(dpp)) if !dpp.bound_ctrl || dpp.row_mask & dpp.bank_mask != 15)
+    }
+
+    /// The same instruction with M0 added to the registers that are relative to it.
+    ///
+    /// `indexed` has bits 0 to 2 for the VGPR sources and bit 3 for the result. `movrel` brings its own choice.
+    pub fn resolved(&self, registers: &Registers, indexed: u8, kernel: &Descriptor) -> Outcome<Self> {
+        let mut decoded = self.decoded;
+        let inst = &mut decoded.inst;
+        let m0 = registers.read(Operand::M0, Type::B32).defined("the register index in m0")?;
+        let (op, chosen, by) = match inst.op {
+            Op::SMovrelsB32 => (Op::SMovB32, 1, m0),
+            Op::SMovrelsB64 => (Op::SMovB64, 1, m0),
+            Op::VMovrelsB32 => (Op::VMovB32, 1, m0),
+            Op::SMovreldB32 => (Op::SMovB32, 8, m0),
+            Op::SMovreldB64 => (Op::SMovB64, 8, m0),
+            Op::VMovreldB32 => (Op::VMovB32, 8, m0),
+            op => (op, indexed, m0 & 0xff),
+        };
+        let operands = inst.srcs[..3].iter_mut().chain(&mut inst.defs[..1]).enumerate();
+        for (_, operand) in operands.filter(|(index, _)| chosen >> index & 1 == 1) {
+            let number = match operand {
+                Operand::Vgpr(number) => number,
+                Operand::Sgpr(number) if op.format().is_salu() => number,
+                _ => continue,
+            };
+            let Ok(moved) = u8::try_from(u64::from(*number) + by) else {
+                return Cause::OutOfRange.trap(format!("the register index {by} in m0 is out of range"));
+            };
+            *number = moved;
+        }
+        inst.op = op;
+        Ok(Self { is_relative: self.inst().op.is(Flags::READS_M0), ..Self::new(decoded, kernel)? })
+    }
+}
+
+fn check_operands(inst: &Inst, kernel: &Descriptor) -> Outcome {
+    for (operand, dwords) in inst.reads(kernel.wave).chain(inst.writes(kernel.wave)) {
+        let end = span(operand, dwords).end;
+        let (limit, file) = match operand {
+            Operand::Vgpr(_) => (SCALARS + kernel.vgprs, "the VGPRs that the descriptor declares"),
+            Operand::Sgpr(_) => (kernel.sgprs, "the SGPRs that the descriptor declares"),
+            Operand::Vcc | Operand::VccHi => (FIRST_TTMP, "vcc"),
+            _ if inst.op.format() == Format::Smem => (EXEC, "the registers that a scalar load can use"),
+            _ => (SCALARS, "the scalar registers"),
+        };
+        if end > limit {
+            let name = if operand.is_vgpr() { register_name(end - 1) } else { format!("scalar register {}", end - 1) };
+            return Cause::OutOfRange.trap(format!("{name} is beyond {file}"));
+        }
+    }
+    let mut sources = inst.srcs.iter().zip(inst.op.info().srcs);
+    if sources.any(|(source, ty)| ty == Type::Mask && source.is_vgpr()) {
+        return Cause::IllegalInstruction.trap("a lane mask cannot be a VGPR");
+    }
+    Ok(())
+}
+
+fn action(inst: &Inst, encoding: Encoding, kernel: &Descriptor) -> Outcome<Action> {
+    let (op, format) = (inst.op, inst.op.format());
+    let action = match Wait::of(inst, kernel.target) {
+        Some(wait) => Some(Action::Wait(wait)),
+        _ if control::is_control(op) => Some(Action::Control),
+        _ if exchange::is_exchange(op) => inst.mods.dpp.is_none().then_some(Action::Exchange),
+        _ if op.is(Flags::READS_M0) => Some(Action::Relative),
+        _ if op.info().srcs[0] == Type::None => Some(Action::Nothing),
+        _ if format.is_valu() || op.is(Flags::SCALAR_FLOAT) => {
+            Some(Action::Alu(alu::plan(inst, encoding, kernel.target, kernel.wave)?))
+        }
+        _ if format.is_salu() => ScalarOp::new(inst).map(Action::Scalar),
+        _ if format == Format::Smem => Some(Action::ScalarLoad),
+        _ => Access::new(inst).map(Action::Access),
+    };
+    action.map_or_else(|| Cause::IllegalInstruction.trap("the emulator does not model this instruction"), Ok)
+}
+
+fn class(op: Op) -> Class {
+    match op.format() {
+        _ if control::is_jump(op) => Class::Branch,
+        _ if op.is(Flags::TRANSCENDENTAL) => Class::Transcendental,
+        _ if matches!(op, Op::SWaitcntVscnt | Op::SBarrierSignal) => Class::Control,
+        Format::Sopp => Class::Control,
+        Format::Valu | Format::Vop3p => Class::VectorAlu,
+        Format::Sop1 | Format::Sop2 | Format::Sopk | Format::Sopc => Class::ScalarAlu,
+        Format::Smem => Class::ScalarMemory,
+        Format::Ds => Class::Lds,
+        Format::Global | Format::Scratch | Format::Buffer => Class::VectorMemory,
+    }
+}
