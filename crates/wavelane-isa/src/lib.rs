@@ -7,6 +7,7 @@ mod decode;
 pub mod dpp;
 mod dual;
 mod encode;
+pub mod exchange;
 mod inst;
 mod layout;
 mod mir;
