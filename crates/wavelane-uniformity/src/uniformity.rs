@@ -1,5 +1,6 @@
 //! The result of the analysis, and the queries on it.
 
+use std::fmt;
 use std::marker::PhantomData;
 use std::sync::OnceLock;
 
@@ -21,6 +22,12 @@ pub struct Storage {
 impl Default for Storage {
     fn default() -> Self {
         Self::with_work_limit(256)
+    }
+}
+
+impl fmt::Debug for Storage {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.debug_struct("Storage").field("work_limit", &self.work_limit).finish_non_exhaustive()
     }
 }
 

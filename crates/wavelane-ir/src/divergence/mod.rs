@@ -1,0 +1,138 @@
+//! Which values of a kernel may differ between the lanes of a wave.
+
+mod graph;
+#[cfg(test)]
+mod tests;
+
+use wavelane_uniformity::{Context, Merge, Rule, Storage, Uniformity};
+
+use crate::{Coherence, Inst, Kernel, Op, Space, Value};
+use graph::Graph;
+
+/// The verdicts on one kernel. It keeps its memory for the next.
+#[derive(Debug, Default)]
+pub struct Divergence {
+    divergent: Vec<bool>,
+    graph: Graph,
+    storage: Storage,
+}
+
+impl Divergence {
+    pub fn compute(&mut self, kernel: &Kernel) {
+        self.graph.read(kernel);
+        let view = View { kernel, graph: &self.graph };
+        let uniformity = Uniformity::compute_in(&view, std::mem::take(&mut self.storage));
+        self.divergent.clear();
+        self.divergent.extend((0..kernel.insts.len() as u32).map(|value| uniformity.is_divergent_at_def(value)));
+        self.storage = uniformity.into_storage();
+    }
+
+    /// Whether the active lanes may disagree on `value`. For an `If`, on its condition; for a `Store`, on an operand.
+    /// Other brackets and jumps have no verdict of their own, and read as divergent.
+    ///
+    /// - A `Param` is uniform only if all lanes that arrive hold the same value, by whichever jump and on whichever
+    ///   trip. `Undef` counts as a value of its own.
+    /// - A `Shuffle` of a uniform word is uniform, so it must compile to a copy: an exchange could read inactive lanes.
+    #[inline]
+    pub fn is_divergent(&self, value: Value) -> bool {
+        self.divergent[value.index()]
+    }
+}
+
+#[inline]
+fn rule(inst: &Inst, wave_size: u32) -> Rule {
+    use Op::*;
+    match inst.op {
+        Param => Rule::Phi,
+        LocalId | LaneId | Atomic(..) | InverseBallot | CountBelow | InclusiveScan(_) | ExclusiveScan(_) | Early(_) => {
+            Rule::Divergent
+        }
+        Reduce(_) if inst.imm < wave_size => Rule::Divergent,
+        Load(access) if access.space == Space::Private => Rule::Divergent,
+        Reduce(_) | Ballot | Any | ReadFirst => Rule::Uniform,
+        Block | Loop | Else | End | Jump | Barrier | Fence(_) => Rule::Uniform,
+        Shuffle => Rule::Custom,
+        Load(access) if access.coherence == Coherence::Constant => Rule::Pure,
+        Load(_) | Store(_) => Rule::Operands,
+        If | Const | Undef | Tuple | Extract | Argument | ConstantData | ArgumentAddress | WorkgroupId => Rule::Pure,
+        Add | Sub | Mul | MulHighU | MulHighS | And | Or | Xor | Not | Shl | ShrU | ShrS => Rule::Pure,
+        MinU | MinS | MaxU | MaxS | BitFieldU | BitFieldS | BitSelect | BitCount | BitReverse => Rule::Pure,
+        LeadingZeros | TrailingZeros | Dot4 { .. } | PackHalves | Compare(_) | Select => Rule::Pure,
+        Float(..) | FloatCompare(..) | Convert { .. } => Rule::Pure,
+    }
+}
+
+/// A kernel as the analysis sees it. Instructions and values are positions in the list.
+struct View<'a> {
+    kernel: &'a Kernel,
+    graph: &'a Graph,
+}
+
+impl View<'_> {
+    /// The block that a `Param` starts, and the `Param`'s place among those of its construct.
+    fn locate(&self, param: u32) -> (u32, usize) {
+        let first = self.kernel.first_param(Value(self.kernel.inst(Value(param)).imm)).0;
+        (self.graph.block_after(first - 1), (param - first) as usize)
+    }
+}
+
+impl Context for View<'_> {
+    type Function = ();
+    type Block = u32;
+    type Inst = u32;
+    type Value = u32;
+    type Use = (u32, usize);
+
+    fn function(&self) {}
+
+    fn blocks(&self) -> impl Iterator<Item = u32> {
+        0..self.graph.blocks.len() as u32
+    }
+
+    fn successors(&self, block: u32) -> impl Iterator<Item = u32> {
+        self.graph.block(block).successors().iter().copied()
+    }
+
+    fn merge(&self, header: u32) -> Option<Merge<u32>> {
+        self.graph.block(header).merge.map(Merge::at)
+    }
+
+    fn inputs(&self) -> impl Iterator<Item = (u32, Rule)> {
+        self.graph.constants.iter().map(|&constant| (constant, Rule::Pure))
+    }
+
+    fn instructions(&self, block: u32) -> impl Iterator<Item = u32> {
+        self.graph.instructions(block).iter().copied()
+    }
+
+    fn results(&self, inst: u32) -> impl Iterator<Item = u32> {
+        std::iter::once(inst)
+    }
+
+    #[inline]
+    fn operands(&self, inst: u32) -> impl Iterator<Item = u32> {
+        let is_param = self.kernel.inst(Value(inst)).op == Op::Param;
+        let mut own = self.kernel.args(Value(inst)).iter().copied();
+        let mut jumps = is_param
+            .then(|| self.locate(inst))
+            .map(|(block, place)| self.graph.jumps_to(block).map(move |(_, jump)| self.kernel.args(jump)[place]));
+        std::iter::from_fn(move || own.next().or_else(|| jumps.as_mut()?.next())).map(|value| value.0)
+    }
+
+    fn incoming(&self, param: u32) -> impl Iterator<Item = u32> {
+        self.graph.jumps_to(self.locate(param).0).map(|(from, _)| from)
+    }
+
+    #[inline]
+    fn rule(&self, inst: u32) -> Rule {
+        rule(self.kernel.inst(Value(inst)), self.kernel.interface.wave_size)
+    }
+
+    fn is_uniform_given(&self, _shuffle: u32, uniform_operands: &[bool]) -> bool {
+        uniform_operands.contains(&true)
+    }
+
+    fn are_equal(&self, a: u32, b: u32) -> bool {
+        self.kernel.inst(Value(a)) == self.kernel.inst(Value(b)) && self.rule(a) == Rule::Pure
+    }
+}
