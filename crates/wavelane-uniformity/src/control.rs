@@ -7,7 +7,7 @@ use crate::cycles::{Forest, ROOT};
 use crate::dominators::Dominators;
 use crate::graph::Graph;
 use crate::joins::{Event, Joins};
-use crate::regions::{Kind, Place, Regions};
+use crate::regions::{Kind, Node, Place, Regions};
 use crate::tables::{NONE, Table};
 
 /// A consequence for values. `branch` is the block to blame.
@@ -86,10 +86,13 @@ impl Control {
         }
     }
 
-    /// Whether another choice of headers could break up the cycle that `node` stands for.
+    /// Whether another choice of headers could break up the cycle that `node` stands for. A loop with two ways into its
+    /// header may be entered by one, and become part of a larger cycle that closes through the other.
     fn could_be_reheaded(&self, node: u32) -> bool {
-        let node = self.regions.nodes[node];
-        self.forest.is_irreducible(self.forest.innermost[node.block]) || self.forest.is_entry(node.block, node.region)
+        let Node { block, region, .. } = self.regions.nodes[node];
+        self.forest.is_irreducible(self.forest.innermost[block])
+            || self.forest.is_entry(block, region)
+            || self.regions.incoming.iter(node).nth(1).is_some()
     }
 
     /// Parted lanes that meet in an irreducible cycle may have come in by different entries.

@@ -249,8 +249,17 @@ impl<C: Context> Uniformity<C> {
         if data.verdict != Verdict::Uniform {
             return Verdict::Operand(operand);
         }
-        let cycle = place.and_then(|place| self.storage.control.left_apart(data.home, place));
-        cycle.map_or(Verdict::Uniform, |cycle| Verdict::Temporal { operand, cycle })
+        let Some(place) = place else { return Verdict::Uniform };
+        let Storage { control, values, .. } = &self.storage;
+        let is_beside_def =
+            || place.link.is_none() && control.regions.nodes[place.node].block == values.insts[data.inst].block;
+        match control.left_apart(data.home, place) {
+            Some(cycle) => Verdict::Temporal { operand, cycle },
+            None if control.assumed[data.home].is_some() && !is_beside_def() => {
+                Verdict::Irreducible { cycle: data.home }
+            }
+            None => Verdict::Uniform,
+        }
     }
 
     pub(crate) fn verdict_at_use(&self, context: &C, (inst, position): (C::Inst, usize)) -> Verdict {

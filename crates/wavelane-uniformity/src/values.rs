@@ -95,8 +95,8 @@ pub(crate) struct Values {
     /// Those that leave several cycles, sorted by home, with the depth of the outermost.
     deep_crossings: Vec<(u32, u32, Crossing)>,
     deep_crossing_depths: MinTree,
-    /// The values that are not pinned uniform, by home. Filled only if there is an irreducible cycle.
-    residents: Lists<u32>,
+    /// The values by home, and whether each is pinned uniform. Filled only if there is an irreducible cycle.
+    residents: Lists<(u32, bool)>,
     divergent_values: Vec<u32>,
     divergent_branches: Vec<u32>,
     due: Vec<Crossing>,
@@ -169,8 +169,8 @@ impl Values {
             for result in context.results(inst) {
                 let result = result.index() as u32;
                 self.values.put(result, Value { verdict, inst: index, home, first_reader: NONE }, UNKNOWN);
-                if control.forest.has_irreducible && rule != Rule::Uniform {
-                    self.residents.push(home, result);
+                if control.forest.has_irreducible {
+                    self.residents.push(home, (result, rule == Rule::Uniform));
                 }
             }
             last = Branch { inst: index, verdict };
@@ -287,8 +287,12 @@ impl Values {
                 }
             }
             Effect::Assumed { cycle } => {
-                while let Some(value) = self.residents.pop(cycle) {
-                    self.mark_value(value, Verdict::Irreducible { cycle });
+                while let Some((value, is_pinned)) = self.residents.pop(cycle) {
+                    if is_pinned {
+                        self.mark_readers_elsewhere(context, value, Verdict::Irreducible { cycle });
+                    } else {
+                        self.mark_value(value, Verdict::Irreducible { cycle });
+                    }
                 }
             }
             Effect::Unmerged { block, branch } => {
@@ -298,6 +302,17 @@ impl Values {
                     }
                 }
             }
+        }
+    }
+
+    /// Under another choice of headers, a cycle may hold the value's block and not the reader's.
+    fn mark_readers_elsewhere<C: Context>(&mut self, context: &C, value: u32, verdict: Verdict) {
+        let Value { inst, first_reader: mut cell, .. } = self.values[value];
+        while let Some((reader, next)) = self.readers.get(cell) {
+            if self.insts[reader.inst].block != self.insts[inst].block {
+                self.notify(context, reader, verdict);
+            }
+            cell = next;
         }
     }
 
