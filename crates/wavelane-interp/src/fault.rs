@@ -18,12 +18,14 @@ pub enum FaultKind {
 /// An instruction of the module.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Site {
-    /// Such as `%12 = OpLoad`.
+    /// Such as `%12 = OpLoad %uint %11`.
     pub instruction: String,
     /// In words from the start of the module.
     pub offset: u32,
     /// The file and the line, if the module has debug information.
     pub source: Option<(String, u32)>,
+    /// The line itself, if the module holds its source.
+    pub text: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -63,18 +65,20 @@ impl Fault {
 impl fmt::Display for Site {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.source {
-            Some((file, line)) => write!(out, "{file}:{line} ({})", self.instruction),
-            None => write!(out, "word {} ({})", self.offset, self.instruction),
+            Some((file, line)) => write!(out, "  --> {file}:{line}")?,
+            None => write!(out, "  --> word {}", self.offset)?,
         }
+        self.text.iter().try_for_each(|text| write!(out, "\n   |  {text}"))?;
+        write!(out, "\n   =  {}", self.instruction)
     }
 }
 
 impl fmt::Display for Fault {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Details { kernel, workgroup: [x, y, z], lanes, message, site, notes, .. } = &*self.0;
-        write!(out, "{message}\n  --> {site}")?;
-        write!(out, "\n  in kernel `{kernel}`, workgroup ({x}, {y}, {z}), {}", describe_lanes(lanes))?;
-        notes.iter().try_for_each(|(note, site)| write!(out, "\nnote: {note}\n  --> {site}"))
+        let lanes = describe_lanes(lanes);
+        write!(out, "kernel `{kernel}`, workgroup ({x}, {y}, {z}), {lanes}: {message}\n{site}")?;
+        notes.iter().try_for_each(|(note, site)| write!(out, "\nnote: {note}\n{site}"))
     }
 }
 
@@ -113,9 +117,14 @@ impl Trap {
 
     pub fn into_fault(self, program: &Program, workgroup: [u32; 3]) -> Fault {
         let site = |step: usize| {
-            let inst = program.module.inst_at(program.code.sources[step]);
-            let instruction = inst.result_id().map_or_else(|| inst.name(), |id| format!("%{id} = {}", inst.name()));
-            Site { instruction, offset: inst.offset(), source: None }
+            let (module, offset) = (program.module, program.code.sources[step]);
+            let location = module.nearest_location(offset);
+            Site {
+                instruction: module.disassemble(module.inst_at(offset)),
+                source: location.map(|location| (location.file.name.clone(), location.line)),
+                text: location.and_then(|location| location.line_text()).map(|text| text.trim().to_owned()),
+                offset,
+            }
         };
         let Self { kind, step, lanes, message, notes } = self;
         let notes = notes.into_iter().map(|(note, step)| (note, site(step))).collect();

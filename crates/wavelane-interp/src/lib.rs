@@ -25,7 +25,7 @@ pub struct Options {
     /// May be left out if the module has one compute entry point.
     pub entry: Option<String>,
     /// The bits of specialisation constants, by `SpecId`.
-    pub specialization: Vec<(u32, u64)>,
+    pub specialisations: Vec<(u32, u64)>,
     /// 8, 16, 32 or 64.
     pub subgroup_size: u32,
     /// Whether to call [`Observer::result`].
@@ -34,7 +34,7 @@ pub struct Options {
 
 impl Default for Options {
     fn default() -> Self {
-        Self { entry: None, specialization: Vec::new(), subgroup_size: 32, observe_results: false }
+        Self { entry: None, specialisations: Vec::new(), subgroup_size: 32, observe_results: false }
     }
 }
 

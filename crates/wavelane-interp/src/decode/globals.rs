@@ -29,7 +29,7 @@ impl<'a> Decoder<'a> {
 
     fn global(&mut self, inst: Inst<'a>) -> Result<()> {
         let spec_id = self.module.decoration(inst.id(), Decoration::SpecId);
-        let given = self.options.specialization.iter().rfind(|given| Some(given.0) == spec_id).map(|given| given.1);
+        let given = self.options.specialisations.iter().rfind(|given| Some(given.0) == spec_id).map(|given| given.1);
         let raw = match inst.known_op()? {
             Op::Variable | Op::UntypedVariableKHR => return Ok(()),
             Op::ConstantTrue | Op::SpecConstantTrue => given.is_none_or(|raw| raw != 0).into(),

@@ -1,4 +1,7 @@
 //! Runs the binary as a user would.
 
+mod buffers;
 mod common;
+mod faults;
+mod kernels;
 mod shell;

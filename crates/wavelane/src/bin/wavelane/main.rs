@@ -2,6 +2,7 @@
 
 mod batch;
 mod commands;
+mod compile_args;
 mod console;
 mod files;
 mod outcome;

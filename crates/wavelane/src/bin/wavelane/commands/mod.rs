@@ -1,6 +1,7 @@
 //! The subcommands. Each module has an `Args` for clap, whose help ends in an example, and a `run`.
 
 mod completions;
+mod run;
 
 use crate::outcome::Outcome;
 
@@ -22,5 +23,6 @@ macro_rules! commands {
 }
 
 commands! {
+    Run => run,
     Completions => completions,
 }

@@ -1,0 +1,116 @@
+//! Buffers on their way from files to a dispatch, and back.
+
+use std::borrow::Cow;
+use std::fs::File;
+use std::hash::{DefaultHasher, Hasher};
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+use std::str::FromStr;
+
+use wavelane::{Binding, Dispatch};
+use wavelane_spirv::Module;
+
+use super::element::Element;
+use super::npy::Array;
+use crate::files::is_standard_stream;
+use crate::outcome::Failure;
+
+/// How many elements of a buffer the summary shows.
+const SHOWN: usize = 8;
+
+#[derive(Clone)]
+pub enum Contents {
+    Zeros(usize),
+    File(PathBuf),
+}
+
+impl FromStr for Contents {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let Some(size) = text.strip_prefix("zeros:") else { return Ok(Self::File(text.into())) };
+        let size = size.parse().ok().filter(|&size| size as u64 <= Dispatch::BUFFER_LIMIT);
+        size.map(Self::Zeros)
+            .ok_or_else(|| format!("`zeros:` takes a number of bytes, up to {}", Dispatch::BUFFER_LIMIT))
+    }
+}
+
+fn is_npy(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("npy"))
+}
+
+/// A file's bytes, with their type and shape if it is an array.
+pub fn read(path: &Path) -> Result<(Option<Array>, Vec<u8>), Failure> {
+    let load = || {
+        let mut bytes = Vec::new();
+        let source: Box<dyn Read> =
+            if is_standard_stream(path) { Box::new(io::stdin()) } else { Box::new(File::open(path)?) };
+        if source.take(Dispatch::BUFFER_LIMIT + 1).read_to_end(&mut bytes)? as u64 > Dispatch::BUFFER_LIMIT {
+            return Err(io::Error::other(format!("it has more than {} bytes", Dispatch::BUFFER_LIMIT)));
+        }
+        if is_npy(path) { Array::decode(&bytes).map(|(array, data)| (Some(array), data)) } else { Ok((None, bytes)) }
+    };
+    load().map_err(|error| Failure::new(format_args!("cannot read it: {error}")).in_file(path))
+}
+
+struct Known {
+    binding: Binding,
+    array: Array,
+    element: Element,
+    /// Of the first contents.
+    digest: u64,
+}
+
+fn digest(bytes: &[u8]) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    hasher.write(bytes);
+    hasher.finish()
+}
+
+/// What is known of each buffer of a dispatch besides its bytes.
+pub struct Buffers(Vec<Known>);
+
+impl Buffers {
+    pub fn bind(given: &[(Binding, Contents)], module: &Module, dispatch: &mut Dispatch) -> Result<Self, Failure> {
+        let mut known = Vec::new();
+        for (binding, contents) in given {
+            if dispatch.buffer(*binding).is_some() {
+                return Err(Failure::new(format_args!("binding {binding} is given two buffers")));
+            }
+            let (array, bytes) = match contents {
+                Contents::Zeros(size) => (None, vec![0; *size]),
+                Contents::File(path) => read(path)?,
+            };
+            let declared = Element::declared(module, *binding);
+            let array = array.unwrap_or_else(|| Array::flat(declared, bytes.len()));
+            known.push(Known {
+                binding: *binding,
+                element: array.element.unwrap_or(declared),
+                array,
+                digest: digest(&bytes),
+            });
+            dispatch.bind(*binding, bytes);
+        }
+        Ok(Self(known))
+    }
+
+    /// What to write to `path` for a buffer.
+    pub fn encode<'d>(&self, dispatch: &'d Dispatch, binding: Binding, path: &Path) -> Cow<'d, [u8]> {
+        let bytes = dispatch.buffer(binding).unwrap_or_default();
+        let known = self.0.iter().find(|known| known.binding == binding && is_npy(path));
+        known.map_or(bytes.into(), |known| known.array.encode(bytes).into())
+    }
+
+    /// A line for each buffer that the run changed.
+    pub fn describe_changes(&self, dispatch: &Dispatch) -> String {
+        let changed = self.0.iter().zip(dispatch.buffers()).filter(|(known, (_, bytes))| known.digest != digest(bytes));
+        let lines = changed.map(|(&Known { element, .. }, (binding, bytes))| {
+            let values = bytes.chunks_exact(element.bytes);
+            let (count, shown): (_, Vec<_>) =
+                (values.len(), values.take(SHOWN).map(|value| element.format(value)).collect());
+            let rest = if count > SHOWN { ", ..." } else { "" };
+            format!("binding {binding}: {count} x {} [{}{rest}]\n", element.name(), shown.join(", "))
+        });
+        Some(lines.collect::<String>()).filter(|text| !text.is_empty()).unwrap_or_else(|| "no buffer changed\n".into())
+    }
+}

@@ -1,0 +1,146 @@
+mod buffers;
+mod element;
+mod npy;
+
+use std::path::PathBuf;
+
+use wavelane::{Binding, Dispatch, Error, ErrorKind, Interpreter, Purpose, Shader};
+
+use self::buffers::{Buffers, Contents};
+use crate::compile_args::{CompileArgs, located};
+use crate::outcome::{Failure, Outcome, Status};
+use crate::{console, files, shader_args};
+
+/// Runs a compute shader, and shows its results and what they cost
+#[derive(clap::Args)]
+#[command(after_help = "\
+A BINDING is [SET.]NUMBER, or [SET.]NUMBER[INDEX] in an array of buffers.
+A PATH holds raw bytes, or an array if it ends in .npy.
+
+Example:
+  wavelane run scan.comp --groups 4 --buffer 0=in.npy --buffer 1=zeros:4096 --save 1=out.npy")]
+pub struct Args {
+    /// The shader, or `-` for standard input
+    file: PathBuf,
+    /// The number of workgroups
+    #[arg(long, value_name = "X[,Y[,Z]]", default_value = "1", value_parser = groups)]
+    groups: [u32; 3],
+    /// Binds a buffer
+    #[arg(long = "buffer", value_name = "BINDING=PATH|zeros:BYTES", value_parser = pair::<Binding, Contents>)]
+    buffers: Vec<(Binding, Contents)>,
+    /// Writes a buffer to a file after the run
+    #[arg(long = "save", value_name = "BINDING=PATH", value_parser = pair::<Binding, PathBuf>)]
+    saves: Vec<(Binding, PathBuf)>,
+    /// The push constants
+    #[arg(long, value_name = "PATH")]
+    push: Option<PathBuf>,
+    /// Puts a buffer's device address in the push constants, at a byte offset
+    #[arg(long = "push-address", value_name = "OFFSET=BINDING", value_parser = pair::<u32, Binding>)]
+    pushed_addresses: Vec<(u32, Binding)>,
+    /// What runs the kernel
+    #[arg(long, value_enum, default_value = "interpreter")]
+    on: Engine,
+    /// Stops a kernel that has not ended after so many steps
+    #[arg(long, value_name = "STEPS", default_value_t = Dispatch::STEP_LIMIT)]
+    step_limit: u64,
+    /// Prints nothing but errors
+    #[arg(short, long)]
+    quiet: bool,
+    /// Lets a kind of fault pass
+    #[arg(long, value_enum, value_name = "FAULT", value_delimiter = ',', help_heading = INTERPRETER)]
+    allow: Vec<Fault>,
+    /// Also faults on the use of an unwritten variable, or of an undefined result such as a division by zero
+    #[arg(long, help_heading = INTERPRETER)]
+    undefined: bool,
+    #[command(flatten)]
+    compile: CompileArgs,
+}
+
+const INTERPRETER: &str = "Interpreter options";
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+enum Engine {
+    /// Executes the SPIR-V itself and checks it for divergence bugs; --wave may also be 8 or 16
+    Interpreter,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+enum Fault {
+    DivergentBarrier,
+    InactiveLane,
+    Race,
+}
+
+fn groups(text: &str) -> Result<[u32; 3], &'static str> {
+    match text.split(',').map(|count| count.trim().parse()).collect::<Result<Vec<_>, _>>().as_deref() {
+        Ok(&[x]) => Ok([x, 1, 1]),
+        Ok(&[x, y]) => Ok([x, y, 1]),
+        Ok(&[x, y, z]) => Ok([x, y, z]),
+        _ => Err("write one to three whole numbers, such as 4 or 16,16"),
+    }
+}
+
+fn pair<K, V>(text: &str) -> Result<(K, V), String>
+where
+    K: std::str::FromStr<Err: ToString>,
+    V: std::str::FromStr<Err: ToString>,
+{
+    let (key, value) = text.split_once('=').ok_or("it has no `=`")?;
+    Ok((
+        key.parse().map_err(|error: K::Err| error.to_string())?,
+        value.parse().map_err(|error: V::Err| error.to_string())?,
+    ))
+}
+
+pub fn run(args: &Args) -> Outcome {
+    let shader = shader_args::load(&args.file, &args.compile.shader.options(Purpose::Run, false));
+    let shader = shader.map_err(|failure| failure.in_file(&args.file))?;
+    let mut dispatch = Dispatch::new(args.groups);
+    dispatch.step_limit = args.step_limit;
+    let buffers = Buffers::bind(&args.buffers, shader.module(), &mut dispatch)?;
+    if let Some(path) = &args.push {
+        dispatch.push_constants = buffers::read(path)?.1;
+    }
+    for &(offset, binding) in &args.pushed_addresses {
+        dispatch.push_address(offset, binding);
+    }
+    if let Some((binding, _)) = args.saves.iter().find(|save| dispatch.buffer(save.0).is_none()) {
+        return Err(Failure::new(format_args!("cannot save binding {binding}, since no --buffer gives it")));
+    }
+
+    let cost = match execute(args, &shader, &mut dispatch) {
+        Ok(cost) => cost,
+        Err(error) => {
+            console::error(&located(&error, &shader).in_file(&args.file));
+            return Ok(if error.kind() == ErrorKind::Fault { Status::Findings } else { Status::Failed });
+        }
+    };
+    for (binding, path) in &args.saves {
+        files::write(path, buffers.encode(&dispatch, *binding, path))?;
+    }
+    if !args.quiet {
+        let text =
+            buffers.describe_changes(&dispatch) + &format!("interpreted `{}`: {} steps\n", cost.entry, cost.steps);
+        let text = console::printable(&text);
+        if args.saves.iter().any(|save| files::is_standard_stream(&save.1)) {
+            console::note(text.trim_end());
+        } else {
+            console::print(text)?;
+        }
+    }
+    Ok(Status::Done)
+}
+
+fn execute(args: &Args, shader: &Shader, dispatch: &mut Dispatch) -> Result<wavelane::Interpreted, Error> {
+    let options = args.compile.options(shader);
+    match args.on {
+        Engine::Interpreter => {
+            let mut interpreter = Interpreter::default();
+            interpreter.divergent_barriers = !args.allow.contains(&Fault::DivergentBarrier);
+            interpreter.inactive_lanes = !args.allow.contains(&Fault::InactiveLane);
+            interpreter.races = !args.allow.contains(&Fault::Race);
+            interpreter.undefined_values = args.undefined;
+            interpreter.run(shader.spirv(), &options, dispatch)
+        }
+    }
+}

@@ -1,0 +1,38 @@
+//! The flags that say what to compile for, shared by `compile`, `run` and `stats`.
+
+use wavelane::{Error, Options, Shader};
+
+use crate::outcome::Failure;
+use crate::shader_args::ShaderArgs;
+
+#[derive(clap::Args)]
+pub struct CompileArgs {
+    /// The GPU to compile for
+    #[arg(long, value_name = "GPU", default_value = "gfx1100")]
+    target: String,
+    /// The lanes in a wave [default: 32, or 64 where the target has only that]
+    #[arg(long, value_name = "LANES")]
+    wave: Option<u32>,
+    #[command(flatten)]
+    pub shader: ShaderArgs,
+}
+
+impl CompileArgs {
+    pub fn options(&self, shader: &Shader) -> Options {
+        let mut options = Options::default();
+        options.target = self.target.clone();
+        options.wave_size = self.wave;
+        options.entry = self.shader.entry.clone();
+        options.specialisations = shader.specs().to_vec();
+        options
+    }
+}
+
+/// An error, with the source line that it is about.
+pub fn located(error: &Error, shader: &Shader) -> Failure {
+    let Some(location) = error.offset().and_then(|offset| shader.module().nearest_location(offset)) else {
+        return Failure::new(error);
+    };
+    let text = location.line_text().map_or_else(String::new, |text| format!("\n   |  {}", text.trim()));
+    Failure::new(format_args!("{error}\n  --> {}:{}{text}", location.file.name, location.line))
+}

@@ -1,0 +1,169 @@
+//! The workgroups, buffers and push constants of one run.
+
+use std::fmt;
+use std::str::FromStr;
+
+use crate::Error;
+
+/// Where a buffer is bound. As text it is `[SET.]BINDING`, then `[ELEMENT]` in brackets for one of an array.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Binding {
+    /// The descriptor set.
+    pub set: u32,
+    /// The binding's number in the set.
+    pub binding: u32,
+    /// The index in an array of buffers, or 0.
+    pub element: u32,
+}
+
+impl Binding {
+    /// A single buffer, or the first of an array.
+    pub const fn new(set: u32, binding: u32) -> Self {
+        Self { set, binding, element: 0 }
+    }
+}
+
+/// A binding of set 0.
+impl From<u32> for Binding {
+    fn from(binding: u32) -> Self {
+        Self::new(0, binding)
+    }
+}
+
+impl fmt::Display for Binding {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}.{}", self.set, self.binding)?;
+        if self.element == 0 { Ok(()) } else { write!(f, "[{}]", self.element) }
+    }
+}
+
+impl FromStr for Binding {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self, Error> {
+        let (name, element) = text.strip_suffix(']').and_then(|rest| rest.split_once('[')).unwrap_or((text, "0"));
+        let (set, binding) = name.split_once('.').unwrap_or(("0", name));
+        match [set, binding, element].map(str::parse) {
+            [Ok(set), Ok(binding), Ok(element)] => Ok(Self { set, binding, element }),
+            _ => Err(Error::dispatch(format_args!("`{text}` is not a binding, such as 1, 0.1 or 0.1[2]"))),
+        }
+    }
+}
+
+/// One run of a kernel. It owns its buffers, so they can pass from one kernel to the next.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Dispatch {
+    /// The number of workgroups along each axis.
+    pub groups: [u32; 3],
+    /// The push constants.
+    pub push_constants: Vec<u8>,
+    /// Stops a kernel that never ends. A step is one instruction of one wave, or one scalar operation of one
+    /// subgroup in the interpreter.
+    pub step_limit: u64,
+    pub(crate) buffers: Vec<(Binding, Vec<u8>)>,
+    pushed_addresses: Vec<(u32, Binding)>,
+}
+
+impl Dispatch {
+    /// The default [`step_limit`](Self::step_limit).
+    pub const STEP_LIMIT: u64 = 200_000_000;
+    /// The size of the largest buffer, in bytes.
+    pub const BUFFER_LIMIT: u64 = 1 << 32;
+    const PUSH_CONSTANT_LIMIT: u32 = 1 << 16;
+
+    /// A dispatch of so many workgroups, with nothing bound.
+    pub fn new(groups: [u32; 3]) -> Self {
+        let step_limit = Self::STEP_LIMIT;
+        Self { groups, push_constants: Vec::new(), step_limit, buffers: Vec::new(), pushed_addresses: Vec::new() }
+    }
+
+    /// Binds a buffer, in place of any that was there. A buffer that the kernel reaches only through its address
+    /// may take any binding that the kernel leaves free.
+    pub fn bind(&mut self, binding: impl Into<Binding>, bytes: Vec<u8>) -> &mut Self {
+        let binding = binding.into();
+        match self.position(binding) {
+            Some(position) => self.buffers[position].1 = bytes,
+            None => self.buffers.push((binding, bytes)),
+        }
+        self
+    }
+
+    /// Has the run write a buffer's 64-bit device address over the push constants, at byte `offset`.
+    pub fn push_address(&mut self, offset: u32, binding: impl Into<Binding>) -> &mut Self {
+        self.pushed_addresses.push((offset, binding.into()));
+        self
+    }
+
+    /// The bytes of a buffer. After a run, they are its results.
+    pub fn buffer(&self, binding: impl Into<Binding>) -> Option<&[u8]> {
+        self.position(binding.into()).map(|position| &self.buffers[position].1[..])
+    }
+
+    /// Every buffer, in the order of binding.
+    pub fn buffers(&self) -> impl ExactSizeIterator<Item = (Binding, &[u8])> {
+        self.buffers.iter().map(|(binding, bytes)| (*binding, &bytes[..]))
+    }
+
+    /// A buffer's device address in the emulator and the interpreter. It depends only on how many buffers were
+    /// bound before it, so it can be stored in other buffers.
+    pub fn address(&self, binding: impl Into<Binding>) -> Option<u64> {
+        self.position(binding.into()).map(Self::address_at)
+    }
+
+    /// Buffers lie further apart than a 32-bit offset reaches, so that an overrun never lands in a neighbour, and
+    /// just below a multiple of 4 GiB, so that a lost carry in an address faults too.
+    pub(crate) fn address_at(position: usize) -> u64 {
+        (position as u64 + 1) * 4 * Self::BUFFER_LIMIT - 256
+    }
+
+    pub(crate) fn position(&self, binding: Binding) -> Option<usize> {
+        self.buffers.iter().position(|bound| bound.0 == binding)
+    }
+
+    /// The buffers at one binding, whatever their index in its array.
+    pub(crate) fn elements(&self, array: Binding) -> impl Iterator<Item = (Binding, &[u8])> {
+        self.buffers().filter(move |(at, _)| (at.set, at.binding) == (array.set, array.binding))
+    }
+
+    /// Requires a buffer of at least `min_bytes`. Of an array, some elements may be left out.
+    pub(crate) fn require(&self, binding: Binding, is_array: bool, min_bytes: u64) -> Result<(), Error> {
+        let wanted = self.elements(binding).filter(|(at, _)| is_array || *at == binding);
+        let bound: Vec<_> = wanted.map(|(at, bytes)| (at, bytes.len() as u64)).collect();
+        let problem = match bound.iter().find(|(_, size)| !(min_bytes..=Self::BUFFER_LIMIT).contains(size)) {
+            Some((at, size)) if *size < min_bytes => {
+                format!("binding {at} has {size} bytes, but the kernel needs at least {min_bytes}")
+            }
+            Some((at, size)) => format!("binding {at} has {size} bytes, over the limit of {}", Self::BUFFER_LIMIT),
+            None if bound.is_empty() => format!("the kernel uses binding {binding}, which has no buffer"),
+            None => return Ok(()),
+        };
+        Err(Error::dispatch(problem))
+    }
+
+    /// At least `size` bytes of push constants, with the addresses that `address_of` gives buffers by position.
+    pub(crate) fn resolved_push_constants(
+        &self,
+        size: u64,
+        address_of: impl Fn(usize) -> u64,
+    ) -> Result<Vec<u8>, Error> {
+        let mut bytes = self.push_constants.clone();
+        for &(offset, binding) in &self.pushed_addresses {
+            let missing =
+                || Error::dispatch(format_args!("the address of binding {binding} is pushed, but it has no buffer"));
+            let address = address_of(self.position(binding).ok_or_else(missing)?);
+            if offset > Self::PUSH_CONSTANT_LIMIT {
+                return Err(Error::dispatch(format_args!("offset {offset} is outside the push constants")));
+            }
+            bytes.resize(bytes.len().max(offset as usize + 8), 0);
+            bytes[offset as usize..][..8].copy_from_slice(&address.to_le_bytes());
+        }
+        if (bytes.len() as u64) < size {
+            let given = bytes.len();
+            return Err(Error::dispatch(format_args!(
+                "the kernel needs {size} bytes of push constants, but has {given}"
+            )));
+        }
+        Ok(bytes)
+    }
+}

@@ -1,0 +1,83 @@
+//! Runs SPIR-V without compiling it.
+
+use wavelane_interp::{Buffer, Checks, Descriptor, Program};
+use wavelane_spirv::Module;
+
+use crate::{Binding, Dispatch, Error, ErrorKind, Options};
+
+/// The reference interpreter, and what it takes for a fault.
+///
+/// It shares nothing with the compiler but the reader of SPIR-V words. An access out of bounds is always a fault.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Interpreter {
+    /// Faults at a barrier that not all of the workgroup reaches together. On by default.
+    pub divergent_barriers: bool,
+    /// Faults at an access to shared memory that races with another. On by default.
+    pub races: bool,
+    /// Faults when a value read from an inactive lane reaches a buffer, a branch or an address. On by default.
+    pub inactive_lanes: bool,
+    /// The same for unwritten variables, and for operations outside their domain, such as division by zero.
+    pub undefined_values: bool,
+}
+
+impl Default for Interpreter {
+    fn default() -> Self {
+        Self { divergent_barriers: true, races: true, inactive_lanes: true, undefined_values: false }
+    }
+}
+
+/// What an interpreted run did.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Interpreted {
+    /// The entry point's name.
+    pub entry: String,
+    /// The lanes along each axis of a workgroup.
+    pub workgroup_size: [u32; 3],
+    /// The lanes in a subgroup.
+    pub subgroup_size: u32,
+    /// The scalar operations, each counted once for a whole subgroup.
+    pub steps: u64,
+    /// The share of lanes that were active in them, from 0 to 1.
+    pub active_share: f64,
+}
+
+impl Interpreter {
+    /// Runs a module's entry point. [`Options::wave_size`] may also be 8 or 16 here, whatever the target.
+    pub fn run(&self, spirv: &[u8], options: &Options, dispatch: &mut Dispatch) -> Result<Interpreted, Error> {
+        let module = Module::parse(spirv).map_err(Error::shader)?;
+        let subgroup_size = options.wave_size.unwrap_or(options.known_target()?.default_wave().lanes());
+        let (entry, specialisations) = (options.entry.clone(), options.specialisations.clone());
+        let options = wavelane_interp::Options { entry, specialisations, subgroup_size, observe_results: false };
+        let program = Program::new(&module, &options).map_err(Error::shader)?;
+
+        for used in program.bindings() {
+            dispatch.require(Binding::new(used.set, used.binding), used.count != Some(1), used.min_bytes)?;
+        }
+        let push_constants = dispatch.resolved_push_constants(program.push_constant_bytes(), Dispatch::address_at)?;
+        let buffers = dispatch.buffers.iter_mut().enumerate().map(|(position, (at, bytes))| {
+            let Binding { set, binding, element } = *at;
+            Buffer {
+                descriptor: Some(Descriptor { set, binding, element }),
+                address: Dispatch::address_at(position),
+                bytes,
+            }
+        });
+        let Self { divergent_barriers: barriers, races, inactive_lanes, undefined_values } = *self;
+        let mut run = wavelane_interp::Dispatch {
+            push_constants,
+            step_limit: dispatch.step_limit,
+            checks: Checks { barriers, races, inactive_lanes, undefined_values },
+            ..wavelane_interp::Dispatch::new(dispatch.groups, buffers.collect())
+        };
+        let summary = program.run(&mut run, &mut ()).map_err(|fault| Error::new(ErrorKind::Fault, fault))?;
+        Ok(Interpreted {
+            entry: program.name().to_owned(),
+            workgroup_size: program.workgroup_size(),
+            subgroup_size,
+            steps: summary.steps,
+            active_share: summary.lane_steps as f64 / (summary.steps.max(1) * u64::from(subgroup_size)) as f64,
+        })
+    }
+}

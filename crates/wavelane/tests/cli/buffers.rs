@@ -1,0 +1,100 @@
+//! Buffers and push constants on their way into `run`, and out again.
+
+use std::fs;
+
+use crate::common::{Folder, Run};
+use crate::kernels::{ENGINES, assert_has, folder_with, words};
+
+const ADD_INDEX: &str = "if i < arrayLength(&data) { data[i] += i; }";
+
+fn run(folder: &Folder, flags: &[&str]) -> Run {
+    folder.run(&[&["run", "k.wgsl", "--on", "interpreter"], flags].concat())
+}
+
+fn npy(descr: &str, fortran_order: &str, shape: &str, data: &[u8]) -> Vec<u8> {
+    let header = format!("{{'descr': '{descr}', 'fortran_order': {fortran_order}, 'shape': {shape}, }}\n");
+    [b"\x93NUMPY\x01\x00", &(header.len() as u16).to_le_bytes()[..], header.as_bytes(), data].concat()
+}
+
+#[test]
+fn raw_bytes_go_in_and_out() {
+    let folder = folder_with(ADD_INDEX);
+    folder.write("a b=c.bin", [10, 20, 30].map(u32::to_le_bytes).concat());
+    let shown = run(&folder, &["--buffer", "0.0=a b=c.bin", "--save", "0=out.bin"]).output();
+    assert_has(&shown, &["binding 0.0: 3 x u32 [10, 21, 32]"]);
+    assert_eq!(words(&folder, "out.bin"), [10, 21, 32]);
+}
+
+#[test]
+fn an_array_keeps_its_type_and_shape_whatever_its_order() {
+    let (row_major, column_major) = ([10, 20, 30, 40, 50, 60], [10, 40, 20, 50, 30, 60]);
+    let files = [
+        npy("<i4", "False", "(2, 3)", &row_major.map(i32::to_le_bytes).concat()),
+        npy(">i4", "False", "(2, 3)", &row_major.map(i32::to_be_bytes).concat()),
+        npy("<i4", "True", "(2, 3)", &column_major.map(i32::to_le_bytes).concat()),
+    ];
+    for file in files {
+        let folder = folder_with(ADD_INDEX);
+        run(folder.write("in.NPY", file), &["--buffer", "0=in.NPY", "--save", "0=out.npy"]).output();
+        let saved = fs::read(folder.path("out.npy")).unwrap();
+        let saved = npyz::NpyFile::new(&saved[..]).unwrap();
+        assert_eq!(saved.shape(), [2, 3]);
+        assert_eq!(saved.into_vec::<i32>().unwrap(), [10, 21, 32, 43, 54, 65]);
+    }
+}
+
+#[test]
+fn arrays_of_every_common_type_give_their_bytes() {
+    let data: Vec<u8> = (0..16).collect();
+    for descr in ["|b1", "|u1", "|i1", "<u2", "<i2", "<f2", "<u4", "<f4", "<u8", "<i8", "<f8", "<c8"] {
+        let (folder, size) = (folder_with("data[0] = data[0];"), descr[2..].parse::<usize>().unwrap());
+        folder.write("in.npy", npy(descr, "False", &format!("({},)", 16 / size), &data));
+        run(&folder, &["--buffer", "0=in.npy", "--save", "0=out.bin"]).output();
+        assert_eq!(fs::read(folder.path("out.bin")).unwrap(), data, "{descr}");
+    }
+}
+
+#[test]
+fn zeros_are_saved_with_the_type_that_the_shader_declares() {
+    let folder = Folder::new();
+    folder.write(
+        "k.wgsl",
+        "@group(1) @binding(2) var<storage, read_write> v: vec2f; @compute @workgroup_size(1) fn main() { v.y = 1.5; }",
+    );
+    assert_has(&run(&folder, &["--buffer", "1.2=zeros:8", "--save", "1.2=out.npy"]).output(), &["2 x f32 [0.0, 1.5]"]);
+    let saved = fs::read(folder.path("out.npy")).unwrap();
+    assert_eq!(npyz::NpyFile::new(&saved[..]).unwrap().into_vec::<f32>().unwrap(), [0.0, 1.5]);
+}
+
+#[test]
+fn bad_buffers_are_named() {
+    let folder = folder_with(ADD_INDEX);
+    folder.write("short.npy", npy("<u4", "False", "(9,)", &[0; 8])).write("text.npy", "1, 2, 3");
+    let cases = [
+        (&[][..], "binding 0.0, which has no buffer"),
+        (&["--buffer", "0=absent.bin"], "absent.bin: cannot read it"),
+        (&["--buffer", "0=short.npy"], "short.npy: cannot read it: its shape [9]"),
+        (&["--buffer", "0=text.npy"], "text.npy: cannot read it"),
+        (&["--buffer", "0=zeros:4", "--buffer", "0.0=zeros:4"], "binding 0.0 is given two buffers"),
+        (&["--buffer", "0=zeros:4", "--save", "3=out.bin"], "cannot save binding 0.3"),
+        (&["--buffer", "0=zeros:99999999999"], "up to 4294967296"),
+        (&["--buffer", "x=zeros:4"], "`x` is not a binding"),
+    ];
+    for (flags, cause) in cases {
+        assert_has(&run(&folder, flags).failure(), &[cause]);
+    }
+}
+
+#[test]
+fn a_buffer_or_push_constants_smaller_than_their_type_are_refused() {
+    let folder = Folder::new();
+    let source = "@group(0) @binding(0) var<storage, read_write> v: vec4u; var<immediate> given: vec2u;
+        @compute @workgroup_size(1) fn main() { v.w = given.y; }";
+    folder.write("k.wgsl", source).write("short.bin", [0; 4]).write("push.bin", [1, 2].map(u32::to_le_bytes).concat());
+    for engine in ENGINES {
+        let run = |buffer, push| folder.run(&["run", "k.wgsl", "--on", engine, "--buffer", buffer, "--push", push]);
+        assert_has(&run("0=zeros:8", "push.bin").failure(), &["binding 0.0 has 8 bytes", "at least 16"]);
+        assert_has(&run("0=zeros:16", "short.bin").failure(), &["needs 8 bytes of push constants"]);
+        assert_has(&run("0=zeros:16", "push.bin").output(), &["[0, 0, 0, 2]"]);
+    }
+}
