@@ -18,6 +18,7 @@ pub struct SourceFile {
     pub name: String,
     /// The file's text, if the module embeds it.
     pub text: Option<String>,
+    line_starts: Vec<usize>,
 }
 
 /// A place in a source file. It displays as `name:line` or `name:line:column`.
@@ -35,7 +36,8 @@ pub struct Location<'m> {
 impl<'m> Location<'m> {
     /// The text of the line, if the module embeds the file.
     pub fn line_text(self) -> Option<&'m str> {
-        self.file.text.as_ref()?.lines().nth(self.line as usize - 1)
+        let start = *self.file.line_starts.get((self.line as usize).checked_sub(1)?)?;
+        self.file.text.as_ref()?.get(start..)?.lines().next()
     }
 }
 
@@ -125,7 +127,9 @@ impl<'m> Decoder<'m> {
         }
         for (file, text) in decoder.info.files.iter_mut().zip(&decoder.texts) {
             let text = String::from_utf8_lossy(text);
-            file.text = (!text.is_empty()).then(|| without_glslang_preamble(&text).to_owned());
+            let text = without_glslang_preamble(&text);
+            file.line_starts = [0].into_iter().chain(text.match_indices('\n').map(|(at, _)| at + 1)).collect();
+            file.text = (!text.is_empty()).then(|| text.to_owned());
         }
         decoder.info
     }
@@ -162,7 +166,7 @@ impl<'m> Decoder<'m> {
             return Some(index);
         }
         let (text, index) = (self.module.get(name)?.text(0).ok()?, self.texts.len() as u32);
-        self.info.files.push(SourceFile { name: text.to_string(), text: None });
+        self.info.files.push(SourceFile { name: text.to_string(), text: None, line_starts: Vec::new() });
         self.texts.push(Vec::new());
         self.files.insert(name, index);
         Some(index)

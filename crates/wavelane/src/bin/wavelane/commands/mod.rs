@@ -2,6 +2,7 @@
 
 mod completions;
 mod run;
+mod regions;
 
 use crate::outcome::Outcome;
 
@@ -24,5 +25,6 @@ macro_rules! commands {
 
 commands! {
     Run => run,
+    Regions => regions,
     Completions => completions,
 }

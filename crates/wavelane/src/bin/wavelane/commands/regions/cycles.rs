@@ -1,0 +1,111 @@
+//! The outline of a function without structure, as OpenCL's flavour of SPIR-V has them.
+
+use std::iter::empty;
+
+use wavelane_spirv::EdgeKind;
+use wavelane_spirv::raw::Function;
+use wavelane_spirv::spirv::Op;
+use wavelane_uniformity::{Context, Cycle, Cycles, Rule, Uniformity};
+
+use super::outline::{Block, Group, Item};
+
+/// A function's blocks and edges, without its instructions.
+struct Graph<'m>(Function<'m>);
+
+impl Context for Graph<'_> {
+    type Function = ();
+    type Block = u32;
+    type Inst = u32;
+    type Value = u32;
+    type Use = (u32, usize);
+
+    fn function(&self) {}
+
+    fn blocks(&self) -> impl Iterator<Item = u32> {
+        0..self.0.block_count() as u32
+    }
+
+    fn successors(&self, block: u32) -> impl Iterator<Item = u32> {
+        self.0.block(block).successors().iter().copied()
+    }
+
+    fn instructions(&self, block: u32) -> impl Iterator<Item = u32> {
+        std::iter::once(block)
+    }
+
+    fn results(&self, _: u32) -> impl Iterator<Item = u32> {
+        empty()
+    }
+
+    fn operands(&self, _: u32) -> impl Iterator<Item = u32> {
+        empty()
+    }
+
+    fn incoming(&self, _: u32) -> impl Iterator<Item = u32> {
+        empty()
+    }
+
+    fn rule(&self, _: u32) -> Rule {
+        Rule::Pure
+    }
+}
+
+#[derive(Clone, Copy)]
+enum Step {
+    Block(u32),
+    Open(Cycle),
+    Close,
+}
+
+/// The reachable blocks in the module's order, but with each cycle gathered where its header stands.
+pub fn items(function: Function<'_>) -> Vec<Item<'_>> {
+    let analysis = Uniformity::compute(&Graph(function));
+    let cycles = analysis.cycles();
+    let mut members = std::collections::HashMap::<_, Vec<_>>::new();
+    for block in reachable(function) {
+        let (parent, step) = match cycles.innermost(block) {
+            Some(cycle) if cycles.header(cycle) == block => (cycles.parent(cycle), Step::Open(cycle)),
+            cycle => (cycle, Step::Block(block)),
+        };
+        members.entry(parent).or_default().push(step);
+    }
+    let mut members_of = |cycle| members.remove(&cycle).unwrap_or_default().into_iter().rev();
+    let (mut pending, mut items): (Vec<_>, _) = (members_of(None).collect(), Vec::new());
+    while let Some(step) = pending.pop() {
+        items.push(match step {
+            Step::Block(index) => Item::Block(block(function, cycles, index)),
+            Step::Close => Item::Close,
+            Step::Open(cycle) => {
+                pending.push(Step::Close);
+                pending.extend(members_of(Some(cycle)));
+                pending.push(Step::Block(cycles.header(cycle)));
+                let count = if cycles.is_reducible(cycle) { 1 } else { usize::MAX };
+                let entries = cycles.entries(cycle).take(count).map(|index| function.block(index).label());
+                Item::Open(Group::Cycle { entries: entries.collect() })
+            }
+        });
+    }
+    items
+}
+
+fn reachable(function: Function<'_>) -> impl Iterator<Item = u32> {
+    let (mut seen, mut pending) = (vec![false; function.block_count()], vec![0]);
+    while let Some(index) = pending.pop() {
+        if !std::mem::replace(&mut seen[index as usize], true) {
+            pending.extend(function.block(index).successors());
+        }
+    }
+    (0..).zip(seen).filter_map(|(index, is_seen)| is_seen.then_some(index))
+}
+
+fn block<'m>(function: Function<'m>, cycles: Cycles<'_, u32>, index: u32) -> Block<'m> {
+    let raw = function.block(index);
+    let kind = |target: u32| match (cycles.innermost(index), cycles.innermost(target)) {
+        (_, Some(cycle)) if cycles.header(cycle) == target && cycles.contains(cycle, index) => EdgeKind::Back,
+        (Some(cycle), _) if !cycles.contains(cycle, target) => EdgeKind::Break,
+        _ => EdgeKind::Forward,
+    };
+    let edges = raw.successors().iter().map(|&target| (kind(target), Some(function.block(target).label())));
+    let returns = raw.successors().is_empty() && !raw.terminator().is(Op::Unreachable);
+    Block::new(function, raw, true, edges.chain(returns.then_some((EdgeKind::Return, None))))
+}

@@ -1,0 +1,88 @@
+mod cycles;
+mod dot;
+mod json;
+mod outline;
+mod text;
+mod verdicts;
+
+use std::path::Path;
+
+use wavelane::{Purpose, Shader};
+use wavelane_spirv::Module;
+use wavelane_spirv::raw::Function;
+use wavelane_spirv::spirv::Op;
+
+use self::outline::Outline;
+use self::verdicts::{Verdict, Verdicts};
+use crate::batch::BatchArgs;
+use crate::console;
+use crate::outcome::{Failure, Outcome, Status};
+use crate::shader_args::{ShaderArgs, load};
+
+/// Shows each function's selections, switches and loops, and which branches are uniform
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    #[command(flatten)]
+    batch: BatchArgs,
+    /// What to print
+    #[arg(long, value_enum, default_value = "text")]
+    format: Format,
+    #[command(flatten)]
+    shader: ShaderArgs,
+}
+
+const EXAMPLES: &str = "\
+Examples:
+  wavelane regions blur.comp
+  wavelane regions blur.spv --format dot | dot -Tsvg > blur.svg
+  wavelane regions blur.spv --format mlir | mlir-opt";
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Format {
+    /// An indented tree
+    Text,
+    /// One object a function
+    Json,
+    /// Graphviz, with nested clusters
+    Dot,
+}
+
+pub fn run(args: &Args) -> Outcome {
+    let options = args.shader.options(Purpose::Inspect, args.batch.is_many());
+    let work = |path: &Path| render(args, path, &load(path, &options)?);
+    args.batch.run(args.format == Format::Json, work, |_, text| console::print(text).map(|()| Status::Done))
+}
+
+fn render(args: &Args, path: &Path, shader: &Shader) -> Result<String, Failure> {
+    let functions = functions(shader.module(), args.shader.entry.as_deref())?;
+    let outlines = functions.into_iter().map(Outline::of).collect::<Result<Vec<_>, _>>()?;
+    let verdicts = Verdicts::default();
+    let color = console::has_color(std::io::stdout());
+    Ok(match args.format {
+        Format::Json => outlines.iter().map(|outline| json::render(path, outline, &verdicts)).collect(),
+        Format::Dot => dot::render(path, &outlines, &verdicts),
+        _ => outlines.iter().map(|outline| text::render(path, outline, &verdicts, color)).collect(),
+    })
+}
+
+/// The functions that have a body or, with `entry`, those of them that it may call.
+fn functions<'m>(module: &'m Module, entry: Option<&str>) -> Result<Vec<Function<'m>>, Failure> {
+    let mut is_wanted = vec![entry.is_none(); module.functions().len()];
+    if let Some(name) = entry {
+        let mut pending: Vec<_> = module.entry_points().filter(|it| it.name == name).map(|it| it.function).collect();
+        if pending.is_empty() {
+            let names: Vec<_> = module.entry_points().map(|entry| entry.name.to_string()).collect();
+            let names = if names.is_empty() { "none".into() } else { names.join(", ") };
+            return Err(Failure::new(format!("there is no entry point `{name}`; the shader has {names}")));
+        }
+        while let Some(function) = pending.pop() {
+            if !std::mem::replace(&mut is_wanted[function.index()], true) {
+                for call in function.insts().filter(|inst| inst.is(Op::FunctionCall)) {
+                    pending.push(module.function(call.operand(0)?)?);
+                }
+            }
+        }
+    }
+    Ok(module.functions().filter(|function| is_wanted[function.index()] && function.block_count() > 0).collect())
+}
