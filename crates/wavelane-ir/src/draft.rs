@@ -4,10 +4,12 @@
 //!
 //! - The `imm` of every bracket, jump and `Param` is an index into [`Draft::constructs`].
 //! - Jumps and loops have no operands. A `Param` has one for each jump to its construct, in order; a loop's `Param`
-//!   has the first value and the next. A `Param` with one operand is a copy.
+//!   has the first value and the next, or only the first if it never changes.
 //! - A `Param` may stand anywhere in the list. It is found through its construct.
 //! - A jump may leave any number of constructs for an `If`, and a value may be used after its loop.
+//! - A value that depends only on the launch is *floating*: it may be used anywhere.
 
+use crate::facts::Facts;
 use crate::{Inst, Op, Ty, Value};
 
 pub(crate) const NONE: u32 = u32::MAX;
@@ -39,7 +41,10 @@ pub(crate) struct Construct {
     /// The innermost loop that it is or lies in, or [`NONE`].
     pub in_loop: u32,
     pub jumps: u32,
+    pub first_jump: u32,
     pub last_jump: u32,
+    /// Whether a jump comes to it from a construct inside it.
+    pub has_deep_jump: bool,
     pub last_param: u32,
 }
 
@@ -48,26 +53,34 @@ impl Construct {
     pub fn contains(&self, position: u32) -> bool {
         self.open < position && position <= self.end
     }
+
+    /// Whether its brackets mean nothing: a `Block` that lanes leave only at its end, or a `Loop` that never repeats.
+    #[inline]
+    pub fn is_transparent(&self) -> bool {
+        match self.op {
+            Op::Block => !self.has_deep_jump && self.depth > 0,
+            Op::Loop => self.jumps == 0,
+            _ => false,
+        }
+    }
 }
 
-/// What is known about a word.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Facts {
-    /// It never exceeds this, unsigned.
-    pub bound: u32,
-    /// The bits that may be set.
-    pub bits: u32,
-}
-
-impl Facts {
-    pub const UNKNOWN: Facts = Facts { bound: u32::MAX, bits: u32::MAX };
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Note {
+    pub origin: u32,
+    /// The innermost construct that the value is defined in.
+    pub scope: u32,
+    pub facts: Facts,
+    pub floating: bool,
+    /// Whether it dominates the place where the builder now is, so that value numbering may use it.
+    pub available: bool,
 }
 
 #[derive(Debug, Default)]
 pub(crate) struct Draft {
     pub insts: Vec<Inst>,
-    pub origins: Vec<u32>,
-    pub facts: Vec<Facts>,
+    pub notes: Vec<Note>,
+    pub floating: Vec<Value>,
     pub pool: Vec<Value>,
     pub constructs: Vec<Construct>,
 }
@@ -85,8 +98,8 @@ pub(crate) struct JumpLinks {
 impl Draft {
     pub fn clear(&mut self) {
         self.insts.clear();
-        self.origins.clear();
-        self.facts.clear();
+        self.notes.clear();
+        self.floating.clear();
         self.pool.clear();
         self.constructs.clear();
     }
@@ -110,6 +123,50 @@ impl Draft {
     pub fn constant(&self, value: Value) -> Option<u32> {
         let inst = self.inst(value);
         (inst.op == Op::Const).then_some(inst.imm)
+    }
+
+    /// The bits of a constant of up to two words.
+    #[inline]
+    pub fn constant_bits(&self, value: Value) -> Option<u64> {
+        match self.inst(value) {
+            Inst { op: Op::Const, imm, .. } => Some(u64::from(*imm)),
+            Inst { op: Op::Tuple, ty: Ty::W2, args, .. } => {
+                Some(u64::from(self.constant(args[0])?) | u64::from(self.constant(args[1])?) << 32)
+            }
+            _ => None,
+        }
+    }
+
+    #[inline]
+    pub fn note(&self, value: Value) -> &Note {
+        &self.notes[value.index()]
+    }
+
+    #[inline]
+    pub fn facts(&self, value: Value) -> Facts {
+        self.note(value).facts
+    }
+
+    #[inline]
+    pub fn push(&mut self, inst: Inst, origin: u32, scope: u32, facts: Facts) -> Value {
+        let value = Value(self.len());
+        self.insts.push(inst);
+        self.notes.push(Note { origin, scope, facts, floating: false, available: false });
+        value
+    }
+
+    /// A construct's `Param`s.
+    #[inline]
+    pub fn params(&self, id: u32) -> impl Iterator<Item = Value> {
+        let link = |param: u32| (param != NONE).then_some(Value(param));
+        std::iter::successors(link(self.construct(id).last_param), move |&param| link(self.inst(param).args[2].0))
+    }
+
+    /// The value that a jump gives to one of its target's `Param`s.
+    #[inline]
+    pub fn incoming(&self, param: Value, jump: u32) -> Value {
+        let is_loop = self.construct(self.inst(param).imm).op == Op::Loop;
+        self.args(param)[self.jump_links(jump).ordinal as usize + usize::from(is_loop)]
     }
 
     #[inline]
@@ -151,9 +208,9 @@ impl Draft {
         if arity == Inst::POOLED {
             self.pool.extend_from_slice(incoming);
         }
-        self.origins.push(self.origins[construct.open as usize]);
-        self.insts.push(Inst { op: Op::Param, ty, exact: false, arity, args: [first, second, link], imm: id });
-        self.facts.push(facts);
-        param
+        let origin = self.notes[construct.open as usize].origin;
+        let scope = if construct.op == Op::Loop { id } else { construct.parent };
+        let inst = Inst { op: Op::Param, ty, exact: false, arity, args: [first, second, link], imm: id };
+        self.push(inst, origin, scope, facts)
     }
 }

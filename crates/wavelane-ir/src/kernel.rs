@@ -70,6 +70,17 @@ impl Inst {
         Inst { op, ty, exact: false, arity: operands.len() as u8, args, imm }
     }
 
+    /// An instruction of any number of operands.
+    #[inline]
+    pub(crate) fn with_pool(op: Op, ty: Ty, operands: &[Value], imm: u32, pool: &mut Vec<Value>) -> Inst {
+        if operands.len() <= 3 {
+            return Inst::new(op, ty, operands, imm);
+        }
+        let range = [pool.len(), operands.len()].map(|number| Value(number as u32));
+        pool.extend_from_slice(operands);
+        Inst { arity: Inst::POOLED, ..Inst::new(op, ty, &range, imm) }
+    }
+
     #[inline]
     pub(crate) fn operands<'a>(&'a self, pool: &'a [Value]) -> &'a [Value] {
         match self.arity {

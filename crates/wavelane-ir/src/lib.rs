@@ -1,16 +1,26 @@
 //! Internal to Wavelane, with no promise of stability: the compiler's SSA form, its import and its optimiser.
 
 mod builder;
+mod display;
 mod divergence;
 mod draft;
+mod evaluate;
+mod facts;
+mod frontend;
+mod hash;
 mod import;
 mod interface;
 mod kernel;
 mod op;
+mod passes;
+mod properties;
+mod verify;
 
 pub use builder::{Address, Builder, Label, Slot, Variable};
 pub use divergence::Divergence;
 pub use draft::Hint;
+pub use evaluate::evaluate;
+pub use frontend::Frontend;
 pub use import::{Error, ErrorKind, Options};
 pub use interface::*;
 pub use kernel::*;

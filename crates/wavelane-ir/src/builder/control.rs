@@ -1,7 +1,8 @@
 //! Opening and closing constructs, and jumps.
 
 use super::Builder;
-use crate::draft::{Construct, Facts, Hint, NONE};
+use crate::draft::{Construct, Hint, NONE};
+use crate::facts::Facts;
 use crate::{Inst, Op, Ty, Value};
 
 /// An open construct. A jump to it goes to its end.
@@ -60,6 +61,7 @@ impl Builder {
         self.reachable = decided != Some(true);
         if decided.is_none() {
             self.draft.constructs[id as usize].otherwise = self.bracket(Op::Else, &[], id);
+            self.hide_values_after(self.draft.construct(id).open);
         }
     }
 
@@ -77,7 +79,13 @@ impl Builder {
             construct.end = end;
             self.reachable = construct.op != Op::Loop && construct.jumps > 0;
             if construct.op == Op::Loop {
+                // Reusing a value after its loop would make it divergent wherever lanes leave on different trips.
+                let open = construct.open;
+                self.hide_values_after(open);
                 self.complete_loop_variables(id);
+            } else {
+                let first_jump = construct.first_jump;
+                self.hide_values_after(first_jump);
             }
         }
         self.frames.pop();
@@ -92,7 +100,9 @@ impl Builder {
         let construct = &mut self.draft.constructs[target.0 as usize];
         let args = [construct.jumps, construct.last_jump, scope].map(Value);
         construct.jumps += 1;
+        construct.first_jump = construct.first_jump.min(position);
         construct.last_jump = position;
+        construct.has_deep_jump |= scope != target.0;
         self.push(Inst { args, ..Inst::new(Op::Jump, Ty::Void, &[], target.0) }, Facts::UNKNOWN);
         self.reachable = false;
     }
@@ -110,10 +120,12 @@ impl Builder {
     }
 
     fn bracket(&mut self, op: Op, operands: &[Value], id: u32) -> u32 {
-        self.push(Inst::new(op, Ty::Void, operands, id), Facts::UNKNOWN).0
+        let position = self.push(Inst::new(op, Ty::Void, operands, id), Facts::UNKNOWN).0;
+        self.numbering.note_bracket(op, position);
+        position
     }
 
-    fn begin(&mut self, op: Op, operands: &[Value], hint: Hint) -> Label {
+    pub(crate) fn begin(&mut self, op: Op, operands: &[Value], hint: Hint) -> Label {
         if !self.reachable {
             self.frames.push(Frame { id: NONE, decided: None });
             return Label(NONE);
@@ -139,7 +151,9 @@ impl Builder {
             depth,
             in_loop: if op == Op::Loop { id } else { in_loop },
             jumps: 0,
+            first_jump: NONE,
             last_jump: NONE,
+            has_deep_jump: false,
             last_param: NONE,
         });
         self.frames.push(Frame { id, decided: None });

@@ -17,7 +17,7 @@ pub struct Address {
 /// Each scalar in it must always be accessed with the same size, and be aligned to that size or to 4. A `Bool` is
 /// stored as an integer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Slot(u32);
+pub struct Slot(pub(crate) u32);
 
 impl Builder {
     pub fn load(&mut self, access: Access, address: Address) -> Value {

@@ -7,7 +7,9 @@
 //! - Operands must have the types that [`Op`] states. The builder does not check them.
 
 mod control;
+mod divide;
 mod memory;
+mod numbering;
 mod operations;
 mod variables;
 
@@ -15,8 +17,10 @@ pub use control::Label;
 pub use memory::{Address, Slot};
 pub use variables::Variable;
 
-use crate::draft::{Draft, Facts};
-use crate::{Inst, Interface, Op, Ty, Value};
+use crate::draft::Draft;
+use crate::evaluate::evaluate_wide;
+use crate::facts::Facts;
+use crate::{EarlyOp, Inst, Interface, Op, Ty, Value};
 
 #[derive(Debug, Default)]
 pub struct Builder {
@@ -28,6 +32,11 @@ pub struct Builder {
     pub(crate) slots: Vec<u32>,
     frames: Vec<control::Frame>,
     variables: variables::Variables,
+    numbering: numbering::Numbering,
+    /// Without this, only operations on constants are simplified.
+    pub(crate) optimise: bool,
+    /// Whether a division may wait for its divisor to become a constant.
+    pub(crate) defer_division: bool,
     reachable: bool,
     origin: u32,
     exact: bool,
@@ -38,6 +47,7 @@ impl Builder {
     pub fn start(&mut self) {
         self.interface = Interface::default();
         self.slots.clear();
+        self.defer_division = self.optimise;
         self.restart();
     }
 
@@ -46,6 +56,7 @@ impl Builder {
         self.draft.clear();
         self.frames.clear();
         self.variables.clear();
+        self.numbering.clear();
         (self.reachable, self.origin, self.exact) = (true, 0, false);
         self.begin_block();
     }
@@ -80,17 +91,13 @@ impl Builder {
     }
 
     pub fn as_constant64(&self, value: Value) -> Option<u64> {
-        let inst = self.draft.inst(value);
-        if inst.op != Op::Tuple || inst.ty != Ty::W2 {
-            return None;
-        }
-        Some(u64::from(self.as_constant(inst.args[0])?) | u64::from(self.as_constant(inst.args[1])?) << 32)
+        self.draft.constant_bits(value).filter(|_| self.ty(value) == Ty::W2)
     }
 
     /// An unsigned bound that a word never exceeds.
     #[inline]
     pub fn upper_bound(&self, value: Value) -> u32 {
-        self.draft.facts[value.index()].bound
+        self.draft.facts(value).bound
     }
 
     /// Any operation of up to three operands, other than control flow. The typed helpers are built on it.
@@ -101,23 +108,61 @@ impl Builder {
     }
 
     pub(crate) fn build(&mut self, inst: Inst) -> Value {
+        if self.floats(&inst) {
+            return self.floating(inst);
+        }
         if !self.reachable {
             return self.undef(inst.ty);
         }
-        self.push(inst, Facts::UNKNOWN)
+        if let Some(value) = self.fold(&inst) {
+            return value;
+        }
+        if let Op::Early(EarlyOp::Divide { signed }) = inst.op
+            && let Some(quotient) = self.expand_division(signed, inst.args[0], inst.args[1])
+        {
+            return quotient;
+        }
+        self.numbered(inst)
+    }
+
+    #[inline]
+    fn floats(&self, inst: &Inst) -> bool {
+        match inst.op {
+            Op::Tuple => inst.operands(&self.draft.pool).iter().all(|&word| self.draft.note(word).floating),
+            Op::Barrier | Op::Fence(_) => false,
+            _ => inst.arity == 0,
+        }
+    }
+
+    #[inline]
+    fn fold(&mut self, inst: &Inst) -> Option<Value> {
+        if inst.op == Op::Tuple {
+            return None;
+        }
+        let first = *self.draft.inst(inst.args[0]);
+        match (inst.op, first.op) {
+            (Op::Extract, Op::Tuple) => return Some(first.operands(&self.draft.pool)[inst.imm as usize]),
+            (Op::Extract, Op::Undef) => return Some(self.undef(Ty::W1)),
+            (Op::Select, Op::Const) => return Some(inst.args[if first.imm != 0 { 1 } else { 2 }]),
+            (_, Op::Const | Op::Tuple) => {}
+            _ => return None,
+        }
+        let mut operands = [0; 3];
+        for (bits, &operand) in operands.iter_mut().zip(inst.operands(&[])) {
+            *bits = self.draft.constant_bits(operand)?;
+        }
+        let bits = evaluate_wide(inst, operands, first.ty == Ty::W2)?;
+        Some(if inst.ty == Ty::Bool { self.boolean(bits != 0) } else { self.integer(inst.ty, bits) })
     }
 
     #[inline]
     fn push(&mut self, inst: Inst, facts: Facts) -> Value {
-        let value = Value(self.draft.len());
-        self.draft.insts.push(inst);
-        self.draft.origins.push(self.origin);
-        self.draft.facts.push(facts);
-        value
+        self.draft.push(inst, self.origin, self.scope(), facts)
     }
 
+    #[inline]
     pub fn constant(&mut self, word: u32) -> Value {
-        self.push(Inst::new(Op::Const, Ty::W1, &[], word), Facts { bound: word, bits: word })
+        self.floating(Inst::new(Op::Const, Ty::W1, &[], word))
     }
 
     pub fn constant64(&mut self, bits: u64) -> Value {
@@ -126,23 +171,19 @@ impl Builder {
     }
 
     pub fn boolean(&mut self, truth: bool) -> Value {
-        self.push(Inst::new(Op::Const, Ty::Bool, &[], truth.into()), Facts::UNKNOWN)
+        self.floating(Inst::new(Op::Const, Ty::Bool, &[], truth.into()))
     }
 
     pub fn undef(&mut self, ty: Ty) -> Value {
-        self.push(Inst::new(Op::Undef, ty, &[], 0), Facts::UNKNOWN)
+        self.floating(Inst::new(Op::Undef, ty, &[], 0))
     }
 
     /// One to four words as one value. A tuple of constants, like a constant, may be used anywhere later.
     pub fn tuple(&mut self, words: &[Value]) -> Value {
-        match words.len() {
-            1 => words[0],
-            4 => {
-                let range = [Value(self.draft.pool.len() as u32), Value(4)];
-                self.draft.pool.extend_from_slice(words);
-                self.build(Inst { arity: Inst::POOLED, ..Inst::new(Op::Tuple, Ty::W4, &range, 0) })
-            }
-            count => self.op(Op::Tuple, Ty::of_words(count), words, 0),
+        if let [word] = *words {
+            return word;
         }
+        let inst = Inst::with_pool(Op::Tuple, Ty::of_words(words.len()), words, 0, &mut self.draft.pool);
+        self.build(inst)
     }
 }

@@ -3,11 +3,10 @@
 //! A read does not walk the blocks. It finds the variable's last write in list order, and visits only the constructs
 //! that hold that write but not the read. So a variable costs nothing where it is not written, or not read later.
 
-use std::collections::HashMap;
-use std::hash::{BuildHasherDefault, Hasher};
-
 use super::Builder;
-use crate::draft::{Facts, NONE};
+use crate::draft::NONE;
+use crate::facts::Facts;
+use crate::hash::WordMap;
 use crate::{Ty, Value};
 
 /// A `Bool`, a word or a pair of words that can be assigned many times.
@@ -27,7 +26,7 @@ pub(super) struct Variables {
     declared: Vec<Declared>,
     writes: Vec<Write>,
     /// A variable's value at the end of a construct, or at the head of a loop.
-    merged: HashMap<(Variable, u32), Value, BuildHasherDefault<PairHasher>>,
+    merged: WordMap<(Variable, u32), Value>,
     merges: Vec<Merge>,
     incoming: Vec<Value>,
     /// `Param`s of closed loops whose operands are still to be found.
@@ -62,23 +61,6 @@ struct Place {
 struct Merge {
     id: u32,
     jump: u32,
-}
-
-#[derive(Default)]
-struct PairHasher(u64);
-
-impl Hasher for PairHasher {
-    fn write(&mut self, bytes: &[u8]) {
-        bytes.iter().for_each(|&byte| self.write_u32(byte.into()));
-    }
-
-    fn write_u32(&mut self, word: u32) {
-        self.0 = self.0.wrapping_add(word.into()).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-    }
-
-    fn finish(&self) -> u64 {
-        self.0.rotate_left(26)
-    }
 }
 
 impl Variables {
@@ -184,7 +166,8 @@ impl Builder {
         if incoming.iter().all(|&value| value == first) {
             return first;
         }
-        self.draft.push_param(id, self.ty(first), incoming, Facts::UNKNOWN)
+        let facts = incoming.iter().map(|&value| self.draft.facts(value)).fold(Facts::exactly(0), Facts::either);
+        self.draft.push_param(id, self.ty(first), incoming, facts)
     }
 
     #[inline]

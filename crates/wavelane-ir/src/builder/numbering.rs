@@ -1,0 +1,132 @@
+//! Value numbering: an operation that is already available is not built again.
+//!
+//! A value is available while it dominates the place where the builder is. A load also needs that nothing has written
+//! its memory since, and a lane operation that no control flow has come between.
+
+use super::Builder;
+use crate::facts::Facts;
+use crate::properties::Class;
+use crate::{Coherence, Inst, Op, Space, Value};
+
+const FIRST_CAPACITY: usize = 512;
+
+#[derive(Debug, Default)]
+pub(super) struct Numbering {
+    /// Open addressing. [`Value::ROOT`] marks a free entry.
+    table: Vec<Value>,
+    entries: usize,
+    /// The available values, in order.
+    available: Vec<Value>,
+    last_bracket: u32,
+    /// By [`Space`], the last position where it may have changed.
+    last_write: [u32; 3],
+}
+
+impl Numbering {
+    pub fn clear(&mut self) {
+        self.table.clear();
+        self.table.resize(FIRST_CAPACITY, Value::ROOT);
+        self.available.clear();
+        (self.entries, self.last_bracket, self.last_write) = (0, 0, [0; 3]);
+    }
+
+    #[inline]
+    pub fn note_bracket(&mut self, op: Op, position: u32) {
+        self.last_bracket = position;
+        if op == Op::Loop {
+            self.last_write = [position; 3];
+        }
+    }
+
+    /// The entry that holds an equal instruction, or else the free one where it belongs.
+    #[inline]
+    fn entry(&self, insts: &[Inst], inst: &Inst) -> usize {
+        let [a, b, c] = inst.args.map(|operand| u64::from(operand.0));
+        let key = (a | b << 32).wrapping_mul(0x9e37_79b9_7f4a_7c15) ^ (c << 8 | u64::from(inst.imm) << 32);
+        let mut hasher = crate::hash::WordHasher::default();
+        std::hash::Hash::hash(&std::mem::discriminant(&inst.op), &mut hasher);
+        let key = (key ^ key >> 32).wrapping_add(std::hash::Hasher::finish(&hasher));
+        let mut index = (key.wrapping_mul(0xbf58_476d_1ce4_e5b9) >> 36) as usize;
+        loop {
+            index &= self.table.len() - 1;
+            let value = self.table[index];
+            if value == Value::ROOT || insts[value.index()] == *inst {
+                return index;
+            }
+            index += 1;
+        }
+    }
+
+    #[inline]
+    fn insert(&mut self, insts: &[Inst], entry: usize, value: Value) {
+        self.entries += usize::from(std::mem::replace(&mut self.table[entry], value) == Value::ROOT);
+        if self.entries * 2 > self.table.len() {
+            self.grow(insts);
+        }
+    }
+
+    #[cold]
+    fn grow(&mut self, insts: &[Inst]) {
+        let larger = vec![Value::ROOT; self.table.len() * 4];
+        for value in std::mem::replace(&mut self.table, larger).into_iter().filter(|&value| value != Value::ROOT) {
+            let entry = self.entry(insts, &insts[value.index()]);
+            self.table[entry] = value;
+        }
+    }
+}
+
+impl Builder {
+    pub(super) fn floating(&mut self, inst: Inst) -> Value {
+        let entry = self.numbering.entry(&self.draft.insts, &inst);
+        let found = self.numbering.table[entry];
+        if found != Value::ROOT {
+            return found;
+        }
+        let value = self.draft.push(inst, self.origin, 0, Facts::of(&inst, &self.draft, &self.interface));
+        self.draft.notes[value.index()].floating = true;
+        self.draft.floating.push(value);
+        self.numbering.insert(&self.draft.insts, entry, value);
+        value
+    }
+
+    pub(super) fn numbered(&mut self, inst: Inst) -> Value {
+        let facts = Facts::of(&inst, &self.draft, &self.interface);
+        let valid_after = match (inst.op.class(), inst.op) {
+            _ if !self.optimise => return self.push(inst, facts),
+            (Class::Pure, _) => 0,
+            (Class::Convergent, _) => self.numbering.last_bracket,
+            (Class::Read, Op::Load(access)) if access.coherence == Coherence::Constant => 0,
+            (Class::Read, Op::Load(access)) => self.numbering.last_write[access.space as usize],
+            _ => return self.effect(inst, facts),
+        };
+        if facts.bound == 0 {
+            return self.constant(0);
+        }
+        let entry = self.numbering.entry(&self.draft.insts, &inst);
+        let found = self.numbering.table[entry];
+        if found.0 > valid_after && self.draft.note(found).available {
+            return found;
+        }
+        let value = self.push(inst, facts);
+        self.draft.notes[value.index()].available = true;
+        self.numbering.available.push(value);
+        self.numbering.insert(&self.draft.insts, entry, value);
+        value
+    }
+
+    fn effect(&mut self, inst: Inst, facts: Facts) -> Value {
+        let value = self.push(inst, facts);
+        for space in [Space::Global, Space::Shared, Space::Private] {
+            if inst.op.may_change(space) {
+                self.numbering.last_write[space as usize] = value.0;
+            }
+        }
+        value
+    }
+
+    pub(super) fn hide_values_after(&mut self, position: u32) {
+        while let Some(value) = self.numbering.available.pop_if(|value| value.0 > position) {
+            self.draft.notes[value.index()].available = false;
+        }
+    }
+}

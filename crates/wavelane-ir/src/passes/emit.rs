@@ -1,0 +1,166 @@
+//! Writes a draft's live instructions out as a [`Kernel`].
+
+use super::liveness::Liveness;
+use crate::draft::Draft;
+use crate::{Inst, Kernel, Op, Ty, Value};
+
+#[derive(Debug, Default)]
+pub(crate) struct Emitter {
+    /// What each of the draft's values became. For a construct's opening bracket, the target of its jumps.
+    renamed: Vec<Value>,
+    operands: Vec<Value>,
+    /// The bracket of each open construct whose `imm` is still to be filled in.
+    open: Vec<Value>,
+}
+
+/// Whether the instruction takes a place in the order of a kernel's instructions.
+#[inline]
+pub(crate) fn is_ordered(draft: &Draft, liveness: &Liveness, value: Value) -> bool {
+    let inst = draft.inst(value);
+    liveness.is_live(value.0)
+        && !draft.note(value).floating
+        && match inst.op {
+            Op::Param => false,
+            Op::Block | Op::Loop | Op::End | Op::Jump => !draft.construct(inst.imm).is_transparent(),
+            _ => true,
+        }
+}
+
+impl Emitter {
+    /// `order` has the instructions for which [`is_ordered`] holds.
+    pub fn run(&mut self, draft: &Draft, liveness: &Liveness, order: &[Value], kernel: &mut Kernel) {
+        kernel.insts.clear();
+        kernel.origins.clear();
+        kernel.upper_bounds.clear();
+        kernel.pool.clear();
+        self.renamed.clear();
+        self.renamed.resize(draft.insts.len(), Value::ROOT);
+        self.bracket(draft, Value::ROOT, kernel);
+        for &value in &draft.floating {
+            if liveness.is_live(value.0) && !is_constant_tuple(draft, value) {
+                self.operation(draft, value, kernel);
+            }
+        }
+        for &value in &order[1..] {
+            match draft.inst(value).op {
+                Op::Block | Op::Loop | Op::If | Op::Else | Op::End | Op::Jump => self.bracket(draft, value, kernel),
+                _ => self.operation(draft, value, kernel),
+            }
+        }
+    }
+
+    /// A constant of several words is built just before each use, so that it holds no registers elsewhere.
+    #[inline]
+    fn operand(&mut self, draft: &Draft, value: Value, kernel: &mut Kernel) -> Value {
+        if is_constant_tuple(draft, value) {
+            self.operation(draft, value, kernel);
+        }
+        self.renamed[value.index()]
+    }
+
+    fn operation(&mut self, draft: &Draft, value: Value, kernel: &mut Kernel) {
+        let mut inst = *draft.inst(value);
+        if inst.arity == Inst::POOLED {
+            inst.args[0] = Value(kernel.pool.len() as u32);
+            kernel.pool.extend(draft.args(value).iter().map(|word| self.renamed[word.index()]));
+        } else {
+            for index in 0..usize::from(inst.arity) {
+                inst.args[index] = self.operand(draft, inst.args[index], kernel);
+            }
+        }
+        self.renamed[value.index()] = push(draft, value, inst, kernel);
+    }
+
+    fn bracket(&mut self, draft: &Draft, value: Value, kernel: &mut Kernel) {
+        let Inst { op, imm: id, args, .. } = *draft.inst(value);
+        let construct = draft.construct(id);
+        // In a kernel, only a `Block` takes jumps from deeper constructs.
+        let needs_block = construct.op == Op::If && construct.has_deep_jump;
+        let target = self.renamed[construct.open as usize];
+        match op {
+            Op::Block => self.renamed[value.index()] = self.open(draft, value, Op::Block, kernel),
+            Op::Loop => {
+                self.gather(draft, draft.params(id).map(|param| draft.inst(param).args[0]), kernel);
+                self.renamed[value.index()] = self.open(draft, value, Op::Loop, kernel);
+                self.params(draft, id, kernel);
+            }
+            Op::If => {
+                let block = needs_block.then(|| self.open(draft, value, Op::Block, kernel));
+                self.operands.push(self.renamed[args[0].index()]);
+                let branch = self.open(draft, value, Op::If, kernel);
+                self.renamed[value.index()] = block.unwrap_or(branch);
+            }
+            Op::Else => {
+                let branch = self.close(kernel);
+                self.open(draft, value, Op::Else, kernel);
+                // Until its `End` is known, an `Else` remembers its `If`.
+                kernel.insts.last_mut().expect("just pushed").imm = branch.0;
+            }
+            Op::End => {
+                for _ in 0..=u8::from(needs_block) {
+                    let last = *self.open.last().expect("a construct is open");
+                    let opener = if kernel.inst(last).op == Op::Else { kernel.inst(last).imm } else { last.0 };
+                    self.close(kernel);
+                    self.control(draft, value, Op::End, opener, kernel);
+                }
+                if construct.op != Op::Loop {
+                    self.params(draft, id, kernel);
+                }
+            }
+            _ => {
+                self.gather(draft, draft.params(id).map(|param| draft.incoming(param, value.0)), kernel);
+                self.control(draft, value, Op::Jump, target.0, kernel);
+            }
+        }
+    }
+
+    fn gather(&mut self, draft: &Draft, values: impl Iterator<Item = Value>, kernel: &mut Kernel) {
+        for value in values {
+            let operand = self.operand(draft, value, kernel);
+            self.operands.push(operand);
+        }
+    }
+
+    fn params(&mut self, draft: &Draft, id: u32, kernel: &mut Kernel) {
+        let target = self.renamed[draft.construct(id).open as usize];
+        for param in draft.params(id) {
+            let inst = Inst::new(Op::Param, draft.inst(param).ty, &[], target.0);
+            self.renamed[param.index()] = push(draft, param, inst, kernel);
+        }
+    }
+
+    fn open(&mut self, draft: &Draft, source: Value, op: Op, kernel: &mut Kernel) -> Value {
+        let bracket = self.control(draft, source, op, 0, kernel);
+        self.open.push(bracket);
+        bracket
+    }
+
+    /// Points the innermost open bracket at the next instruction.
+    fn close(&mut self, kernel: &mut Kernel) -> Value {
+        let bracket = self.open.pop().expect("a construct is open");
+        kernel.insts[bracket.index()].imm = kernel.insts.len() as u32;
+        bracket
+    }
+
+    /// Appends an instruction that takes the gathered operands.
+    fn control(&mut self, draft: &Draft, source: Value, op: Op, imm: u32, kernel: &mut Kernel) -> Value {
+        let inst = Inst::with_pool(op, Ty::Void, &self.operands, imm, &mut kernel.pool);
+        self.operands.clear();
+        push(draft, source, inst, kernel)
+    }
+}
+
+#[inline]
+fn is_constant_tuple(draft: &Draft, value: Value) -> bool {
+    draft.inst(value).op == Op::Tuple
+        && draft.args(value).iter().all(|&word| matches!(draft.inst(word).op, Op::Const | Op::Undef))
+}
+
+#[inline]
+fn push(draft: &Draft, source: Value, inst: Inst, kernel: &mut Kernel) -> Value {
+    let note = draft.note(source);
+    kernel.insts.push(inst);
+    kernel.origins.push(note.origin);
+    kernel.upper_bounds.push(if inst.ty == Ty::W1 { note.facts.bound } else { u32::MAX });
+    Value(kernel.insts.len() as u32 - 1)
+}

@@ -1,0 +1,50 @@
+//! How freely each operation may be moved, shared or dropped.
+
+use crate::{Coherence, EarlyOp, Op, Space};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Class {
+    /// A bracket, a jump or a `Param`.
+    Control,
+    /// Depends only on its operands and the launch, and cannot fault.
+    Pure,
+    /// Depends on which lanes are active.
+    Convergent,
+    /// Depends on memory, and may be dropped if unused.
+    Read,
+    /// Must happen where it stands.
+    Effect,
+}
+
+impl Op {
+    #[inline]
+    pub(crate) fn class(self) -> Class {
+        use Op::*;
+        match self {
+            Block | Loop | If | Else | End | Jump | Param => Class::Control,
+            Const | Undef | Tuple | Extract | Argument | ConstantData | ArgumentAddress | WorkgroupId | LocalId => {
+                Class::Pure
+            }
+            LaneId | Add | Sub | Mul | MulHighU | MulHighS | And | Or | Xor | Not | Shl | ShrU | ShrS => Class::Pure,
+            MinU | MinS | MaxU | MaxS | BitFieldU | BitFieldS | BitSelect | BitCount | BitReverse => Class::Pure,
+            LeadingZeros | TrailingZeros | Dot4 { .. } | PackHalves | Compare(_) | Select => Class::Pure,
+            Float(..) | FloatCompare(..) | Convert { .. } | Early(EarlyOp::Divide { .. }) => Class::Pure,
+            Ballot | InverseBallot | CountBelow | Any | ReadFirst | Shuffle => Class::Convergent,
+            Reduce(_) | InclusiveScan(_) | ExclusiveScan(_) => Class::Convergent,
+            Load(access) if access.coherence == Coherence::Device => Class::Effect,
+            Load(_) | Early(EarlyOp::LoadSlot { .. }) => Class::Read,
+            Store(_) | Atomic(..) | Barrier | Fence(_) | Early(EarlyOp::StoreSlot { .. }) => Class::Effect,
+        }
+    }
+
+    /// Whether a load from `space` may see another value after this than before it.
+    #[inline]
+    pub(crate) fn may_change(self, space: Space) -> bool {
+        match self {
+            Op::Store(access) => access.space == space,
+            Op::Atomic(_, written, _) => written == space,
+            Op::Barrier | Op::Fence(_) => space != Space::Private,
+            _ => false,
+        }
+    }
+}

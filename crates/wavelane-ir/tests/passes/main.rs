@@ -1,0 +1,6 @@
+//! The builder and the passes, tested on programs that are built by hand or at random.
+
+mod division;
+mod machine;
+mod programs;
+mod random;
