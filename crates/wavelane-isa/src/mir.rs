@@ -24,7 +24,12 @@ pub struct Mir<'a> {
 
 impl Display for Mir<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let mut line = Line::of(self.text);
+        let mut inst = *self.text.inst;
+        if inst.op == Op::VFmacF16 && self.text.encoding == Encoding::Full && inst.mods.dpp.is_some() {
+            // LLVM's verifier refuses this form whatever its operands.
+            (inst.op, inst.srcs[2]) = (Op::VFmaF16, inst.defs[0]);
+        }
+        let mut line = Line::of(Text { inst: &inst, ..self.text });
         if let Some(inst) = self.text.dual {
             let second = Line::of(Text { inst, ..self.text });
             let generation = if self.text.target.generation == Generation::Gfx11 { 11 } else { 12 };
@@ -182,7 +187,9 @@ impl<'a> Line<'a> {
             Op::SBarrierSignal => self.name += "_IMM",
             Op::SBarrier | Op::SCodeEnd => {}
             Op::SBarrierWait => self.number(inst.mods.offset as i16),
-            Op::SSetregB32 | Op::SSetregImm32B32 | Op::SGetregB32 | Op::SWaitcntVscnt => self.number(inst.mods.offset),
+            Op::SSetregB32 | Op::SSetregImm32B32 | Op::SGetregB32 | Op::SWaitcntVscnt => {
+                self.number(inst.mods.offset as i16)
+            }
             _ if op.format() == Format::Sopp && !op.is(Flags::BRANCH) => self.number(inst.mods.offset),
             _ => {}
         }

@@ -177,6 +177,7 @@ impl Printer<'_, '_> {
                 self.option(vm, format_args!("vmcnt({})", counts.vm))?;
                 self.option(lgkm, format_args!("lgkmcnt({})", counts.lgkm))
             }
+            Op::SBarrierWait => self.item(immediate as i16),
             Op::SDelayAlu => self.delay(immediate as usize),
             op if op.is(Flags::BRANCH) || op == Op::SNop => self.item(immediate),
             _ => self.item(format_args!("{:#x}", immediate as u16)),

@@ -63,6 +63,8 @@ pub enum Scope {
 pub struct Hazards {
     /// Some pairs of instructions need a number of wait states between them.
     pub wait_states: bool,
+    /// A branch on VCC sees a stale flag unless all of VCC was written at once.
+    pub stale_vccz: bool,
     /// A transcendental result must not be read by the next few VALU instructions.
     pub transcendental_use: bool,
     /// A VALU instruction must lie between `v_cmpx` and `v_permlane`.
@@ -173,6 +175,7 @@ pub struct Target {
 
 const NO_HAZARDS: Hazards = Hazards {
     wait_states: false,
+    stale_vccz: false,
     transcendental_use: false,
     cmpx_permlane: false,
     partial_forwarding: false,
@@ -215,7 +218,7 @@ const CDNA3: Target = Target {
     pad_user_sgprs: false,
     architected_scratch: true,
     counters: Counters { load: 63, store: None, lds: 15, scalar: None },
-    hazards: Hazards { wait_states: true, ..NO_HAZARDS },
+    hazards: Hazards { wait_states: true, stale_vccz: true, ..NO_HAZARDS },
     cache: {
         let by_scope = [0, Cache::GLC, Cache::SC1, Cache::GLC | Cache::SC1];
         [by_scope, by_scope, [0, 0, 0, Cache::SC1]]

@@ -81,6 +81,10 @@ impl Kernel<'_> {
         self.interface.workgroup_size.into_iter().fold(1, u32::saturating_mul)
     }
 
+    pub(super) fn is_one_wave(&self) -> bool {
+        self.workgroup_items() <= self.wave.lanes()
+    }
+
     /// The kernel's name as a symbol that any assembler accepts. The metadata keeps the real name.
     pub(super) fn symbol(&self) -> String {
         let name = &self.interface.name;

@@ -5,7 +5,7 @@ use wavelane_isa::{AluWait, Cache, Encoding, Flags, Format, Generation, Inst, Mo
 use super::input::{ALLOCATABLE_SGPRS, Fence, Item, Kernel, Label, Step, Switches};
 use super::launch::LaunchLayout;
 use super::pairing;
-use super::registers::{EXEC, Registers};
+use super::registers::{EXEC, Registers, VCC};
 use super::slot::{Code, LabelInfo, Place, Role, Slot};
 use super::waits::{Queue, Queues, Wait};
 
@@ -38,6 +38,7 @@ pub fn lower(kernel: &Kernel, launch: &LaunchLayout, switches: Switches, far: &[
         window: 0,
         pairs: kernel.target.dual_issue && kernel.wave == Wave::W32 && !switches.omit_dual_issue,
         guards_permutes: has_cmpx && kernel.target.hazards.cmpx_permlane && !switches.omit_hazard_fixes,
+        guards_vcc_branches: kernel.target.hazards.stale_vccz && !switches.omit_hazard_fixes,
     };
     if kernel.needs_scratch_prologue() {
         launch.scratch_prologue(|inst| lowering.plain(inst));
@@ -82,6 +83,7 @@ struct Lowering<'a> {
     window: usize,
     pairs: bool,
     guards_permutes: bool,
+    guards_vcc_branches: bool,
 }
 
 impl Lowering<'_> {
@@ -152,7 +154,17 @@ impl Lowering<'_> {
         }
     }
 
+    /// Whether the last write to VCC lies in this block and covers both halves.
+    fn vcc_is_whole(&self) -> bool {
+        let mut block =
+            self.code.slots.iter().rev().take_while(|slot| !matches!(slot.role, Role::Label(_) | Role::Branch(_)));
+        block.find(|slot| slot.writes.scalars() & VCC != 0).is_some_and(|slot| slot.writes.scalars() & VCC == VCC)
+    }
+
     fn branch(&mut self, inst: Inst, label: Label) {
+        if self.guards_vcc_branches && inst.op.is(Flags::READS_VCC) && !self.vcc_is_whole() {
+            self.plain(Inst::new(Op::SMovB64, &[Operand::Vcc], &[Operand::Vcc]));
+        }
         self.code.labels[label.0 as usize].last_branch = self.code.slots.len() as u32;
         self.fixed(inst, Role::Branch(label));
     }
@@ -189,7 +201,7 @@ impl Lowering<'_> {
     }
 
     fn barrier(&mut self) {
-        if self.kernel.workgroup_items() <= self.kernel.wave.lanes() {
+        if self.kernel.is_one_wave() {
             return;
         }
         if self.kernel.target.has(Op::SBarrier) {
@@ -200,7 +212,8 @@ impl Lowering<'_> {
     }
 
     fn fence(&mut self, fence: Fence) {
-        if fence.scope == Scope::Wave || !(fence.acquire || fence.release) {
+        let within_wave = fence.scope == Scope::Wave || fence.scope == Scope::Workgroup && self.kernel.is_one_wave();
+        if within_wave || !(fence.acquire || fence.release) {
             return;
         }
         let target = self.kernel.target;

@@ -195,8 +195,10 @@ impl InFlight {
     fn enter_loop(&self, body: &[Slot], wait: &mut Wait, target: &Target) {
         let needed = body.iter().fold(Registers::EMPTY, |all, slot| all | slot.reads);
         self.demand(&needed, &needed, wait, target);
-        if wait.0[Queue::Load as usize] != Wait::ANY {
-            wait.tighten(Queue::Load, 0);
+        for queue in [Queue::Load, Queue::Lds] {
+            if wait.0[queue as usize] != Wait::ANY {
+                wait.tighten(queue, 0);
+            }
         }
     }
 }

@@ -212,8 +212,10 @@ pub fn forms(op: Op, target: &Target, wave: Wave) -> Vec<Sample> {
 
 pub fn all(target: &Target, wave: Wave) -> Vec<Sample> {
     let present = Op::ALL.iter().filter(|&&op| target.has(op));
-    let by_op = present.map(|&op| (op, forms(op, target, wave)));
-    by_op
-        .flat_map(|(op, forms)| (!forms.is_empty()).then_some(forms).unwrap_or_else(|| panic!("no form of {op:?}")))
-        .collect()
+    let by_op = present.map(|&op| {
+        let forms = forms(op, target, wave);
+        assert!(!forms.is_empty(), "no form of {op:?}");
+        forms
+    });
+    by_op.flatten().collect()
 }
