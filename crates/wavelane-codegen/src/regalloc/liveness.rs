@@ -1,0 +1,256 @@
+//! Works out where each virtual register is live, and which must be neighbours.
+//!
+//! Most registers get one span, from their first write to their last read, stretched over any loop that reads them. In
+//! structured order that is safe for every lane and for the wave. Those that take part in a `Param` are traced back from
+//! each read instead, so that they can be coalesced: a vector register along the paths of one lane, and a scalar one
+//! along the path of the wave, which runs both arms of a branch.
+
+use wavelane_isa::{Format, Op, Wave};
+
+use super::Budget;
+use super::webs::{NONE, Span, Web, Webs, shifted};
+use crate::machine::{Class, Code, Inst, Kind, Operand};
+
+/// A copy between registers of one class.
+#[derive(Clone, Copy)]
+pub struct Move {
+    pub at: u32,
+    pub loop_depth: u32,
+}
+
+#[derive(Clone, Copy)]
+struct Mention {
+    position: u32,
+    block: u32,
+    writes: bool,
+    /// The register's mention before this one.
+    previous: u32,
+}
+
+#[derive(Clone, Copy)]
+struct Block {
+    span: Span,
+    /// Where the loop that starts here ends, or 0.
+    loop_end: u32,
+    /// The heads of its lists of predecessors: for the wave, and for a lane.
+    predecessors: [u32; 2],
+    /// The last register found live at its end.
+    live_out: u32,
+    /// The last register traced that it mentions, and that register's last span here.
+    mentions: (u32, u32),
+}
+
+#[derive(Default)]
+pub struct Liveness {
+    pub copies: Vec<Move>,
+    blocks: Vec<Block>,
+    /// A predecessor, and the next entry in its list.
+    edges: Vec<(u32, u32)>,
+    open_loops: Vec<Span>,
+    mentions: Vec<Mention>,
+    last_mention: Vec<u32>,
+    in_order: Vec<Mention>,
+    spans: Vec<Span>,
+    live_in: Vec<u32>,
+}
+
+impl Liveness {
+    pub fn run(&mut self, code: &Code, budget: Budget, webs: &mut Webs) {
+        webs.reset(code.registers.iter().map(|register| Web {
+            parent: NONE,
+            hull: Span::EMPTY,
+            list: NONE,
+            below: NONE,
+            above: NONE,
+            residues: 15,
+            fixed: register.fixed,
+            prefers_vcc: register.prefers_vcc,
+        }));
+        self.find_blocks(code);
+        self.find_mentions(code, budget, webs);
+        for (register, facts) in code.registers.iter().enumerate() {
+            if self.last_mention[register] != NONE {
+                self.trace(register as u32, facts.class != Class::Scalar);
+                webs.set_spans(register as u32, &self.spans);
+            }
+        }
+    }
+
+    fn add_edge(&mut self, from: usize, to: usize, of_lane: bool) {
+        let head = &mut self.blocks[to].predecessors[usize::from(of_lane)];
+        self.edges.push((from as u32, *head));
+        *head = self.edges.len() as u32 - 1;
+    }
+
+    fn find_blocks(&mut self, code: &Code) {
+        let unplaced =
+            Block { span: Span::EMPTY, loop_end: 0, predecessors: [NONE; 2], live_out: NONE, mentions: (NONE, 0) };
+        self.blocks.clear();
+        self.blocks.resize(code.label_uses.len(), unplaced);
+        self.edges.clear();
+        let (mut block, mut falls_through) = (code.insts[0].label(), false);
+        for (at, inst) in code.insts.iter().enumerate() {
+            let position = 2 * at as u32;
+            if inst.kind == Kind::Label {
+                if falls_through {
+                    self.add_edge(block, inst.label(), false);
+                }
+                self.blocks[block].span.end = position;
+                (block, falls_through) = (inst.label(), true);
+                self.blocks[block].span.start = position;
+            } else if inst.kind == Kind::Branch {
+                self.add_edge(block, inst.label(), false);
+                falls_through = inst.op != Op::SBranch;
+                if self.blocks[inst.label()].span.start < position {
+                    self.blocks[inst.label()].loop_end = position + 2;
+                }
+            }
+        }
+        self.blocks[block].span.end = 2 * code.insts.len() as u32;
+        for &(from, to) in &code.lane_edges {
+            self.add_edge(from.0 as usize, to.0 as usize, true);
+        }
+    }
+
+    fn find_mentions(&mut self, code: &Code, budget: Budget, webs: &mut Webs) {
+        self.copies.clear();
+        self.mentions.clear();
+        self.open_loops.clear();
+        self.last_mention.clear();
+        self.last_mention.resize(code.registers.len(), NONE);
+        let mut block = 0;
+        for (at, inst) in code.insts.iter().enumerate() {
+            let position = 2 * at as u32;
+            match inst.kind {
+                Kind::Removed | Kind::Branch => continue,
+                Kind::Label => {
+                    block = inst.label() as u32;
+                    while self.open_loops.pop_if(|open| open.end <= position).is_some() {}
+                    if let end @ 1.. = self.blocks[inst.label()].loop_end {
+                        self.open_loops.push(Span { start: position, end });
+                    }
+                    continue;
+                }
+                Kind::Copy if inst.defs[0].class == inst.srcs[0].class => {
+                    self.copies.push(Move { at: at as u32, loop_depth: self.open_loops.len() as u32 });
+                }
+                Kind::Updates => self.mention(code, webs, inst.defs[0], position, block, false),
+                _ => {}
+            }
+            for source in inst.srcs {
+                if source.is_virtual() {
+                    self.mention(code, webs, source, position, block, false);
+                    link(webs, source, budget);
+                }
+            }
+            for def in inst.defs {
+                if def.is_virtual() {
+                    let early = is_written_early(inst, def, budget.wave);
+                    self.mention(code, webs, def, position + u32::from(!early), block, true);
+                    link(webs, def, budget);
+                }
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn mention(&mut self, code: &Code, webs: &mut Webs, operand: Operand, position: u32, block: u32, writes: bool) {
+        for register in operand.registers() {
+            if code.registers[register].joins {
+                let previous = std::mem::replace(&mut self.last_mention[register], self.mentions.len() as u32);
+                self.mentions.push(Mention { position, block, writes, previous });
+                continue;
+            }
+            let hull = &mut webs.all[register].hull;
+            hull.start = hull.start.min(position);
+            let end = if writes {
+                (position | 1) + 1
+            } else if self.open_loops.last().is_some_and(|innermost| innermost.start > hull.start) {
+                self.open_loops[self.open_loops.partition_point(|open| open.start < hull.start)].end
+            } else {
+                position + 1
+            };
+            hull.end = hull.end.max(end);
+        }
+    }
+
+    /// Leaves the register's spans in `self.spans`.
+    fn trace(&mut self, register: u32, of_lane: bool) {
+        self.in_order.clear();
+        let mut next = self.last_mention[register as usize];
+        while let Some(&mention) = self.mentions.get(next as usize) {
+            self.in_order.push(mention);
+            next = mention.previous;
+        }
+        self.spans.clear();
+        for mention in self.in_order.iter().rev() {
+            let block = &mut self.blocks[mention.block as usize];
+            if mention.writes {
+                self.spans.push(Span { start: mention.position, end: (mention.position | 1) + 1 });
+            } else if block.mentions.0 == register {
+                self.spans[block.mentions.1 as usize].end = mention.position + 1;
+            } else {
+                self.spans.push(Span { start: block.span.start, end: mention.position + 1 });
+                self.live_in.push(mention.block);
+            }
+            block.mentions = (register, self.spans.len() as u32 - 1);
+        }
+
+        // The wave may skip a write when no lane needs it, so a path can lead past the first one. Stop there.
+        let first = self.spans[0].start;
+        while let Some(block) = self.live_in.pop() {
+            let mut edge = self.blocks[block as usize].predecessors[usize::from(of_lane)];
+            while let Some(&(from, next)) = self.edges.get(edge as usize) {
+                edge = next;
+                let before = &mut self.blocks[from as usize];
+                if before.live_out == register || before.span.end <= first {
+                    continue;
+                }
+                before.live_out = register;
+                if before.mentions.0 == register {
+                    self.spans[before.mentions.1 as usize].end = before.span.end;
+                } else {
+                    self.spans.push(before.span);
+                    self.live_in.push(from);
+                }
+            }
+        }
+        self.spans.sort_unstable_by_key(|span| span.start);
+        self.spans.dedup_by(|next, kept| {
+            let touches = next.start <= kept.end;
+            if touches {
+                kept.end = kept.end.max(next.end);
+            }
+            touches
+        });
+    }
+}
+
+/// In wave64 a VALU instruction runs in two halves, so the second could read an SGPR that the first has overwritten.
+#[inline]
+fn is_written_early(inst: &Inst, def: Operand, wave: Wave) -> bool {
+    inst.kind == Kind::EarlyResult
+        || (wave == Wave::W64 && def.class == Class::Scalar && inst.op.format() == Format::Valu)
+}
+
+/// Makes a tuple's words neighbours, and aligns it.
+#[inline(always)]
+fn link(webs: &mut Webs, tuple: Operand, budget: Budget) {
+    if tuple.words == 1 {
+        return;
+    }
+    for register in tuple.value + 1..tuple.value + u32::from(tuple.words) {
+        webs.web_mut(register - 1).above = register;
+        webs.web_mut(register).below = register - 1;
+    }
+    let residues = match (tuple.class, tuple.words) {
+        (Class::Scalar, 2) => 0b0101,
+        (Class::Scalar, _) => 0b0001,
+        _ if budget.target.vgpr_alignment == 2 => 0b0101,
+        _ => 0b1111,
+    };
+    webs.web_mut(tuple.value).residues &= residues;
+    // A chain's constraint is kept at its lowest web.
+    let lowest = webs.lowest(tuple.value);
+    webs.web_mut(lowest).residues &= shifted(residues, lowest.wrapping_sub(tuple.value));
+}

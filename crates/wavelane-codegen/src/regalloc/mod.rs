@@ -1,0 +1,114 @@
+//! Register allocation: lifetimes with holes, eager coalescing, then a linear scan that never splits.
+//!
+//! When the scan runs out of registers, the cheapest values are spilled everywhere and all three steps run again.
+
+mod coalesce;
+mod liveness;
+mod scan;
+mod spill;
+mod webs;
+
+use wavelane_ir::Interface;
+use wavelane_isa::{Target, Wave};
+
+use crate::Options;
+use crate::finish::ALLOCATABLE_SGPRS;
+use crate::machine::{Class, Code, Operand};
+use liveness::Liveness;
+use scan::Scan;
+pub use scan::VCC;
+use spill::Spiller;
+use webs::Webs;
+
+/// What a kernel may use.
+#[derive(Clone, Copy)]
+pub struct Budget {
+    pub target: &'static Target,
+    pub wave: Wave,
+    pub vgprs: u32,
+    /// Where spill slots start in each lane's scratch memory.
+    pub private_bytes: u32,
+    pub force_spills: bool,
+}
+
+impl Budget {
+    pub fn new(interface: &Interface, wave: Wave, options: &Options) -> Self {
+        // All of a workgroup's waves must fit at once on the four SIMDs that share its memory.
+        let waves = interface.workgroup_size.iter().product::<u32>().div_ceil(4 * wave.lanes());
+        let Options { target, force_spills, .. } = *options;
+        let vgprs = target.vgprs_for_waves(wave, waves);
+        Self { target, wave, vgprs, private_bytes: interface.private_bytes, force_spills }
+    }
+}
+
+/// Even with everything spilled, the kernel needs more registers than there are.
+pub struct OutOfRegisters;
+
+#[derive(Default)]
+pub struct Allocator {
+    liveness: Liveness,
+    webs: Webs,
+    scan: Scan,
+    spiller: Spiller,
+    whole_wave_base: u32,
+    spill_lanes_base: u32,
+}
+
+/// Room left for the short lives of reloaded values. It grows each time that the scan still fails.
+const SPILL_HEADROOM: u32 = 6;
+const FORCED_PRESSURE: u32 = 5;
+
+impl Allocator {
+    pub fn run(&mut self, code: &mut Code, budget: Budget) -> Result<(), OutOfRegisters> {
+        self.spiller.start(budget);
+        let mut forced = if budget.force_spills { &[Class::Scalar, Class::Vector][..] } else { &[] };
+        let (mut scalar_headroom, mut vector_headroom) = (0, 0);
+        loop {
+            self.liveness.run(code, budget, &mut self.webs);
+            coalesce::run(code, &mut self.liveness.copies, &mut self.webs);
+            if let [class, rest @ ..] = forced {
+                self.spiller.run(code, &self.webs, *class, FORCED_PRESSURE);
+                forced = rest;
+                continue;
+            }
+            let vgprs = budget.vgprs.checked_sub(self.spiller.lane_registers()).ok_or(OutOfRegisters)?;
+            let (class, limit, headroom) = match self.scan.run(code, &self.webs, ALLOCATABLE_SGPRS.into(), vgprs) {
+                Err(Class::Scalar) => (Class::Scalar, ALLOCATABLE_SGPRS.into(), &mut scalar_headroom),
+                Ok(used) => {
+                    self.whole_wave_base = used.vector.next_multiple_of(budget.target.vgpr_alignment);
+                    self.spill_lanes_base = self.whole_wave_base + used.whole_wave;
+                    if self.spill_lanes_base <= vgprs {
+                        return Ok(());
+                    }
+                    (Class::Vector, vgprs.saturating_sub(used.whole_wave), &mut vector_headroom)
+                }
+                Err(_) => (Class::Vector, vgprs, &mut vector_headroom),
+            };
+            loop {
+                if *headroom >= limit {
+                    return Err(OutOfRegisters);
+                }
+                *headroom += SPILL_HEADROOM + *headroom / 4;
+                if self.spiller.run(code, &self.webs, class, limit.saturating_sub(*headroom)) {
+                    break;
+                }
+            }
+        }
+    }
+
+    /// The number of the SGPR or VGPR where a register operand starts.
+    #[inline]
+    pub fn place(&self, operand: Operand) -> u8 {
+        let in_file = || self.scan.place(self.webs.root(operand.value));
+        match operand.class {
+            Class::SpillLanes => (self.spill_lanes_base + operand.value) as u8,
+            Class::WholeWave => self.whole_wave_base as u8 + in_file(),
+            _ => in_file(),
+        }
+    }
+
+    /// Each lane's scratch memory, spills included.
+    pub fn scratch_bytes(&self) -> u32 {
+        self.spiller.scratch_bytes()
+    }
+}

@@ -1,0 +1,142 @@
+//! Gives each chain of webs the lowest registers that are free for all its spans, in order of first write.
+
+use super::webs::{NONE, Span, Webs};
+use crate::machine::{Class, Code, Kind};
+
+/// The scalar register number that stands for VCC.
+pub const VCC: u8 = 106;
+/// A mask that lives longer than this many positions would keep VCC from several short ones.
+const LONGEST_STAY_IN_VCC: u32 = 24;
+const UNPLACED: u16 = u16::MAX;
+const FILE_SIZE: usize = 256;
+
+/// How many VGPRs of each class are in use.
+pub struct Used {
+    pub vector: u32,
+    pub whole_wave: u32,
+}
+
+struct File {
+    /// When the spans that have begun leave each register.
+    busy_until: [u32; FILE_SIZE],
+    /// The start of the first span in `booked`.
+    next_booking: [u32; FILE_SIZE],
+    /// Each register's spans that lie ahead, latest first.
+    booked: [Vec<Span>; FILE_SIZE],
+    used: usize,
+}
+
+impl Default for File {
+    fn default() -> Self {
+        Self { busy_until: [0; _], next_booking: [u32::MAX; _], booked: [const { Vec::new() }; _], used: 0 }
+    }
+}
+
+impl File {
+    fn clear(&mut self) {
+        self.busy_until[..self.used].fill(0);
+        self.next_booking[..self.used].fill(u32::MAX);
+        self.booked[..self.used].iter_mut().for_each(Vec::clear);
+        self.used = 0;
+    }
+
+    #[inline]
+    fn fits(&mut self, register: usize, spans: &[Span], now: u32) -> bool {
+        let (Some(first), Some(last)) = (spans.first(), spans.last()) else { return true };
+        self.busy_until[register] <= first.start
+            && (self.next_booking[register] >= last.end || self.fits_between_bookings(register, spans, now))
+    }
+
+    fn fits_between_bookings(&mut self, register: usize, spans: &[Span], now: u32) -> bool {
+        let booked = &mut self.booked[register];
+        while let Some(begun) = booked.pop_if(|span| span.start <= now) {
+            self.busy_until[register] = self.busy_until[register].max(begun.end);
+        }
+        self.next_booking[register] = booked.last().map_or(u32::MAX, |span| span.start);
+        let is_free = |span: &Span| {
+            let later = booked.partition_point(|other| other.start >= span.end);
+            booked.get(later).is_none_or(|other| other.end <= span.start)
+        };
+        self.busy_until[register] <= spans[0].start && spans.iter().all(is_free)
+    }
+
+    #[inline]
+    fn take(&mut self, register: usize, spans: &[Span], now: u32) {
+        self.used = self.used.max(register + 1);
+        for &span in spans.iter().rev() {
+            if span.start <= now {
+                self.busy_until[register] = span.end;
+            } else {
+                let booked = &mut self.booked[register];
+                booked.insert(booked.partition_point(|other| other.start > span.start), span);
+                self.next_booking[register] = self.next_booking[register].min(span.start);
+            }
+        }
+    }
+
+    #[inline]
+    fn fits_chain(&mut self, base: usize, webs: &Webs, lowest: u32, now: u32) -> bool {
+        webs.chain(lowest).enumerate().all(|(index, web)| self.fits(base + index, webs.spans(web), now))
+    }
+
+    fn find(&mut self, webs: &Webs, lowest: u32, limit: usize, now: u32) -> Option<usize> {
+        let web = webs.web(lowest);
+        if let Some(fixed) = web.fixed {
+            return Some(fixed.into());
+        }
+        let width = if web.above == NONE { 1 } else { webs.chain(lowest).count() };
+        let is_brief_mask = web.prefers_vcc && width <= 2 && web.hull.end - web.hull.start <= LONGEST_STAY_IN_VCC;
+        if is_brief_mask && self.fits_chain(VCC.into(), webs, lowest, now) {
+            return Some(VCC.into());
+        }
+        let bases = (limit + 1).checked_sub(width)?;
+        let mut base = 0;
+        loop {
+            base += self.busy_until[base..bases].iter().position(|&until| until <= web.hull.start)?;
+            if web.residues >> (base % 4) & 1 == 1 && self.fits_chain(base, webs, lowest, now) {
+                return Some(base);
+            }
+            base += 1;
+        }
+    }
+}
+
+#[derive(Default)]
+pub struct Scan {
+    /// By [`Class`].
+    files: Box<[File; 3]>,
+    places: Vec<u16>,
+}
+
+impl Scan {
+    /// Fails with the class that ran out.
+    pub fn run(&mut self, code: &Code, webs: &Webs, sgprs: u32, vgprs: u32) -> Result<Used, Class> {
+        self.files.iter_mut().for_each(File::clear);
+        self.places.clear();
+        self.places.resize(code.registers.len(), UNPLACED);
+        for (at, inst) in code.insts.iter().enumerate().filter(|(_, inst)| inst.kind != Kind::Removed) {
+            for def in inst.defs.iter().filter(|def| def.is_virtual()) {
+                let web = webs.root(def.value);
+                if self.places[web as usize] != UNPLACED {
+                    continue;
+                }
+                let (lowest, now) = (webs.lowest(web), (2 * at as u32 + 1).min(webs.web(web).hull.start));
+                let limit = if def.class == Class::Scalar { sgprs } else { vgprs };
+                let file = &mut self.files[def.class as usize];
+                let base = file.find(webs, lowest, limit as usize, now).ok_or(def.class)?;
+                for (register, web) in (base..).zip(webs.chain(lowest)) {
+                    file.take(register, webs.spans(web), now);
+                    self.places[web as usize] = register as u16;
+                }
+            }
+        }
+        let used = |class: Class| self.files[class as usize].used as u32;
+        Ok(Used { vector: used(Class::Vector), whole_wave: used(Class::WholeWave) })
+    }
+
+    #[inline]
+    pub fn place(&self, web: u32) -> u8 {
+        debug_assert_ne!(self.places[web as usize], UNPLACED, "register {web} is read but never written");
+        self.places[web as usize] as u8
+    }
+}

@@ -1,0 +1,133 @@
+//! Fits an address to the registers and the immediate of each kind of memory instruction.
+
+use std::ops::RangeInclusive;
+
+use wavelane_ir::{Space, Value};
+use wavelane_isa::{Format, Modifiers, Op};
+
+use super::Selector;
+use super::reuse::Recipe;
+use crate::machine::{Class, Inst, Operand};
+
+const SHARED_OFFSETS: RangeInclusive<i32> = 0..=0xffff;
+
+#[derive(Clone, Copy)]
+pub struct Address {
+    pub vector: Operand,
+    pub scalar: Operand,
+    pub offset: i32,
+}
+
+impl Address {
+    pub fn instruction(self, op: Op, result: Operand, data: [Operand; 2]) -> Inst {
+        let third = if op.format() == Format::Ds { data[1] } else { self.scalar };
+        Inst::new(op, result, [self.vector, data[0], third]).with(Modifiers::offset(self.offset))
+    }
+}
+
+/// A constant as a part to add and a part that fits an instruction. Neighbouring accesses get the same first part.
+fn split(constant: i64, fitting: &RangeInclusive<i32>) -> (i64, i32) {
+    let fits = i32::try_from(constant).is_ok_and(|constant| fitting.contains(&constant));
+    let low = if fits { constant } else { constant & i64::from(*fitting.end()) };
+    (constant - low, low as i32)
+}
+
+impl Selector<'_> {
+    /// The offset operand, unless it is a constant, and the access's whole constant.
+    fn offset_of(&self, access: Value, at: usize) -> (Option<Operand>, i64) {
+        let inst = self.kernel.inst(access);
+        let (offset, constant) = (self.get(inst.args[at]), i64::from(inst.imm as i32));
+        if offset.is_const() { (None, constant + i64::from(offset.value)) } else { (Some(offset), constant) }
+    }
+
+    fn plus(&mut self, word: Option<Operand>, constant: i64) -> Operand {
+        let constant = Operand::constant(constant as u32);
+        let Some(word) = word else { return constant };
+        if constant == Operand::ZERO {
+            return word;
+        }
+        self.reused(Recipe::Sum, &[word, constant], |this| {
+            if word.is_vector() {
+                this.valu(Op::VAddNcU32, [constant, word])
+            } else {
+                this.salu(Op::SAddI32, [word, constant])
+            }
+        })
+    }
+
+    fn wide_plus(&mut self, base: [Operand; 2], addend: [Operand; 2]) -> [Operand; 2] {
+        if addend == [Operand::ZERO; 2] {
+            return base;
+        }
+        let parts = [base[0], base[1], addend[0], addend[1]];
+        let on_salu = parts.iter().all(|part| !part.is_vector());
+        let sum = self.reused(Recipe::WideSum, &parts, |this| this.wide_sum(&base, &addend, false, on_salu));
+        [sum.word(0), sum.word(1)]
+    }
+
+    /// The base, the offset and the immediate of an access to global memory.
+    fn global_parts(&mut self, access: Value, fitting: &RangeInclusive<i32>, skip: u8) -> ([Operand; 2], Operand, i32) {
+        let pointer = self.kernel.inst(access).args[0];
+        let base = [self.word(pointer, 0), self.word(pointer, 1)];
+        let (offset, constant) = self.offset_of(access, 1);
+        let (excess, immediate) = split(constant + i64::from(skip), fitting);
+        if u32::try_from(excess).is_ok() {
+            return (base, self.plus(offset, excess), immediate);
+        }
+        let excess = [excess as u32, (excess >> 32) as u32].map(Operand::constant);
+        (self.wide_plus(base, excess), self.plus(offset, 0), immediate)
+    }
+
+    /// A scalar load of the part of an access from byte `skip`.
+    pub(super) fn scalar_load(&mut self, access: Value, skip: u8, op: Op, result: Operand) -> Inst {
+        let (base, offset, immediate) = self.global_parts(access, &self.target.scalar_offsets, skip);
+        let base = self.gather(&base, Class::Scalar);
+        // The hardware drops the two low bits of each part, not of their sum.
+        let (offset, immediate) =
+            if immediate % 4 == 0 { (offset, immediate) } else { (self.plus(Some(offset), immediate.into()), 0) };
+        let offset = if offset == Operand::ZERO { Operand::NONE } else { self.in_sgprs(offset) };
+        Inst::new(op, result, [base, offset]).with(Modifiers::offset(immediate))
+    }
+
+    pub(super) fn address(&mut self, access: Value, space: Space) -> Address {
+        match space {
+            Space::Global => {
+                let (base, offset, immediate) = self.global_parts(access, &self.target.global_offsets, 0);
+                if !self.divergence.is_divergent(self.kernel.inst(access).args[0]) {
+                    let scalar = self.gather(&base, Class::Scalar);
+                    return Address { vector: self.in_vgprs(offset), scalar, offset: immediate };
+                }
+                let whole = self.wide_plus(base, [offset, Operand::ZERO]);
+                Address { vector: self.gather(&whole, Class::Vector), scalar: Operand::NONE, offset: immediate }
+            }
+            Space::Shared => self.shared_address(access, 0),
+            Space::Private => {
+                let (offset, constant) = self.offset_of(access, 0);
+                let (excess, immediate) = split(constant, &self.target.scratch_offsets);
+                let (vector, scalar) = match self.plus(offset, excess) {
+                    Operand::ZERO => (Operand::NONE, Operand::NONE),
+                    offset if offset.is_vector() => (offset, Operand::NONE),
+                    offset => (Operand::NONE, self.in_sgprs(offset)),
+                };
+                Address { vector, scalar, offset: immediate }
+            }
+        }
+    }
+
+    pub(super) fn shared_address(&mut self, access: Value, skip: u8) -> Address {
+        let (offset, constant) = self.offset_of(access, 0);
+        let (excess, immediate) = split(constant + i64::from(skip), &SHARED_OFFSETS);
+        let offset = self.plus(offset, excess);
+        Address { vector: self.in_vgprs(offset), scalar: Operand::NONE, offset: immediate }
+    }
+
+    /// For a `2addr` instruction on two neighbouring elements of `size` bytes.
+    pub(super) fn shared_pair_address(&mut self, access: Value, skip: u8, size: u8) -> Address {
+        let (offset, constant) = self.offset_of(access, 0);
+        let (constant, size) = (constant + i64::from(skip), i64::from(size));
+        let elements = constant.div_euclid(size);
+        let first = if (0..255).contains(&elements) { elements } else { elements.rem_euclid(128) };
+        let offset = self.plus(offset, constant - first * size);
+        Address { vector: self.in_vgprs(offset), scalar: Operand::NONE, offset: (first | (first + 1) << 8) as i32 }
+    }
+}

@@ -1,0 +1,351 @@
+//! Float arithmetic and conversions, with fused multiply-adds, source modifiers and mixed precision.
+
+use wavelane_ir::{FloatOp, Number, Op as IrOp, Precision, Value};
+use wavelane_isa::Op::{self, *};
+use wavelane_isa::{Type, is_inline};
+
+use super::Selector;
+use crate::machine::{Class, Inst, Kind, Operand};
+
+const ONE: Operand = Operand::constant(1f32.to_bits());
+
+/// A value with the changes of sign that an instruction can make for free.
+#[derive(Clone, Copy)]
+pub struct Signed {
+    value: Value,
+    neg: bool,
+    abs: bool,
+}
+
+pub fn float_op(op: FloatOp, precision: Precision) -> Op {
+    let by_width: &[Op] = match op {
+        FloatOp::Add => &[VAddF32, VAddF16, VAddF64, VPkAddF16],
+        FloatOp::Mul => &[VMulF32, VMulF16, VMulF64, VPkMulF16],
+        FloatOp::Fma => &[VFmaF32, VFmaF16, VFmaF64, VPkFmaF16],
+        FloatOp::Min => &[VMinF32, VMinF16, VMinF64, VPkMinF16],
+        FloatOp::Max => &[VMaxF32, VMaxF16, VMaxF64, VPkMaxF16],
+        FloatOp::Floor => &[VFloorF32, VFloorF16, VFloorF64],
+        FloatOp::Ceil => &[VCeilF32, VCeilF16, VCeilF64],
+        FloatOp::Trunc => &[VTruncF32, VTruncF16, VTruncF64],
+        FloatOp::RoundEven => &[VRndneF32, VRndneF16, VRndneF64],
+        FloatOp::Fract => &[VFractF32, VFractF16, VFractF64],
+        FloatOp::Ldexp => &[VLdexpF32, VLdexpF16, VLdexpF64],
+        FloatOp::FrexpMantissa => &[VFrexpMantF32, VFrexpMantF16, VFrexpMantF64],
+        FloatOp::FrexpExponent => &[VFrexpExpI32F32, VFrexpExpI16F16, VFrexpExpI32F64],
+        FloatOp::Rcp => &[VRcpF32, VRcpF16, VRcpF64],
+        FloatOp::Rsq => &[VRsqF32, VRsqF16, VRsqF64],
+        FloatOp::Sqrt => &[VSqrtF32, VSqrtF16, VSqrtF64],
+        FloatOp::Exp2 => &[VExpF32, VExpF16],
+        FloatOp::Log2 => &[VLogF32, VLogF16],
+        FloatOp::SinTurns => &[VSinF32, VSinF16],
+        FloatOp::CosTurns => &[VCosF32, VCosF16],
+        FloatOp::Neg | FloatOp::Abs => unreachable!("these change bits"),
+    };
+    by_width[match precision {
+        Precision::F32 => 0,
+        Precision::F16 => 1,
+        Precision::F64 => 2,
+        Precision::F16x2 => 3,
+    }]
+}
+
+impl Selector<'_> {
+    pub(super) fn signed(&self, value: Value, precision: Precision) -> Signed {
+        self.past_signs(Signed { value, neg: false, abs: false }, precision)
+    }
+
+    fn past_signs(&self, mut source: Signed, precision: Precision) -> Signed {
+        loop {
+            let inst = self.kernel.inst(source.value);
+            match inst.op {
+                IrOp::Float(FloatOp::Neg, own) if own == precision => source.neg ^= !source.abs,
+                IrOp::Float(FloatOp::Abs, own) if own == precision => source.abs = true,
+                _ => return source,
+            }
+            source.value = inst.args[0];
+        }
+    }
+
+    pub(super) fn float(&mut self, value: Value, op: FloatOp, precision: Precision) -> Operand {
+        if matches!(op, FloatOp::Neg | FloatOp::Abs) {
+            return self.change_sign(value, op, precision);
+        }
+        if self.plan.is_on_salu(value) {
+            return self.scalar_float(value, op);
+        }
+        let inst = self.kernel.inst(value);
+        let [a, b, c] = inst.args.map(|arg| self.signed(arg, precision));
+        let instruction = match op {
+            FloatOp::Add => self.add(a, b, precision, inst.exact),
+            FloatOp::Mul => self.multiply(a, b, None, precision),
+            FloatOp::Fma => self.multiply(a, b, Some(c), precision),
+            FloatOp::Min | FloatOp::Max => {
+                if let Some(clamped) = self.clamp_in_place(value) {
+                    return clamped;
+                }
+                self.extreme(value, op, precision, [a, b])
+            }
+            FloatOp::Ldexp => {
+                let mut scaled = self.float_instruction(float_op(op, precision), precision, &[a]);
+                scaled.srcs[1] = self.get(inst.args[1]);
+                scaled
+            }
+            _ => self.float_instruction(float_op(op, precision), precision, &[a]),
+        };
+        self.finish_valu(instruction)
+    }
+
+    /// An instruction that still lacks its result.
+    pub(super) fn float_instruction(&mut self, op: Op, precision: Precision, sources: &[Signed]) -> Inst {
+        let mut inst = Inst::new(op, Operand::NONE, []);
+        for (at, source) in sources.iter().enumerate() {
+            let (mut low_is_upper, mut high_is_upper) = (false, false);
+            inst.srcs[at] = match precision {
+                Precision::F32 => self.get(source.value),
+                Precision::F64 => self.pair(source.value, Type::F64),
+                Precision::F16 => match self.half(source.value) {
+                    (word, true) if word.is_vector() && self.target.has_op_sel(op) => {
+                        low_is_upper = true;
+                        word
+                    }
+                    _ => self.get(source.value),
+                },
+                Precision::F16x2 => {
+                    let word;
+                    (word, low_is_upper, high_is_upper) = self.packed_source(source.value);
+                    word
+                }
+            };
+            let second_sign = if precision == Precision::F16x2 { source.neg } else { source.abs };
+            inst.mods.neg |= u8::from(source.neg) << at;
+            inst.mods.abs |= u8::from(second_sign) << at;
+            inst.mods.op_sel |= u8::from(low_is_upper) << at;
+            inst.mods.op_sel_hi |= u8::from(high_is_upper) << at;
+        }
+        if precision == Precision::F16x2 && sources.len() == 2 {
+            inst.mods.op_sel_hi |= 0b100;
+        }
+        inst
+    }
+
+    /// A word, and which of its halves feeds each half of a packed operation.
+    fn packed_source(&self, value: Value) -> (Operand, bool, bool) {
+        let (inst, word) = (self.kernel.inst(value), self.get(value));
+        let low = word.value & 0xffff;
+        if word.is_const() && low == word.value >> 16 && is_inline(low.into(), Type::PkF16) {
+            return (Operand::constant(low), false, false);
+        }
+        if inst.op == IrOp::PackHalves {
+            let ((first, low_is_upper), (second, high_is_upper)) = (self.half(inst.args[0]), self.half(inst.args[1]));
+            if first == second && !first.is_const() {
+                return (first, low_is_upper, high_is_upper);
+            }
+        }
+        (word, false, true)
+    }
+
+    fn add(&mut self, a: Signed, b: Signed, precision: Precision, exact: bool) -> Inst {
+        let is_product = |source: Signed| {
+            let inst = self.kernel.inst(source.value);
+            let may_fuse = !(exact || inst.exact || source.abs || self.plan.needs_rounding(source.value));
+            inst.op == IrOp::Float(FloatOp::Mul, precision) && may_fuse
+        };
+        let products = [(b, a), (a, b)].into_iter().filter(|&(product, _)| is_product(product));
+        if let Some((product, addend)) = products.min_by_key(|(product, _)| self.plan.uses(product.value)) {
+            let [x, y, _] = self.kernel.inst(product.value).args;
+            let (mut x, y) = (self.signed(x, precision), self.signed(y, precision));
+            x.neg ^= product.neg;
+            return self.multiply(x, y, Some(addend), precision);
+        }
+        if let Some(mut mixed) = self.mixed([Some(a), None, Some(b)], precision) {
+            mixed.srcs[1] = ONE;
+            return mixed;
+        }
+        let (a, b) = if a.neg { (b, a) } else { (a, b) };
+        match precision {
+            Precision::F32 if b.neg => self.float_instruction(VSubF32, precision, &[a, Signed { neg: false, ..b }]),
+            Precision::F16 if b.neg => self.float_instruction(VSubF16, precision, &[a, Signed { neg: false, ..b }]),
+            _ => self.float_instruction(float_op(FloatOp::Add, precision), precision, &[a, b]),
+        }
+    }
+
+    fn multiply(&mut self, mut a: Signed, mut b: Signed, addend: Option<Signed>, precision: Precision) -> Inst {
+        (a.neg, b.neg) = (false, a.neg ^ b.neg);
+        if let Some(mut mixed) = self.mixed([Some(a), Some(b), addend], precision) {
+            if addend.is_none() {
+                // Adding -0 changes nothing, where +0 would lose the sign of a zero.
+                (mixed.srcs[2], mixed.mods.neg) = (Operand::ZERO, mixed.mods.neg | 0b100);
+            }
+            return mixed;
+        }
+        let mut inst = match addend {
+            Some(c) => self.float_instruction(float_op(FloatOp::Fma, precision), precision, &[a, b, c]),
+            None => self.float_instruction(float_op(FloatOp::Mul, precision), precision, &[a, b]),
+        };
+        // With no modifier, the instruction has a short form.
+        if precision == Precision::F32 && b.neg && !b.abs && inst.srcs[1].is_const() && inst.srcs[1].value != 0 {
+            (inst.srcs[1].value, inst.mods.neg) = (inst.srcs[1].value ^ 1 << 31, inst.mods.neg & !0b10);
+        }
+        inst
+    }
+
+    /// A multiply-add that widens its 16-bit sources itself, if it has any.
+    fn mixed(&self, sources: [Option<Signed>; 3], precision: Precision) -> Option<Inst> {
+        const WIDENS: IrOp = IrOp::Convert { from: Number::F16, to: Number::F32 };
+        let widens =
+            |source: &Signed| self.kernel.inst(source.value).op == WIDENS && !self.plan.is_on_salu(source.value);
+        if precision != Precision::F32 || !sources.iter().flatten().any(widens) {
+            return None;
+        }
+        let mut inst = Inst::new(VFmaMixF32, Operand::NONE, []);
+        for (at, source) in sources.into_iter().enumerate() {
+            let Some(mut source) = source else { continue };
+            inst.srcs[at] = self.get(source.value);
+            if widens(&source) {
+                source =
+                    self.past_signs(Signed { value: self.kernel.inst(source.value).args[0], ..source }, Precision::F16);
+                let (word, is_upper) = self.half(source.value);
+                // An inline constant would be read as 32 bits.
+                if word.is_const() {
+                    return None;
+                }
+                inst.srcs[at] = word;
+                inst.mods.op_sel |= u8::from(is_upper) << at;
+                inst.mods.op_sel_hi |= 1 << at;
+            }
+            inst.mods.neg |= u8::from(source.neg) << at;
+            inst.mods.abs |= u8::from(source.abs) << at;
+        }
+        Some(inst)
+    }
+
+    /// `min(max(x, 0), 1)`, as a modifier of the instruction that makes `x`.
+    fn clamp_in_place(&mut self, value: Value) -> Option<Operand> {
+        let is = |op| IrOp::Float(op, Precision::F32);
+        let outer = self.kernel.inst(value);
+        let [x, lower, _] = self.sole(outer.args[0], is(FloatOp::Max)).filter(|_| outer.op == is(FloatOp::Min))?;
+        let held = self.held[x.index()];
+        let is_arithmetic = [FloatOp::Add, FloatOp::Mul, FloatOp::Fma].map(is).contains(&self.kernel.inst(x).op);
+        let is_unit_range = self.get(lower) == Operand::ZERO && self.get(outer.args[1]) == ONE;
+        if !(is_arithmetic && is_unit_range && self.plan.uses(x) == 1 && !self.plan.is_scalar(x)) {
+            return None;
+        }
+        let mods = &mut self.code.insts[held.writer as usize].mods;
+        // Where a literal or DPP needs the short form, there is no room for the modifier.
+        mods.clamp = self.target.vop3_literal && mods.dpp.is_none();
+        mods.clamp.then_some(held.operand)
+    }
+
+    fn extreme(&mut self, value: Value, op: FloatOp, precision: Precision, [a, b]: [Signed; 2]) -> Inst {
+        let fused = [(a, b), (b, a)].into_iter().find_map(|(inner, other)| {
+            let inner_op = self.kernel.inst(inner.value).op;
+            let [x, y, _] = self.sole(inner.value, inner_op).filter(|_| !inner.neg && !inner.abs)?;
+            let fused = match (op, inner_op) {
+                (FloatOp::Min, IrOp::Float(FloatOp::Min, Precision::F32)) => VMin3F32,
+                (FloatOp::Max, IrOp::Float(FloatOp::Max, Precision::F32)) => VMax3F32,
+                (FloatOp::Min, IrOp::Float(FloatOp::Max, Precision::F32)) => VMaxminF32,
+                (FloatOp::Max, IrOp::Float(FloatOp::Min, Precision::F32)) => VMinmaxF32,
+                _ => return None,
+            };
+            let sources = [self.signed(x, precision), self.signed(y, precision), other];
+            let fits = self.fit_one_instruction(sources.map(|source| self.get(source.value)));
+            (precision == Precision::F32 && fits && self.target.has(fused)).then_some((fused, sources))
+        });
+        self.held[value.index()].fused = fused.is_some();
+        match fused {
+            Some((fused, sources)) => self.float_instruction(fused, precision, &sources),
+            None => self.float_instruction(float_op(op, precision), precision, &[a, b]),
+        }
+    }
+
+    fn change_sign(&mut self, value: Value, op: FloatOp, precision: Precision) -> Operand {
+        let sign: u32 = match precision {
+            Precision::F16 => 0x8000,
+            Precision::F16x2 => 0x8000_8000,
+            Precision::F32 | Precision::F64 => 0x8000_0000,
+        };
+        let (scalar, vector, bits) =
+            if op == FloatOp::Neg { (SXorB32, VXorB32, sign) } else { (SAndB32, VAndB32, !sign) };
+        let words = self.words(self.kernel.inst(value).args[0]);
+        let (on_salu, top) = (self.plan.is_on_salu(value), words.len() - 1);
+        let result = self.code.new_register(if on_salu { Class::Scalar } else { Class::Vector }, words.len());
+        if top != 0 {
+            self.move_word(result.word(0), words[0]);
+        }
+        let sources = [Operand::constant(bits), words[top]];
+        if on_salu {
+            self.push_salu(Inst::new(scalar, result.word(top), sources));
+        } else {
+            self.push_valu(Inst::new(vector, result.word(top), sources));
+        }
+        result
+    }
+
+    fn scalar_float(&mut self, value: Value, op: FloatOp) -> Operand {
+        let [a, b, c] = self.kernel.inst(value).args.map(|arg| self.get(arg));
+        match op {
+            FloatOp::Add => self.salu(SAddF32, [a, b]),
+            FloatOp::Mul => self.salu(SMulF32, [a, b]),
+            FloatOp::Min => self.salu(SMinF32, [a, b]),
+            FloatOp::Max => self.salu(SMaxF32, [a, b]),
+            FloatOp::Floor => self.salu(SFloorF32, [a]),
+            FloatOp::Ceil => self.salu(SCeilF32, [a]),
+            FloatOp::Trunc => self.salu(STruncF32, [a]),
+            FloatOp::RoundEven => self.salu(SRndneF32, [a]),
+            FloatOp::Fma => {
+                let sum = self.code.new_register(Class::Scalar, 1);
+                self.move_word(sum, c);
+                self.push_salu(Inst::new(SFmacF32, sum, [a, b]).of_kind(Kind::Updates));
+                sum
+            }
+            _ => unreachable!("the plan keeps other operations off the scalar unit"),
+        }
+    }
+
+    pub(super) fn convert(&mut self, value: Value, from: Number, to: Number) -> Operand {
+        use Number::*;
+        let (vector, scalar) = match (from, to) {
+            (U32, F32) => (VCvtF32U32, Some(SCvtF32U32)),
+            (I32, F32) => (VCvtF32I32, Some(SCvtF32I32)),
+            (F16, F32) => (VCvtF32F16, Some(SCvtF32F16)),
+            (F32, U32) => (VCvtU32F32, Some(SCvtU32F32)),
+            (F32, I32) => (VCvtI32F32, Some(SCvtI32F32)),
+            (F32, F16) => (VCvtF16F32, Some(SCvtF16F32)),
+            (F32, F64) => (VCvtF64F32, None),
+            (F64, F32) => (VCvtF32F64, None),
+            (U32, F64) => (VCvtF64U32, None),
+            (I32, F64) => (VCvtF64I32, None),
+            (F64, U32) => (VCvtU32F64, None),
+            (F64, I32) => (VCvtI32F64, None),
+            _ => unreachable!("the IR has no other conversion"),
+        };
+        let source = self.kernel.inst(value).args[0];
+        if let Some(scalar) = scalar.filter(|_| self.plan.is_on_salu(value)) {
+            return self.salu(scalar, [self.get(source)]);
+        }
+        let precision = match from {
+            F16 => Precision::F16,
+            F32 => Precision::F32,
+            F64 => Precision::F64,
+            U32 | I32 => {
+                let (op, word) = self.byte_of(source).filter(|_| to == F32).unwrap_or((vector, source));
+                return self.valu(op, [self.get(word)]);
+            }
+        };
+        let inst = self.float_instruction(vector, precision, &[self.signed(source, precision)]);
+        self.finish_valu(inst)
+    }
+
+    /// If `value` is one byte of a word, that word and the conversion that picks the byte.
+    fn byte_of(&self, value: Value) -> Option<(Op, Value)> {
+        let inst = self.kernel.inst(value);
+        let constant = |at: usize| self.kernel.constant(inst.args[at]);
+        let byte = match (inst.op, constant(1), constant(2)) {
+            (IrOp::And, Some(0xff), _) => 0,
+            (IrOp::ShrU, Some(24), _) => 3,
+            (IrOp::BitFieldU, Some(offset @ (0 | 8 | 16 | 24)), Some(8)) => offset / 8,
+            _ => return None,
+        };
+        Some(([VCvtF32Ubyte0, VCvtF32Ubyte1, VCvtF32Ubyte2, VCvtF32Ubyte3][byte as usize], inst.args[0]))
+    }
+}

@@ -1,0 +1,120 @@
+//! Removes what nothing needs, in one backward walk: results, writes of SCC and EXEC, and branches over nothing.
+//!
+//! Selection leans on this. It emits each value in its plain form and every mask that a construct might need, then lets
+//! the users pick. A second sweep, once copies have been coalesced, removes the masking round arms that became empty.
+
+use wavelane_isa::{Flags, Op};
+
+use crate::machine::{Class, Code, Inst, Kind, Operand};
+
+#[derive(Clone, Copy)]
+struct AtLabel {
+    /// How many instructions that stay come after the label, or `u32::MAX` before the walk has reached it.
+    followers: u32,
+    exec_needed: bool,
+}
+
+#[derive(Default)]
+pub struct Sweep {
+    readers: Vec<u32>,
+    labels: Vec<AtLabel>,
+    /// The instructions that stay, last first.
+    kept: Vec<u32>,
+}
+
+impl Sweep {
+    /// `vanishes` tells whether a copy's two sides have become one register.
+    pub fn run(&mut self, code: &mut Code, vanishes: impl Fn(Operand, Operand) -> bool) {
+        self.readers.clear();
+        self.readers.extend(code.registers.iter().map(|register| u32::from(register.carried)));
+        self.labels.clear();
+        self.labels.resize(code.label_uses.len(), AtLabel { followers: u32::MAX, exec_needed: true });
+        self.kept.clear();
+        let (mut exec_needed, mut scc_needed) = (false, false);
+
+        for at in (0..code.insts.len()).rev() {
+            let inst = &code.insts[at];
+            match inst.kind {
+                Kind::Removed => continue,
+                Kind::Label => {
+                    self.labels[inst.label()] = AtLabel { followers: self.kept.len() as u32, exec_needed };
+                    continue;
+                }
+                Kind::Branch => {
+                    let target = self.labels[inst.label()];
+                    if target.followers == self.kept.len() as u32 {
+                        code.label_uses[inst.label()] -= 1;
+                        code.insts[at].kind = Kind::Removed;
+                        continue;
+                    }
+                    scc_needed = inst.op.is(Flags::READS_SCC);
+                    exec_needed = match inst.op {
+                        Op::SBranch => target.exec_needed,
+                        Op::SCbranchExecz | Op::SCbranchExecnz => true,
+                        _ => exec_needed | target.exec_needed,
+                    };
+                    self.kept.push(at as u32);
+                    continue;
+                }
+                Kind::Narrow { .. } | Kind::Copy => exec_needed |= self.merge_with_next(code, at),
+                _ => {}
+            }
+
+            let inst = &mut code.insts[at];
+            let writes_scc = inst.op.is(Flags::WRITES_SCC) || inst.kind == Kind::ConstantAddress;
+            let needed = self.is_read(inst.defs[0])
+                || matches!(inst.kind, Kind::Effect | Kind::Barrier | Kind::Fence(_))
+                || self.is_read(inst.defs[1])
+                || (exec_needed && inst.writes_exec())
+                || (scc_needed && writes_scc);
+            if !needed {
+                inst.kind = Kind::Removed;
+                continue;
+            }
+            for source in inst.srcs {
+                if source.is_virtual() {
+                    self.readers[source.registers()].iter_mut().for_each(|readers| *readers += 1);
+                }
+            }
+            if inst.kind == Kind::Copy && vanishes(inst.defs[0], inst.srcs[0]) {
+                inst.kind = Kind::Removed;
+            } else if inst.kind != Kind::Undefined {
+                scc_needed = (scc_needed && !writes_scc) || inst.op.is(Flags::READS_SCC);
+                exec_needed = (exec_needed && !inst.writes_exec()) || inst.reads_exec();
+                self.kept.push(at as u32);
+            }
+        }
+    }
+
+    #[inline]
+    fn is_read(&self, def: Operand) -> bool {
+        def.is_virtual() && self.readers[def.registers()].iter().any(|&readers| readers != 0)
+    }
+
+    /// Drops a write of EXEC that the instruction at `at` can do without, and says whether it did.
+    fn merge_with_next(&mut self, code: &mut Code, at: usize) -> bool {
+        let Some(next_at) = self.kept.last().map(|&next| next as usize) else { return false };
+        let (inst, next) = (&code.insts[at], &code.insts[next_at]);
+        let replacement = match inst.kind {
+            Kind::Narrow { inverse } if next.kind == Kind::Flip => (inverse, Kind::Plain),
+            Kind::Copy if inst.srcs[0].class == Class::Exec && restores(next, inst.defs[0]) => (inst.op, inst.kind),
+            _ => return false,
+        };
+        let entered = |inst: &Inst| inst.kind == Kind::Label && code.label_uses[inst.label()] != 0;
+        if code.insts[at..next_at].iter().any(entered) {
+            return false;
+        }
+        let saved = next.srcs[0];
+        if saved.is_virtual() {
+            self.readers[saved.registers()].iter_mut().for_each(|readers| *readers -= 1);
+        }
+        (code.insts[at].op, code.insts[at].kind) = replacement;
+        code.insts[next_at].kind = Kind::Removed;
+        self.kept.pop();
+        true
+    }
+}
+
+fn restores(inst: &Inst, saved: Operand) -> bool {
+    inst.kind == Kind::Copy && inst.defs[0].class == Class::Exec && inst.srcs[0] == saved
+}
