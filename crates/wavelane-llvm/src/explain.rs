@@ -1,0 +1,78 @@
+//! A function's listing, with the nearest cause under each divergent line.
+
+use std::fmt::{self, Display, Formatter};
+
+use wavelane_uniformity::{Cause, Context, Names, Uniformity};
+
+use crate::Function;
+
+pub fn explain<'a>(function: &Function<'a>, uniformity: &Uniformity<Function<'a>>) -> impl Display {
+    fmt::from_fn(move |f| {
+        let listing = Listing { function, uniformity };
+        let values = function.values().filter(|&value| uniformity.is_divergent_at_def(value)).count();
+        let branches = function.blocks().filter(|&block| uniformity.has_divergent_terminator(block)).count();
+        let (name, total) = (function.name(), function.values().len());
+        writeln!(f, "@{name}: divergent values: {values} of {total}, divergent branches: {branches}")?;
+        if uniformity.reached_work_limit() {
+            writeln!(f, "; the search for joins reached its limit, so some of these may in truth be uniform")?;
+        }
+        for argument in 0..function.arguments {
+            let verdict = verdict(uniformity.is_divergent_at_def(argument));
+            writeln!(f, "  {verdict:9}  argument {}", function.value_name(argument))?;
+        }
+        function.blocks().try_for_each(|block| listing.write_block(f, block))
+    })
+}
+
+fn verdict(is_divergent: bool) -> &'static str {
+    if is_divergent { "divergent" } else { "uniform" }
+}
+
+struct Listing<'f, 'a> {
+    function: &'f Function<'a>,
+    uniformity: &'f Uniformity<Function<'a>>,
+}
+
+impl<'a> Listing<'_, 'a> {
+    fn write_block(&self, f: &mut Formatter, block: u32) -> fmt::Result {
+        let Self { function, uniformity } = self;
+        write!(f, "{}:", function.label(block))?;
+        match uniformity.parting_branch(block) {
+            _ if !uniformity.dominators().is_reachable(block) => writeln!(f, "  ; unreachable")?,
+            Some(branch) => writeln!(f, "  ; the branch in %{} may keep some lanes out", function.label(branch))?,
+            None => writeln!(f)?,
+        }
+        let mut insts = function.instructions(block).peekable();
+        while let Some(inst) = insts.next() {
+            let chooses = insts.peek().is_none() && function.successors(block).nth(1).is_some();
+            let result = function.results(inst).next().map(|result| uniformity.cause(result));
+            let cause = result.or_else(|| chooses.then(|| uniformity.branch_cause(block)));
+            writeln!(f, "  {:9}  {}", cause.map_or("", |cause| verdict(cause.is_some())), function.inst_text(inst))?;
+            if let Some(cause) = cause.flatten() {
+                writeln!(f, "{:15}; {}", "", self.describe(cause))?;
+            }
+        }
+        Ok(())
+    }
+
+    fn describe(&self, cause: Cause<Function<'a>>) -> String {
+        let (label, name) = (|block| self.function.label(block), |value| self.function.value_name(value));
+        let header = |cycle| label(self.uniformity.cycles().header(cycle));
+        match cause {
+            Cause::Operand { operand, .. } => format!("reads {}", name(operand)),
+            Cause::Join { branch, .. } => format!("joins lanes that the branch in %{} parted", label(branch)),
+            Cause::Temporal { operand, cycle, branch, .. } => format!(
+                "reads {} after the loop at %{}, which the branch in %{} makes lanes leave on different trips",
+                name(operand),
+                header(cycle),
+                label(branch)
+            ),
+            Cause::Irreducible { cycle, branch, .. } => format!(
+                "lies in the irreducible cycle at %{}, where the branch in %{} leaves convergence undefined",
+                header(cycle),
+                label(branch)
+            ),
+            _ => "a source of divergence".into(),
+        }
+    }
+}
