@@ -2,6 +2,7 @@
 
 mod buffers;
 mod common;
+mod explain_llvm;
 mod faults;
 mod kernels;
 mod shell;

@@ -1,6 +1,7 @@
 //! The subcommands. Each module has an `Args` for clap, whose help ends in an example, and a `run`.
 
 mod completions;
+mod explain;
 mod run;
 mod regions;
 
@@ -25,6 +26,7 @@ macro_rules! commands {
 
 commands! {
     Run => run,
+    Explain => explain,
     Regions => regions,
     Completions => completions,
 }
