@@ -37,6 +37,10 @@ impl Error {
         Self::new(ErrorKind::Dispatch, message)
     }
 
+    pub(crate) fn at(self, offset: Option<u32>) -> Self {
+        Self { offset, ..self }
+    }
+
     /// The word offset of the SPIR-V instruction at fault, where the message does not give its source line already.
     /// [`Module::nearest_location`](wavelane_spirv::Module::nearest_location) turns it into one.
     pub fn offset(&self) -> Option<u32> {

@@ -1,6 +1,6 @@
 //! What to compile, and for which GPU.
 
-use wavelane_isa::Target;
+use wavelane_isa::{Target, Wave};
 
 use crate::{Error, ErrorKind};
 
@@ -17,11 +17,22 @@ pub struct Options {
     /// Specialisation constants: each `SpecId` with the bits of its value, as [`Shader::specs`](crate::Shader::specs)
     /// gives them. Ids that the module lacks are ignored, as in Vulkan.
     pub specialisations: Vec<(u32, u64)>,
+    #[doc(hidden)]
+    pub switches: Switches,
+}
+
+/// Forces rare paths and turns passes off, to test the compiler and to bisect its faults. Not a stable interface.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Switches {
+    pub force_spills: bool,
+    pub no_optimise: bool,
+    pub finish: wavelane_codegen::finish::Switches,
 }
 
 impl Default for Options {
     fn default() -> Self {
-        Self { target: "gfx1100".into(), wave_size: None, entry: None, specialisations: Vec::new() }
+        let switches = Switches::default();
+        Self { target: "gfx1100".into(), wave_size: None, entry: None, specialisations: Vec::new(), switches }
     }
 }
 
@@ -33,5 +44,18 @@ impl Options {
 
     pub(crate) fn known_target(&self) -> Result<&'static Target, Error> {
         Target::by_name(&self.target).map_err(|unknown| Error::new(ErrorKind::Options, unknown))
+    }
+
+    pub(crate) fn machine(&self) -> Result<(&'static Target, Wave), Error> {
+        let target = self.known_target()?;
+        let lanes = self.wave_size.unwrap_or(target.default_wave().lanes());
+        let wave = target.waves.iter().find(|wave| wave.lanes() == lanes).ok_or_else(|| {
+            let sizes: Vec<_> = target.waves.iter().map(|wave| wave.lanes().to_string()).collect();
+            Error::new(
+                ErrorKind::Options,
+                format!("{} has waves of {} lanes, not {lanes}", target.name, sizes.join(" or ")),
+            )
+        })?;
+        Ok((target, *wave))
     }
 }

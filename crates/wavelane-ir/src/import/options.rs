@@ -3,8 +3,8 @@
 pub struct Options {
     /// The entry point's name. It may be left out when the module has only one compute entry point.
     pub entry: Option<String>,
-    /// Values by `SpecId`, as text: each is parsed by its constant's type. The last value for an id counts.
-    pub specialisations: Vec<(u32, String)>,
+    /// The bits of values, by `SpecId`. The last value for an id counts.
+    pub specialisations: Vec<(u32, u64)>,
     /// 32 or 64.
     pub wave_size: u32,
     pub optimise: bool,

@@ -15,6 +15,19 @@ pub struct CompileArgs {
     wave: Option<u32>,
     #[command(flatten)]
     pub shader: ShaderArgs,
+
+    /// Spills registers even where there are enough
+    #[arg(long, hide = true)]
+    force_spills: bool,
+    /// Turns the optimiser off
+    #[arg(long, hide = true)]
+    no_optimise: bool,
+    /// Makes every branch a long one
+    #[arg(long, hide = true)]
+    force_long_branches: bool,
+    /// Pairs no instructions
+    #[arg(long, hide = true)]
+    no_dual_issue: bool,
 }
 
 impl CompileArgs {
@@ -24,6 +37,10 @@ impl CompileArgs {
         options.wave_size = self.wave;
         options.entry = self.shader.entry.clone();
         options.specialisations = shader.specs().to_vec();
+        options.switches.force_spills = self.force_spills;
+        options.switches.no_optimise = self.no_optimise;
+        options.switches.finish.force_long_branches = self.force_long_branches;
+        options.switches.finish.omit_dual_issue = self.no_dual_issue;
         options
     }
 }

@@ -1,9 +1,11 @@
 //! The subcommands. Each module has an `Args` for clap, whose help ends in an example, and a `run`.
 
+mod compile;
 mod completions;
 mod explain;
-mod run;
 mod regions;
+mod run;
+mod stats;
 
 use crate::outcome::Outcome;
 
@@ -25,8 +27,10 @@ macro_rules! commands {
 }
 
 commands! {
+    Compile => compile,
     Run => run,
     Explain => explain,
+    Stats => stats,
     Regions => regions,
     Completions => completions,
 }

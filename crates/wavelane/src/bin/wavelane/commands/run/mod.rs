@@ -1,12 +1,14 @@
 mod buffers;
 mod element;
 mod npy;
+mod report;
 
 use std::path::PathBuf;
 
-use wavelane::{Binding, Dispatch, Error, ErrorKind, Interpreter, Purpose, Shader};
+use wavelane::{Binding, Compiler, Dispatch, Error, ErrorKind, Interpreter, Purpose, Shader};
 
 use self::buffers::{Buffers, Contents};
+use self::report::Cost;
 use crate::compile_args::{CompileArgs, located};
 use crate::outcome::{Failure, Outcome, Status};
 use crate::{console, files, shader_args};
@@ -38,13 +40,16 @@ pub struct Args {
     #[arg(long = "push-address", value_name = "OFFSET=BINDING", value_parser = pair::<u32, Binding>)]
     pushed_addresses: Vec<(u32, Binding)>,
     /// What runs the kernel
-    #[arg(long, value_enum, default_value = "interpreter")]
+    #[arg(long, value_enum, default_value = "emulator")]
     on: Engine,
+    /// Shows the executed instructions by class, and the source lines where divergence costs most
+    #[arg(long)]
+    profile: bool,
     /// Stops a kernel that has not ended after so many steps
     #[arg(long, value_name = "STEPS", default_value_t = Dispatch::STEP_LIMIT)]
     step_limit: u64,
     /// Prints nothing but errors
-    #[arg(short, long)]
+    #[arg(short, long, conflicts_with = "profile")]
     quiet: bool,
     /// Lets a kind of fault pass
     #[arg(long, value_enum, value_name = "FAULT", value_delimiter = ',', help_heading = INTERPRETER)]
@@ -60,6 +65,8 @@ const INTERPRETER: &str = "Interpreter options";
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 enum Engine {
+    /// Compiles the shader, and executes the code object's bytes
+    Emulator,
     /// Executes the SPIR-V itself and checks it for divergence bugs; --wave may also be 8 or 16
     Interpreter,
 }
@@ -93,6 +100,12 @@ where
 }
 
 pub fn run(args: &Args) -> Outcome {
+    if args.profile && args.on != Engine::Emulator {
+        return Err(Failure::new("--profile counts machine instructions, so it needs --on emulator"));
+    }
+    if (args.undefined || !args.allow.is_empty()) && args.on != Engine::Interpreter {
+        return Err(Failure::new("--allow and --undefined need --on interpreter"));
+    }
     let shader = shader_args::load(&args.file, &args.compile.shader.options(Purpose::Run, false));
     let shader = shader.map_err(|failure| failure.in_file(&args.file))?;
     let mut dispatch = Dispatch::new(args.groups);
@@ -119,8 +132,10 @@ pub fn run(args: &Args) -> Outcome {
         files::write(path, buffers.encode(&dispatch, *binding, path))?;
     }
     if !args.quiet {
-        let text =
-            buffers.describe_changes(&dispatch) + &format!("interpreted `{}`: {} steps\n", cost.entry, cost.steps);
+        let mut text = buffers.describe_changes(&dispatch) + &cost.summary();
+        if let (true, Cost::Emulated(_, profile)) = (args.profile, &cost) {
+            text += &report::profile(profile, shader.module());
+        }
         let text = console::printable(&text);
         if args.saves.iter().any(|save| files::is_standard_stream(&save.1)) {
             console::note(text.trim_end());
@@ -131,16 +146,20 @@ pub fn run(args: &Args) -> Outcome {
     Ok(Status::Done)
 }
 
-fn execute(args: &Args, shader: &Shader, dispatch: &mut Dispatch) -> Result<wavelane::Interpreted, Error> {
+fn execute(args: &Args, shader: &Shader, dispatch: &mut Dispatch) -> Result<Cost, Error> {
     let options = args.compile.options(shader);
     match args.on {
+        Engine::Emulator => {
+            let kernel = Compiler::new().compile(shader.spirv(), &options)?;
+            kernel.emulate(dispatch).map(|profile| Cost::Emulated(Box::new(kernel), profile))
+        }
         Engine::Interpreter => {
             let mut interpreter = Interpreter::default();
             interpreter.divergent_barriers = !args.allow.contains(&Fault::DivergentBarrier);
             interpreter.inactive_lanes = !args.allow.contains(&Fault::InactiveLane);
             interpreter.races = !args.allow.contains(&Fault::Race);
             interpreter.undefined_values = args.undefined;
-            interpreter.run(shader.spirv(), &options, dispatch)
+            interpreter.run(shader.spirv(), &options, dispatch).map(Cost::Interpreted)
         }
     }
 }

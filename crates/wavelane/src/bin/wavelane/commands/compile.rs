@@ -1,0 +1,55 @@
+use std::path::PathBuf;
+
+use wavelane::{Compiler, Listing, Purpose};
+
+use crate::compile_args::{CompileArgs, located};
+use crate::outcome::{Failure, Outcome, Status};
+use crate::{files, shader_args};
+
+/// Compiles a compute shader to an HSA code object
+#[derive(clap::Args)]
+#[command(
+    after_help = "Examples:\n  wavelane compile scan.comp -o scan.hsaco\n  wavelane compile scan.comp --emit asm -o -"
+)]
+pub struct Args {
+    /// The shader, or `-` for standard input
+    file: PathBuf,
+    /// Where to write the result, or `-` for standard output
+    #[arg(short, long, value_name = "OUT")]
+    output: PathBuf,
+    /// What to write
+    #[arg(long, value_enum, default_value = "hsaco")]
+    emit: Emit,
+    #[command(flatten)]
+    compile: CompileArgs,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Emit {
+    /// A code object, for HIP to load
+    Hsaco,
+    /// A complete assembly file, for llvm-mc
+    Asm,
+    /// LLVM's machine IR, for its wait-count and hazard passes
+    Mir,
+    /// Wavelane's own IR, after optimisation
+    Ir,
+}
+
+pub fn run(args: &Args) -> Outcome {
+    files::write(&args.output, compile(args).map_err(|failure| failure.in_file(&args.file))?)?;
+    Ok(Status::Done)
+}
+
+fn compile(args: &Args) -> Result<Vec<u8>, Failure> {
+    let shader = shader_args::load(&args.file, &args.compile.shader.options(Purpose::Run, false))?;
+    let (spirv, options) = (shader.spirv(), args.compile.options(&shader));
+    let list = |listing| Compiler::new().list(spirv, &options, listing).map(String::into_bytes);
+    let bytes = match args.emit {
+        Emit::Hsaco => Compiler::new().compile(spirv, &options).map(|kernel| kernel.code_object().to_vec()),
+        Emit::Asm => list(Listing::Assembly),
+        Emit::Mir => list(Listing::Mir),
+        Emit::Ir => list(Listing::Ir),
+    };
+    bytes.map_err(|error| located(&error, &shader))
+}

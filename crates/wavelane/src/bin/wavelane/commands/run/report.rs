@@ -1,0 +1,85 @@
+//! What a run cost, as text.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use wavelane::{Interpreted, Kernel, Profile, Work};
+use wavelane_spirv::Module;
+
+/// How many source lines the profile shows.
+const COSTLIEST: usize = 10;
+
+pub enum Cost {
+    Emulated(Box<Kernel>, Profile),
+    Interpreted(Interpreted),
+}
+
+fn percent(share: f64) -> String {
+    // Rounding down keeps "100%" for runs in which no lane was ever idle.
+    format!("{}%", (100.0 * share).floor())
+}
+
+impl Cost {
+    pub fn summary(&self) -> String {
+        match self {
+            Self::Emulated(kernel, Profile { waves, total, .. }) => {
+                let (cost, active) = (kernel.statistics(), percent(total.active_share()));
+                format!(
+                    "compiled `{}` for {} wave{}: {} instructions, {} VGPRs, {} SGPRs, {} waves a SIMD\n\
+                     emulated {waves} waves: {} instructions executed, {active} of lanes active\n",
+                    kernel.entry(),
+                    kernel.target(),
+                    kernel.wave_size(),
+                    cost.instructions,
+                    cost.vgprs,
+                    cost.sgprs,
+                    cost.waves_per_simd,
+                    total.instructions,
+                )
+            }
+            Self::Interpreted(Interpreted { entry, subgroup_size, steps, active_share, .. }) => {
+                let active = percent(*active_share);
+                format!(
+                    "interpreted `{entry}` in subgroups of {subgroup_size}: {steps} steps, {active} of lanes active\n"
+                )
+            }
+        }
+    }
+}
+
+pub fn profile(profile: &Profile, module: &Module) -> String {
+    let mut text = format!("\n{:<16}{:>12}{:>8}{:>14}\n", "class", "executed", "share", "lanes active");
+    for (class, work) in &profile.by_class {
+        let share = percent(work.instructions as f64 / profile.total.instructions as f64);
+        let active = if work.active_lanes + work.idle_lanes == 0 { "-".into() } else { percent(work.active_share()) };
+        text += &format!("{class:<16}{:>12}{share:>8}{active:>14}\n", work.instructions);
+    }
+
+    let mut places = BTreeMap::<String, Work>::new();
+    for &(origin, work) in &profile.by_origin {
+        let place = match module.nearest_location(origin) {
+            Some(at) => format!("{}:{}  {}", at.file.name, at.line, at.line_text().unwrap_or_default().trim()),
+            None => module.disassemble(module.inst_at(origin)),
+        };
+        *places.entry(place).or_default() += work;
+    }
+    let mut places: Vec<_> = places.into_iter().filter(|(_, work)| work.idle_lanes > 0).collect();
+    if places.is_empty() {
+        return text + "\nNo lane was ever idle.\n";
+    }
+    places.sort_by_key(|(_, work)| Reverse(work.idle_lanes));
+    text += &format!("\n{:>16}{:>12}{:>14}  where\n", "share of idling", "executed", "lanes active");
+    for (place, work) in places.iter().take(COSTLIEST) {
+        let share = percent(work.idle_lanes as f64 / profile.total.idle_lanes as f64);
+        text += &format!(
+            "{share:>16}{:>12}{:>14}  {}\n",
+            work.instructions,
+            percent(work.active_share()),
+            place.trim_end()
+        );
+    }
+    if module.source_files().is_empty() {
+        text += "\nFor source lines, compile the shader with debug information (-g).\n";
+    }
+    text
+}

@@ -1,0 +1,114 @@
+//! Runs a code object's bytes on the emulator.
+
+use std::collections::BTreeMap;
+
+use wavelane_emu::{Class, CodeObject, Launch, Memory};
+
+use crate::arguments::Placement;
+use crate::{Dispatch, Error, ErrorKind, Kernel};
+
+/// What an emulated run executed. An instruction counts once for a whole wave; these are not timings.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Profile {
+    /// The waves that ran.
+    pub waves: u64,
+    /// The whole run.
+    pub total: Work,
+    /// By the unit that executes them, such as "vector ALU".
+    pub by_class: Vec<(&'static str, Work)>,
+    /// By the word offset of the SPIR-V instruction that they were made for.
+    pub by_origin: Vec<(u32, Work)>,
+}
+
+/// Some executed instructions.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Work {
+    /// How many there were.
+    pub instructions: u64,
+    /// The lanes that were on, summed over the vector instructions among them.
+    pub active_lanes: u64,
+    /// The lanes that were off, which is what divergence costs.
+    pub idle_lanes: u64,
+}
+
+impl Work {
+    /// The share of lanes that were on, from 0 to 1. It is 1 if there was no vector instruction.
+    pub fn active_share(&self) -> f64 {
+        if self.idle_lanes == 0 { 1.0 } else { self.active_lanes as f64 / (self.active_lanes + self.idle_lanes) as f64 }
+    }
+}
+
+impl std::ops::AddAssign for Work {
+    fn add_assign(&mut self, other: Self) {
+        self.instructions += other.instructions;
+        self.active_lanes += other.active_lanes;
+        self.idle_lanes += other.idle_lanes;
+    }
+}
+
+struct Emulated {
+    memory: Memory,
+    /// The position that the next table takes, after the buffers.
+    next: usize,
+}
+
+impl Placement for Emulated {
+    fn address(&self, position: usize) -> u64 {
+        Dispatch::address_at(position)
+    }
+
+    fn upload(&mut self, table: Vec<u8>) -> Result<u64, Error> {
+        let address = self.address(self.next);
+        self.next += 1;
+        self.memory.map("the table of a buffer array", address, table).map_err(Error::dispatch)?;
+        Ok(address)
+    }
+}
+
+impl Kernel {
+    /// Executes the code object's bytes on a strict emulator, which faults wherever hardware would quietly go wrong.
+    ///
+    /// After a fault, the buffers hold what had been stored until then.
+    pub fn emulate(&self, dispatch: &mut Dispatch) -> Result<Profile, Error> {
+        let object = CodeObject::parse(self.code_object()).map_err(Error::shader)?;
+        let mut device = Emulated { memory: Memory::new(), next: dispatch.buffers.len() };
+        let arguments = self.argument_layout().fill(dispatch, &mut device)?;
+        for (position, (binding, bytes)) in dispatch.buffers().enumerate() {
+            device
+                .memory
+                .map(format!("binding {binding}"), device.address(position), bytes.to_vec())
+                .map_err(Error::dispatch)?;
+        }
+        let mut launch = Launch::new(dispatch.groups, self.workgroup_size(), &arguments);
+        launch.step_limit = dispatch.step_limit;
+        let outcome = object.kernels()[0].launch(&launch, &mut device.memory);
+        for (position, (_, bytes)) in dispatch.buffers.iter_mut().enumerate() {
+            *bytes = device.memory.unmap(Dispatch::address_at(position)).unwrap_or_default();
+        }
+        match outcome {
+            Ok(profile) => Ok(self.summarise(&profile)),
+            Err(wavelane_emu::Error::Fault(fault)) => {
+                Err(Error::new(ErrorKind::Fault, &fault).at(self.origin(fault.offset)))
+            }
+            Err(error) => Err(Error::dispatch(error)),
+        }
+    }
+
+    fn summarise(&self, profile: &wavelane_emu::Profile) -> Profile {
+        let (mut total, mut by_class, mut by_origin) =
+            (Work::default(), BTreeMap::<Class, Work>::new(), BTreeMap::new());
+        for site in &profile.sites {
+            let work =
+                Work { instructions: site.executions, active_lanes: site.active_lanes, idle_lanes: site.idle_lanes };
+            total += work;
+            *by_class.entry(site.class).or_default() += work;
+            if let Some(origin) = self.origin(site.offset) {
+                *by_origin.entry(origin).or_default() += work;
+            }
+        }
+        let by_class = by_class.into_iter().map(|(class, work)| (class.name(), work)).collect();
+        Profile { waves: profile.waves, total, by_class, by_origin: by_origin.into_iter().collect() }
+    }
+}
