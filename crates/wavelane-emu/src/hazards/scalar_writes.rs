@@ -1,6 +1,6 @@
 //! Writes to scalar registers that a VALU instruction has read before, on RDNA3 (wave64) and RDNA4.
 
-use wavelane_isa::Format;
+use wavelane_isa::{Format, Op};
 
 use super::Drained;
 use crate::error::{Cause, Outcome};
@@ -67,6 +67,10 @@ impl ScalarWrites {
                     self.unsafe_from_salu = 0;
                 }
                 self.write(writes, false);
+                // LLVM looks for a mask read no further back than the start of a function.
+                if step.inst().op == Op::SSwappcB64 && self.trigger == Trigger::MaskRead {
+                    self.armed = 0;
+                }
             }
         }
         Ok(())

@@ -1,0 +1,106 @@
+//! No bytes make the loader or the emulator panic or hang.
+//!
+//! `WAVELANE_FUZZ_SECONDS` makes the test with clang's code run for that long, on new seeds.
+
+use std::time::{Duration, Instant, SystemTime};
+
+use wavelane_emu::{CodeObject, Launch, Memory};
+use wavelane_isa::{Flags, Format, Op};
+
+use crate::clang::{self, entry_offset};
+use crate::coverage::sample;
+use crate::harness::{Machine, Random, bytes_of, inst};
+
+/// Loads the bytes, and runs one kernel with whatever it asks for. Gives how many instructions ran, if it ended.
+fn load_and_run(file: &[u8], name: &str, random: &mut Random) -> Option<u64> {
+    let object = CodeObject::parse(file).map_err(|error| error.to_string()).ok()?;
+    let kernel = object.kernel(name).unwrap_or(&object.kernels()[0]);
+    let mut memory = Memory::new();
+    let mut buffer = |name| memory.allocate(name, bytes_of((0..4096).map(|_| random.bits() as u32))).unwrap();
+    let kernarg = [buffer("in"), buffer("out")].map(u64::to_le_bytes).concat();
+    let mut launch = Launch::new([2, 1, 1], kernel.required_group_size.unwrap_or([1; 3]), &kernarg);
+    launch.step_limit = 3000;
+    kernel.launch(&launch, &mut memory).map_err(|error| error.to_string()).ok().map(|profile| profile.instructions())
+}
+
+/// Changes a few places: in the code, in the headers and metadata before it, or anywhere.
+fn mutant(file: &[u8], entry: usize, random: &mut Random) -> Vec<u8> {
+    let mut file = file.to_vec();
+    let (start, length) =
+        [(entry, 600), (entry, 2400), (0, 600), (0, entry), (0, file.len())][random.below(5) as usize];
+    for _ in 0..=random.below(3) {
+        let at = (start + random.below(length as u32) as usize).min(file.len() - 8);
+        match random.below(8) {
+            0 => file[at] = random.bits() as u8,
+            1 => file[at & !3..][..4].copy_from_slice(&(random.bits() as u32).to_le_bytes()),
+            2 => file[at..][..1 << random.below(4)].fill([0, 0x7f, 0x80, 0xff][random.below(4) as usize]),
+            _ => file[at] ^= 1 << random.below(8),
+        }
+    }
+    if random.below(50) == 0 {
+        file.truncate(random.below(file.len() as u32) as usize);
+    }
+    file
+}
+
+/// Random arithmetic on registers that hold extreme values.
+fn arithmetic(machine: Machine, random: &mut Random) -> Vec<u8> {
+    use wavelane_isa::Operand::{Const, Sgpr, Vcc, VccHi, Vgpr};
+    const EXTREMES: [u32; 8] = [0, 1, 32, 0x7fff_ffff, 0x8000_0000, u32::MAX, 0x7f80_0000, 0x7ff0_0000];
+    let mut value = || Const(EXTREMES.get(random.below(12) as usize).copied().unwrap_or(random.bits() as u32));
+    let vectors = [1, 32, 33].into_iter().chain(48..62).map(|number| (Op::VMovB32, Vgpr(number)));
+    let scalars = (48..62).map(Sgpr).chain([Vcc, VccHi]).map(|register| (Op::SMovB32, register));
+    let mut body: Vec<_> = vectors.chain(scalars).map(|(mov, to)| inst(mov, to, &[value()])).collect();
+    let computes = |op: &Op| {
+        let alu = op.format().is_valu() || matches!(op.format(), Format::Sop2 | Format::Sopc | Format::Sop1);
+        alu && machine.target.has(*op)
+            && !op.is(Flags::READS_M0)
+            && !op.name().contains("pc_")
+            && !op.name().contains("idx")
+    };
+    let ops = std::iter::repeat_with(|| Op::ALL[random.below(Op::ALL.len() as u32) as usize]).filter(computes);
+    body.extend(ops.take(60).map(|op| sample(op, machine)));
+    machine.kernel(&body).guarded().code_object()
+}
+
+/// Tries mutants of a file's kernel, and gives how many ran to their end. A panic names the seed.
+fn mutants(file: &[u8], name: &str, seeds: std::ops::Range<u64>) -> usize {
+    let entry = entry_offset(file, name);
+    let ends = |&seed: &u64| {
+        let attempt = || load_and_run(&mutant(file, entry, &mut Random(seed)), name, &mut Random(seed)).is_some();
+        std::panic::catch_unwind(attempt).unwrap_or_else(|_| panic!("seed {seed} of `{name}`"))
+    };
+    seeds.filter(ends).count()
+}
+
+#[test]
+fn mutants_of_random_arithmetic_end_or_fail_cleanly() {
+    let (mut random, mut ended) = (Random(3), 0);
+    for machine in Machine::all() {
+        for round in 0..10 {
+            ended += mutants(&arithmetic(machine, &mut random), "snippet", 30 * round..30 * round + 30);
+        }
+    }
+    assert!((200..1900).contains(&ended), "{ended} of 2100 ran to their end");
+}
+
+#[test]
+#[ignore = "needs clang-22"]
+fn mutants_of_clangs_kernels_end_or_fail_cleanly() {
+    let seconds = std::env::var("WAVELANE_FUZZ_SECONDS").ok().map(|seconds| seconds.parse().unwrap());
+    let mut random = Random(seconds.map_or(4, |_| SystemTime::UNIX_EPOCH.elapsed().unwrap().as_secs()));
+    let files: Vec<_> = Machine::all().map(|machine| (machine, clang::build(machine, "-O3"))).collect();
+    let (deadline, mut tried, mut ended) = (Instant::now() + Duration::from_secs(seconds.unwrap_or(0)), 0, 0);
+    while tried == 0 || Instant::now() < deadline {
+        for (machine, file) in &files {
+            for kernel in CodeObject::parse(file).unwrap().kernels() {
+                let seed = random.bits() >> 1;
+                ended += mutants(file, &kernel.name, seed..seed + 10);
+                ended += mutants(&arithmetic(*machine, &mut random), "snippet", seed..seed + 30);
+                tried += 40;
+            }
+        }
+    }
+    eprintln!("{ended} of {tried} mutants ran to their end");
+    assert!(ended > tried / 10 && ended < tried);
+}

@@ -1,0 +1,11 @@
+// Some tests print their figures, for `--show-output`.
+#![allow(clippy::print_stderr)]
+
+mod clang;
+mod coverage;
+mod fuzz;
+mod harness;
+mod host;
+mod semantics;
+mod solver;
+mod traps;
