@@ -93,7 +93,6 @@ impl Amdgpu {
     fn intrinsic(&self, name: &str, arguments: &[Token], site: &Site) -> Option<Behaviour> {
         let fills_waves = |lanes: u64| lanes.is_multiple_of(self.wave_size);
         let is_fixed_id = self.workgroup_size.is_some_and(|[x, y, z]| match name {
-            "workitem.id.x" => x == 1,
             "workitem.id.y" => y == 1 || fills_waves(x),
             "workitem.id.z" => z == 1 || fills_waves(x * y),
             _ => false,
