@@ -3,11 +3,12 @@
 use wavelane_spirv::Module;
 
 use crate::passes::Passes;
-use crate::{Builder, Error, ErrorKind, Kernel, Options};
+use crate::{Builder, Error, Importer, Kernel, Options};
 
 /// Holds the front end's buffers. Keep one to compile many kernels.
 #[derive(Debug, Default)]
 pub struct Frontend {
+    importer: Importer,
     builder: Builder,
     passes: Passes,
     kernel: Kernel,
@@ -15,8 +16,10 @@ pub struct Frontend {
 
 impl Frontend {
     /// Makes a kernel of one of the module's entry points.
-    pub fn lower(&mut self, _module: &Module, _options: &Options) -> Result<&Kernel, Error> {
-        Err(Error::new(ErrorKind::Unsupported, None, "reading SPIR-V into the IR"))
+    pub fn lower(&mut self, module: &Module, options: &Options) -> Result<&Kernel, Error> {
+        self.builder.optimise = options.optimise;
+        self.importer.import(module, options, &mut self.builder)?;
+        Ok(self.finish())
     }
 
     /// Makes a kernel of what `build` builds, which must close every construct that it opens.

@@ -21,7 +21,7 @@ pub use divergence::Divergence;
 pub use draft::Hint;
 pub use evaluate::evaluate;
 pub use frontend::Frontend;
-pub use import::{Error, ErrorKind, Options};
+pub use import::{Error, ErrorKind, Importer, Options};
 pub use interface::*;
 pub use kernel::*;
 pub use op::*;

@@ -1,0 +1,191 @@
+//! Lays out the kernel's arguments, as `docs/kernel-arguments.md` describes, and finds each buffer in them.
+
+use spirv::{Decoration, StorageClass};
+use wavelane_spirv::Id;
+use wavelane_spirv::raw::Inst;
+
+use super::expr::Expr;
+use super::pointers::{Pointer, Root};
+use super::survey::Uses;
+use super::types::{Kind, Scalar, TypeId};
+use super::{Import, Result, limits};
+use crate::{Access, Address, Argument, ArgumentKind, BufferSlot, Coherence, Space};
+
+/// What the importer has learnt about the kernel as a whole.
+#[derive(Default)]
+pub(super) struct Launch {
+    /// The offsets of the global variables that the entry point uses.
+    pub variables: Vec<u32>,
+    pub workgroup_size_constant: Option<Id>,
+    pub push_constant_bytes: u32,
+    pub push_constant_offset: u32,
+    pub uses_workgroup_count: bool,
+    pub workgroup_count_offset: u32,
+    /// Each constant in the constant data, with its type and its offset.
+    pub tables: Vec<(Id, TypeId, u32)>,
+}
+
+/// A buffer variable. Those of one set and binding are given the same description before any is used.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Binding {
+    /// The offset of its instruction.
+    variable: u32,
+    place: (u32, u32),
+    /// How many buffers: 1 unless it is an array, and 0 for an array of no fixed length.
+    count: u32,
+    is_array: bool,
+    min_bytes: u32,
+    written: bool,
+    aliased: bool,
+    measured: bool,
+    /// Of its first argument.
+    offset: u32,
+}
+
+impl<'a> Import<'a> {
+    pub(super) fn note_buffer(&mut self, variable: Inst<'a>, class: StorageClass) -> Result {
+        let (id, module, ty) = (variable.id(), self.module, self.variable_type(variable)?);
+        let binding = module.decoration(id, Decoration::Binding).ok_or_else(|| self.invalid("has no binding"))?;
+        let (block, count) = match self.ty(ty).kind {
+            Kind::Array(elements) => (elements.ty, elements.length),
+            _ => (ty, 1),
+        };
+        let is_storage = match self.ty(block).kind {
+            Kind::Array(_) => return Err(self.unsupported("arrays of arrays of buffers")),
+            Kind::Struct { id, .. } if class == StorageClass::Uniform => {
+                module.has_decoration(id, Decoration::BufferBlock)
+            }
+            _ => class == StorageClass::StorageBuffer,
+        };
+        let (uses, members) = (self.state.survey.uses(id), self.state.types.members(block));
+        let may_be_written_unseen = self.state.survey.variable_pointers
+            && is_storage
+            && !module.has_decoration(id, Decoration::NonWritable)
+            && (members.is_empty() || !members.iter().all(|member| member.read_only));
+        self.state.bindings.push(Binding {
+            variable: variable.offset(),
+            place: (module.decoration(id, Decoration::DescriptorSet).unwrap_or(0), binding),
+            count,
+            is_array: block != ty,
+            min_bytes: self.ty(block).bytes,
+            written: uses.has(Uses::WRITTEN) || self.state.survey.filling(id).is_some() || may_be_written_unseen,
+            aliased: module.has_decoration(id, Decoration::Aliased),
+            measured: uses.has(Uses::MEASURED),
+            offset: 0,
+        });
+        Ok(())
+    }
+
+    pub(super) fn lay_out_arguments(&mut self) -> Result {
+        let mut bindings = std::mem::take(&mut self.state.bindings);
+        bindings.sort_unstable_by_key(|binding| (binding.place, binding.variable));
+        let mut buffers = 0u32;
+        for group in bindings.chunk_by_mut(|a, b| a.place == b.place) {
+            let shared = group.iter().fold(group[0], |all, one| Binding {
+                count: if all.count == 0 || one.count == 0 { 0 } else { all.count.max(one.count) },
+                min_bytes: all.min_bytes.max(one.min_bytes),
+                written: all.written || one.written,
+                aliased: all.aliased || one.aliased,
+                measured: all.measured || one.measured,
+                ..all
+            });
+            buffers = buffers.saturating_add(shared.count.max(1));
+            if buffers > limits::BUFFERS {
+                return Err(self.limit(format_args!("the kernel uses more than {} buffers", limits::BUFFERS)));
+            }
+            let offset = self.add_buffer_arguments(shared);
+            for one in group {
+                *one = Binding { variable: one.variable, is_array: one.is_array, offset, ..shared };
+            }
+        }
+        if self.launch.push_constant_bytes > 0 {
+            let bytes = self.launch.push_constant_bytes.next_multiple_of(4);
+            self.launch.push_constant_offset = self.add_argument(ArgumentKind::PushConstants, bytes, 8);
+        }
+        if self.launch.uses_workgroup_count {
+            self.launch.workgroup_count_offset = self.add_argument(ArgumentKind::WorkgroupCount(0), 4, 8);
+            self.add_argument(ArgumentKind::WorkgroupCount(1), 4, 4);
+            self.add_argument(ArgumentKind::WorkgroupCount(2), 4, 4);
+        }
+        self.state.bindings = bindings;
+        self.define_buffers()
+    }
+
+    fn add_buffer_arguments(&self, buffers: Binding) -> u32 {
+        let Binding { place: (set, binding), written, min_bytes, .. } = buffers;
+        let offset = self.builder().interface.argument_bytes;
+        if buffers.count == 0 {
+            self.add_argument(ArgumentKind::BufferTable { set, binding }, 8, 8);
+        }
+        for slot in (0..buffers.count).map(|element| BufferSlot { set, binding, element }) {
+            self.add_argument(ArgumentKind::Buffer { slot, writable: written, min_bytes }, 8, 8);
+            if buffers.measured {
+                self.add_argument(ArgumentKind::BufferSize(slot), 8, 8);
+            }
+        }
+        offset
+    }
+
+    fn add_argument(&self, kind: ArgumentKind, size: u32, align: u32) -> u32 {
+        let interface = &mut self.builder().interface;
+        let offset = interface.argument_bytes.next_multiple_of(align);
+        interface.arguments.push(Argument { offset, size, kind });
+        interface.argument_bytes = offset + size;
+        offset
+    }
+
+    fn define_buffers(&mut self) -> Result {
+        // A write through a device address may reach any buffer that admits to having aliases.
+        let addresses = self.module.addressing_model() == Some(spirv::AddressingModel::PhysicalStorageBuffer64);
+        let alias_written = addresses || self.state.bindings.iter().any(|binding| binding.aliased && binding.written);
+        for index in 0..self.state.bindings.len() {
+            let binding = self.state.bindings[index];
+            let variable = self.module.inst_at(binding.variable);
+            self.set_origin(binding.variable);
+            let is_coherent = |decoration: wavelane_spirv::raw::Decoration<'_>| {
+                matches!(decoration.kind, Some(Decoration::Coherent | Decoration::Volatile))
+            };
+            let coherence = match binding.written || binding.aliased && alias_written {
+                _ if self.module.decorations(variable.id()).any(is_coherent) => Coherence::Device,
+                true => Coherence::Plain,
+                false => Coherence::Constant,
+            };
+            let root = if binding.is_array {
+                Root::Buffers(index as u32)
+            } else {
+                self.buffer(index as u32, self.emit.word(0))
+            };
+            let pointer = Pointer { coherence, ..self.pointer_to_variable(variable, root)? };
+            let entry = self.state.values.add_pointer(pointer);
+            self.state.values.set_global(variable.id(), entry);
+        }
+        Ok(())
+    }
+
+    /// One of the buffers of the binding at `index`.
+    pub(super) fn buffer(&self, index: u32, element: Expr<'a>) -> Root {
+        let Binding { count, measured, offset, .. } = self.state.bindings[index as usize];
+        let stride = if measured || count == 0 { 16 } else { 8 };
+        if let Some(element) = element.as_constant().filter(|&element| element < count.into()) {
+            let (at, mut builder) = (offset + element as u32 * stride, self.builder());
+            return Root::Buffer { base: builder.argument64(at), size: measured.then(|| builder.argument(at + 8)) };
+        }
+        let (scaled, mut builder) = (element * stride, self.builder());
+        let (table, start) =
+            if count == 0 { (builder.argument64(offset), 0) } else { (builder.argument_address(), offset) };
+        let mut load = |at: u32, bytes| {
+            let access = Access { space: Space::Global, bytes, align: 4, coherence: Coherence::Constant };
+            builder.load(access, Address { base: Some(table), offset: scaled.value, imm: (start + at) as i32 })
+        };
+        Root::Buffer { base: load(0, 8), size: measured.then(|| load(8, 4)) }
+    }
+
+    /// The scalar at a byte of the arguments.
+    pub(super) fn argument(&self, byte: u32, scalar: Scalar) -> Expr<'a> {
+        if scalar.bytes() == 8 {
+            return self.emit.build(scalar, |builder| builder.argument64(byte & !3));
+        }
+        let word = self.emit.build(Scalar::I32, |builder| builder.argument(byte & !3));
+        if byte.is_multiple_of(4) { word } else { word >> (byte % 4 * 8) }.stored_as(scalar)
+    }
+}

@@ -1,0 +1,63 @@
+//! The built-in variables of a compute shader. A workgroup fills its waves in the order of `LocalInvocationIndex`.
+
+use spirv::BuiltIn;
+
+use super::expr::Expr;
+use super::types::Scalar;
+use super::{Import, Result};
+
+impl<'a> Import<'a> {
+    pub(super) fn workgroup_lanes(&self) -> u32 {
+        self.builder().interface.workgroup_size.iter().product()
+    }
+
+    pub(super) fn lane(&self) -> Expr<'a> {
+        self.emit.build(Scalar::I32, |builder| builder.lane_id())
+    }
+
+    pub(super) fn local_index(&self) -> Expr<'a> {
+        let size = self.builder().interface.workgroup_size;
+        let terms = [(0, 1), (1, size[0]), (2, size[0] * size[1])].into_iter().filter(|&(axis, _)| size[axis] > 1);
+        let terms = terms.map(|(axis, stride)| self.local_id(axis as u32) * stride);
+        terms.reduce(|sum, term| sum + term).unwrap_or_else(|| self.emit.word(0))
+    }
+
+    fn local_id(&self, axis: u32) -> Expr<'a> {
+        self.emit.build(Scalar::I32, |builder| builder.local_id(axis))
+    }
+
+    pub(super) fn built_in(&self, built_in: BuiltIn, component: u32) -> Result<Expr<'a>> {
+        let (emit, wave_size, axis) = (self.emit, self.options.wave_size, component.min(2));
+        let size = self.builder().interface.workgroup_size[axis as usize];
+        let workgroup = || emit.build(Scalar::I32, |builder| builder.workgroup_id(axis));
+        Ok(match built_in {
+            BuiltIn::NumWorkgroups => self.argument(self.launch.workgroup_count_offset + 4 * axis, Scalar::I32),
+            BuiltIn::WorkgroupSize => emit.word(size),
+            BuiltIn::WorkgroupId => workgroup(),
+            BuiltIn::LocalInvocationId => self.local_id(axis),
+            BuiltIn::GlobalInvocationId => workgroup() * size + self.local_id(axis),
+            BuiltIn::LocalInvocationIndex => self.local_index(),
+            BuiltIn::SubgroupSize => emit.word(wave_size),
+            BuiltIn::NumSubgroups => emit.word(self.workgroup_lanes().div_ceil(wave_size)),
+            BuiltIn::SubgroupId if self.workgroup_lanes() <= wave_size => emit.word(0),
+            BuiltIn::SubgroupId => self.local_index().read_first() >> wave_size.ilog2(),
+            BuiltIn::SubgroupLocalInvocationId => self.lane(),
+            BuiltIn::DeviceIndex => emit.word(0),
+            BuiltIn::SubgroupEqMask => self.lane_mask(component, |one, lane| one << lane),
+            BuiltIn::SubgroupGeMask => self.lane_mask(component, |one, lane| -one << lane),
+            BuiltIn::SubgroupGtMask => self.lane_mask(component, |one, lane| !one << lane),
+            BuiltIn::SubgroupLeMask => self.lane_mask(component, |one, lane| !(!one << lane)),
+            BuiltIn::SubgroupLtMask => self.lane_mask(component, |one, lane| !(-one << lane)),
+            _ => return Err(self.unsupported(format_args!("the built-in variable {built_in:?}"))),
+        })
+    }
+
+    fn lane_mask(&self, word: u32, mask: fn(Expr<'a>, Expr<'a>) -> Expr<'a>) -> Expr<'a> {
+        self.ballot_word(mask(self.emit.constant(self.ballot_type(), 1), self.lane()), word)
+    }
+}
+
+/// Whether a built-in variable has a bit for each lane. Old compilers declare those as one 64-bit integer.
+pub(super) fn is_lane_mask(built_in: BuiltIn) -> bool {
+    (BuiltIn::SubgroupEqMask..=BuiltIn::SubgroupLtMask).contains(&built_in)
+}

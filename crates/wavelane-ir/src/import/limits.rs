@@ -1,0 +1,18 @@
+//! Bounds on what a module may ask for. `docs/limits.md` states them for users.
+
+/// Instructions read and scalars handled, with every call inlined.
+pub(super) const WORK: usize = 1 << 22;
+/// Operations built.
+pub(super) const OPERATIONS: usize = 1 << 21;
+/// Open calls and constructs. A loop takes up to three, and a selection one.
+pub(super) const NESTING: usize = 1 << 13;
+/// Composite types within one another. The functions that recurse over a type rely on this.
+pub(super) const TYPE_DEPTH: u8 = u8::MAX;
+/// Scalars in a composite that is handled whole.
+pub(super) const SCALARS: u32 = 1 << 16;
+pub(super) const SHARED_BYTES: u32 = 1 << 16;
+pub(super) const LOCAL_BYTES: u32 = 1 << 17;
+pub(super) const CONSTANT_DATA_BYTES: usize = 1 << 24;
+pub(super) const PUSH_CONSTANT_BYTES: u32 = 1 << 12;
+pub(super) const BUFFERS: u32 = 1 << 12;
+pub(super) const WORKGROUP_LANES: u32 = 1 << 10;

@@ -1,0 +1,296 @@
+//! Pointers, which are followed while compiling. One becomes a number only if it is stored, chosen or compared.
+
+use spirv::{BuiltIn, Op, StorageClass};
+use wavelane_spirv::Id;
+
+use super::expr::Expr;
+use super::types::{Class, Kind, MatrixLayout, Scalar, TypeId};
+use super::values::{Entry, Object, Operation};
+use super::{Import, Result};
+use crate::{Address, Coherence, Slot, Space, Value, Variable};
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Pointer {
+    /// The pointer's own type.
+    pub ty: TypeId,
+    pub pointee: TypeId,
+    pub root: Root,
+    /// The part of the distance from the root that is not constant: an unsigned word.
+    pub offset: Option<Value>,
+    /// The part that is constant. It counts bytes, or scalars where the root has no bytes.
+    pub imm: i64,
+    /// A power of two that divides the root's address plus `offset`.
+    pub align: u8,
+    pub layout: MatrixLayout,
+    pub coherence: Coherence,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Root {
+    /// A local that is only ever indexed by constants, by its first scalar.
+    Variables(Variable),
+    BuiltIn(BuiltIn),
+    Slot(Slot),
+    /// The kernel's constant data.
+    Table,
+    PushConstants,
+    Shared,
+    /// An array of buffers, by its index among the bindings.
+    Buffers(u32),
+    /// A buffer's address, and the low word of its size. It is smaller than 4 GiB.
+    Buffer {
+        base: Value,
+        size: Option<Value>,
+    },
+    /// Any address in global memory.
+    Address(Value),
+}
+
+impl Pointer {
+    pub fn new(ty: TypeId, pointee: TypeId, root: Root) -> Self {
+        let align = match root {
+            Root::Shared | Root::Table => 16,
+            Root::Address(_) => 1,
+            _ => 4,
+        };
+        let (layout, coherence) = (MatrixLayout::default(), Coherence::Plain);
+        Pointer { ty, pointee, root, offset: None, imm: 0, align, layout, coherence }
+    }
+
+    /// A power of two, up to 16, that divides the whole address.
+    pub fn alignment(&self) -> u32 {
+        alignment(self.align.into(), self.imm as u32)
+    }
+
+    /// Whether the root is made of scalars of fixed types, where memory is made of bytes.
+    pub fn is_local(&self) -> bool {
+        matches!(self.root, Root::Variables(_) | Root::BuiltIn(_) | Root::Slot(_) | Root::Table)
+    }
+}
+
+/// The alignment of a multiple of `align` plus a multiple of `step`.
+#[inline]
+pub(super) fn alignment(align: u32, step: u32) -> u32 {
+    1 << (align | step).trailing_zeros()
+}
+
+impl<'a> Import<'a> {
+    #[inline]
+    pub(super) fn pointer(&mut self, id: Id) -> Result<Pointer> {
+        match self.entry(id)? {
+            Entry::Pointer(index) => Ok(self.state.values.pointers[index as usize]),
+            Entry::Object(object) => self.object_as_pointer(object),
+            other => Err(self.misuse(id, other, "a pointer")),
+        }
+    }
+
+    #[inline]
+    pub(super) fn define_pointer(&mut self, id: Id, pointer: Pointer) -> Result {
+        let entry = self.state.values.add_pointer(pointer);
+        self.define_entry(id, entry);
+        Ok(())
+    }
+
+    /// What a pointer type points to.
+    pub(super) fn pointee(&self, ty: TypeId) -> Result<TypeId> {
+        match self.ty(ty).kind {
+            Kind::Pointer { pointee, .. } => pointee.map_or(Ok(TypeId::VOID), |id| self.type_id(id)),
+            _ => Err(self.mismatch()),
+        }
+    }
+
+    fn object_as_pointer(&self, object: Object) -> Result<Pointer> {
+        let Kind::Pointer { class, .. } = self.ty(object.ty).kind else { return Err(self.mismatch()) };
+        let (address, pointee) = (self.scalars(object)[0], self.pointee(object.ty)?);
+        match class {
+            StorageClass::PhysicalStorageBuffer | StorageClass::StorageBuffer => {
+                Ok(Pointer::new(object.ty, pointee, Root::Address(address)))
+            }
+            StorageClass::Workgroup => {
+                Ok(Pointer { offset: Some(address), align: 1, ..Pointer::new(object.ty, pointee, Root::Shared) })
+            }
+            _ => Err(self.unsupported(format_args!("variable pointers to the {class:?} storage class"))),
+        }
+    }
+
+    pub(super) fn pointer_as_object(&mut self, pointer: Pointer) -> Result<Object> {
+        match pointer.root {
+            Root::Shared | Root::Address(_) => {}
+            Root::Buffer { .. } if self.state.survey.variable_pointers => {}
+            _ => return Err(self.invalid("uses as a value a pointer that cannot vary")),
+        }
+        let address = self.whole_address(pointer)?;
+        self.collect(pointer.ty, &[address])
+    }
+
+    /// The address as one number.
+    pub(super) fn whole_address(&self, pointer: Pointer) -> Result<Expr<'a>> {
+        let (_, Address { base, offset, imm }) = self.address(pointer)?;
+        let offset = self.emit.wrap(Scalar::I32, offset);
+        let sum = base.map_or(offset, |base| self.emit.wrap(Scalar::I64, base) + offset.resize(false, Scalar::I64));
+        Ok(sum + self.emit.constant(sum.scalar, imm as u64))
+    }
+
+    /// Leaves room in `imm` for the offsets of the scalars that follow.
+    #[inline]
+    pub(super) fn address(&self, pointer: Pointer) -> Result<(Space, Address)> {
+        const LARGEST_IMM: u64 = 1 << 30;
+        let mut builder = self.builder();
+        let (space, mut base, mut imm) = match pointer.root {
+            Root::Shared => (Space::Shared, None, pointer.imm),
+            Root::Buffer { base, .. } | Root::Address(base) => (Space::Global, Some(base), pointer.imm),
+            Root::Table => (Space::Global, Some(builder.constant_data()), pointer.imm),
+            Root::PushConstants => {
+                let imm = pointer.imm.wrapping_add(self.launch.push_constant_offset.into());
+                (Space::Global, Some(builder.argument_address()), imm)
+            }
+            _ => return Err(self.invalid("needs a pointer into a buffer or into shared memory")),
+        };
+        if let Some(base) = base.as_mut().filter(|_| imm.unsigned_abs() > LARGEST_IMM) {
+            let distance = builder.constant64(std::mem::take(&mut imm) as u64);
+            *base = builder.add(*base, distance);
+        }
+        Ok((space, Address { base, offset: pointer.offset.unwrap_or_else(|| builder.constant(0)), imm: imm as i32 }))
+    }
+
+    pub(super) fn access_chain(&mut self, op: Op, operation: Operation<'_>) -> Result {
+        use Op::*;
+        let is_untyped = !matches!(op, AccessChain | InBoundsAccessChain | PtrAccessChain | InBoundsPtrAccessChain);
+        let (mut pointer, mut indices);
+        if is_untyped {
+            let [ty, base] = self.operands(operation)?;
+            (pointer, indices) = (self.pointer(base)?, &operation.operands[2..]);
+            pointer = self.retype(pointer, self.type_id(ty)?)?;
+        } else {
+            let [base] = self.operands(operation)?;
+            (pointer, indices) = (self.pointer(base)?, &operation.operands[1..]);
+        }
+        if !matches!(op, AccessChain | InBoundsAccessChain | UntypedAccessChainKHR | UntypedInBoundsAccessChainKHR) {
+            let (&element, rest) = indices.split_first().ok_or_else(|| self.invalid("has too few operands"))?;
+            self.step_sideways(&mut pointer, element)?;
+            indices = rest;
+        }
+        for &index in indices {
+            self.step_into(&mut pointer, index)?;
+        }
+        self.define_pointer(operation.id, Pointer { ty: operation.ty, ..pointer })
+    }
+
+    /// The same place, seen as another type.
+    #[inline]
+    pub(super) fn retype(&mut self, pointer: Pointer, pointee: TypeId) -> Result<Pointer> {
+        if pointer.is_local() {
+            self.expect_type(pointer.pointee, pointee)?;
+            return Ok(pointer);
+        }
+        Ok(Pointer { pointee, ..pointer })
+    }
+
+    /// The distance between the objects that a pointer may step over.
+    pub(super) fn pointer_stride(&self, pointer: Pointer) -> u32 {
+        match self.ty(pointer.ty).kind {
+            Kind::Pointer { stride: Some(stride), .. } => stride,
+            _ => self.ty(pointer.pointee).natural_stride(),
+        }
+    }
+
+    fn step_sideways(&mut self, pointer: &mut Pointer, element: Id) -> Result {
+        let (element, stride) = (self.scalar(element, Class::Int)?, self.pointer_stride(*pointer));
+        match pointer.root {
+            _ if element.as_constant() == Some(0) => return Ok(()),
+            _ if pointer.is_local() => return Err(self.unsupported("pointer arithmetic on a local variable")),
+            // The step may be backwards, so it must wrap within the one word.
+            Root::Buffer { .. } | Root::PushConstants if element.as_constant().is_none() => {
+                let imm = self.emit.word(pointer.imm as u32);
+                pointer.align = pointer.alignment() as u8;
+                pointer.imm = 0;
+                self.add_offset(pointer, imm);
+            }
+            _ => {}
+        }
+        self.advance(pointer, element, stride, false);
+        Ok(())
+    }
+
+    #[inline]
+    fn step_into(&mut self, pointer: &mut Pointer, index: Id) -> Result {
+        let counts_scalars = matches!(pointer.root, Root::Variables(_) | Root::BuiltIn(_));
+        let Some(elements) = self.state.types.elements(pointer.pointee, pointer.layout) else {
+            let index = usize::try_from(self.constant_operand(index)?).unwrap_or(usize::MAX);
+            let member = self.state.types.members(pointer.pointee).get(index);
+            let member = member.ok_or_else(|| self.invalid("names a member that the type lacks"))?;
+            pointer.imm =
+                pointer.imm.wrapping_add(if counts_scalars { member.first_scalar } else { member.offset }.into());
+            (pointer.pointee, pointer.layout) = (member.ty, member.layout);
+            if member.coherent {
+                pointer.coherence = Coherence::Device;
+            }
+            return Ok(());
+        };
+        let index = self.scalar(index, Class::Int)?;
+        pointer.pointee = elements.ty;
+        match (pointer.root, index.as_constant()) {
+            (Root::Buffers(binding), _) => pointer.root = self.buffer(binding, index.resize(true, Scalar::I32)),
+            // An index that is out of range is valid, as long as the code never runs.
+            (_, Some(index)) if pointer.is_local() => {
+                let stride = if counts_scalars { self.ty(elements.ty).count } else { elements.stride };
+                pointer.imm += index.min(elements.length.saturating_sub(1).into()) as i64 * i64::from(stride);
+            }
+            _ if counts_scalars => return Err(self.invalid("has an index that is neither a constant nor computed")),
+            _ => self.advance(pointer, index, elements.stride, elements.length != 0),
+        }
+        Ok(())
+    }
+
+    /// Moves by a signed `index` times `stride`. If `is_bounded`, the product is known to fit an unsigned word.
+    #[inline]
+    fn advance(&self, pointer: &mut Pointer, index: Expr<'a>, stride: u32, is_bounded: bool) {
+        if let Some(bits) = index.as_constant() {
+            let unused = 64 - index.scalar.bits();
+            pointer.imm = pointer.imm.wrapping_add(((bits << unused) as i64 >> unused).wrapping_mul(stride.into()));
+            return;
+        }
+        pointer.align = alignment(pointer.align.into(), stride) as u8;
+        if let Root::Address(base) = pointer.root {
+            let bound = if index.scalar == Scalar::I32 { self.builder().upper_bound(index.value) } else { u32::MAX };
+            let is_small = pointer.offset.is_none() && u64::from(bound) * u64::from(stride) < 1 << 31;
+            if !is_bounded && !is_small {
+                let distance = index.resize(true, Scalar::I64) * stride;
+                pointer.root = Root::Address((self.emit.wrap(Scalar::I64, base) + distance).value);
+                return;
+            }
+        }
+        self.add_offset(pointer, index.resize(true, Scalar::I32) * stride);
+    }
+
+    #[inline]
+    fn add_offset(&self, pointer: &mut Pointer, distance: Expr<'a>) {
+        pointer.offset =
+            Some(pointer.offset.map_or(distance, |offset| self.emit.wrap(Scalar::I32, offset) + distance).value);
+    }
+
+    pub(super) fn array_length(&mut self, op: Op, operation: Operation<'_>) -> Result {
+        let (pointer, member) = if op == Op::ArrayLength {
+            let [pointer, member] = self.operands(operation)?;
+            (self.pointer(pointer)?, member)
+        } else {
+            let [pointee, pointer, member] = self.operands(operation)?;
+            (Pointer { pointee: self.type_id(pointee)?, ..self.pointer(pointer)? }, member)
+        };
+        let Root::Buffer { size: Some(size), .. } = pointer.root else {
+            return Err(self.unsupported("the length of an array behind a variable pointer or a device address"));
+        };
+        let member = self.state.types.members(pointer.pointee).get(member as usize).ok_or_else(|| self.mismatch())?;
+        let Kind::Array(elements) = self.ty(member.ty).kind else { return Err(self.mismatch()) };
+        let (size, start) = (self.emit.wrap(Scalar::I32, size), member.offset.wrapping_add(pointer.imm as u32));
+        let length = (size.binary(crate::Op::MaxU, start) - start) / elements.stride;
+        self.define_from(operation, &[length.resize(false, self.scalar_of(operation.ty)?.as_int())])
+    }
+
+    pub(super) fn pointer_difference(&mut self, operation: Operation<'_>) -> Result {
+        let [first] = self.operands(operation)?;
+        let (pointer, to) = (self.pointer(first)?, self.scalar_of(operation.ty)?.as_int());
+        let stride = self.pointer_stride(pointer).max(1);
+        self.map(operation, Class::Int, |[a, b]| (a - b).divide(true, a.like(stride)).resize(true, to))
+    }
+}

@@ -1,0 +1,172 @@
+//! A quick look at how an entry point's functions use each variable, before any of them is read in earnest.
+//!
+//! Pointers that may be derived from one another, by access chains, copies and calls, share one record.
+
+use spirv::{Capability, GlslStd450Op, Op};
+use wavelane_spirv::raw::{Function, Inst};
+use wavelane_spirv::{Id, Module};
+
+use super::Result;
+
+/// A set of the ways in which a variable is used.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Uses(u8);
+
+impl Uses {
+    pub const NAMED: Uses = Uses(1);
+    pub const WRITTEN: Uses = Uses(2 | 1);
+    /// With an index that is not a constant.
+    pub const INDEXED: Uses = Uses(4 | 1);
+    /// By `OpArrayLength`.
+    pub const MEASURED: Uses = Uses(8 | 1);
+
+    #[inline]
+    pub fn has(self, uses: Uses) -> bool {
+        self.0 & uses.0 == uses.0
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+struct Record {
+    /// The id whose record counts for this one, or 0.
+    parent: Id,
+    /// A composite constant that one instruction stores to this very variable. That store is not among the `uses`.
+    filling: Id,
+    uses: Uses,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Survey {
+    records: Vec<Record>,
+    pending: Vec<Id>,
+    /// Whether pointers to buffers may be chosen at run time, where they cannot be followed.
+    pub variable_pointers: bool,
+}
+
+impl Survey {
+    pub fn run(&mut self, entry: Function<'_>) -> Result {
+        let module = entry.module();
+        self.records.clear();
+        self.records.resize(module.bound() as usize, Record::default());
+        self.variable_pointers = module.capabilities().any(|capability| {
+            use Capability::*;
+            matches!(capability, VariablePointers | VariablePointersStorageBuffer | UntypedPointersKHR)
+        });
+        self.pending.clear();
+        self.reach(entry.id());
+        while let Some(id) = self.pending.pop() {
+            for inst in module.function(id)?.insts() {
+                self.visit(module, inst)?;
+            }
+        }
+        Ok(())
+    }
+
+    pub fn uses(&mut self, id: Id) -> Uses {
+        let root = self.root(id);
+        self.records[root].uses
+    }
+
+    pub fn filling(&self, variable: Id) -> Option<Id> {
+        Some(self.records[variable as usize].filling).filter(|&id| id != 0)
+    }
+
+    #[inline]
+    fn visit(&mut self, module: &Module, inst: Inst<'_>) -> Result {
+        let Some(op) = inst.op() else { return Ok(()) };
+        match (op, inst.operands()) {
+            (Op::Load | Op::AtomicLoad, &[pointer, ..]) => self.note(pointer, Uses::NAMED),
+            (Op::Store, &[pointer, value, ..]) => self.store(module, pointer, value),
+            (Op::AccessChain | Op::InBoundsAccessChain | Op::CopyObject, [base, indices @ ..])
+            | (Op::UntypedAccessChainKHR | Op::UntypedInBoundsAccessChainKHR, [_, base, indices @ ..]) => {
+                let is_constant = |&id: &Id| module.get(id).is_some_and(is_scalar_constant);
+                self.unite(inst.id(), *base);
+                self.note(*base, if indices.iter().all(is_constant) { Uses::NAMED } else { Uses::INDEXED });
+            }
+            (Op::PtrAccessChain | Op::InBoundsPtrAccessChain, &[base, ..])
+            | (Op::UntypedPtrAccessChainKHR | Op::UntypedInBoundsPtrAccessChainKHR, &[_, base, ..]) => {
+                self.unite(inst.id(), base);
+                self.note(base, Uses::INDEXED);
+            }
+            (Op::FunctionCall, [callee, arguments @ ..]) => {
+                for (parameter, &argument) in module.function(*callee)?.parameters().zip(arguments) {
+                    self.unite(parameter.id(), argument);
+                    self.note(argument, Uses::NAMED);
+                }
+                self.reach(*callee);
+            }
+            (Op::CopyMemory | Op::CopyMemorySized, &[target, source, ..]) => {
+                self.note(target, Uses::WRITTEN);
+                self.note(source, Uses::NAMED);
+            }
+            (Op::ArrayLength, &[pointer, ..]) | (Op::UntypedArrayLengthKHR, &[_, pointer, ..]) => {
+                self.note(pointer, Uses::MEASURED);
+            }
+            (Op::ExtInst, &[_, number, _, pointer])
+                if [GlslStd450Op::Modf as u32, GlslStd450Op::Frexp as u32].contains(&number)
+                    && !module.is_non_semantic(inst) =>
+            {
+                self.note(pointer, Uses::WRITTEN)
+            }
+            (_, &[pointer, ..]) if super::atomics::is_atomic(op) => self.note(pointer, Uses::WRITTEN),
+            _ => {}
+        }
+        if self.variable_pointers && !module.is_non_semantic(inst) {
+            module.visit_ids(inst, |id| self.note(id, Uses::NAMED));
+        }
+        Ok(())
+    }
+
+    fn reach(&mut self, function: Id) {
+        if !self.uses(function).has(Uses::NAMED) {
+            self.note(function, Uses::NAMED);
+            self.pending.push(function);
+        }
+    }
+
+    #[inline]
+    fn store(&mut self, module: &Module, pointer: Id, value: Id) {
+        let is = |id: Id, op: Op| module.get(id).is_some_and(|inst| inst.is(op));
+        if is(value, Op::ConstantComposite) && is(pointer, Op::Variable) && self.filling(pointer).is_none() {
+            self.records[pointer as usize].filling = value;
+            self.note(pointer, Uses::NAMED);
+        } else {
+            self.note(pointer, Uses::WRITTEN);
+        }
+    }
+
+    #[inline]
+    fn note(&mut self, id: Id, uses: Uses) {
+        let root = self.root(id);
+        self.records[root].uses.0 |= uses.0;
+    }
+
+    #[inline]
+    fn unite(&mut self, derived: Id, base: Id) {
+        let (derived, base) = (self.root(derived), self.root(base));
+        if derived != base {
+            self.records[derived].parent = base as Id;
+            self.records[base].uses.0 |= self.records[derived].uses.0;
+        }
+    }
+
+    /// Ids that are out of range share the record of 0, which is no id.
+    #[inline]
+    fn root(&mut self, id: Id) -> usize {
+        let mut index = if (id as usize) < self.records.len() { id as usize } else { 0 };
+        while index != 0
+            && let parent @ 1.. = self.records[index].parent
+        {
+            if let grandparent @ 1.. = self.records[parent as usize].parent {
+                self.records[index].parent = grandparent;
+            }
+            index = self.records[index].parent as usize;
+        }
+        index
+    }
+}
+
+#[inline]
+fn is_scalar_constant(inst: Inst<'_>) -> bool {
+    matches!(inst.op(), Some(Op::Constant | Op::SpecConstant | Op::SpecConstantOp | Op::ConstantNull))
+}
