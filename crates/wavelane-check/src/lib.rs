@@ -1,1 +1,30 @@
-//! Internal to Wavelane: finds divergence bugs in SPIR-V.
+//! Internal to Wavelane: finds divergence bugs in SPIR-V. The `wavelane` crate offers the stable part.
+//!
+//! `graph` turns an entry point into scalars in SSA form. `analysis` finds what is uniform there at one scope, for each
+//! call site. `rules` says what each instruction requires, `faults` compares the two, and `trace` finds the reasons.
+#![warn(missing_docs)]
+
+mod analysis;
+mod error;
+mod explain;
+mod faults;
+mod finding;
+mod fix;
+mod graph;
+mod names;
+mod opcodes;
+mod options;
+mod rules;
+mod scope;
+mod shader;
+mod sources;
+mod trace;
+
+pub use error::{Error, Result};
+pub use explain::{Explanation, Subject, Verdict, branch_uniformity, explain};
+pub use faults::check;
+pub use finding::{Cause, CauseKind, Finding, Line, Place, Severity};
+pub use fix::fix;
+pub use options::Options;
+pub use rules::Rule;
+pub use scope::{Scope, Uniformity};

@@ -1,0 +1,198 @@
+//! Integer and Boolean operations on facts.
+
+use super::fact::Fact;
+use super::range::{Range, mask, sign_extend};
+use super::spread::Spread;
+use crate::graph::Integer;
+
+/// The result of `operation` on two operands of `bits` bits.
+pub(crate) fn apply(operation: Integer, bits: u8, a: Fact, b: Fact) -> Fact {
+    let operand = |fact: Fact, bits| Fact { range: fact.defined().range.within(bits), spread: fact.spread };
+    let is_shift = matches!(operation, Integer::ShiftLeft | Integer::ShiftRight { .. });
+    let (a, b) = (operand(a, bits), operand(b, if is_shift { 64 } else { bits }));
+    let uniform = (a.is_uniform() && b.is_uniform()).then_some(Spread::UNIFORM);
+    let result_bits = match operation {
+        Integer::Convert { to, .. } => to,
+        Integer::Less { .. } | Integer::Equal => 1,
+        _ => bits,
+    };
+    let range = range(operation, bits, a.range, b.range).unwrap_or(Range::up_to(mask(result_bits)));
+    Fact::new(range, spread(operation, bits, a, b).or(uniform), result_bits)
+}
+
+fn range(operation: Integer, bits: u8, a: Range, b: Range) -> Option<Range> {
+    let wrapping = |low, high| Some(Range::wrapping(low, high, bits));
+    let decided = |always: bool, never: bool| (always || never).then(|| Range::exactly(always.into()));
+    let both = a.constant().zip(b.constant());
+    let ones_up_to = |value: u64| u64::MAX.checked_shr(value.leading_zeros()).unwrap_or(0);
+    let ((a_low, a_high), (b_low, b_high)) =
+        (a.bounds(operation.is_signed(), bits), b.bounds(operation.is_signed(), bits));
+    let shift = b.constant().filter(|&amount| amount < bits.into());
+    match operation {
+        Integer::Add => wrapping(a_low + b_low, a_high + b_high),
+        Integer::Subtract => wrapping(a_low - b_high, a_high - b_low),
+        Integer::Multiply => wrapping(a_low.checked_mul(b_low)?, a_high.checked_mul(b_high)?),
+        Integer::Divide { .. } if a_low >= 0 && b_low > 0 => wrapping(a_low / b_high, a_high / b_low),
+        Integer::Remainder { .. } if a_low >= 0 && b_low > 0 => {
+            let exact = b_low == b_high && a_low / b_low == a_high / b_low;
+            if exact { wrapping(a_low % b_low, a_high % b_low) } else { wrapping(0, a_high.min(b_high - 1)) }
+        }
+        Integer::Divide { .. } | Integer::Remainder { .. } => None,
+        Integer::ShiftLeft => wrapping(a_low << shift?, a_high << shift?),
+        Integer::ShiftRight { .. } => match shift {
+            Some(amount) => wrapping(a_low >> amount, a_high >> amount),
+            None => wrapping(a_low.min(0), a_high.max(0)),
+        },
+        Integer::And => Some(match both {
+            Some((a, b)) => Range::exactly(a & b),
+            None => Range::up_to(a.high.min(b.high).min(b.constant().map_or(b.high, |b| b & ones_up_to(a.high)))),
+        }),
+        Integer::Or => Some(match both {
+            Some((a, b)) => Range::exactly(a | b),
+            None => Range { low: a.low.max(b.low), high: ones_up_to(a.high | b.high) },
+        }),
+        Integer::Xor => Some(both.map_or(Range::up_to(ones_up_to(a.high | b.high)), |(a, b)| Range::exactly(a ^ b))),
+        Integer::Minimum { .. } => wrapping(a_low.min(b_low), a_high.min(b_high)),
+        Integer::Maximum { .. } => wrapping(a_low.max(b_low), a_high.max(b_high)),
+        Integer::Less { .. } => decided(a_high < b_low, a_low >= b_high),
+        Integer::Equal => decided(both.is_some_and(|(a, b)| a == b), a.high < b.low || b.high < a.low),
+        Integer::Convert { to, .. } => Some(Range::wrapping(a_low, a_high, to)),
+    }
+}
+
+fn spread(operation: Integer, bits: u8, a: Fact, b: Fact) -> Option<Spread> {
+    let loose = |fact: Fact| fact.spread.or_else(|| Spread::between(fact.range.low, fact.range.high));
+    let factor = |fact: Fact| fact.range.constant().map(|value| sign_extend(value, bits));
+    let power = || b.range.constant().filter(|&amount| amount < 31).map(|amount| 1 << amount);
+    let divisor = |signed| factor(b).filter(|&divisor| divisor > 0 && a.range.bounds(signed, bits).0 >= 0);
+    let is_below = |a: Fact, b: Fact, signed| a.range.bounds(signed, bits).1 <= b.range.bounds(signed, bits).0;
+    match operation {
+        Integer::Add | Integer::Subtract if a.spread.is_none() && b.spread.is_none() => None,
+        Integer::Add => loose(a)?.add(loose(b)?),
+        Integer::Subtract => loose(a)?.add(loose(b)?.scale(-1)?),
+        Integer::Multiply => match (factor(a), factor(b)) {
+            (Some(factor), _) => b.spread?.scale(factor),
+            (_, Some(factor)) => a.spread?.scale(factor),
+            _ => (a.is_uniform() && b.is_uniform()).then_some(a.spread?.product(b.spread?)),
+        },
+        Integer::Divide { signed } => a.spread?.divide(divisor(signed)?),
+        Integer::Remainder { signed } => a.spread?.remainder(divisor(signed)?),
+        Integer::ShiftLeft => a.spread?.scale(power()?),
+        Integer::ShiftRight { signed } if a.range.bounds(signed, bits).0 >= 0 => a.spread?.divide(power()?),
+        Integer::ShiftRight { .. } => a.spread?.shares_quotient(power()?).then_some(Spread::UNIFORM),
+        Integer::And => masked(a, b).or_else(|| masked(b, a)),
+        Integer::Or | Integer::Xor if fills_zeros(a, b) || fills_zeros(b, a) => loose(a)?.add(loose(b)?),
+        Integer::Or | Integer::Xor => None,
+        Integer::Minimum { signed } if is_below(a, b, signed) => a.spread,
+        Integer::Minimum { signed } if is_below(b, a, signed) => b.spread,
+        Integer::Maximum { signed } if is_below(a, b, signed) => b.spread,
+        Integer::Maximum { signed } if is_below(b, a, signed) => a.spread,
+        Integer::Minimum { .. } | Integer::Maximum { .. } => {
+            a.spread?.join(b.spread?).filter(|_| a.is_uniform() && b.is_uniform())
+        }
+        Integer::Less { .. } => loose(a)?.agrees_on_less(loose(b)?).then_some(Spread::UNIFORM),
+        Integer::Equal => loose(a)?.agrees_on_equal(loose(b)?).then_some(Spread::UNIFORM),
+        Integer::Convert { signed, to } => {
+            let (low, high) = a.range.bounds(signed, bits);
+            a.spread.filter(|_| low >= 0 && high <= mask(to.min(bits)).into() && high < mask(bits).into())
+        }
+    }
+}
+
+/// `value & bits`, where `bits` is a constant.
+fn masked(value: Fact, bits: Fact) -> Option<Spread> {
+    let (spread, bits) = (value.spread?, bits.range.constant()?);
+    if bits < 1 << 30 && (bits + 1).is_power_of_two() {
+        return spread.remainder(bits as i64 + 1);
+    }
+    let step = 1 << bits.trailing_zeros().min(30);
+    spread.shares_quotient(step).then_some(Spread::multiple_of(step))
+}
+
+/// Whether all set bits of `low` lie below those of the uniform `high`.
+fn fills_zeros(high: Fact, low: Fact) -> bool {
+    high.spread.is_some_and(|spread| low.range.high < 1 << spread.divisor().trailing_zeros().min(30))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::analysis::spread::LaneId;
+
+    fn concrete(operation: Integer, a: u32, b: u32) -> Option<u32> {
+        let read = |value: u32| if operation.is_signed() { i64::from(value as i32) } else { value.into() };
+        Some(match operation {
+            Integer::Add => a.wrapping_add(b),
+            Integer::Subtract => a.wrapping_sub(b),
+            Integer::Multiply => a.wrapping_mul(b),
+            Integer::Divide { .. } => read(a).checked_div(read(b))? as u32,
+            Integer::Remainder { .. } => read(a).checked_rem(read(b))? as u32,
+            Integer::ShiftLeft => a.checked_shl(b)?,
+            Integer::ShiftRight { .. } => (read(a) >> Some(b).filter(|&b| b < 32)?) as u32,
+            Integer::And => a & b,
+            Integer::Or => a | b,
+            Integer::Xor => a ^ b,
+            Integer::Minimum { .. } => read(a).min(read(b)) as u32,
+            Integer::Maximum { .. } => read(a).max(read(b)) as u32,
+            Integer::Less { .. } => (read(a) < read(b)).into(),
+            Integer::Equal => (a == b).into(),
+            Integer::Convert { .. } => a,
+        })
+    }
+
+    #[test]
+    fn no_fact_is_refuted_by_running_eight_lanes() {
+        let mut state = 1u64;
+        let mut random = move |below: usize| {
+            state = state.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
+            (state >> 33) as usize % below
+        };
+        let mut proofs = 0;
+        for _ in 0..20_000 {
+            let (group, parameter) = (random(9) as u32, (random(40) as u32).wrapping_sub(20));
+            let lanes = |step, range| Fact::new(range, Spread::lanes(step, 8, LaneId::Local(0)), 32);
+            let mut pool: Vec<(Fact, [u32; 8])> = vec![
+                (lanes(0, Range::up_to(7)), std::array::from_fn(|lane| lane as u32)),
+                (lanes(8, Range::up_to(1 << 20)), std::array::from_fn(|lane| group * 8 + lane as u32)),
+                (Fact::UNIFORM, [parameter; 8]),
+                (Fact::VARYING, std::array::from_fn(|_| random(64) as u32)),
+            ];
+            pool.extend([0, 1, 2, 3, 4, 7, 8, 16, !0, !7].map(|value| (Fact::constant(value.into(), 32), [value; 8])));
+            for _ in 0..12 {
+                let signed = random(2) == 1;
+                let operations = [
+                    Integer::Add,
+                    Integer::Subtract,
+                    Integer::Multiply,
+                    Integer::Divide { signed },
+                    Integer::Remainder { signed },
+                    Integer::ShiftLeft,
+                    Integer::ShiftRight { signed },
+                    Integer::And,
+                    Integer::Or,
+                    Integer::Xor,
+                    Integer::Minimum { signed },
+                    Integer::Maximum { signed },
+                    Integer::Less { signed },
+                    Integer::Equal,
+                ];
+                let operation = operations[random(operations.len())];
+                let (a, b) = (pool[random(pool.len())], pool[random(pool.len())]);
+                let results: Option<Vec<_>> = (0..8).map(|lane| concrete(operation, a.1[lane], b.1[lane])).collect();
+                let Some(Ok(values)) = results.map(<[u32; 8]>::try_from) else { continue };
+                let fact = apply(operation, 32, a.0, b.0);
+                let case = || format!("{operation:?} of {a:?} and {b:?} gives {fact:?}, but {values:?}");
+                assert!(values.iter().all(|&value| fact.range.contains(value.into())), "{}", case());
+                assert!(!fact.is_uniform() || values == [values[0]; 8], "{}", case());
+                proofs += usize::from(fact.is_uniform() && !a.0.is_uniform() && fact.range.constant().is_none());
+                let is_boolean = matches!(operation, Integer::Less { .. } | Integer::Equal);
+                let overflows_odd_step = operation == Integer::Multiply && values.iter().any(|&value| value > 1 << 30);
+                if !is_boolean && !overflows_odd_step {
+                    let other = pool[random(pool.len())].0;
+                    pool.push((if random(4) == 0 { fact.join(other) } else { fact }, values));
+                }
+            }
+        }
+        assert!(proofs > 1000, "only {proofs} results were uniform without uniform operands");
+    }
+}

@@ -1,0 +1,152 @@
+//! Finds what is uniform at one scope.
+//!
+//! A function is analysed once for each distinct set of facts about its inputs, which gives an [`Instance`]. In each,
+//! `solver` propagates ranges and lane offsets along the edges that can be taken, and `control` has
+//! `wavelane-uniformity` add what divergent branches do to values and to flow.
+
+mod built_ins;
+mod control;
+mod fact;
+mod frames;
+mod guards;
+mod instance;
+mod integer;
+mod races;
+mod range;
+mod schedule;
+mod solver;
+mod spread;
+mod strict;
+
+use std::collections::HashMap;
+
+pub(crate) use built_ins::uniform_within;
+pub(crate) use fact::Fact;
+pub(crate) use frames::{Frame, Frames};
+pub(crate) use instance::{Instance, InstanceId, Reason};
+pub(crate) use integer::apply;
+pub(crate) use races::Stability;
+pub(crate) use range::mask;
+use schedule::Schedule;
+
+use crate::Scope;
+use crate::graph::{Function, Graph, Holder, Port};
+use crate::shader::Shader;
+
+/// How many instances of a function may differ in any fact, and how many in uniformity and flags alone. Further calls
+/// share one instance, so that no call graph makes their number explode.
+const EXACT_INSTANCES: usize = 64;
+const COARSE_INSTANCES: usize = 192;
+/// Once the instances hold this many nodes in all, further calls share as well.
+const MAX_INSTANCE_NODES: usize = 1 << 21;
+
+/// What the analyses of one shader at different scopes have in common.
+pub(crate) struct Program<'a> {
+    pub shader: &'a Shader<'a>,
+    pub graph: &'a Graph,
+    schedules: Vec<Schedule>,
+    /// By access.
+    pub stability: Vec<Stability>,
+}
+
+impl<'a> Program<'a> {
+    pub fn new(shader: &'a Shader<'a>, graph: &'a Graph) -> Self {
+        let schedules = graph.functions.iter().map(Schedule::new).collect();
+        let mut program = Self { shader, graph, schedules, stability: Vec::new() };
+        program.stability = races::classify(&program, None);
+        program
+    }
+
+    pub fn has_races(&self) -> bool {
+        self.stability.iter().any(|stability| matches!(stability, Stability::Racy { .. }))
+    }
+
+    /// Looks again at the loads that seem to race, without the code that constants rule out.
+    pub fn refine(&mut self) {
+        self.stability = races::classify(self, Some(&self.analyse(self.shader.invocation_group())));
+    }
+
+    pub fn analyse(&self, scope: Scope) -> Analysis<'_> {
+        let mut analysis = Analysis {
+            program: self,
+            scope,
+            promises: strict::Promises::new(self, scope),
+            instances: Vec::new(),
+            contexts: self.graph.functions.iter().map(|_| Contexts::default()).collect(),
+            node_count: 0,
+            root: 0,
+        };
+        let root = self.graph.functions.len() - 1;
+        let inputs = self.graph.functions[root].inputs.iter().map(|&port| self.on_entry(port)).collect();
+        analysis.root = analysis.instance_for(root, inputs);
+        analysis
+    }
+
+    fn on_entry(&self, Port { holder, leaf }: Port) -> Fact {
+        let Shader { module, types, entry, .. } = self.shader;
+        match holder {
+            _ if entry.is_none() => Fact::VARYING,
+            Holder::Global(variable) => match module.get(variable).and_then(|variable| variable.operand(1).ok()) {
+                Some(initialiser) => {
+                    let value = types.constant(initialiser).and_then(|leaves| *leaves.get(leaf as usize)?);
+                    value.map_or(Fact::UNIFORM, |value| Fact::constant(value, 64))
+                }
+                None => Fact::UNDEFINED,
+            },
+            _ => Fact::UNIFORM,
+        }
+    }
+}
+
+pub(crate) struct Analysis<'a> {
+    pub program: &'a Program<'a>,
+    pub scope: Scope,
+    /// Set if only what core SPIR-V promises may be assumed.
+    promises: Option<strict::Promises>,
+    instances: Vec<Instance>,
+    /// By function.
+    contexts: Vec<Contexts>,
+    node_count: usize,
+    pub root: InstanceId,
+}
+
+#[derive(Default)]
+struct Contexts {
+    instances: HashMap<Vec<Fact>, InstanceId>,
+    /// What holds of all the calls that share an instance.
+    shared: Option<Vec<Fact>>,
+}
+
+impl<'a> Analysis<'a> {
+    pub fn instance(&self, id: InstanceId) -> &Instance {
+        &self.instances[id as usize]
+    }
+
+    pub fn function(&self, id: InstanceId) -> &'a Function {
+        &self.program.graph.functions[self.instance(id).function]
+    }
+
+    fn instance_for(&mut self, function: usize, mut inputs: Vec<Fact>) -> InstanceId {
+        let contexts = &mut self.contexts[function];
+        let count = contexts.instances.len();
+        if let Some(&known) = contexts.instances.get(&inputs) {
+            return known;
+        } else if count >= COARSE_INSTANCES || self.node_count > MAX_INSTANCE_NODES {
+            let shared = contexts.shared.get_or_insert_with(|| vec![Fact::UNIFORM; inputs.len()]);
+            shared.iter_mut().zip(inputs).for_each(|(shared, input)| *shared = shared.join(input.coarse()));
+            inputs = shared.clone();
+        } else if count >= EXACT_INSTANCES {
+            let is_flag = |fact: &Fact| matches!(fact.range.constant(), Some(0 | 1));
+            inputs.iter_mut().filter(|input| !is_flag(input)).for_each(|input| *input = input.coarse());
+        }
+        if let Some(&known) = contexts.instances.get(&inputs) {
+            return known;
+        }
+        let instance = solver::solve(self, function, &inputs);
+        self.node_count += self.program.graph.functions[function].nodes.len();
+        self.instances.push(instance);
+        let id = self.instances.len() as InstanceId - 1;
+        self.contexts[function].instances.insert(inputs, id);
+        id
+    }
+}

@@ -1,0 +1,163 @@
+//! Finds the requirements that a shader does not meet, and reports them.
+
+use std::collections::HashMap;
+
+use wavelane_spirv::Module;
+
+use crate::analysis::{Analysis, Frames, Program};
+use crate::rules::{self, Requirement};
+use crate::shader::Shader;
+use crate::sources::Sources;
+use crate::trace::{Start, Tracer};
+use crate::{CauseKind, Finding, Options, Result, Scope, graph};
+
+/// A requirement that is not met in one frame of an analysis.
+pub(crate) struct Fault<'a> {
+    pub shader: &'a Shader<'a>,
+    pub requirement: &'a Requirement,
+    analysis: &'a Analysis<'a>,
+    frames: &'a Frames,
+    frame: usize,
+    start: Start,
+}
+
+/// The divergence bugs in a module's entry points, in the order of their source lines.
+pub fn check(module: &Module, options: &Options) -> Result<Vec<Finding>> {
+    let sources = Sources::new(module);
+    let tracer = Tracer::new(&sources);
+    let mut findings: Vec<Finding> = Vec::new();
+    // Inlining and unrolling make many copies of one fault.
+    let (mut known, mut seen) = (HashMap::new(), std::collections::HashSet::new());
+    for_each_fault(module, options, &sources, |Fault { shader, requirement, analysis, frames, frame, start }| {
+        let Requirement { rule, severity, inst, .. } = *requirement;
+        let wording = (requirement.describe)(shader, module.inst_at(inst), requirement);
+        if !seen.insert((inst, wording.message.clone())) {
+            return;
+        }
+        let (causes, position) = (tracer.causes(analysis, frames, frame, start), sources.position(inst));
+        let blamed = causes.iter().find(|cause| matches!(cause.kind, CauseKind::Branch | CauseKind::Source));
+        let origin = position.is_none().then(|| blamed.map_or(inst, |cause| cause.place.offset));
+        let index = *known.entry((position, origin, wording.message.clone())).or_insert(findings.len());
+        if let Some(first) = findings.get_mut(index) {
+            first.repeats += 1;
+            return;
+        }
+        let entry = shader.entry.map(|entry| entry.name.to_string()).unwrap_or_default();
+        let rules::Wording { message, label, help } = wording;
+        findings.push(Finding {
+            rule,
+            severity,
+            message,
+            entry,
+            place: sources.place(inst),
+            label,
+            causes,
+            help,
+            repeats: 0,
+        });
+    })?;
+    findings.sort_by_cached_key(|finding| (sources.position(finding.place.offset), finding.place.offset, finding.rule));
+    Ok(findings)
+}
+
+pub(crate) fn for_each_fault(
+    module: &Module,
+    options: &Options,
+    sources: &Sources<'_>,
+    mut visit: impl FnMut(Fault<'_>),
+) -> Result<()> {
+    for shader in Shader::all(module, options)? {
+        let shader = &shader?;
+        let requirements = rules::requirements(shader);
+        if requirements.is_empty() {
+            continue;
+        }
+        let graph = graph::lower(shader, &requirements, false)?;
+        let mut program = Program::new(shader, &graph);
+        // A closer look at races costs a second analysis, which most shaders do without.
+        for is_last in [false, true] {
+            let survey = Survey::new(&program, &requirements);
+            if is_last || survey.faults().next().is_none() || !program.has_races() {
+                let is_allowed = |fault: &Fault<'_>| sources.allows(fault.requirement.inst, fault.requirement.rule);
+                survey.faults().filter(|fault| !is_allowed(fault)).for_each(&mut visit);
+                break;
+            }
+            program.refine();
+        }
+    }
+    Ok(())
+}
+
+/// The analyses of a shader at the scopes that its requirements name.
+struct Survey<'a> {
+    requirements: &'a [Requirement],
+    passes: Vec<Pass<'a>>,
+}
+
+struct Pass<'a> {
+    analysis: Analysis<'a>,
+    frames: Frames,
+    /// By requirement: the first frame that does not meet it at this scope.
+    failures: Vec<Option<(usize, Start)>>,
+}
+
+impl<'a> Survey<'a> {
+    fn new(program: &'a Program<'a>, requirements: &'a [Requirement]) -> Self {
+        let mut survey = Self { requirements, passes: Vec::new() };
+        for (index, requirement) in requirements.iter().enumerate() {
+            for scope in [requirement.scope].into_iter().chain(requirement.alternative) {
+                if survey.pass(scope).is_none() {
+                    survey.passes.push(Pass::new(program, requirements, scope));
+                }
+                if survey.pass(scope).is_some_and(|pass| pass.failures[index].is_none()) {
+                    break;
+                }
+            }
+        }
+        survey
+    }
+
+    fn pass(&self, scope: Scope) -> Option<&Pass<'a>> {
+        self.passes.iter().find(|pass| pass.analysis.scope == scope)
+    }
+
+    fn faults(&self) -> impl Iterator<Item = Fault<'_>> {
+        self.requirements.iter().enumerate().filter_map(|(index, requirement)| {
+            let Pass { analysis, frames, failures } = self.pass(requirement.scope)?;
+            let (frame, start) = failures[index]?;
+            if let Some(scope) = requirement.alternative {
+                self.pass(scope)?.failures[index]?;
+            }
+            Some(Fault { shader: analysis.program.shader, requirement, analysis, frames, frame, start })
+        })
+    }
+}
+
+impl<'a> Pass<'a> {
+    fn new(program: &'a Program<'a>, requirements: &[Requirement], scope: Scope) -> Self {
+        let analysis = program.analyse(scope);
+        let (frames, mut failures) = (analysis.frames(), vec![None; requirements.len()]);
+        for (index, frame) in frames.iter().enumerate() {
+            let instance = analysis.instance(frame.instance);
+            for site in analysis.function(frame.instance).sites.iter().filter(|site| instance.is_live(site.block)) {
+                let requirement = &requirements[site.requirement];
+                if failures[site.requirement].is_some()
+                    || (requirement.scope != scope && requirement.alternative != Some(scope))
+                {
+                    continue;
+                }
+                let start = match site.operand {
+                    None => {
+                        (frame.is_parted || instance.parting(site.block).is_some()).then_some(Start::Flow(site.block))
+                    }
+                    Some(node) if instance.fact(node).is_uniform() => None,
+                    Some(node) => {
+                        (!analysis.is_guarded(frame.instance, site.block, node)).then_some(Start::Value(node))
+                    }
+                };
+                failures[site.requirement] = start.map(|start| (index, start));
+            }
+        }
+        Self { analysis, frames, failures }
+    }
+}

@@ -1,0 +1,119 @@
+//! What the checker reports, as plain data.
+
+use std::fmt;
+
+use crate::Rule;
+
+/// One divergence bug.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Finding {
+    /// The rule that is broken.
+    pub rule: Rule,
+    /// How bad it is.
+    pub severity: Severity,
+    /// What is wrong, in one line.
+    pub message: String,
+    /// The entry point that reaches it.
+    pub entry: String,
+    /// The instruction at fault.
+    pub place: Place,
+    /// What that instruction needs.
+    pub label: String,
+    /// The chain from the instruction back to the source of divergence.
+    pub causes: Vec<Cause>,
+    /// What to do about it.
+    pub help: String,
+    /// How many more instructions have this fault, on the same line or, without lines, for the same cause.
+    pub repeats: usize,
+}
+
+/// How bad a [`Finding`] is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Severity {
+    /// Allowed by the specification or on most devices. A note does not fail a check.
+    Note,
+    /// A result is undefined, or the shader is not portable.
+    Warning,
+    /// The behaviour is undefined.
+    Error,
+}
+
+/// One link in the chain that explains a divergence.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Cause {
+    /// The part that it plays.
+    pub kind: CauseKind,
+    /// What happens there.
+    pub message: String,
+    /// Where it happens.
+    pub place: Place,
+}
+
+/// The part that a [`Cause`] plays.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum CauseKind {
+    /// A call on the way.
+    Call,
+    /// A branch at which invocations part.
+    Branch,
+    /// The return, kill, break or continue that keeps them apart.
+    Exit,
+    /// A value that passes the divergence on.
+    Value,
+    /// Where the divergence comes from.
+    Source,
+    /// A write that races with the source.
+    Write,
+}
+
+/// An instruction, and where it comes from.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Place {
+    /// The name of its function.
+    pub function: String,
+    /// The instruction in SPIR-V assembly.
+    pub instruction: String,
+    /// Its offset in the module, in words.
+    pub offset: u32,
+    /// Its source line, if the module has debug info.
+    pub line: Option<Line>,
+}
+
+/// A position in a source file.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Line {
+    /// The file's name, as the shader compiler was given it.
+    pub source: String,
+    /// From 1.
+    pub number: u32,
+    /// From 1, if the module gives one.
+    pub column: Option<u32>,
+}
+
+impl fmt::Display for Severity {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Note => "note",
+            Self::Warning => "warning",
+            Self::Error => "error",
+        })
+    }
+}
+
+impl fmt::Display for CauseKind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Call => "call",
+            Self::Branch => "branch",
+            Self::Exit => "exit",
+            Self::Value => "value",
+            Self::Source => "source",
+            Self::Write => "write",
+        })
+    }
+}

@@ -1,0 +1,226 @@
+//! Inputs, buffers, images and shared memory.
+
+use spirv::{BuiltIn, Decoration, Dim, Op as Spirv, StorageClass};
+use wavelane_spirv::Id;
+use wavelane_spirv::raw::Inst;
+
+use super::lower::Builder;
+use super::places::{Place, Storage};
+use super::{Access, Event, Kind, Location, NodeId, Op, Origin, root_variable};
+use crate::Result;
+
+/// Deeper paths are cut short, which only makes them overlap more.
+const MAX_PATH: usize = 8;
+
+/// A place that is not tracked.
+#[derive(Clone)]
+pub(super) struct Memory {
+    location: Location,
+    /// Which resource of an array.
+    pub descriptor: NodeId,
+    pub address: NodeId,
+    /// The first struct on the way, and the member taken.
+    member: Option<(Id, u32)>,
+    is_read_only: bool,
+    is_volatile: bool,
+}
+
+impl Memory {
+    /// What lies behind a pointer that is not known to come from a variable.
+    pub fn behind(class: StorageClass, ty: Id, descriptor: NodeId, address: NodeId) -> Self {
+        let root = (class == StorageClass::PhysicalStorageBuffer).then_some(ty);
+        let location = Location { class, root, path: Vec::new() };
+        Self { location, descriptor, address, member: None, is_read_only: false, is_volatile: false }
+    }
+
+    /// An untyped pointer may view its variable as any type, so that paths no longer tell parts apart.
+    pub fn forget_path(&mut self) {
+        self.location.path = vec![None; MAX_PATH];
+    }
+}
+
+impl Builder<'_> {
+    pub(super) fn global(&mut self, variable: Id, class: StorageClass, ty: Id) -> Memory {
+        let zero = self.constant(0, 32);
+        let has = |id, decoration| self.module.has_decoration(id, decoration);
+        let is_uniform_buffer =
+            class == StorageClass::Uniform && !has(self.types.strip_arrays(ty), Decoration::BufferBlock);
+        Memory {
+            location: Location { class, root: Some(variable), path: Vec::new() },
+            is_read_only: is_uniform_buffer || has(variable, Decoration::NonWritable),
+            is_volatile: has(variable, Decoration::Volatile),
+            ..Memory::behind(class, ty, zero, zero)
+        }
+    }
+
+    /// Moves to a member or an element of `ty`. The index is either a `constant` or a `node`.
+    pub(super) fn step_in_memory(&mut self, memory: &mut Memory, ty: Id, constant: Option<u64>, node: Option<NodeId>) {
+        let picks_resource = self.types.is_descriptor_array(memory.location.class, ty);
+        if let Some(node) = node {
+            let selector = if picks_resource { &mut memory.descriptor } else { &mut memory.address };
+            *selector = self.add(Op::Mix, &[*selector, node]);
+        }
+        if memory.location.path.len() < MAX_PATH {
+            memory.location.path.push(constant.filter(|_| !picks_resource));
+        }
+        if let (None, Kind::Struct { .. }, Some(member)) = (memory.member, self.types.kind(ty), constant) {
+            memory.member = Some((ty, member as u32));
+        }
+    }
+
+    /// `OpPtrAccessChain` and the untyped chains, which may land anywhere in what the base points into.
+    pub(super) fn displace(&mut self, inst: Inst<'_>, base: Id, indices: &[Id]) -> Result<()> {
+        let mut operands = self.leaves(base)?;
+        operands.extend(self.all_leaves(indices)?);
+        let address = self.add(Op::Mix, &operands);
+        let (Kind::Pointer { class, target }, Some(&descriptor)) = (self.types.kind(inst.ty()), operands.first())
+        else {
+            return Err(inst.error("does not take and give a pointer").into());
+        };
+        let memory = Memory::behind(class.unwrap_or(StorageClass::Generic), target, descriptor, address);
+        self.define_place(inst.id(), Place { ty: target, storage: Storage::Memory(memory) });
+        Ok(())
+    }
+
+    pub(super) fn load_memory(&mut self, memory: &Memory, ty: Id) -> Result<Vec<NodeId>> {
+        use StorageClass::*;
+        let count = self.types.leaf_count(ty)? as usize;
+        let member_has = |decoration| {
+            memory.member.is_some_and(|(ty, member)| self.module.has_member_decoration(ty, member, decoration))
+        };
+        let op = match (memory.location.class, memory.location.root) {
+            (Input, Some(variable)) => return self.load_input(memory, variable, ty),
+            (PushConstant | UniformConstant, _) => Op::Mix,
+            (Workgroup | TaskPayloadWorkgroupEXT | Output, _) => self.read_memory(&memory.location),
+            (Uniform | StorageBuffer | PhysicalStorageBuffer | CrossWorkgroup | Image, _) => {
+                let inst = self.current();
+                let is_marked = inst.is(Spirv::Load) && inst.operand(1).is_ok_and(|access| access & 1 != 0);
+                if is_marked || memory.is_volatile || member_has(Decoration::Volatile) {
+                    Op::Source(Origin::Own)
+                } else if memory.is_read_only || member_has(Decoration::NonWritable) {
+                    Op::Mix
+                } else {
+                    self.read_memory(&memory.location)
+                }
+            }
+            (Function | Private, _) => Op::Source(Origin::Escaped),
+            _ => Op::Source(Origin::Own),
+        };
+        Ok(vec![self.add(op, &[memory.descriptor, memory.address]); count])
+    }
+
+    fn load_input(&mut self, memory: &Memory, variable: Id, ty: Id) -> Result<Vec<NodeId>> {
+        let count = self.types.leaf_count(ty)?;
+        if let Some(built_in) = self.module.decoration(variable, Decoration::BuiltIn).and_then(BuiltIn::from_u32) {
+            let mut component =
+                |index: u64| self.add(Op::Source(Origin::BuiltIn(built_in, index.min(255) as u8)), &[memory.address]);
+            return Ok(match memory.location.path[..] {
+                [] => (0..count.into()).map(component).collect(),
+                [Some(index)] => vec![component(index); count as usize],
+                _ => {
+                    let components = [0, 1, 2].map(component);
+                    vec![self.add(Op::Mix, &components); count as usize]
+                }
+            });
+        }
+        let members = match (memory.member, self.types.kind(ty)) {
+            (None, Kind::Struct { count, .. }) => {
+                let part = |member: u32| Some((Some((ty, member)), self.types.part(ty, Some(member.into()))?));
+                (0..count).filter_map(part).collect()
+            }
+            (member, _) => vec![(member, ty)],
+        };
+        let mut leaves = Vec::new();
+        for (member, ty) in members {
+            let scope = self.shader.input_scope(variable, member);
+            // Loads are told apart by the path that they take, so that repeated ones are known to be equal.
+            let path =
+                memory.location.path.iter().fold(0u32, |hash, step| {
+                    hash.wrapping_mul(257).wrapping_add(step.map_or(0, |index| index as u32 + 1))
+                });
+            for _ in 0..self.types.leaf_count(ty)? {
+                let origin = Origin::Input {
+                    variable,
+                    part: path.wrapping_mul(65_537).wrapping_add(leaves.len() as u32),
+                    scope,
+                };
+                leaves.push(self.add(Op::Source(origin), &[memory.address]));
+            }
+        }
+        Ok(leaves)
+    }
+
+    fn read_memory(&mut self, location: &Location) -> Op {
+        Op::Source(Origin::Memory(self.access(location, false)))
+    }
+
+    pub(super) fn write_memory(&mut self, memory: &Memory) {
+        self.access(&memory.location, true);
+    }
+
+    fn access(&mut self, location: &Location, is_write: bool) -> u32 {
+        let (index, function) = (self.accesses.len() as u32, self.callees.len());
+        self.accesses.push(Access {
+            location: location.clone(),
+            is_write,
+            inst: self.inst,
+            function,
+            block: self.block,
+        });
+        self.function.blocks[self.block as usize].events.push(Event::Access(index));
+        index
+    }
+
+    /// Takes each pointer among `operands` to be written with a value of the invocation's own.
+    pub(super) fn write_through_pointers(&mut self, operands: &[Id]) -> Result<()> {
+        for &id in operands {
+            if matches!(self.types.kind(self.types.of(id)), Kind::Pointer { .. }) {
+                let value = self.add(Op::Source(Origin::Own), &[]);
+                self.fill(id, value)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Writes `value` to every leaf that `pointer` points to.
+    pub(super) fn fill(&mut self, pointer: Id, value: NodeId) -> Result<()> {
+        let place = self.place(pointer)?;
+        let count = if matches!(place.storage, Storage::Tracked(_)) { self.types.leaf_count(place.ty)? } else { 0 };
+        self.store(&place, &vec![value; count as usize])
+    }
+
+    /// Takes a write through `pointer` to reach past the element that it points to.
+    pub(super) fn write_from(&mut self, pointer: Id) -> Result<()> {
+        if let Storage::Memory(mut memory) = self.place(pointer)?.storage {
+            memory.location.path.pop();
+            self.write_memory(&memory);
+        }
+        Ok(())
+    }
+
+    pub(super) fn barrier(&mut self, [execution, _, semantics]: [Id; 3]) {
+        use spirv::MemorySemantics as Semantics;
+        let waits_for_all = self.shader.scope(execution) == Some(crate::Scope::Workgroup);
+        let semantics = Semantics::from_bits_retain(self.types.scalar(semantics).unwrap_or(0) as u32);
+        // GLSL's `barrier()` names no memory in tessellation shaders, nor did it in old compilers.
+        if waits_for_all
+            && (semantics.is_empty() || semantics.intersects(Semantics::WORKGROUP_MEMORY | Semantics::OUTPUT_MEMORY))
+        {
+            self.function.blocks[self.block as usize].events.push(Event::Fence);
+        }
+    }
+
+    /// The texels of the image, or of the image behind the pointer, `id`.
+    pub(super) fn texels(&mut self, id: Id, address: NodeId) -> Result<Memory> {
+        let descriptor = *self.leaves(id)?.first().ok_or_else(|| self.current().error("has no image"))?;
+        let mut memory = match root_variable(self.module, id) {
+            Some(variable) => self.global(variable, StorageClass::Image, 0),
+            None => Memory::behind(StorageClass::Image, 0, descriptor, address),
+        };
+        (memory.descriptor, memory.address) = (descriptor, address);
+        // An input attachment is read at the fragment's own position.
+        memory.is_volatile |= self.module.type_of(id)?.operand(1) == Ok(Dim::DimSubpassData as u32)
+            && self.module.type_of(id)?.is(Spirv::TypeImage);
+        Ok(memory)
+    }
+}

@@ -1,0 +1,186 @@
+//! One entry point: its stage, its workgroup size, and what those say about its inputs.
+
+use spirv::{BuiltIn, Decoration, ExecutionMode, ExecutionModel as Model, Op};
+use wavelane_spirv::raw::{EntryPoint, Function};
+use wavelane_spirv::{Id, Module};
+
+use crate::graph::{Types, callees_first};
+use crate::{Error, Options, Result, Scope, Uniformity};
+
+/// What stands in for a specialisable workgroup size that was left at one invocation.
+const PLACEHOLDER_SIZE: [u64; 3] = [256, 2, 2];
+
+pub(crate) struct Shader<'m> {
+    pub module: &'m Module,
+    pub options: &'m Options,
+    pub types: Types<'m>,
+    /// The entry point's function and all that it calls, callees first.
+    pub functions: Vec<Function<'m>>,
+    /// `None` for a function that no entry point calls.
+    pub entry: Option<EntryPoint<'m>>,
+    pub model: Model,
+    pub workgroup_size: Option<[u32; 3]>,
+}
+
+impl<'m> Shader<'m> {
+    /// The entry points that `options` selects.
+    pub fn all(module: &'m Module, options: &'m Options) -> Result<impl Iterator<Item = Result<Self>>> {
+        if options.subgroup_size.is_some_and(|size| !size.is_power_of_two() || size > 128) {
+            return Err(Error::Option("the subgroup size must be a power of two up to 128".into()));
+        }
+        let is_wanted = |entry: &EntryPoint<'_>| options.entry.as_deref().is_none_or(|name| entry.name == name);
+        if let Some(name) = options.entry.as_ref().filter(|_| !module.entry_points().any(|entry| is_wanted(&entry))) {
+            let names: Vec<_> = module.entry_points().map(|entry| format!("`{}`", entry.name)).collect();
+            let names = if names.is_empty() { "none".into() } else { names.join(", ") };
+            return Err(Error::Option(format!("there is no entry point `{name}`; the shader has {names}")));
+        }
+        Ok(module.entry_points().filter(is_wanted).map(|entry| Self::new(entry.function, Some(entry), options)))
+    }
+
+    pub fn new(function: Function<'m>, entry: Option<EntryPoint<'m>>, options: &'m Options) -> Result<Self> {
+        let module = function.module();
+        let model = entry.or(module.entry_points().next()).map_or(Model::GLCompute, |entry| entry.model);
+        let types = Types::new(module, &options.specs)?;
+        let functions = callees_first(function)?;
+        let mut shader = Self { module, options, types, functions, entry, model, workgroup_size: None };
+        shader.workgroup_size = shader.read_workgroup_size();
+        let placeholders = shader.placeholders();
+        if !placeholders.is_empty() {
+            shader.types = Types::new(module, &[&placeholders[..], &options.specs].concat())?;
+            shader.workgroup_size = shader.read_workgroup_size();
+        }
+        Ok(shader)
+    }
+
+    /// The constants that give the workgroup size, unless literals do.
+    fn size_constants(&self) -> Option<&'m [Id]> {
+        let is_size = |id| self.module.decoration(id, Decoration::BuiltIn) == Some(BuiltIn::WorkgroupSize as u32);
+        let mut composites =
+            self.module.globals().filter(|it| it.is(Op::ConstantComposite) || it.is(Op::SpecConstantComposite));
+        let built_in = composites.find(|inst| is_size(inst.id())).map(|inst| inst.operands());
+        built_in.or_else(|| self.mode(ExecutionMode::LocalSizeId))
+    }
+
+    fn read_workgroup_size(&self) -> Option<[u32; 3]> {
+        let size = match self.size_constants().filter(|_| self.has_workgroups()) {
+            Some(ids) => ids.iter().map(|&id| self.types.scalar(id)?.try_into().ok()).collect::<Option<Vec<_>>>()?,
+            None => self.mode(ExecutionMode::LocalSize)?.to_vec(),
+        };
+        let size = <[u32; 3]>::try_from(size).ok()?.map(|extent| extent.max(1));
+        size.iter().try_fold(1u32, |total, &extent| total.checked_mul(extent)).filter(|&total| total <= 1 << 16)?;
+        Some(size)
+    }
+
+    /// A specialisable size of one invocation is not meant to be run, and would hide every fault.
+    fn placeholders(&self) -> Vec<(u32, u64)> {
+        let spec_id = |id| self.module.decoration(id, Decoration::SpecId);
+        let mut placeholders = Vec::new();
+        for (&extent, fallback) in self.size_constants().unwrap_or_default().iter().zip(PLACEHOLDER_SIZE) {
+            let Some(id) = spec_id(extent).filter(|_| self.types.scalar(extent) == Some(1)) else { continue };
+            // GLSL often declares the same constant again, with the default that is meant.
+            let twins = self.module.globals().filter(|it| it.is(Op::SpecConstant) && spec_id(it.id()) == Some(id));
+            let meant = twins.filter_map(|twin| self.types.scalar(twin.id())).find(|&value| value > 1);
+            placeholders.extend(meant.or((self.invocations() == Some(1)).then_some(fallback)).map(|value| (id, value)));
+        }
+        placeholders
+    }
+
+    pub fn mode(&self, mode: ExecutionMode) -> Option<&'m [u32]> {
+        self.entry?.mode(mode)
+    }
+
+    pub fn invocations(&self) -> Option<u32> {
+        self.workgroup_size.map(|size| size.iter().product())
+    }
+
+    pub fn has_workgroups(&self) -> bool {
+        matches!(self.model, Model::GLCompute | Model::Kernel | Model::TaskNV | Model::TaskEXT) || self.is_mesh()
+    }
+
+    fn is_mesh(&self) -> bool {
+        matches!(self.model, Model::MeshNV | Model::MeshEXT)
+    }
+
+    /// Whether one invocation can read what another writes to an output.
+    pub fn shares_outputs(&self) -> bool {
+        self.is_mesh() || self.model == Model::TessellationControl
+    }
+
+    /// What "uniform" means where SPIR-V names no scope.
+    pub fn invocation_group(&self) -> Scope {
+        if self.has_workgroups() { Scope::Workgroup } else { Scope::Command }
+    }
+
+    /// The invocations that must take a derivative together.
+    pub fn derivative_group(&self) -> Scope {
+        let is_per_primitive = self.model == Model::Fragment && self.mode(ExecutionMode::QuadDerivativesKHR).is_none();
+        if is_per_primitive && self.options.strict { Scope::Primitive } else { Scope::Quad }
+    }
+
+    /// The scopes that mean something in this stage, widest first.
+    pub fn scopes(&self) -> &'static [Scope] {
+        match self.model {
+            Model::Fragment => &[Scope::Command, Scope::Primitive, Scope::Subgroup, Scope::Quad],
+            _ if self.has_workgroups() || self.shares_outputs() => &[Scope::Command, Scope::Workgroup, Scope::Subgroup],
+            _ => &[Scope::Command, Scope::Subgroup],
+        }
+    }
+
+    /// The scopes in which a value is not uniform, if it is not in `scope`. Those that the stage lacks go with the
+    /// command or, for the quad, with the subgroup.
+    pub fn lost_with(&self, scope: Scope) -> Uniformity {
+        let stand_in = |other| match other {
+            _ if self.scopes().contains(&other) => other,
+            Scope::Quad => Scope::Subgroup,
+            _ => Scope::Command,
+        };
+        Uniformity::of(Scope::ALL.into_iter().filter(|&other| stand_in(other) == scope))
+    }
+
+    /// The scope that the constant `id` names.
+    pub fn scope(&self, id: Id) -> Option<Scope> {
+        Scope::from_spirv(self.types.scalar(id)?)
+    }
+
+    /// Whether a value that is uniform within `known` is uniform within `wanted`.
+    pub fn implies(&self, known: Scope, wanted: Scope) -> bool {
+        match (known, wanted) {
+            // A subgroup may hold several patches.
+            (Scope::Workgroup, Scope::Subgroup | Scope::Quad) => self.has_workgroups(),
+            (Scope::Subgroup, Scope::Workgroup) => {
+                self.invocations().zip(self.options.subgroup_size).is_some_and(|(count, size)| count <= size)
+            }
+            _ => known.contains(wanted),
+        }
+    }
+
+    /// Whether each group of `scope` has one invocation.
+    pub fn is_alone_in(&self, scope: Scope) -> bool {
+        self.invocations() == Some(1) && Scope::Workgroup.contains(scope)
+    }
+
+    /// What users of this stage call one group of `scope`.
+    pub fn group_name(&self, scope: Scope) -> &'static str {
+        match (scope, self.model) {
+            (Scope::Workgroup, Model::TessellationControl) => "patch",
+            (Scope::Command, _) if self.has_workgroups() => "dispatch",
+            (Scope::Command, Model::Vertex | Model::Geometry | Model::Fragment) => "draw",
+            (Scope::Command, Model::TessellationControl | Model::TessellationEvaluation) => "draw",
+            _ => scope.name(),
+        }
+    }
+
+    /// The scope within which an input variable, or a member of it, is uniform.
+    pub fn input_scope(&self, variable: Id, member: Option<(Id, u32)>) -> Option<Scope> {
+        let has = |decoration| {
+            self.module.has_decoration(variable, decoration)
+                || member.is_some_and(|(ty, member)| self.module.has_member_decoration(ty, member, decoration))
+        };
+        let is_flat = [Decoration::Flat, Decoration::PerPrimitiveEXT, Decoration::PerVertexKHR].into_iter().any(has);
+        match self.model {
+            Model::Fragment => is_flat.then_some(Scope::Primitive),
+            Model::TessellationControl => Some(Scope::Workgroup),
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,168 @@
+//! Follows the analysis's reasons from a fault back to the source of divergence.
+
+mod wording;
+
+use std::cell::Cell;
+use std::collections::HashSet;
+
+use crate::analysis::{Analysis, Frame, InstanceId, Reason};
+use crate::graph::{BlockId, Choice, Function, NodeId, Op};
+use crate::sources::Sources;
+use crate::{Cause, CauseKind};
+
+/// All chains together may take this many steps. After that each is cut at `MIN_STEPS`, which keeps the time linear.
+const TOTAL_STEPS: usize = 1 << 20;
+const MIN_STEPS: usize = 48;
+/// A longer chain keeps its two ends.
+const MAX_CAUSES: usize = 10;
+
+pub(crate) struct Tracer<'a> {
+    sources: &'a Sources<'a>,
+    steps_left: Cell<usize>,
+}
+
+/// What a chain starts from.
+#[derive(Clone, Copy)]
+pub(crate) enum Start {
+    /// A block that some invocations miss.
+    Flow(BlockId),
+    Value(NodeId),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Cursor {
+    /// The branch at the end of a block.
+    Branch(BlockId),
+    Node(NodeId),
+}
+
+struct Step {
+    kind: CauseKind,
+    inst: u32,
+    message: String,
+}
+
+struct Walk<'a> {
+    analysis: &'a Analysis<'a>,
+    frames: &'a [Frame],
+    /// The outermost frame so far.
+    frame: usize,
+    /// The calls that the walk has gone into from there: the block of each, and its callee.
+    entered: Vec<(BlockId, InstanceId)>,
+    /// The variable that was last read.
+    name: Option<String>,
+    steps: Vec<Step>,
+}
+
+impl<'a> Tracer<'a> {
+    pub fn new(sources: &'a Sources<'a>) -> Self {
+        Self { sources, steps_left: Cell::new(TOTAL_STEPS) }
+    }
+
+    pub fn causes(&self, analysis: &Analysis<'_>, frames: &[Frame], frame: usize, start: Start) -> Vec<Cause> {
+        let mut walk = Walk { analysis, frames, frame, entered: Vec::new(), name: None, steps: Vec::new() };
+        let mut cursor = match start {
+            Start::Flow(block) => walk.find_parting(block),
+            Start::Value(node) => Some(Cursor::Node(node)),
+        };
+        let (limit, mut seen) = (self.steps_left.get().max(MIN_STEPS), HashSet::new());
+        while let Some(at) = cursor.filter(|&at| seen.len() < limit && seen.insert((walk.instance(), at))) {
+            cursor = match at {
+                Cursor::Branch(block) => walk.branch(block, None),
+                Cursor::Node(node) => walk.node(node),
+            };
+        }
+        self.steps_left.set(self.steps_left.get().saturating_sub(seen.len()));
+
+        let mut steps = walk.steps;
+        steps.dedup_by(|a, b| a.message == b.message && self.sources.position(a.inst) == self.sources.position(b.inst));
+        if steps.len() > MAX_CAUSES {
+            let skipped = steps.drain(MAX_CAUSES - 4..steps.len() - 4).count();
+            steps[MAX_CAUSES - 4].message.insert_str(0, &format!("({skipped} steps further back) "));
+        }
+        let cause = |Step { kind, inst, message }| Cause { kind, message, place: self.sources.place(inst) };
+        steps.into_iter().map(cause).collect()
+    }
+}
+
+impl<'a> Walk<'a> {
+    fn instance(&self) -> InstanceId {
+        self.entered.last().map_or(self.frames[self.frame].instance, |&(_, callee)| callee)
+    }
+
+    fn function(&self) -> &'a Function {
+        self.analysis.function(self.instance())
+    }
+
+    fn note(&mut self, kind: CauseKind, inst: u32, message: String) {
+        self.steps.push(Step { kind, inst, message });
+    }
+
+    /// Goes to the caller, and returns the block that ends in the call.
+    fn leave(&mut self) -> Option<BlockId> {
+        self.entered.pop().map(|(block, _)| block).or_else(|| {
+            let block;
+            (self.frame, block) = self.frames[self.frame].caller?;
+            Some(block)
+        })
+    }
+
+    fn enter(&mut self, block: BlockId) -> Option<()> {
+        let callee = self.analysis.instance(self.instance()).callee(block)?;
+        self.entered.push((block, callee));
+        Some(())
+    }
+
+    /// Goes up through the calls to the branch that keeps some invocations from `block`.
+    fn find_parting(&mut self, mut block: BlockId) -> Option<Cursor> {
+        loop {
+            if let Some(branch) = self.analysis.instance(self.instance()).parting(block) {
+                return self.branch(branch, Some(block));
+            }
+            block = self.leave()?;
+            self.describe_call(block, |callee| format!("`{callee}` is called here"));
+        }
+    }
+
+    /// `missed` is a block that the branch keeps some invocations from.
+    fn branch(&mut self, mut block: BlockId, mut missed: Option<BlockId>) -> Option<Cursor> {
+        while let Choice::Call { .. } = self.function().block(block).choice {
+            let callee = self.analysis.instance(self.analysis.instance(self.instance()).callee(block)?);
+            self.describe_call(block, |name| match callee.ends_apart {
+                Some(_) => format!("some invocations end inside `{name}`"),
+                None => format!("nothing promises that invocations meet again after `{name}`"),
+            });
+            self.enter(block)?;
+            (block, missed) = (callee.ends_apart.or(callee.returns_apart)?, Some(self.function().exit()));
+        }
+        self.describe_branch(block);
+        self.describe_exit(block, missed);
+        self.function().block(block).branch().map(Cursor::Node)
+    }
+
+    fn node(&mut self, node: NodeId) -> Option<Cursor> {
+        let (function, reason) = (self.function(), self.analysis.instance(self.instance()).reason(node)?);
+        self.describe_value(node, reason);
+        let call_of = |node| function.node(function.operands(node)[0]).block;
+        Some(match (reason, function.node(node).op) {
+            (Reason::Operand(operand), _) => Cursor::Node(operand),
+            (Reason::Join(block) | Reason::Temporal { exit: block, .. }, _) => Cursor::Branch(block),
+            (Reason::Itself, Op::Branch) => Cursor::Branch(function.node(node).block),
+            (Reason::Itself, Op::Output(index)) => {
+                self.describe_call(call_of(node), |callee| format!("it comes from `{callee}`"));
+                self.enter(call_of(node))?;
+                Cursor::Node(self.function().outputs[index as usize].1)
+            }
+            (Reason::Itself, Op::Input(index)) => {
+                let Some(block) = self.leave() else {
+                    self.note(CauseKind::Source, function.node(node).inst, "no caller is known for this input".into());
+                    return None;
+                };
+                self.describe_call(block, |callee| format!("`{callee}` gets it from this call"));
+                let (caller, branch) = (self.function(), self.function().block(block).branch()?);
+                Cursor::Node(caller.operands(caller.operands(branch)[0])[index as usize])
+            }
+            (Reason::Itself, _) => return None,
+        })
+    }
+}
