@@ -27,6 +27,7 @@
 #![warn(missing_docs)]
 
 mod arguments;
+mod check;
 mod compiler;
 mod dispatch;
 mod emulation;
@@ -36,6 +37,7 @@ mod options;
 mod source;
 
 pub use arguments::{Argument, ArgumentKind, ArgumentLayout};
+pub use check::{Cause, CauseKind, CheckError, CheckOptions, Finding, Line, Place, Rule, Severity, check, render};
 pub use compiler::{Compiler, Kernel, Listing, Statistics};
 pub use dispatch::{Binding, Dispatch};
 pub use emulation::{Profile, Work};

@@ -56,10 +56,6 @@ impl Schedule {
         Self { order, positions, block_starts, edge_starts, user_starts, users }
     }
 
-    pub fn is_needed(&self, node: NodeId) -> bool {
-        self.positions[node as usize] != UNNEEDED
-    }
-
     pub fn position(&self, node: NodeId) -> usize {
         self.positions[node as usize] as usize
     }

@@ -1,5 +1,6 @@
 //! The `wavelane` command.
 
+mod analysis_args;
 mod batch;
 mod commands;
 mod compile_args;

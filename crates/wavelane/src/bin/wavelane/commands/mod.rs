@@ -1,5 +1,6 @@
 //! The subcommands. Each module has an `Args` for clap, whose help ends in an example, and a `run`.
 
+mod check;
 mod compile;
 mod completions;
 mod explain;
@@ -28,6 +29,7 @@ macro_rules! commands {
 
 commands! {
     Compile => compile,
+    Check => check,
     Run => run,
     Explain => explain,
     Stats => stats,

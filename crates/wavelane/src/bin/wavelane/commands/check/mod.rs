@@ -1,0 +1,167 @@
+mod machine;
+
+use std::path::{Path, PathBuf};
+
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
+use wavelane::{Finding, Purpose, Rule, Severity, Shader};
+
+use crate::analysis_args::AnalysisArgs;
+use crate::batch::BatchArgs;
+use crate::outcome::{Failure, Outcome, Status};
+use crate::shader_args::{self, ShaderArgs};
+use crate::{console, files};
+
+/// Finds barriers, derivatives and descriptor indices that divergence makes undefined
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  wavelane check shaders/
+  wavelane check blur.frag --fix -o blur.spv
+  wavelane check --explain divergent-barrier
+
+A comment on a line, or above it, allows a rule there: // wavelane: allow(RULE)")]
+#[command(mut_arg("paths", |paths| paths.required(false).required_unless_present("explain")))]
+pub struct Args {
+    #[command(flatten)]
+    batch: BatchArgs,
+    /// How to report the findings
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+    /// Leaves a rule out
+    #[arg(short = 'A', long, value_name = "RULE", value_parser = rule_parser(), value_delimiter = ',')]
+    allow: Vec<Rule>,
+    /// Prints a rule's page, with a bad and a good example
+    #[arg(long, value_name = "RULE", value_parser = rule_parser(), conflicts_with = "paths", hide_possible_values = true)]
+    explain: Option<Rule>,
+    /// Adds missing NonUniform decorations and capabilities to one shader, and reports what is left
+    #[arg(long, requires = "output")]
+    fix: bool,
+    /// Where --fix writes the SPIR-V
+    #[arg(short, long, value_name = "OUT.spv", requires = "fix")]
+    output: Option<PathBuf>,
+    #[command(flatten)]
+    analysis: AnalysisArgs,
+    #[command(flatten)]
+    shader: ShaderArgs,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, clap::ValueEnum)]
+enum Format {
+    /// Source lines with labels
+    #[default]
+    Text,
+    /// One object a finding
+    Json,
+    /// One SARIF 2.1.0 log
+    Sarif,
+    /// Annotations for GitHub Actions
+    Github,
+}
+
+fn rule_parser() -> impl TypedValueParser<Value = Rule> {
+    let values = Rule::ALL.iter().map(|rule| PossibleValue::new(rule.name()).help(rule.summary()));
+    PossibleValuesParser::new(values).try_map(|name| name.parse())
+}
+
+pub fn run(args: &Args) -> Outcome {
+    if let Some(rule) = args.explain {
+        console::print(rule.page())?;
+        return Ok(Status::Done);
+    }
+    if args.fix && args.batch.is_many() {
+        return Err(Failure::new("--fix takes one shader, as -o names one file"));
+    }
+    if args.output.as_deref().is_some_and(files::is_standard_stream) {
+        return Err(Failure::new("-o needs a file, as the findings go to standard output"));
+    }
+    let source = args.shader.options(Purpose::Inspect, args.batch.is_many());
+    let (mut tally, mut log) = (Tally::default(), machine::Sarif::default());
+    let work = |path: &Path| shader_args::load(path, &source).and_then(|shader| examine(args, path, shader));
+    let failures = std::sync::Mutex::new(Vec::new());
+    let recorded = |path: &Path| {
+        work(path).inspect_err(|failure| {
+            failures.lock().into_iter().for_each(|mut all| all.push((path.to_owned(), failure.message().to_owned())));
+        })
+    };
+    let status = args.batch.run(args.format == Format::Json, recorded, |path, (findings, text)| {
+        console::print(text)?;
+        if args.format == Format::Sarif {
+            log.add(path, &findings);
+        }
+        Ok(tally.add(&findings))
+    })?;
+    match args.format {
+        Format::Sarif => console::print(log.finish(failures.into_inner()?))?,
+        Format::Text => tally.report(),
+        Format::Json | Format::Github => {}
+    }
+    Ok(status)
+}
+
+/// The findings, and what to print of them at once.
+fn examine(args: &Args, path: &Path, mut shader: Shader) -> Result<(Vec<Finding>, String), Failure> {
+    let mut options = args.analysis.options(&shader, args.shader.entry.as_deref());
+    options.allow.clone_from(&args.allow);
+    if let Some(output) = &args.output {
+        let bytes: Vec<_> =
+            wavelane_check::fix(shader.module(), &options)?.into_iter().flat_map(u32::to_le_bytes).collect();
+        files::write(output, &bytes)?;
+        let before = shader.module().insts().count();
+        shader = Shader::read(path, &bytes[..], &Default::default())?;
+        let added = count(shader.module().insts().count() - before, "instruction");
+        console::note(format_args!("wrote {}, with {added} added", output.display()));
+    }
+    let findings = wavelane::check(&shader, &options)?;
+    let (name, color) = (path.to_string_lossy(), console::has_color(std::io::stdout()));
+    let text = findings.iter().map(|finding| match args.format {
+        Format::Text => wavelane::render(finding, &shader, &name, color) + "\n",
+        Format::Json => format!("{}\n", machine::json(&name, finding)),
+        Format::Github => machine::github(&name, finding),
+        Format::Sarif => String::new(),
+    });
+    let text = text.collect();
+    Ok((findings, text))
+}
+
+#[derive(Default)]
+struct Tally {
+    shaders: usize,
+    /// Notes, warnings and errors.
+    counts: [usize; 3],
+    first_rule: Option<Rule>,
+    lacks_lines: bool,
+}
+
+impl Tally {
+    fn add(&mut self, findings: &[Finding]) -> Status {
+        self.shaders += 1;
+        for finding in findings {
+            self.counts[finding.severity as usize] += 1;
+            self.first_rule.get_or_insert(finding.rule);
+            self.lacks_lines |= finding.place.line.is_none();
+        }
+        if findings.iter().any(|finding| finding.severity > Severity::Note) { Status::Findings } else { Status::Done }
+    }
+
+    fn report(&self) {
+        let checked = format!("checked {}", count(self.shaders, "shader"));
+        let Some(rule) = self.first_rule else {
+            if self.shaders > 0 {
+                console::note(format_args!("{checked}: no findings"));
+            }
+            return;
+        };
+        let kinds = self.counts.into_iter().zip(["note", "warning", "error"]).rev().filter(|&(number, _)| number > 0);
+        let kinds: Vec<_> = kinds.map(|(number, kind)| count(number, kind)).collect();
+        console::note(format_args!("{checked}: {}", kinds.join(", ")));
+        console::note(format_args!("For more on a rule: wavelane check --explain {rule}"));
+        if self.lacks_lines {
+            console::note(
+                "For source lines, check the source, or compile with debug info: glslang -g, dxc -Zi, slangc -g",
+            );
+        }
+    }
+}
+
+fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
