@@ -66,7 +66,7 @@ impl Search {
         self.enclosing.reset(count, NONE);
         self.sizes.reset(count, 0);
         self.leaders.reset(count, NONE);
-        self.predecessors.reset(count);
+        self.predecessors.reset_for(count, graph.edge_count());
         for block in (0..count).rev() {
             // Only now can a header at or before `block` be a common ancestor of both ends of these edges.
             for &successor in graph.successors(block).iter().filter(|&&successor| successor > block) {
@@ -151,7 +151,7 @@ impl Forest {
 
     fn find_entries(&mut self, graph: &Graph) {
         self.entry_depth.reset(graph.reachable, NONE);
-        self.own_blocks.reset(self.cycles.len());
+        self.own_blocks.reset_for(self.cycles.len(), graph.reachable);
         for block in (0..graph.reachable).rev() {
             self.own_blocks.push(self.innermost[block], block);
             for &target in graph.successors(block) {

@@ -54,7 +54,7 @@ impl Dominators {
 fn semidominators(graph: &Graph) -> Table<u32> {
     let count = graph.reachable;
     let mut predecessors = Lists::default();
-    predecessors.reset(count);
+    predecessors.reset_for(count, graph.edge_count());
     // For each block, an ancestor, and the least semidominator on the path up to it.
     let mut paths = Table::default();
     paths.reset(count, (0, NONE));

@@ -25,6 +25,8 @@ pub(crate) struct Block {
 struct Visit {
     id: u32,
     parent: u32,
+    /// Where the search goes on in the parent's successors.
+    cursor_in_parent: u32,
     /// Its range of `Graph::listed`.
     start: u32,
     end: u32,
@@ -40,17 +42,17 @@ pub(crate) struct Graph {
     numbers: Table<u32>,
     listed: Table<u32>,
     visits: Table<Visit>,
-    stack: Vec<(u32, u32)>,
     order: Vec<u32>,
 }
 
 impl Graph {
     pub fn read<C: Context>(&mut self, context: &C) {
-        self.numbers.clear();
-        self.listed.clear();
-        self.visits.clear();
-        self.order.clear();
         let mut blocks = context.blocks();
+        let expected = blocks.size_hint().0 as u32;
+        self.numbers.clear_for(expected);
+        self.listed.clear_for(2 * expected);
+        self.visits.clear_for(expected);
+        self.order.clear();
         if let Some(entry) = blocks.next() {
             self.search(context, entry);
         }
@@ -58,7 +60,7 @@ impl Graph {
         self.reachable = self.order.len() as u32;
         for block in blocks {
             if self.number(block).is_none() {
-                let visit = self.visit(context, block, 0);
+                let visit = self.visit(context, block, 0, 0);
                 self.order.push(visit);
             }
         }
@@ -66,31 +68,37 @@ impl Graph {
         self.read_merges(context);
     }
 
-    fn visit<C: Context>(&mut self, context: &C, block: C::Block, parent: u32) -> u32 {
+    #[inline]
+    fn visit<C: Context>(&mut self, context: &C, block: C::Block, parent: u32, cursor_in_parent: u32) -> u32 {
         let (id, start) = (block.index() as u32, self.listed.len());
         for successor in context.successors(block) {
             self.listed.push(successor.index() as u32);
         }
-        let visit = self.visits.push(Visit { id, parent, start, end: self.listed.len() });
+        let visit = self.visits.push(Visit { id, parent, cursor_in_parent, start, end: self.listed.len() });
         self.numbers.put(id, visit, NONE);
         visit
     }
 
     /// Descends into the last successor first, as LLVM does, so that irreducible cycles get the same headers.
     fn search<C: Context>(&mut self, context: &C, entry: C::Block) {
-        self.visit(context, entry, 0);
-        self.stack.push((0, self.listed.len()));
-        while let Some((visit, cursor)) = self.stack.pop() {
-            if cursor == self.visits[visit].start {
-                self.order.push(visit);
+        self.visit(context, entry, 0, 0);
+        let (mut visit, mut cursor) = (0, self.listed.len());
+        loop {
+            let Visit { parent, start, cursor_in_parent, .. } = self.visits[visit];
+            if cursor > start {
+                cursor -= 1;
+                let successor = C::Block::from_index(self.listed[cursor] as usize);
+                if self.number(successor).is_none() {
+                    visit = self.visit(context, successor, visit, cursor);
+                    cursor = self.listed.len();
+                }
                 continue;
             }
-            self.stack.push((visit, cursor - 1));
-            let successor = C::Block::from_index(self.listed[cursor - 1] as usize);
-            if self.number(successor).is_none() {
-                let child = self.visit(context, successor, visit);
-                self.stack.push((child, self.listed.len()));
+            self.order.push(visit);
+            if visit == 0 {
+                return;
             }
+            (visit, cursor) = (parent, cursor_in_parent);
         }
     }
 
@@ -98,10 +106,11 @@ impl Graph {
         for (number, &visit) in (0..).zip(&self.order) {
             self.numbers[self.visits[visit].id] = number;
         }
-        self.blocks.clear();
+        self.blocks.clear_for(self.visits.len());
         self.targets.clear();
+        self.targets.reserve(self.listed.len() as usize);
         for &preorder in &self.order {
-            let Visit { id, parent, start, end } = self.visits[preorder];
+            let Visit { id, parent, start, end, .. } = self.visits[preorder];
             let first = self.targets.len();
             let known = self.listed.slice(start..end).iter().filter_map(|&id| self.numbers.get(id));
             self.targets.extend(known.filter(|&number| number != NONE));

@@ -109,7 +109,8 @@ impl Joins {
         self.flooded.reset(nodes, false);
         self.walk.labels.reset(nodes, (NONE, false));
         self.walk.arrivals.reset(nodes);
-        self.frontiers.reset(nodes);
+        self.frontiers.reset_for(nodes, 2 * nodes);
+        self.bundles.clear_for(regions.links.len() + 2 * nodes);
         for link in regions.links.slice(0..regions.links.len()) {
             self.bundles.push(Bundle { target: link.to, first_part: NONE, next_part: NONE, is_joined: false });
         }

@@ -79,10 +79,11 @@ pub(crate) struct Regions {
 impl Regions {
     pub fn build(&mut self, graph: &Graph, forest: &Forest) {
         self.add_nodes(graph, forest);
-        self.links.clear();
-        self.landings.clear();
-        self.outgoing.reset(self.nodes.len());
-        self.incoming.reset(self.nodes.len());
+        let most_links = 2 * graph.edge_count() + forest.cycles.len();
+        self.links.clear_for(most_links);
+        self.landings.clear_for(graph.edge_count());
+        self.outgoing.reset_for(self.nodes.len(), most_links);
+        self.incoming.reset_for(self.nodes.len(), most_links);
         self.add_further_links(graph, forest);
         for block in 0..graph.reachable {
             for &target in graph.successors(block) {
@@ -100,8 +101,9 @@ impl Regions {
     }
 
     fn add_nodes(&mut self, graph: &Graph, forest: &Forest) {
-        self.nodes.reset(1, Node { kind: Kind::Exit, block: NONE, region: ROOT });
-        self.block_nodes.clear();
+        self.nodes.clear_for(graph.reachable + 3 * forest.cycles.len());
+        self.nodes.push(Node { kind: Kind::Exit, block: NONE, region: ROOT });
+        self.block_nodes.clear_for(graph.reachable);
         for block in 0..graph.reachable {
             let region = forest.innermost[block];
             if forest.cycles[region].header == block {
@@ -122,6 +124,9 @@ impl Regions {
         self.cycles.reset(forest.cycles.len(), CycleLinks { exit_depth: NONE, further: NONE });
         for block in 0..graph.reachable {
             let cycle = forest.innermost[block];
+            if cycle == ROOT {
+                continue;
+            }
             for &target in graph.successors(block) {
                 if let Some(left) = forest.outermost_without(cycle, forest.innermost[target]) {
                     self.lower_exit_depth(cycle, forest.tree.depth(left));
@@ -165,6 +170,7 @@ impl Regions {
         self.add_link(Link { from, to: self.latch(self.nodes[from].region) + 1, gate: NONE, goes_further })
     }
 
+    #[inline(always)]
     fn add_link(&mut self, link: Link) -> u32 {
         let index = self.links.push(link);
         self.outgoing.push(link.from, index);

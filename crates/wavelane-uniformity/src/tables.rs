@@ -25,6 +25,12 @@ impl<T: Copy> Table<T> {
         self.0.clear();
     }
 
+    /// Clears the table and makes room. Growing by steps would touch twice the memory, and first touches are slow.
+    pub fn clear_for(&mut self, expected: u32) {
+        self.0.clear();
+        self.0.reserve(expected as usize);
+    }
+
     #[inline]
     pub fn len(&self) -> u32 {
         self.0.len() as u32
@@ -91,8 +97,12 @@ impl<T> Default for Lists<T> {
 
 impl<T: Copy> Lists<T> {
     pub fn reset(&mut self, lists: u32) {
+        self.reset_for(lists, 0);
+    }
+
+    pub fn reset_for(&mut self, lists: u32, expected_items: u32) {
         self.heads.reset(lists, NONE);
-        self.cells.clear();
+        self.cells.clear_for(expected_items);
     }
 
     #[inline]
@@ -144,6 +154,7 @@ impl Tree {
         self.0.reset(len, TreeNode::default());
     }
 
+    #[inline]
     pub fn attach(&mut self, node: u32, parent: u32) {
         let above = self.0[parent];
         let skipped = self.0[above.jump];
@@ -174,12 +185,14 @@ impl Tree {
     }
 
     /// The ancestor of `node` at `depth`, or `node` if it is no deeper.
+    #[inline]
     pub fn ancestor_at(&self, node: u32, depth: u32) -> u32 {
         if depth == 0 { 0 } else { self.highest(node, |above| self.depth(above) >= depth) }
     }
 
     pub fn common_ancestor(&self, a: u32, b: u32) -> u32 {
-        let (mut a, mut b) = (self.ancestor_at(a, self.depth(b)), self.ancestor_at(b, self.depth(a)));
+        let (mut a, deeper) = if self.depth(a) <= self.depth(b) { (a, b) } else { (b, a) };
+        let mut b = self.ancestor_at(deeper, self.depth(a));
         while a != b {
             let (x, y) = (self.0[a], self.0[b]);
             (a, b) = if x.jump == y.jump { (x.parent, y.parent) } else { (x.jump, y.jump) };

@@ -104,15 +104,17 @@ pub(crate) struct Values {
 
 impl Values {
     pub fn compute<C: Context>(&mut self, context: &C, control: &mut Control) {
-        self.values.clear();
-        self.insts.clear();
-        self.branches.clear();
-        self.readers.clear();
+        let blocks = control.graph.blocks.len();
+        let expected = blocks.saturating_mul(8);
+        self.values.clear_for(expected);
+        self.insts.clear_for(expected);
+        self.branches.clear_for(blocks);
+        self.readers.clear_for(expected);
         self.custom_operands.clear();
         self.uniform_operands.clear();
         self.joined_values.clear();
         self.deep_crossings.clear();
-        self.phi_operands.reset(control.regions.links.len());
+        self.phi_operands.reset_for(control.regions.links.len(), control.graph.edge_count());
         self.crossings.reset(control.forest.cycles.len());
         self.residents.reset(control.forest.cycles.len());
 
