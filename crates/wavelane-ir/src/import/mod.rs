@@ -28,6 +28,7 @@ mod real;
 mod subgroup;
 mod survey;
 mod switch;
+mod trace;
 mod types;
 mod values;
 mod variables;
@@ -35,12 +36,12 @@ mod variables;
 use std::cell::{RefCell, RefMut};
 use std::fmt::Display;
 
-use wavelane_spirv::{Id, Module};
+use wavelane_spirv::Module;
 
 pub use error::{Error, ErrorKind};
 pub use options::Options;
 
-use crate::{Builder, Value};
+use crate::Builder;
 
 type Result<T = ()> = std::result::Result<T, Error>;
 
@@ -53,7 +54,6 @@ pub struct Importer {
     dominance: dominance::Dominance,
     flow: flow::Flow,
     bindings: Vec<arguments::Binding>,
-    trace: Vec<(Id, Value)>,
 }
 
 impl Importer {
@@ -77,12 +77,6 @@ impl Importer {
         *builder = cell.into_inner();
         result
     }
-
-    /// With [`Options::trace`], each scalar of each result of the last module. An id that was inlined twice is listed
-    /// twice.
-    pub fn trace(&self) -> &[(Id, Value)] {
-        &self.trace
-    }
 }
 
 /// One run of the importer.
@@ -104,7 +98,6 @@ struct Import<'a> {
 impl<'a> Import<'a> {
     fn kernel(&mut self) -> Result {
         let entry = self.entry_point()?;
-        self.state.trace.clear();
         self.state.types.clear();
         self.state.values.reset(self.module.bound());
         self.state.dominance.clear();

@@ -10,7 +10,7 @@ pub struct Options {
     pub optimise: bool,
     /// Whether the target has a `Dot4` of one signed and one unsigned operand.
     pub mixed_sign_dot: bool,
-    /// Whether to record which values each SPIR-V result became.
+    /// Whether to keep every SPIR-V result for [`crate::Kernel::traced`]. Such a kernel is not for running.
     pub trace: bool,
 }
 

@@ -227,9 +227,10 @@ impl<'a> Import<'a> {
     pub(super) fn define(&mut self, id: Id, object: Object) -> Result {
         self.define_entry(id, Entry::Object(object));
         if self.options.trace {
-            let scalars = self.scalars(object).to_vec();
-            self.spend(scalars.len())?;
-            self.state.trace.extend(scalars.into_iter().map(|value| (id, value)));
+            self.spend(self.scalars(object).len())?;
+            for &value in self.scalars(object) {
+                super::trace::probe(&mut self.emit.0.borrow_mut(), id, value);
+            }
         }
         Ok(())
     }
