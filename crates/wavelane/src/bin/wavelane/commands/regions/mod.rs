@@ -46,16 +46,23 @@ enum Format {
     Json,
     /// Graphviz, with nested clusters
     Dot,
+    /// MLIR's spirv dialect
+    Mlir,
 }
 
 pub fn run(args: &Args) -> Outcome {
-    let options = args.shader.options(Purpose::Inspect, args.batch.is_many());
+    // MLIR is for a compiler, and so needs the checks that WGSL promises.
+    let purpose = if args.format == Format::Mlir { Purpose::Run } else { Purpose::Inspect };
+    let options = args.shader.options(purpose, args.batch.is_many());
     let work = |path: &Path| render(args, path, &load(path, &options)?);
     args.batch.run(args.format == Format::Json, work, |_, text| console::print(text).map(|()| Status::Done))
 }
 
 fn render(args: &Args, path: &Path, shader: &Shader) -> Result<String, Failure> {
     let functions = functions(shader.module(), args.shader.entry.as_deref())?;
+    if args.format == Format::Mlir {
+        return Ok(wavelane_mlir::write(shader.module(), shader.specs())?);
+    }
     let outlines = functions.into_iter().map(Outline::of).collect::<Result<Vec<_>, _>>()?;
     let verdicts = Verdicts::default();
     let color = console::has_color(std::io::stdout());

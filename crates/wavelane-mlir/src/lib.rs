@@ -1,0 +1,57 @@
+//! Internal to Wavelane: writes SPIR-V as MLIR text in the `spirv` dialect, as MLIR 22 has it.
+//!
+//! The dialect's regions have one way out. So a selection that is left by `break` or `continue` yields a flag for each
+//! such exit, and a branch after it takes the exit one region further.
+
+mod dialect;
+mod function;
+mod module;
+mod syntax;
+mod types;
+
+use std::fmt;
+
+use wavelane_spirv::Module;
+
+/// Writes `module` as a `spirv.module`. `specs` gives new defaults to specialisation constants: bits, by `SpecId`.
+pub fn write(module: &Module, specs: &[(u32, u64)]) -> Result<String> {
+    module::write(module, specs)
+}
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Error {
+    /// The module is not valid.
+    Spirv(wavelane_spirv::Error),
+    /// The dialect lacks what this names.
+    Lacks(String),
+    /// The text would be larger than [`MAX_BYTES`].
+    TooLarge,
+}
+
+/// A value is written again at each region that it leaves, so the text can be far larger than the module.
+pub const MAX_BYTES: usize = 128 << 20;
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Spirv(error) => error.fmt(f),
+            Self::Lacks(what) => write!(f, "MLIR's spirv dialect has no {what}"),
+            Self::TooLarge => write!(f, "the MLIR text would be larger than the limit of {} MiB", MAX_BYTES >> 20),
+        }
+    }
+}
+
+impl std::error::Error for Error {}
+
+impl From<wavelane_spirv::Error> for Error {
+    fn from(error: wavelane_spirv::Error) -> Self {
+        Self::Spirv(error)
+    }
+}
+
+fn lacks<T>(what: impl fmt::Display) -> Result<T> {
+    Err(Error::Lacks(what.to_string()))
+}

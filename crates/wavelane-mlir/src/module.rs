@@ -1,0 +1,170 @@
+//! The `spirv.module`: its requirements, symbols and entry points.
+
+use std::collections::{HashMap, HashSet};
+
+use spirv::{BuiltIn, Capability, Decoration, ExecutionMode, Op};
+use wavelane_spirv::raw::{EntryPoint, Inst};
+use wavelane_spirv::{Id, Module};
+
+use crate::syntax::{list, number, optional, symbol};
+use crate::types::{Kind, SPECIALISE_FIRST, Types, known};
+use crate::{MAX_BYTES, Result, dialect, function, lacks};
+
+/// What all functions share.
+pub struct Globals<'m> {
+    pub module: &'m Module,
+    pub types: Types<'m>,
+    /// The `@name` of each function, global variable and specialisation constant.
+    pub symbols: HashMap<Id, String>,
+    /// The variables with an initialiser, which the dialect cannot give them.
+    pub initialised: Vec<Inst<'m>>,
+    /// How many more bytes may be written.
+    pub room: usize,
+}
+
+pub fn write(module: &Module, specs: &[(u32, u64)]) -> Result<String> {
+    let (types, symbols) = (Types::new(module), symbols(module)?);
+    let mut globals = Globals { module, types, symbols, initialised: Vec::new(), room: MAX_BYTES };
+    let mut body = String::new();
+    for inst in module.globals() {
+        match inst.known_op()? {
+            Op::Variable => body += &globals.variable(inst)?,
+            Op::SpecConstant | Op::SpecConstantTrue | Op::SpecConstantFalse => body += &globals.spec(inst, specs)?,
+            _ => {}
+        }
+    }
+    for function in module.functions() {
+        body += &function::write(&mut globals, function)?;
+    }
+    for entry in module.entry_points() {
+        body += &globals.entry_point(entry)?;
+    }
+    Ok(format!("{}{} {{\n{body}}}\n", globals.types.aliases, globals.heading()?))
+}
+
+/// An entry point takes its name from its function's symbol, so those names are given out first.
+fn symbols(module: &Module) -> Result<HashMap<Id, String>> {
+    let (mut symbols, mut taken) = (HashMap::new(), HashSet::new());
+    for entry in module.entry_points() {
+        let name = entry.name.to_string();
+        if symbols.insert(entry.function.id(), symbol(&name)).is_some() || !taken.insert(name) {
+            return lacks(format_args!(
+                "way for two entry points to share a name or a function, as `{}` does",
+                entry.name
+            ));
+        }
+    }
+    let has_symbol = |inst: &Inst<'_>| {
+        matches!(inst.op(), Some(Op::Variable | Op::SpecConstant | Op::SpecConstantTrue | Op::SpecConstantFalse))
+    };
+    let functions = module.functions().map(|function| function.id());
+    for id in module.globals().filter(has_symbol).map(Inst::id).chain(functions) {
+        symbols.entry(id).or_insert_with(|| {
+            let mut name = module.name(id).map_or_else(|| format!("id{id}"), |name| name.to_string());
+            while !taken.insert(name.clone()) {
+                name = format!("{name}_{id}");
+            }
+            symbol(&name)
+        });
+    }
+    Ok(symbols)
+}
+
+impl<'m> Globals<'m> {
+    pub fn symbol(&self, user: Inst<'_>, id: Id) -> Result<&str> {
+        Ok(self.symbols.get(&id).ok_or_else(|| user.error(format_args!("names %{id}, which is not global")))?)
+    }
+
+    /// The decorations of a variable, as ` {binding = 0 : i32}`.
+    pub fn attributes(&self, variable: Id) -> Result<String> {
+        let mut attributes = Vec::new();
+        for decoration in self.module.decorations(variable) {
+            let kind = known(decoration)?;
+            match (dialect::variable_attribute(kind), decoration.operands) {
+                (Some(name), []) => attributes.push(name.into()),
+                (Some(name), [value, ..]) => attributes.push(format!("{name} = {value} : i32")),
+                (None, _) if kind == Decoration::BuiltIn => {
+                    let built_in = dialect::built_in(decoration.inst.enumerant(2, BuiltIn::from_u32)?)?;
+                    attributes.push(format!("built_in = \"{built_in:?}\""));
+                }
+                (None, _) if dialect::is_hint(kind) => {}
+                (None, _) => return lacks(format_args!("decoration {kind:?} on a variable")),
+            }
+        }
+        attributes.sort();
+        attributes.dedup();
+        Ok(optional(" {", &list(attributes), "}"))
+    }
+
+    fn heading(&self) -> Result<String> {
+        let module = self.module;
+        let (Some(addressing), Some(memory)) = (module.addressing_model(), module.memory_model()) else {
+            return lacks("such memory model");
+        };
+        let declarations = module.insts().filter(|inst| inst.is(Op::Capability));
+        let capabilities = declarations.map(|inst| dialect::capability(inst.enumerant(0, Capability::from_u32)?));
+        let mut extensions: Vec<_> = module.extensions().map(|name| name.to_string()).collect();
+        if self.types.moved_buffer_block && module.version() < (1, 3) {
+            extensions.push("SPV_KHR_storage_buffer_storage_class".into());
+        }
+        Ok(format!(
+            "spirv.module {addressing:?} {memory:?} requires #spirv.vce<v1.{}, [{}], [{}]>",
+            module.version().1,
+            list(capabilities.collect::<Result<Vec<_>>>()?),
+            list(extensions.into_iter().map(dialect::extension).collect::<Result<Vec<_>>>()?),
+        ))
+    }
+
+    fn variable(&mut self, inst: Inst<'m>) -> Result<String> {
+        let ty = self.types.of(inst.ty())?;
+        self.initialised.extend((inst.operands().len() > 1).then_some(inst));
+        let (symbol, attributes) = (&self.symbols[&inst.id()], self.attributes(inst.id())?);
+        Ok(format!("  spirv.GlobalVariable {symbol}{attributes} : {}\n", self.types.text(ty)))
+    }
+
+    fn spec(&mut self, inst: Inst<'m>, specs: &[(u32, u64)]) -> Result<String> {
+        let (ty, spec_id) = (self.types.of(inst.ty())?, self.module.decoration(inst.id(), Decoration::SpecId));
+        let default = inst.operands().iter().rev().fold(0, |bits, &word| bits << 32 | u64::from(word));
+        let given = specs.iter().find(|spec| Some(spec.0) == spec_id).map(|spec| spec.1);
+        let value = number(self.types.kind(ty), given.unwrap_or(default | u64::from(inst.is(Op::SpecConstantTrue))));
+        let spec_id = spec_id.map(|id| format!(" spec_id({id})")).unwrap_or_default();
+        let ty = if *self.types.kind(ty) == Kind::Bool { String::new() } else { format!(" : {}", self.types.text(ty)) };
+        Ok(format!("  spirv.SpecConstant {}{spec_id} = {value}{ty}\n", self.symbols[&inst.id()]))
+    }
+
+    fn entry_point(&self, entry: EntryPoint<'m>) -> Result<String> {
+        let function = &self.symbols[&entry.function.id()];
+        let interface = entry.interface.iter().map(|&id| self.symbol(entry.function.inst(), id));
+        let interface = optional(", ", &list(interface.collect::<Result<Vec<_>>>()?), "");
+        let mut text = format!("  spirv.EntryPoint \"{:?}\" {function}{interface}\n", entry.model);
+        let mut add = |mode: ExecutionMode, operands: &[u32]| {
+            text += &format!("  spirv.ExecutionMode {function} \"{mode:?}\"{}\n", optional(", ", &list(operands), ""));
+        };
+        let size = self.workgroup_size(entry)?;
+        if let Some(size) = &size {
+            add(ExecutionMode::LocalSize, size);
+        }
+        for mode in entry.modes() {
+            match mode.inst.enumerant(1, ExecutionMode::from_u32)? {
+                ExecutionMode::LocalSize | ExecutionMode::LocalSizeId if size.is_some() => {}
+                known => add(dialect::execution_mode(known)?, mode.operands),
+            }
+        }
+        Ok(text)
+    }
+
+    /// The workgroup size, if constants give it and not literals.
+    fn workgroup_size(&self, entry: EntryPoint<'m>) -> Result<Option<Vec<u32>>> {
+        let is_size = |inst: &Inst<'_>| {
+            matches!(inst.op(), Some(Op::ConstantComposite | Op::SpecConstantComposite))
+                && self.module.decoration(inst.id(), Decoration::BuiltIn) == Some(BuiltIn::WorkgroupSize as u32)
+        };
+        let has_workgroups = !matches!(entry.model as u32, 0..=4);
+        let built_in = self.module.globals().find(is_size).filter(|_| has_workgroups).map(Inst::operands);
+        let Some(ids) = built_in.or(entry.mode(ExecutionMode::LocalSizeId)) else { return Ok(None) };
+        match ids.iter().map(|&id| self.module.constant(id).map(|extent| extent as u32)).collect() {
+            None => lacks(format_args!("workgroup size that is a specialisation constant; {SPECIALISE_FIRST}")),
+            size => Ok(size),
+        }
+    }
+}

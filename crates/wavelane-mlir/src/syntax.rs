@@ -1,0 +1,53 @@
+//! MLIR's spelling of lists, strings and numbers.
+
+use std::fmt::Display;
+
+use crate::types::Kind;
+
+pub fn list<T: Display>(items: impl IntoIterator<Item = T>) -> String {
+    joined(items, ", ")
+}
+
+pub fn joined<T: Display>(items: impl IntoIterator<Item = T>, separator: &str) -> String {
+    items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(separator)
+}
+
+/// `text` between `open` and `close`, or nothing if it is empty.
+pub fn optional(open: &str, text: &str, close: &str) -> String {
+    if text.is_empty() { String::new() } else { format!("{open}{text}{close}") }
+}
+
+pub fn quoted(text: &str) -> String {
+    let escape = |byte: u8| match byte {
+        b' '..=b'~' if byte != b'"' && byte != b'\\' => char::from(byte).to_string(),
+        _ => format!("\\{byte:02X}"),
+    };
+    format!("\"{}\"", text.bytes().map(escape).collect::<String>())
+}
+
+pub fn symbol(name: &str) -> String {
+    let is_bare = name.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
+        && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+    if is_bare { format!("@{name}") } else { format!("@{}", quoted(name)) }
+}
+
+/// A scalar of the type `kind`, without its type.
+pub fn number(kind: &Kind, bits: u64) -> String {
+    match *kind {
+        Kind::Bool => (bits != 0).to_string(),
+        Kind::Int { width, is_signed: true } => ((bits as i64) << (64 - width) >> (64 - width)).to_string(),
+        Kind::Int { width, .. } => (bits << (64 - width) >> (64 - width)).to_string(),
+        Kind::Float { width } => {
+            let value = match width {
+                32 => f32::from_bits(bits as u32).into(),
+                64 => f64::from_bits(bits),
+                _ => f64::NAN,
+            };
+            // MLIR reads a decimal as a double first, so only one that is exact as a double is safe.
+            let decimal = format!("{value:?}");
+            let is_short = decimal.len() < 12 && decimal.contains('.') && !decimal.contains('e');
+            if is_short { decimal } else { format!("{bits:#X}") }
+        }
+        _ => bits.to_string(),
+    }
+}
