@@ -40,7 +40,7 @@ impl Selector<'_> {
     #[inline]
     pub(super) fn word(&self, value: Value, index: usize) -> Operand {
         match self.get(value) {
-            Operand::NONE => self.get(self.kernel.args(value)[index]),
+            Operand { class: Class::None, .. } => self.get(self.kernel.args(value)[index]),
             constant if constant.is_const() => constant,
             whole => whole.word(index),
         }
