@@ -22,6 +22,8 @@ pub enum ErrorKind {
     Dispatch,
     /// The kernel started, and did something that it must not.
     Fault,
+    /// There is no HIP runtime or no GPU, or a call to HIP failed.
+    Device,
 }
 
 impl Error {

@@ -46,7 +46,8 @@ impl Options {
         Target::by_name(&self.target).map_err(|unknown| Error::new(ErrorKind::Options, unknown))
     }
 
-    pub(crate) fn machine(&self) -> Result<(&'static Target, Wave), Error> {
+    #[doc(hidden)]
+    pub fn machine(&self) -> Result<(&'static Target, Wave), Error> {
         let target = self.known_target()?;
         let lanes = self.wave_size.unwrap_or(target.default_wave().lanes());
         let wave = target.waves.iter().find(|wave| wave.lanes() == lanes).ok_or_else(|| {

@@ -2,6 +2,7 @@
 
 mod buffers;
 mod common;
+mod dpp;
 mod explain_llvm;
 mod faults;
 mod kernels;

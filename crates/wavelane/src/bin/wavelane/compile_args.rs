@@ -1,4 +1,4 @@
-//! The flags that say what to compile for, shared by `compile`, `run` and `stats`.
+//! The flags that say what to compile for, shared by `compile`, `run`, `stats` and `dpp`.
 
 use wavelane::{Error, Options, Shader};
 
@@ -6,13 +6,28 @@ use crate::outcome::Failure;
 use crate::shader_args::ShaderArgs;
 
 #[derive(clap::Args)]
-pub struct CompileArgs {
-    /// The GPU to compile for
-    #[arg(long, value_name = "GPU", default_value = "gfx1100")]
-    target: String,
+pub struct MachineArgs {
+    /// The GPU to compile for [default: gfx1100]
+    #[arg(long, value_name = "GPU")]
+    pub target: Option<String>,
     /// The lanes in a wave [default: 32, or 64 where the target has only that]
     #[arg(long, value_name = "LANES")]
     wave: Option<u32>,
+}
+
+impl MachineArgs {
+    pub fn options(&self) -> Options {
+        let mut options = Options::default();
+        options.target = self.target.clone().unwrap_or(options.target);
+        options.wave_size = self.wave;
+        options
+    }
+}
+
+#[derive(clap::Args)]
+pub struct CompileArgs {
+    #[command(flatten)]
+    pub machine: MachineArgs,
     #[command(flatten)]
     pub shader: ShaderArgs,
 
@@ -32,9 +47,7 @@ pub struct CompileArgs {
 
 impl CompileArgs {
     pub fn options(&self, shader: &Shader) -> Options {
-        let mut options = Options::default();
-        options.target = self.target.clone();
-        options.wave_size = self.wave;
+        let mut options = self.machine.options();
         options.entry = self.shader.entry.clone();
         options.specialisations = shader.specs().to_vec();
         options.switches.force_spills = self.force_spills;

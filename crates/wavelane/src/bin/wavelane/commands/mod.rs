@@ -3,9 +3,11 @@
 mod check;
 mod compile;
 mod completions;
+mod dpp;
 mod explain;
 mod regions;
 mod run;
+mod selftest;
 mod stats;
 
 use crate::outcome::Outcome;
@@ -34,5 +36,7 @@ commands! {
     Explain => explain,
     Stats => stats,
     Regions => regions,
+    Dpp => dpp,
+    Selftest => selftest,
     Completions => completions,
 }

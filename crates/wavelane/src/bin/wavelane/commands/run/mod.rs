@@ -5,7 +5,7 @@ mod report;
 
 use std::path::PathBuf;
 
-use wavelane::{Binding, Compiler, Dispatch, Error, ErrorKind, Interpreter, Purpose, Shader};
+use wavelane::{Binding, Compiler, Dispatch, Error, ErrorKind, Hip, Interpreter, Purpose, Shader};
 
 use self::buffers::{Buffers, Contents};
 use self::report::Cost;
@@ -69,6 +69,8 @@ enum Engine {
     Emulator,
     /// Executes the SPIR-V itself and checks it for divergence bugs; --wave may also be 8 or 16
     Interpreter,
+    /// Compiles the shader for the AMD GPU that HIP finds, and runs and times it there
+    Hip,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
@@ -147,8 +149,14 @@ pub fn run(args: &Args) -> Outcome {
 }
 
 fn execute(args: &Args, shader: &Shader, dispatch: &mut Dispatch) -> Result<Cost, Error> {
-    let options = args.compile.options(shader);
+    let mut options = args.compile.options(shader);
     match args.on {
+        Engine::Hip => {
+            let hip = Hip::open()?;
+            options.target = args.compile.machine.target.as_deref().unwrap_or(hip.target()).into();
+            let kernel = Compiler::new().compile(shader.spirv(), &options)?;
+            hip.run(&kernel, dispatch).map(|time| Cost::Timed(Box::new(kernel), hip.name().into(), time))
+        }
         Engine::Emulator => {
             let kernel = Compiler::new().compile(shader.spirv(), &options)?;
             kernel.emulate(dispatch).map(|profile| Cost::Emulated(Box::new(kernel), profile))

@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
+use std::time::Duration;
 
 use wavelane::{Interpreted, Kernel, Profile, Work};
 use wavelane_spirv::Module;
@@ -12,6 +13,8 @@ const COSTLIEST: usize = 10;
 pub enum Cost {
     Emulated(Box<Kernel>, Profile),
     Interpreted(Interpreted),
+    /// With the name of the GPU.
+    Timed(Box<Kernel>, String, Duration),
 }
 
 fn percent(share: f64) -> String {
@@ -19,24 +22,29 @@ fn percent(share: f64) -> String {
     format!("{}%", (100.0 * share).floor())
 }
 
+fn compiled(kernel: &Kernel) -> String {
+    let cost = kernel.statistics();
+    format!(
+        "compiled `{}` for {} wave{}: {} instructions, {} VGPRs, {} SGPRs, {} waves a SIMD\n",
+        kernel.entry(),
+        kernel.target(),
+        kernel.wave_size(),
+        cost.instructions,
+        cost.vgprs,
+        cost.sgprs,
+        cost.waves_per_simd,
+    )
+}
+
 impl Cost {
     pub fn summary(&self) -> String {
         match self {
             Self::Emulated(kernel, Profile { waves, total, .. }) => {
-                let (cost, active) = (kernel.statistics(), percent(total.active_share()));
-                format!(
-                    "compiled `{}` for {} wave{}: {} instructions, {} VGPRs, {} SGPRs, {} waves a SIMD\n\
-                     emulated {waves} waves: {} instructions executed, {active} of lanes active\n",
-                    kernel.entry(),
-                    kernel.target(),
-                    kernel.wave_size(),
-                    cost.instructions,
-                    cost.vgprs,
-                    cost.sgprs,
-                    cost.waves_per_simd,
-                    total.instructions,
-                )
+                let (executed, active) = (total.instructions, percent(total.active_share()));
+                compiled(kernel)
+                    + &format!("emulated {waves} waves: {executed} instructions executed, {active} of lanes active\n")
             }
+            Self::Timed(kernel, gpu, time) => compiled(kernel) + &format!("ran on {gpu} in {time:.1?}\n"),
             Self::Interpreted(Interpreted { entry, subgroup_size, steps, active_share, .. }) => {
                 let active = percent(*active_share);
                 format!(

@@ -1,0 +1,68 @@
+use wavelane::{Compiler, Dispatch, Hip, Options, Shader, SourceOptions};
+use wavelane_isa::Target;
+
+use crate::console;
+use crate::outcome::{Failure, Outcome, Status};
+
+/// Runs bundled kernels on an AMD GPU and on the emulator, and reports where they differ
+#[derive(clap::Args)]
+#[command(after_help = "\
+The report names the GPU and the HIP runtime, and holds nothing else about the machine.
+
+Example:
+  wavelane selftest > report.txt")]
+pub struct Args {}
+
+const KERNELS: &str = include_str!("kernels.wgsl");
+const GROUPS: [u32; 3] = [2, 2, 1];
+/// As `kernels.wgsl` has them.
+const INVOCATIONS: usize = 512;
+const ROWS: usize = 16;
+
+pub fn run(_: &Args) -> Outcome {
+    let hip = Hip::open()?;
+    let (version, name, target) = (env!("CARGO_PKG_VERSION"), hip.name(), hip.target());
+    let system = [std::env::consts::OS, std::env::consts::ARCH].join(" ");
+    console::print(format!("wavelane {version} selftest\nHIP {} on {system}\n{name} ({target})\n\n", hip.version()))?;
+
+    let shader = Shader::read("selftest.wgsl", KERNELS.as_bytes(), &SourceOptions::default())?;
+    let (mut compiler, mut options) = (Compiler::new(), Options::default());
+    options.target = target.into();
+    let (mut agreed, mut total) = (0, 0);
+    for wave in Target::by_name(target)?.waves {
+        for entry in shader.module().entry_points() {
+            // A fault may end the process, so the line starts before the kernel does.
+            console::print(format!("{:<16}wave{}  ", entry.name, wave.lanes()))?;
+            (options.entry, options.wave_size) = (Some(entry.name.to_string()), Some(wave.lanes()));
+            let verdict = compare(&hip, &mut compiler, &shader, &options);
+            (agreed, total) = (agreed + u32::from(verdict.is_ok()), total + 1);
+            console::print(verdict.unwrap_or_else(|failure| format!("FAILED  {}", failure.message())) + "\n")?;
+        }
+    }
+    console::print(format!("\n{agreed} of {total} kernels give the emulator's results\n"))?;
+    Ok(if agreed == total { Status::Done } else { Status::Findings })
+}
+
+fn compare(hip: &Hip, compiler: &mut Compiler, shader: &Shader, options: &Options) -> Result<String, Failure> {
+    let kernel = compiler.compile(shader.spirv(), options)?;
+    let noise =
+        std::iter::successors(Some(1u32), |word| Some(word.wrapping_mul(0x2c92_77b5).rotate_left(13) ^ 0x9e37_79b9));
+    let mut emulated = Dispatch::new(GROUPS);
+    emulated.bind(0, noise.skip(1).take(3 * INVOCATIONS).flat_map(u32::to_le_bytes).collect());
+    emulated.bind(1, vec![0; 4 * ROWS * INVOCATIONS]);
+    let mut real = emulated.clone();
+    kernel.emulate(&mut emulated)?;
+    let time = hip.run(&kernel, &mut real)?;
+
+    let [real, emulated] = [&real, &emulated].map(|dispatch| dispatch.buffer(1).unwrap_or_default().as_chunks().0);
+    let wrong: Vec<usize> = (0..real.len()).filter(|&at| real[at] != emulated[at]).collect();
+    let Some(&first) = wrong.first() else { return Ok(format!("ok      {time:.1?}")) };
+    let mut rows: Vec<usize> = wrong.iter().map(|at| at / INVOCATIONS).collect();
+    rows.dedup();
+    let [got, expected] = [real, emulated].map(|words| u32::from_le_bytes(words[first]));
+    Err(Failure::new(format_args!(
+        "{} words differ, in rows {rows:?}; first invocation {} has {got:#010x}, not {expected:#010x}",
+        wrong.len(),
+        first % INVOCATIONS,
+    )))
+}

@@ -1,0 +1,180 @@
+//! The few calls of HIP's C interface that a launch needs. The names and types are those of `hip_runtime_api.h`.
+
+#![allow(unsafe_code)]
+
+use std::ffi::{CStr, CString, OsStr, c_char, c_int, c_uint, c_void};
+use std::ptr::{null_mut, without_provenance_mut};
+use std::time::Duration;
+
+use libloading::Library;
+
+use crate::{Error, ErrorKind};
+
+type Status = c_int;
+type Handle = *mut c_void;
+
+const ILLEGAL_ADDRESS: Status = 700;
+const LAUNCH_FAILURE: Status = 719;
+const DEFAULT_STREAM: Handle = null_mut();
+
+/// `hipDeviceProp_tR0600`, whose layout is fixed for the symbol of that name.
+#[repr(C, align(8))]
+struct Properties {
+    name: [u8; 256],
+    unread: [u8; 904],
+    architecture: [u8; 256],
+    rest: [u8; 56],
+}
+
+macro_rules! functions {
+    ($($name:ident($($type:ty),*) -> $result:ty;)*) => {
+        #[allow(non_snake_case)]
+        pub(super) struct Runtime {
+            $($name: unsafe extern "C" fn($($type),*) -> $result,)*
+        }
+
+        impl Runtime {
+            pub fn load(path: &OsStr) -> Result<Self, libloading::Error> {
+                // SAFETY: the library is HIP, whose functions have these types. It is never unloaded, since it
+                // leaves threads running, so the pointers stay valid.
+                unsafe {
+                    let library = std::mem::ManuallyDrop::new(Library::new(path)?);
+                    Ok(Self { $($name: *library.get(stringify!($name).as_bytes())?,)* })
+                }
+            }
+        }
+    };
+}
+
+functions! {
+    hipGetErrorString(Status) -> *const c_char;
+    hipRuntimeGetVersion(*mut c_int) -> Status;
+    hipGetDeviceCount(*mut c_int) -> Status;
+    hipGetDevicePropertiesR0600(*mut Properties, c_int) -> Status;
+    hipMalloc(*mut Handle, usize) -> Status;
+    hipFree(Handle) -> Status;
+    hipMemcpyHtoD(Handle, *const u8, usize) -> Status;
+    hipMemcpyDtoH(*mut u8, Handle, usize) -> Status;
+    hipModuleLoadData(*mut Handle, *const c_void) -> Status;
+    hipModuleUnload(Handle) -> Status;
+    hipModuleGetFunction(*mut Handle, Handle, *const c_char) -> Status;
+    hipModuleLaunchKernel(Handle, c_uint, c_uint, c_uint, c_uint, c_uint, c_uint, c_uint, Handle, *mut Handle, *mut Handle) -> Status;
+    hipEventCreate(*mut Handle) -> Status;
+    hipEventDestroy(Handle) -> Status;
+    hipEventRecord(Handle, Handle) -> Status;
+    hipEventSynchronize(Handle) -> Status;
+    hipEventElapsedTime(*mut f32, Handle, Handle) -> Status;
+}
+
+/// Calls a function, and turns its status into an error that names it.
+macro_rules! call {
+    ($runtime:expr, $name:ident($($argument:expr),*)) => {
+        // SAFETY: at each use, every pointer is to live memory of the size that the call takes, and every handle
+        // comes from this runtime and has not been released.
+        $runtime.check(stringify!($name), unsafe { ($runtime.$name)($($argument),*) })
+    };
+}
+
+/// Memory, a module or an event, which is released when dropped.
+struct Owned {
+    handle: Handle,
+    release: unsafe extern "C" fn(Handle) -> Status,
+}
+
+impl Owned {
+    fn new(
+        release: unsafe extern "C" fn(Handle) -> Status,
+        create: impl FnOnce(*mut Handle) -> Result<(), Error>,
+    ) -> Result<Self, Error> {
+        let mut handle = null_mut();
+        create(&raw mut handle).map(|()| Self { handle, release })
+    }
+}
+
+impl Drop for Owned {
+    fn drop(&mut self) {
+        // SAFETY: the handle is live, and this is its only release. A failure leaves nothing to be done.
+        unsafe { (self.release)(self.handle) };
+    }
+}
+
+pub(super) struct Allocation {
+    memory: Owned,
+    size: usize,
+}
+
+impl Allocation {
+    pub fn address(&self) -> u64 {
+        self.memory.handle.addr() as u64
+    }
+}
+
+impl Runtime {
+    fn check(&self, function: &str, status: Status) -> Result<(), Error> {
+        if status == 0 {
+            return Ok(());
+        }
+        // SAFETY: HIP returns a static string for any number.
+        let text = unsafe { CStr::from_ptr((self.hipGetErrorString)(status)) }.to_string_lossy();
+        let kind =
+            if matches!(status, ILLEGAL_ADDRESS | LAUNCH_FAILURE) { ErrorKind::Fault } else { ErrorKind::Device };
+        Err(Error::new(kind, format_args!("{function} failed: {text} (HIP error {status})")))
+    }
+
+    pub fn version(&self) -> Result<[c_int; 3], Error> {
+        let mut version = 0;
+        call!(self, hipRuntimeGetVersion(&raw mut version))?;
+        Ok([version / 10_000_000, version / 100_000 % 100, version % 100_000])
+    }
+
+    /// The first device's product name, and its architecture, such as `gfx942:sramecc+:xnack-`.
+    pub fn first_device(&self) -> Result<[String; 2], Error> {
+        // With no device, this call gives the clearer error.
+        call!(self, hipGetDeviceCount(&mut 0))?;
+        let mut properties = Properties { name: [0; _], unread: [0; _], architecture: [0; _], rest: [0; _] };
+        call!(self, hipGetDevicePropertiesR0600(&raw mut properties, 0))?;
+        let text =
+            |field: [u8; 256]| CStr::from_bytes_until_nul(&field).unwrap_or_default().to_string_lossy().into_owned();
+        Ok([properties.name, properties.architecture].map(text))
+    }
+
+    pub fn upload(&self, bytes: &[u8]) -> Result<Allocation, Error> {
+        // An empty buffer still gets an address of its own.
+        let memory = Owned::new(self.hipFree, |handle| call!(self, hipMalloc(handle, bytes.len().max(1))))?;
+        call!(self, hipMemcpyHtoD(memory.handle, bytes.as_ptr(), bytes.len()))?;
+        Ok(Allocation { memory, size: bytes.len() })
+    }
+
+    pub fn download(&self, from: &Allocation) -> Result<Vec<u8>, Error> {
+        let mut bytes = vec![0; from.size];
+        call!(self, hipMemcpyDtoH(bytes.as_mut_ptr(), from.memory.handle, from.size))?;
+        Ok(bytes)
+    }
+
+    /// Loads the kernel, runs it to its end, and gives the time between an event before it and one after.
+    pub fn launch(&self, kernel: &crate::Kernel, groups: [u32; 3], arguments: &mut [u8]) -> Result<Duration, Error> {
+        let name = CString::new(kernel.entry()).map_err(Error::shader)?;
+        let image = kernel.code_object().as_ptr().cast();
+        let module = Owned::new(self.hipModuleUnload, |handle| call!(self, hipModuleLoadData(handle, image)))?;
+        let mut function = null_mut();
+        call!(self, hipModuleGetFunction(&raw mut function, module.handle, name.as_ptr()))?;
+
+        let event = || Owned::new(self.hipEventDestroy, |handle| call!(self, hipEventCreate(handle)));
+        let (start, stop) = (event()?, event()?);
+        let ([x, y, z], [width, height, depth], mut size) = (groups, kernel.workgroup_size(), arguments.len());
+        let [buffer_pointer, buffer_size, end] = [1, 2, 3].map(without_provenance_mut);
+        let mut extra: [Handle; 5] =
+            [buffer_pointer, arguments.as_mut_ptr().cast(), buffer_size, (&raw mut size).cast(), end];
+        let extra = extra.as_mut_ptr();
+        call!(self, hipEventRecord(start.handle, DEFAULT_STREAM))?;
+        call!(
+            self,
+            hipModuleLaunchKernel(function, x, y, z, width, height, depth, 0, DEFAULT_STREAM, null_mut(), extra)
+        )?;
+        call!(self, hipEventRecord(stop.handle, DEFAULT_STREAM))?;
+        call!(self, hipEventSynchronize(stop.handle))?;
+        let mut milliseconds = 0.0;
+        call!(self, hipEventElapsedTime(&raw mut milliseconds, start.handle, stop.handle))?;
+        Ok(Duration::try_from_secs_f32(milliseconds / 1000.0).unwrap_or_default())
+    }
+}
