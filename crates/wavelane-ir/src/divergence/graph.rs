@@ -1,14 +1,17 @@
-//! A kernel's brackets as basic blocks with declared merges.
+//! A kernel's open values, in basic blocks with declared merges.
 //!
-//! Every bracket starts a block. A loop's `Param`s have one to themselves, since a block declares only one merge.
+//! A construct is kept if it holds an open `Param`, or if a jump leaves it for a kept one. Each of its brackets starts a
+//! block, and a loop's `Param`s have one to themselves, since a block declares only one merge. The values of any other
+//! construct join the block round it.
 
 use std::ops::Range;
 
+use super::sweep::{State, Step, Sweep};
 use crate::{Kernel, Op, Value};
 
 #[derive(Clone, Copy, Debug, Default)]
 enum Ending {
-    /// The kernel's end, or the place after an `End` that no jump targets.
+    /// A return, or the place after an `End` that no jump targets.
     #[default]
     Nothing,
     /// A `Block`, `Loop`, `If` or `Jump`.
@@ -44,45 +47,88 @@ impl Block {
 #[derive(Debug, Default)]
 pub(super) struct Graph {
     pub blocks: Vec<Block>,
-    /// These need not dominate their uses, so they stand in no block.
-    pub constants: Vec<u32>,
-    listed: Vec<u32>,
-    /// By position, and valid only for brackets.
-    blocks_after: Vec<u32>,
+    /// The open values, and the kept `If`s.
+    pub listed: Vec<u32>,
+    /// The settled values that those read.
+    pub inputs: Vec<u32>,
+    /// By position. For a kept bracket, the block that it starts. For an input, not zero.
+    places: Vec<u32>,
 }
 
 impl Graph {
-    pub fn read(&mut self, kernel: &Kernel) {
-        self.split(kernel);
+    pub fn read(&mut self, kernel: &Kernel, sweep: &Sweep) {
+        self.blocks.clear();
+        self.listed.clear();
+        self.inputs.clear();
+        self.places.clear();
+        self.places.resize(kernel.insts.len(), 0);
+        self.split(kernel, sweep);
         for block in 0..self.blocks.len() as u32 {
             self.connect(kernel, block);
         }
     }
 
-    fn split(&mut self, kernel: &Kernel) {
-        self.blocks.clear();
-        self.constants.clear();
-        self.listed.clear();
-        self.blocks_after.resize(kernel.insts.len(), 0);
-        let mut ending = Ending::Nothing;
-        let mut loop_header = None;
-        for (position, inst) in (0..).zip(&kernel.insts) {
-            if let Some(opener) = loop_header.take_if(|_| inst.op != Op::Param) {
-                self.close(Ending::Params(opener));
-            }
-            match inst.op {
-                Op::Const | Op::Undef => self.constants.push(position),
-                Op::Jump => ending = Ending::Inst(Value(position)),
-                Op::Else | Op::End => self.close_at(position, std::mem::take(&mut ending)),
-                Op::Block | Op::Loop | Op::If => {
-                    self.listed.extend((inst.op == Op::If).then_some(position));
-                    loop_header = (inst.op == Op::Loop).then_some(Value(position));
-                    self.close_at(position, Ending::Inst(Value(position)));
+    fn split(&mut self, kernel: &Kernel, sweep: &Sweep) {
+        let (mut ending, mut dropped_until) = (Ending::Nothing, 0);
+        // The root's brackets need no blocks.
+        for &step in &sweep.steps[1..sweep.steps.len() - 1] {
+            match step {
+                Step::Value(value) => self.list(kernel, sweep, value),
+                Step::Begin { opener, has_open_param, has_way_out } => {
+                    if opener.0 > dropped_until && (has_open_param || has_way_out) {
+                        self.begin(kernel, sweep, opener);
+                        continue;
+                    }
+                    dropped_until = dropped_until.max(kernel.end_of(opener).0);
+                    if sweep.states[opener.index()] == State::Open {
+                        self.list(kernel, sweep, opener);
+                    }
                 }
-                _ => self.listed.push(position),
+                Step::Control(value) if value.0 <= dropped_until => {}
+                Step::Control(jump) if matches!(kernel.inst(jump).op, Op::Jump) => {
+                    self.add_inputs(kernel, sweep, jump);
+                    ending = Ending::Inst(jump);
+                }
+                Step::Control(bracket) => {
+                    self.close_at(bracket.0, std::mem::take(&mut ending));
+                    let inst = kernel.inst(bracket);
+                    if matches!(inst.op, Op::End) && !matches!(kernel.inst(Value(inst.imm)).op, Op::Loop) {
+                        self.list_params(kernel, sweep, Value(inst.imm));
+                    }
+                }
             }
         }
         self.close(Ending::Nothing);
+    }
+
+    fn begin(&mut self, kernel: &Kernel, sweep: &Sweep, opener: Value) {
+        let op = kernel.inst(opener).op;
+        self.add_inputs(kernel, sweep, opener);
+        self.listed.extend((matches!(op, Op::If)).then_some(opener.0));
+        self.close_at(opener.0, Ending::Inst(opener));
+        if matches!(op, Op::Loop) {
+            self.list_params(kernel, sweep, opener);
+            self.close(Ending::Params(opener));
+        }
+    }
+
+    fn list_params(&mut self, kernel: &Kernel, sweep: &Sweep, opener: Value) {
+        self.listed.extend(sweep.open_params(kernel, opener).map(|param| param.0));
+    }
+
+    #[inline]
+    fn list(&mut self, kernel: &Kernel, sweep: &Sweep, value: Value) {
+        self.listed.push(value.0);
+        self.add_inputs(kernel, sweep, value);
+    }
+
+    #[inline(always)]
+    fn add_inputs(&mut self, kernel: &Kernel, sweep: &Sweep, user: Value) {
+        for operand in kernel.args(user).iter().filter(|operand| sweep.states[operand.index()] != State::Open) {
+            if std::mem::replace(&mut self.places[operand.index()], 1) == 0 {
+                self.inputs.push(operand.0);
+            }
+        }
     }
 
     fn close(&mut self, ending: Ending) {
@@ -92,7 +138,7 @@ impl Graph {
 
     fn close_at(&mut self, bracket: u32, ending: Ending) {
         self.close(ending);
-        self.blocks_after[bracket as usize] = self.blocks.len() as u32;
+        self.places[bracket as usize] = self.blocks.len() as u32;
     }
 
     fn connect(&mut self, kernel: &Kernel, index: u32) {
@@ -106,7 +152,7 @@ impl Graph {
             },
         };
         let inst = kernel.inst(opener);
-        let otherwise = (inst.op == Op::If).then(|| self.block_after(inst.imm));
+        let otherwise = (matches!(inst.op, Op::If)).then(|| self.block_after(inst.imm));
         let merge = self.block_after(kernel.end_of(opener).0);
         let block = &mut self.blocks[index as usize];
         block.merge = Some(merge);
@@ -127,7 +173,7 @@ impl Graph {
 
     #[inline]
     pub fn block_after(&self, bracket: u32) -> u32 {
-        self.blocks_after[bracket as usize]
+        self.places[bracket as usize]
     }
 
     #[inline]

@@ -1,45 +1,58 @@
 //! Which values of a kernel may differ between the lanes of a wave.
+//!
+//! Data flow alone settles most of them, in one cheap sweep. The uniformity analysis gets only those that are left.
 
 mod graph;
+mod sweep;
 #[cfg(test)]
 mod tests;
 
-use wavelane_uniformity::{Context, Merge, Rule, Storage, Uniformity};
+use wavelane_uniformity::{Context, Merge, Rule, Storage, Uniformity, verify};
 
 use crate::{Coherence, Inst, Kernel, Op, Space, Value};
 use graph::Graph;
+use sweep::{State, Sweep};
 
 /// The verdicts on one kernel. It keeps its memory for the next.
 #[derive(Debug, Default)]
 pub struct Divergence {
-    divergent: Vec<bool>,
+    sweep: Sweep,
     graph: Graph,
     storage: Storage,
+    divergent: Vec<u32>,
 }
 
 impl Divergence {
     pub fn compute(&mut self, kernel: &Kernel) {
-        self.graph.read(kernel);
-        let view = View { kernel, graph: &self.graph };
+        self.sweep.run(kernel);
+        if !self.sweep.states.contains(&State::Open) {
+            return;
+        }
+        self.graph.read(kernel, &self.sweep);
+        let view = View { kernel, graph: &self.graph, states: &self.sweep.states };
+        debug_assert_eq!(verify(&view).err().map(|violation| violation.to_string()), None, "in\n{kernel}");
         let uniformity = Uniformity::compute_in(&view, std::mem::take(&mut self.storage));
+        let is_divergent = |&value: &u32| uniformity.is_divergent_at_def(value);
         self.divergent.clear();
-        self.divergent.extend((0..kernel.insts.len() as u32).map(|value| uniformity.is_divergent_at_def(value)));
+        self.divergent.extend(self.graph.listed.iter().copied().filter(is_divergent));
         self.storage = uniformity.into_storage();
+        for &value in &self.divergent {
+            self.sweep.states[value as usize] = State::Divergent;
+        }
     }
 
-    /// Whether the active lanes may disagree on `value`. For an `If`, on its condition; for a `Store`, on an operand.
-    /// Other brackets and jumps have no verdict of their own, and read as divergent.
+    /// Whether the active lanes may disagree on `value` or, for an `If`, on its condition.
     ///
     /// - A `Param` is uniform only if all lanes that arrive hold the same value, by whichever jump and on whichever
     ///   trip. `Undef` counts as a value of its own.
     /// - A `Shuffle` of a uniform word is uniform, so it must compile to a copy: an exchange could read inactive lanes.
     #[inline]
     pub fn is_divergent(&self, value: Value) -> bool {
-        self.divergent[value.index()]
+        self.sweep.states[value.index()] == State::Divergent
     }
 }
 
-#[inline]
+#[inline(always)]
 fn rule(inst: &Inst, wave_size: u32) -> Rule {
     use Op::*;
     match inst.op {
@@ -66,10 +79,12 @@ fn rule(inst: &Inst, wave_size: u32) -> Rule {
 struct View<'a> {
     kernel: &'a Kernel,
     graph: &'a Graph,
+    states: &'a [State],
 }
 
 impl View<'_> {
     /// The block that a `Param` starts, and the `Param`'s place among those of its construct.
+    #[inline]
     fn locate(&self, param: u32) -> (u32, usize) {
         let first = self.kernel.first_param(Value(self.kernel.inst(Value(param)).imm)).0;
         (self.graph.block_after(first - 1), (param - first) as usize)
@@ -98,7 +113,8 @@ impl Context for View<'_> {
     }
 
     fn inputs(&self) -> impl Iterator<Item = (u32, Rule)> {
-        self.graph.constants.iter().map(|&constant| (constant, Rule::Pure))
+        let rule = |input| if self.states[input as usize] == State::Divergent { Rule::Divergent } else { Rule::Pure };
+        self.graph.inputs.iter().map(move |&input| (input, rule(input)))
     }
 
     fn instructions(&self, block: u32) -> impl Iterator<Item = u32> {
@@ -111,7 +127,7 @@ impl Context for View<'_> {
 
     #[inline]
     fn operands(&self, inst: u32) -> impl Iterator<Item = u32> {
-        let is_param = self.kernel.inst(Value(inst)).op == Op::Param;
+        let is_param = matches!(self.kernel.inst(Value(inst)).op, Op::Param);
         let mut own = self.kernel.args(Value(inst)).iter().copied();
         let mut jumps = is_param
             .then(|| self.locate(inst))

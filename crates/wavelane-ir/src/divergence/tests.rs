@@ -20,7 +20,8 @@ impl Writer {
     }
 
     fn op(&mut self, op: Op, operands: &[Value], imm: u32) -> Value {
-        self.kernel.insts.push(Inst::new(op, Ty::W1, operands, imm));
+        let is_control = matches!(op, Op::Block | Op::Loop | Op::If | Op::Else | Op::End | Op::Jump);
+        self.kernel.insts.push(Inst::new(op, if is_control { Ty::Void } else { Ty::W1 }, operands, imm));
         Value(self.kernel.insts.len() as u32 - 1)
     }
 
@@ -54,7 +55,6 @@ impl Writer {
         let mut divergence = Divergence::default();
         divergence.compute(&Kernel::default());
         divergence.compute(&self.kernel);
-        wavelane_uniformity::verify(&View { kernel: &self.kernel, graph: &divergence.graph }).unwrap();
         values.map(|value| divergence.is_divergent(value))
     }
 }
