@@ -5,5 +5,6 @@ mod common;
 mod dpp;
 mod explain_llvm;
 mod faults;
+mod hip;
 mod kernels;
 mod shell;
