@@ -193,10 +193,11 @@ impl Selector<'_> {
 
     /// Each lane takes the value of the one before it, and the first takes the identity.
     fn shift_up(&mut self, operation: Operation, x: Operand) -> Operand {
+        let shift = |ctrl| Dpp16 { bound_ctrl: operation.identity() == 0, ..Dpp16::new(ctrl) };
         if self.target.dpp_wave_controls {
-            return self.fetch(operation, x, Dpp16::new(DppCtrl::WaveShr1));
+            return self.fetch(operation, x, shift(DppCtrl::WaveShr1));
         }
-        let shifted = self.fetch(operation, x, Dpp16::new(DppCtrl::RowShr(1)));
+        let shifted = self.fetch(operation, x, shift(DppCtrl::RowShr(1)));
         for row_start in (16..self.wave.lanes()).step_by(16) {
             let before = self.read_lane(x, row_start - 1);
             for at in 0..operation.words {

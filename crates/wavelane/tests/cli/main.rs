@@ -8,3 +8,4 @@ mod faults;
 mod hip;
 mod kernels;
 mod shell;
+mod wave_sums;
