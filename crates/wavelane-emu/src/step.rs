@@ -123,6 +123,9 @@ fn check_operands(inst: &Inst, kernel: &Descriptor) -> Outcome {
             return Cause::OutOfRange.trap(format!("{name} is beyond {file}"));
         }
     }
+    if inst.op == Op::VLshlAddU64 && inst.srcs[1].bits(Type::B32).is_some_and(|shift| shift > 4) {
+        return Cause::IllegalInstruction.trap("this instruction can shift by at most 4");
+    }
     let mut sources = inst.srcs.iter().zip(inst.op.info().srcs);
     if sources.any(|(source, ty)| ty == Type::Mask && source.is_vgpr()) {
         return Cause::IllegalInstruction.trap("a lane mask cannot be a VGPR");

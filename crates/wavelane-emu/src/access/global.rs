@@ -79,6 +79,7 @@ impl<'a> Global<'a> {
 }
 
 impl Space for Global<'_> {
+    #[inline]
     fn load<const N: usize>(&mut self, lane: usize, address: u64) -> Outcome<([u8; N], BytePoison)> {
         let (mapped, range) = self.locate(address, N).map_err(in_lane(lane))?;
         let mut bytes = [0; N];
@@ -86,6 +87,7 @@ impl Space for Global<'_> {
         Ok((bytes, 0))
     }
 
+    #[inline]
     fn store<const N: usize>(&mut self, lane: usize, address: u64, bytes: [u8; N], poison: BytePoison) -> Outcome {
         let (Mapped { region, writable, written }, Range { start, .. }) =
             self.locate(address, N).map_err(in_lane(lane))?;

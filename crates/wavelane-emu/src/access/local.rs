@@ -51,12 +51,14 @@ impl Cells {
 }
 
 impl Space for Cells {
+    #[inline]
     fn load<const N: usize>(&mut self, lane: usize, address: u64) -> Outcome<([u8; N], BytePoison)> {
         let (bytes, undefined) = self.at::<N>(lane, address)?;
         let poison = if *undefined == [false; N] { 0 } else { (0..N).map(|at| u16::from(undefined[at]) << at).sum() };
         Ok((std::array::from_fn(|at| bytes[at]), poison))
     }
 
+    #[inline]
     fn store<const N: usize>(&mut self, lane: usize, address: u64, bytes: [u8; N], poison: BytePoison) -> Outcome {
         let (cells, undefined) = self.at::<N>(lane, address)?;
         cells.copy_from_slice(&bytes);
@@ -110,6 +112,7 @@ pub(super) struct LdsPort<'a> {
 }
 
 impl Space for LdsPort<'_> {
+    #[inline]
     fn load<const N: usize>(&mut self, lane: usize, address: u64) -> Outcome<([u8; N], BytePoison)> {
         let loaded = self.lds.cells.load(lane, address)?;
         if !self.lds.late.is_empty() {
@@ -124,6 +127,7 @@ impl Space for LdsPort<'_> {
         Ok(loaded)
     }
 
+    #[inline]
     fn store<const N: usize>(&mut self, lane: usize, address: u64, bytes: [u8; N], poison: BytePoison) -> Outcome {
         self.lds.cells.store(lane, address, bytes, poison)?;
         self.unreleased.0.push_back((self.number, address as u32, N as u8));
@@ -172,10 +176,12 @@ impl Scratch {
 }
 
 impl Space for Scratch {
+    #[inline]
     fn load<const N: usize>(&mut self, lane: usize, address: u64) -> Outcome<([u8; N], BytePoison)> {
         self.lanes[lane].load(lane, address)
     }
 
+    #[inline]
     fn store<const N: usize>(&mut self, lane: usize, address: u64, bytes: [u8; N], poison: BytePoison) -> Outcome {
         self.lanes[lane].store(lane, address, bytes, poison)
     }

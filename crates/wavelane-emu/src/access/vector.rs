@@ -258,6 +258,15 @@ impl<'a> Landing<'a> {
 
     #[inline]
     fn put<const N: usize>(&mut self, lane: usize, (bytes, poison): ([u8; N], BytePoison), signed: bool) {
+        if N >= 4 && poison == 0 {
+            let dwords = bytes.as_chunks().0.iter().zip(&mut *self.vgprs);
+            dwords.for_each(|(&dword, vgpr)| vgpr.lanes[lane] = u32::from_le_bytes(dword));
+        } else {
+            self.put_parts(lane, bytes, poison, signed);
+        }
+    }
+
+    fn put_parts<const N: usize>(&mut self, lane: usize, bytes: [u8; N], poison: BytePoison, signed: bool) {
         for (dword, (chunk, vgpr)) in bytes.chunks(4).zip(&mut *self.vgprs).enumerate() {
             let mut extended = [if N < 4 && signed && bytes[N - 1] >= 0x80 { 0xff } else { 0 }; 4];
             extended[..N.min(4)].copy_from_slice(chunk);

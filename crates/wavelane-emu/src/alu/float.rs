@@ -62,14 +62,17 @@ macro_rules! native {
             const FRACTION_BITS: u32 = <$type>::MANTISSA_DIGITS - 1;
             const BIAS: i32 = <$type>::MAX_EXP - 1;
 
+            #[inline]
             fn wide(self) -> f64 {
                 self.into()
             }
 
+            #[inline]
             fn round(wide: f64) -> Self {
                 wide as $type
             }
 
+            #[inline]
             fn fma(self, factor: Self, addend: Self) -> Self {
                 self.mul_add(factor, addend)
             }

@@ -62,9 +62,11 @@ macro_rules! plain {
     ($($type:ty: $bits:ty, $from:expr, $to:expr;)*) => {$(
         impl Plain for $type {
             const WIDTH: u32 = <$bits>::BITS;
+            #[inline]
             fn from_raw(bits: u64) -> Self {
                 $from(bits as $bits)
             }
+            #[inline]
             fn raw(self) -> u64 {
                 $to(self).into()
             }
@@ -85,6 +87,7 @@ plain! {
 }
 
 impl<T: Plain> Input for T {
+    #[inline]
     fn get(inputs: &Inputs, source: usize, lane: usize) -> Self {
         let [low, high] = &inputs.sources[source];
         Self::from_raw(u64::from(high[lane]) << 32 | u64::from(low[lane]))
@@ -92,6 +95,7 @@ impl<T: Plain> Input for T {
 }
 
 impl<T: Plain> Output for T {
+    #[inline]
     fn put(self, outputs: &mut Outputs, lane: usize) {
         outputs.values[0][lane] = self.raw() as u32;
         if T::WIDTH == 64 {
@@ -101,18 +105,21 @@ impl<T: Plain> Output for T {
 }
 
 impl Input for bool {
+    #[inline]
     fn get(inputs: &Inputs, _source: usize, lane: usize) -> Self {
         inputs.mask >> lane & 1 == 1
     }
 }
 
 impl Output for bool {
+    #[inline]
     fn put(self, outputs: &mut Outputs, lane: usize) {
         outputs.mask |= u64::from(self) << lane;
     }
 }
 
 impl<T: Plain> Output for (T, bool) {
+    #[inline]
     fn put(self, outputs: &mut Outputs, lane: usize) {
         self.0.put(outputs, lane);
         self.1.put(outputs, lane);
@@ -131,6 +138,7 @@ impl Relation {
         NAMES.iter().position(|&known| known == name).map(|outcomes| Self(outcomes as u8))
     }
 
+    #[inline]
     pub fn holds(self, order: Option<Ordering>) -> bool {
         self.0 >> order.map_or(3, |order| order as i8 + 1) & 1 == 1
     }

@@ -184,6 +184,15 @@ fn a_scalar_load_must_not_read_what_the_dispatch_stored() {
 }
 
 #[test]
+fn a_64_bit_shift_and_add_shifts_by_at_most_4() {
+    let kernel = |by| {
+        let body = [inst(Op::VLshlAddU64, Vgpr(2), &[Const(1), Const(by), Const(2)]), copy(RESULT, Vgpr(2))];
+        Machine::new("gfx942", 64).kernel(&body)
+    };
+    assert_eq!((kernel(4).run().unwrap()[0], fault(kernel(5)).cause), (18, Cause::IllegalInstruction));
+}
+
+#[test]
 fn a_kernel_that_never_ends_is_stopped() {
     assert_eq!(fault(Machine::new("gfx1100", 32).kernel(&[Inst::immediate(Op::SBranch, -1)])).cause, Cause::StepLimit);
 }
