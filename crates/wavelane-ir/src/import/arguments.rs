@@ -13,9 +13,8 @@ use crate::{Access, Address, Argument, ArgumentKind, BufferSlot, Coherence, Spac
 
 /// What the importer has learnt about the kernel as a whole.
 #[derive(Default)]
-pub(super) struct Launch {
-    /// The offsets of the global variables that the entry point uses.
-    pub variables: Vec<u32>,
+pub(super) struct Launch<'a> {
+    pub variables: Vec<Inst<'a>>,
     pub workgroup_size_constant: Option<Id>,
     pub push_constant_bytes: u32,
     pub push_constant_offset: u32,

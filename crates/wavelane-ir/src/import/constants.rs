@@ -10,6 +10,7 @@ use super::{Import, Result, limits};
 
 impl<'a> Import<'a> {
     /// Defines an id that waits for its first use.
+    #[inline(never)]
     pub(super) fn first_use(&mut self, id: Id) -> Result<Entry> {
         let inst = self.module.get(id).filter(|inst| inst.ty() != 0);
         let inst = inst.ok_or_else(|| self.misuse(id, Entry::Missing, "a value"))?;

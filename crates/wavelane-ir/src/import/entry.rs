@@ -3,7 +3,7 @@
 use spirv::{AddressingModel, BuiltIn, Decoration, ExecutionMode, ExecutionModel, Op};
 use wavelane_spirv::raw::EntryPoint;
 
-use super::survey::Uses;
+use super::survey::Constant;
 use super::types::Class;
 use super::values::Entry;
 use super::{Error, ErrorKind, Import, Result, limits};
@@ -94,25 +94,30 @@ impl<'a> Import<'a> {
         }
     }
 
-    /// Reads the types and the operations on specialisation constants, and lists the variables in use.
+    /// Reads the types and the operations on specialisation constants, and lists the variables.
     pub(super) fn declarations(&mut self) -> Result {
         for inst in self.module.globals() {
             self.origin = inst.offset();
             let (id, result) = match inst.op() {
-                Some(Op::Constant | Op::SpecConstant | Op::ExtInst | Op::Line) => continue,
+                Some(Op::Constant | Op::SpecConstant | Op::ConstantNull) => {
+                    self.state.survey.note_constant(inst.id(), Constant::Scalar);
+                    continue;
+                }
                 Some(Op::ConstantComposite | Op::SpecConstantComposite) => {
+                    self.state.survey.note_constant(inst.id(), Constant::Composite);
                     if self.module.decoration(inst.id(), Decoration::BuiltIn) == Some(BuiltIn::WorkgroupSize as u32) {
                         self.launch.workgroup_size_constant = Some(inst.id());
                     }
                     continue;
                 }
                 Some(Op::Variable | Op::UntypedVariableKHR) => {
-                    if self.state.survey.uses(inst.id()).has(Uses::NAMED) {
-                        self.launch.variables.push(inst.offset());
-                    }
+                    self.launch.variables.push(inst);
                     continue;
                 }
-                Some(Op::SpecConstantOp) => (inst.id(), self.specialised_operation(inst)),
+                Some(Op::SpecConstantOp) => {
+                    self.state.survey.note_constant(inst.id(), Constant::Scalar);
+                    (inst.id(), self.specialised_operation(inst))
+                }
                 Some(Op::TypeForwardPointer) => {
                     let pointer = self.module.def(inst.operand(0)?)?;
                     if !pointer.is(Op::TypePointer) && !pointer.is(Op::TypeUntypedPointerKHR) {

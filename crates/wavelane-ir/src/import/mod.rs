@@ -87,7 +87,7 @@ struct Import<'a> {
     state: Importer,
     /// By the function's index in the module.
     plans: Vec<Option<std::rc::Rc<plan::Plan<'a>>>>,
-    launch: arguments::Launch,
+    launch: arguments::Launch<'a>,
     /// Whether the entry point forbids every rewrite that changes a float result.
     always_exact: bool,
     /// The word offset of the instruction being read.
@@ -101,8 +101,9 @@ impl<'a> Import<'a> {
         self.state.types.clear();
         self.state.values.reset(self.module.bound());
         self.state.dominance.clear();
-        self.state.survey.run(entry.function)?;
+        self.state.survey.reset(self.module.bound());
         self.declarations()?;
+        self.state.survey.run(entry.function)?;
         self.execution_modes(entry)?;
         self.global_variables()?;
         self.body(entry.function)

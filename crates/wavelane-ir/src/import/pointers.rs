@@ -75,7 +75,7 @@ pub(super) fn alignment(align: u32, step: u32) -> u32 {
 }
 
 impl<'a> Import<'a> {
-    #[inline]
+    #[inline(always)]
     pub(super) fn pointer(&mut self, id: Id) -> Result<Pointer> {
         match self.entry(id)? {
             Entry::Pointer(index) => Ok(self.state.values.pointers[index as usize]),
@@ -99,6 +99,7 @@ impl<'a> Import<'a> {
         }
     }
 
+    #[inline(never)]
     fn object_as_pointer(&self, object: Object) -> Result<Pointer> {
         let Kind::Pointer { class, .. } = self.ty(object.ty).kind else { return Err(self.mismatch()) };
         let (address, pointee) = (self.scalars(object)[0], self.pointee(object.ty)?);
@@ -113,6 +114,7 @@ impl<'a> Import<'a> {
         }
     }
 
+    #[inline(never)]
     pub(super) fn pointer_as_object(&mut self, pointer: Pointer) -> Result<Object> {
         match pointer.root {
             Root::Shared | Root::Address(_) => {}

@@ -30,9 +30,16 @@ impl Uses {
 struct Record {
     /// The id whose record counts for this one, or 0.
     parent: Id,
-    /// A composite constant that one instruction stores to this very variable. That store is not among the `uses`.
+    /// The one composite constant that is stored to this very variable. Such stores are not among the `uses`.
     filling: Id,
     uses: Uses,
+    constant: Option<Constant>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Constant {
+    Scalar,
+    Composite,
 }
 
 #[derive(Debug, Default)]
@@ -44,10 +51,19 @@ pub(super) struct Survey {
 }
 
 impl Survey {
+    pub fn reset(&mut self, bound: u32) {
+        self.records.clear();
+        self.records.resize(bound as usize, Record::default());
+    }
+
+    #[inline]
+    pub fn note_constant(&mut self, id: Id, constant: Constant) {
+        self.records[id as usize].constant = Some(constant);
+    }
+
+    /// Needs every constant to have been noted.
     pub fn run(&mut self, entry: Function<'_>) -> Result {
         let module = entry.module();
-        self.records.clear();
-        self.records.resize(module.bound() as usize, Record::default());
         self.variable_pointers = module.capabilities().any(|capability| {
             use Capability::*;
             matches!(capability, VariablePointers | VariablePointersStorageBuffer | UntypedPointersKHR)
@@ -75,13 +91,14 @@ impl Survey {
     fn visit(&mut self, module: &Module, inst: Inst<'_>) -> Result {
         let Some(op) = inst.op() else { return Ok(()) };
         match (op, inst.operands()) {
-            (Op::Load | Op::AtomicLoad, &[pointer, ..]) => self.note(pointer, Uses::NAMED),
+            (Op::Load | Op::AtomicLoad, &[pointer, ..]) => self.name(pointer),
             (Op::Store, &[pointer, value, ..]) => self.store(module, pointer, value),
             (Op::AccessChain | Op::InBoundsAccessChain | Op::CopyObject, [base, indices @ ..])
             | (Op::UntypedAccessChainKHR | Op::UntypedInBoundsAccessChainKHR, [_, base, indices @ ..]) => {
-                let is_constant = |&id: &Id| module.get(id).is_some_and(is_scalar_constant);
+                let is_constant = |&id: &Id| self.constant(id) == Some(Constant::Scalar);
+                let uses = if indices.iter().all(is_constant) { Uses::NAMED } else { Uses::INDEXED };
                 self.unite(inst.id(), *base);
-                self.note(*base, if indices.iter().all(is_constant) { Uses::NAMED } else { Uses::INDEXED });
+                self.note(*base, uses);
             }
             (Op::PtrAccessChain | Op::InBoundsPtrAccessChain, &[base, ..])
             | (Op::UntypedPtrAccessChainKHR | Op::UntypedInBoundsPtrAccessChainKHR, &[_, base, ..]) => {
@@ -112,7 +129,7 @@ impl Survey {
             _ => {}
         }
         if self.variable_pointers && !module.is_non_semantic(inst) {
-            module.visit_ids(inst, |id| self.note(id, Uses::NAMED));
+            module.visit_ids(inst, |id| self.name(id));
         }
         Ok(())
     }
@@ -125,13 +142,28 @@ impl Survey {
     }
 
     #[inline]
+    fn constant(&self, id: Id) -> Option<Constant> {
+        self.records.get(id as usize)?.constant
+    }
+
+    #[inline]
     fn store(&mut self, module: &Module, pointer: Id, value: Id) {
-        let is = |id: Id, op: Op| module.get(id).is_some_and(|inst| inst.is(op));
-        if is(value, Op::ConstantComposite) && is(pointer, Op::Variable) && self.filling(pointer).is_none() {
+        if self.constant(value) == Some(Constant::Composite)
+            && module.get(pointer).is_some_and(|inst| inst.is(Op::Variable))
+            && self.filling(pointer).is_none_or(|filling| filling == value)
+        {
             self.records[pointer as usize].filling = value;
-            self.note(pointer, Uses::NAMED);
+            self.name(pointer);
         } else {
             self.note(pointer, Uses::WRITTEN);
+        }
+    }
+
+    /// A pointer that shares another's record has been named already.
+    #[inline]
+    fn name(&mut self, id: Id) {
+        if let Some(record) = self.records.get_mut(id as usize) {
+            record.uses.0 |= Uses::NAMED.0;
         }
     }
 
@@ -164,9 +196,4 @@ impl Survey {
         }
         index
     }
-}
-
-#[inline]
-fn is_scalar_constant(inst: Inst<'_>) -> bool {
-    matches!(inst.op(), Some(Op::Constant | Op::SpecConstant | Op::SpecConstantOp | Op::ConstantNull))
 }

@@ -396,7 +396,10 @@ impl Import<'_> {
         }
         self.spend(parts as usize)?;
         let mut leaves = self.state.values.spare_leaves.pop().unwrap_or_default();
-        self.state.types.leaves(ty, layout, 0, &mut leaves);
+        match *self.ty(ty) {
+            Type { kind: Kind::Scalar, scalar: Some(scalar), .. } => leaves.push(Leaf { offset: 0, scalar }),
+            _ => self.state.types.leaves(ty, layout, 0, &mut leaves),
+        }
         Ok(leaves)
     }
 

@@ -89,7 +89,7 @@ pub(super) struct Numbers {
 
 impl<'a> Import<'a> {
     /// What `id` stands for here.
-    #[inline]
+    #[inline(always)]
     pub(super) fn entry(&mut self, id: Id) -> Result<Entry> {
         match self.state.values.entries.get(id as usize) {
             Some(&(Entry::Missing, _)) | None => self.first_use(id),
@@ -107,7 +107,7 @@ impl<'a> Import<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn object(&mut self, id: Id) -> Result<Object> {
         match self.entry(id)? {
             Entry::Object(object) => Ok(object),
@@ -129,13 +129,13 @@ impl<'a> Import<'a> {
         &self.state.values.scalars[object.start as usize..][..self.ty(object.ty).count as usize]
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn numbers(&mut self, id: Id) -> Result<Numbers> {
         let object = self.object(id)?;
         Ok(Numbers { object, scalar: self.scalar_of(object.ty)?, count: self.ty(object.ty).count })
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn numbers_of(&mut self, id: Id, class: Class) -> Result<Numbers> {
         let numbers = self.numbers(id)?;
         if numbers.scalar.class() == class { Ok(numbers) } else { Err(self.mismatch()) }
@@ -172,7 +172,7 @@ impl<'a> Import<'a> {
         Ok(self.alike(operation, class)?.map(|numbers| self.components(numbers)))
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn scalar(&mut self, id: Id, class: Class) -> Result<Expr<'a>> {
         let numbers = self.numbers_of(id, class)?;
         if numbers.count == 1 { Ok(self.component(numbers, 0)) } else { Err(self.mismatch()) }
@@ -223,14 +223,17 @@ impl<'a> Import<'a> {
         self.state.values.entries[id as usize] = (entry, self.state.dominance.here());
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn define(&mut self, id: Id, object: Object) -> Result {
         self.define_entry(id, Entry::Object(object));
-        if self.options.trace {
-            self.spend(self.scalars(object).len())?;
-            for &value in self.scalars(object) {
-                super::trace::probe(&mut self.emit.0.borrow_mut(), id, value);
-            }
+        if self.options.trace { self.record(id, object) } else { Ok(()) }
+    }
+
+    #[cold]
+    fn record(&mut self, id: Id, object: Object) -> Result {
+        self.spend(self.scalars(object).len())?;
+        for &value in self.scalars(object) {
+            super::trace::probe(&mut self.builder(), id, value);
         }
         Ok(())
     }
@@ -292,7 +295,7 @@ impl<'a> Import<'a> {
             return Err(self.mismatch());
         }
         for index in 0..count {
-            let result = f(operands.map(|operand| self.component(operand, index)));
+            let result = f(std::array::from_fn(|operand| self.component(operands[operand], index)));
             if Some(result.scalar) != scalar {
                 return Err(self.mismatch());
             }

@@ -20,10 +20,10 @@ const FEWEST_TABLE_SCALARS: u32 = 17;
 impl<'a> Import<'a> {
     pub(super) fn global_variables(&mut self) -> Result {
         self.state.bindings.clear();
-        let (module, offsets) = (self.module, std::mem::take(&mut self.launch.variables));
-        let variables = || offsets.iter().map(|&offset| module.inst_at(offset));
+        let mut variables = std::mem::take(&mut self.launch.variables);
+        variables.retain(|variable| self.state.survey.uses(variable.id()).has(Uses::NAMED));
         let (mut overlaid_bytes, mut zeroes_overlay) = (0, false);
-        for variable in variables() {
+        for &variable in &variables {
             self.set_origin(variable.offset());
             let bytes = self.ty(self.variable_type(variable)?).bytes;
             match variable.enumerant(0, StorageClass::from_u32)? {
@@ -49,7 +49,7 @@ impl<'a> Import<'a> {
         }
         self.lay_out_arguments()?;
         self.allocate_shared(overlaid_bytes)?;
-        for variable in variables() {
+        for &variable in &variables {
             self.set_origin(variable.offset());
             let pointer = match variable.enumerant(0, StorageClass::from_u32)? {
                 StorageClass::PushConstant => Pointer {
@@ -159,18 +159,16 @@ impl<'a> Import<'a> {
     }
 
     pub(super) fn local_variable(&mut self, variable: Inst<'a>) -> Result<Pointer> {
-        let (ty, uses) = (self.variable_type(variable)?, self.state.survey.uses(variable.id()));
+        let (pointer, uses) = (self.pointer_to_variable(variable, Root::Table)?, self.state.survey.uses(variable.id()));
+        let ty = pointer.pointee;
         let (count, bytes, initialiser) = (self.ty(ty).count, self.ty(ty).bytes, initialiser(variable));
         let in_memory = uses.has(Uses::INDEXED) || count > MOST_SSA_SCALARS;
-        // Until its one store, such a variable is undefined, so it may as well hold the constant from the start.
-        let only_value = initialiser.xor(self.state.survey.filling(variable.id())).filter(|_| !uses.has(Uses::WRITTEN));
+        // Until it is filled, a variable is undefined, so it may as well hold the constant from the start.
+        let filling = self.state.survey.filling(variable.id()).or(initialiser);
+        let only_value = filling.filter(|&id| initialiser.is_none_or(|it| it == id) && !uses.has(Uses::WRITTEN));
         if let Some(constant) = only_value.filter(|_| in_memory && count >= FEWEST_TABLE_SCALARS) {
             let imm = self.constant_table(constant, ty)?.into();
-            return Ok(Pointer {
-                imm,
-                coherence: Coherence::Constant,
-                ..self.pointer_to_variable(variable, Root::Table)?
-            });
+            return Ok(Pointer { imm, coherence: Coherence::Constant, ..pointer });
         }
         let root = if in_memory {
             if bytes > limits::LOCAL_BYTES {
@@ -182,7 +180,7 @@ impl<'a> Import<'a> {
         } else {
             Root::Variables(self.declare_variables(ty)?)
         };
-        let pointer = self.pointer_to_variable(variable, root)?;
+        let pointer = Pointer::new(pointer.ty, ty, root);
         let first = match initialiser {
             Some(id) => self.object_of(id, ty)?,
             // Else a value would seem to be carried from one call to the next.

@@ -104,7 +104,8 @@ fn copies_of_a_constant_array_share_one_table() {
             %to_row = OpTypePointer Private %row; %to_private = OpTypePointer Private %uint
             %first = OpVariable %to_row Private %values; %second = OpVariable %to_row Private"
         ),
-        "OpStore %second %values; %p = OpAccessChain %to_private %first %low; %x = OpLoad %uint %p
+        "OpStore %first %values; OpStore %second %values; OpStore %second %values
+        %p = OpAccessChain %to_private %first %low; %x = OpLoad %uint %p
         %q = OpAccessChain %to_private %second %x; OpCopyMemory %out %q; OpReturn",
     );
     let expected: Vec<_> = (0..20u32).flat_map(|index| (index % 16).to_le_bytes()).collect();
