@@ -29,16 +29,22 @@ pub enum Error {
     Lacks(String),
     /// The text would be larger than [`MAX_BYTES`].
     TooLarge,
+    /// More than [`MAX_DEPTH`] constructs are inside each other.
+    TooDeep,
 }
 
 /// A value is written again at each region that it leaves, so the text can be far larger than the module.
 pub const MAX_BYTES: usize = 128 << 20;
+
+/// Four times what SPIR-V itself allows.
+pub const MAX_DEPTH: u32 = 4096;
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Spirv(error) => error.fmt(f),
             Self::Lacks(what) => write!(f, "MLIR's spirv dialect has no {what}"),
+            Self::TooDeep => write!(f, "constructs are nested deeper than the limit of {MAX_DEPTH} for MLIR text"),
             Self::TooLarge => write!(f, "the MLIR text would be larger than the limit of {} MiB", MAX_BYTES >> 20),
         }
     }

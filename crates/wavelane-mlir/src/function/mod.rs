@@ -17,7 +17,7 @@ use self::plan::Plan;
 use crate::module::Globals;
 use crate::syntax::{joined, list, optional, quoted};
 use crate::types::{Kind, Type};
-use crate::{Error, Result, lacks};
+use crate::{Error, MAX_DEPTH, Result, lacks};
 
 /// Deeper regions are not indented further, so that the text stays linear in size.
 const MAX_INDENT: usize = 32;
@@ -62,6 +62,9 @@ pub fn write<'m>(globals: &mut Globals<'m>, function: Function<'m>) -> Result<St
         Err(_) if !globals.module.is_structured() => return lacks("regions without merge instructions"),
         tree => tree?,
     };
+    if tree.regions().iter().any(|region| region.depth >= MAX_DEPTH) {
+        return Err(Error::TooDeep);
+    }
     let plan = Plan::new(function, &tree);
     let (next_number, inst) = (globals.module.bound(), function.inst());
     let (prologue, body, values, constants) = Default::default();

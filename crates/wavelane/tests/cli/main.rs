@@ -6,6 +6,8 @@ mod dpp;
 mod explain_llvm;
 mod faults;
 mod hip;
+mod input;
 mod kernels;
+mod regions;
 mod shell;
 mod wave_sums;

@@ -3,10 +3,11 @@
 use std::fmt::{self, Write};
 use std::path::Path;
 
+use wavelane_check::Uniformity;
 use wavelane_spirv::EdgeKind;
 
+use super::Verdicts;
 use super::outline::{Block, Item, Outline, first_label};
-use super::{Verdict, Verdicts};
 
 pub fn render(path: &Path, outlines: &[Outline<'_>], verdicts: &Verdicts) -> String {
     let mut text = format!("digraph {} {{\nnode [shape=box];\n", quoted(&path.to_string_lossy()));
@@ -29,7 +30,7 @@ fn function(text: &mut String, outline: &Outline<'_>, verdicts: &Verdicts) -> fm
                 writeln!(text, "subgraph cluster_{id}_{index} {{\nlabel={};", quoted(&title))?;
             }
             Item::Block(block) => {
-                node(text, block, verdicts.of(block))?;
+                node(text, block, block.uniformity(verdicts))?;
                 block.edges.iter().try_for_each(|&(kind, target)| edge(&mut edges, block, kind, target))?;
             }
             Item::Close => writeln!(text, "}}")?,
@@ -38,14 +39,14 @@ fn function(text: &mut String, outline: &Outline<'_>, verdicts: &Verdicts) -> fm
     writeln!(text, "{edges}}}")
 }
 
-fn node(text: &mut String, block: &Block<'_>, verdict: Option<Verdict>) -> fmt::Result {
+fn node(text: &mut String, block: &Block<'_>, verdict: Option<Uniformity>) -> fmt::Result {
     let mut lines = vec![format!("%{}", block.raw.label())];
     lines.extend(block.location.map(|location| location.to_string()));
     lines.extend(verdict.map(|verdict| verdict.to_string()));
     lines.extend(block.raw.successors().is_empty().then(|| block.raw.terminator().name()));
     let style = match verdict {
         _ if !block.is_reachable => ", style=dashed",
-        Some(Verdict::Divergent) => ", style=filled, fillcolor=moccasin",
+        Some(verdict) if verdict.widest().is_none() => ", style=filled, fillcolor=moccasin",
         _ => "",
     };
     writeln!(text, "b{} [label={}{style}];", block.raw.label(), quoted(&lines.join("\n")))

@@ -4,8 +4,8 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
+use super::Verdicts;
 use super::outline::{Block, Group, Item, Outline, first_label};
-use super::{Verdict, Verdicts};
 
 pub fn render(path: &Path, outline: &Outline<'_>, verdicts: &Verdicts) -> String {
     // Each entry becomes text at once, as a tree of values for a whole function would be many times larger.
@@ -57,10 +57,7 @@ pub fn render(path: &Path, outline: &Outline<'_>, verdicts: &Verdicts) -> String
 
 fn branch(block: &Block<'_>, verdicts: &Verdicts) -> Value {
     let edges = block.edges.iter().map(|(kind, target)| json!({"kind": kind.to_string(), "target": target}));
-    let uniformity = verdicts.of(block).map(|verdict| match verdict {
-        Verdict::Uniform(scope) => scope,
-        Verdict::Divergent => "divergent",
-    });
+    let uniformity = block.uniformity(verdicts).map(|it| it.widest().map_or("divergent", |scope| scope.name()));
     json!({
         "block": block.raw.label(),
         "uniformity": uniformity,

@@ -3,17 +3,18 @@ mod dot;
 mod json;
 mod outline;
 mod text;
-mod verdicts;
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use wavelane::{Purpose, Shader};
-use wavelane_spirv::Module;
+use wavelane_check::Uniformity;
 use wavelane_spirv::raw::Function;
 use wavelane_spirv::spirv::Op;
+use wavelane_spirv::{Id, Module};
 
 use self::outline::Outline;
-use self::verdicts::{Verdict, Verdicts};
+use crate::analysis_args::AnalysisArgs;
 use crate::batch::BatchArgs;
 use crate::console;
 use crate::outcome::{Failure, Outcome, Status};
@@ -28,6 +29,8 @@ pub struct Args {
     /// What to print
     #[arg(long, value_enum, default_value = "text")]
     format: Format,
+    #[command(flatten)]
+    analysis: AnalysisArgs,
     #[command(flatten)]
     shader: ShaderArgs,
 }
@@ -50,27 +53,46 @@ enum Format {
     Mlir,
 }
 
+/// The uniformity of each branch that can run, by the label of its block.
+type Verdicts = BTreeMap<Id, Uniformity>;
+
+struct Report {
+    text: String,
+    /// Why the text says nothing of uniformity.
+    gap: Option<wavelane_check::Error>,
+}
+
 pub fn run(args: &Args) -> Outcome {
     // MLIR is for a compiler, and so needs the checks that WGSL promises.
     let purpose = if args.format == Format::Mlir { Purpose::Run } else { Purpose::Inspect };
     let options = args.shader.options(purpose, args.batch.is_many());
     let work = |path: &Path| render(args, path, &load(path, &options)?);
-    args.batch.run(args.format == Format::Json, work, |_, text| console::print(text).map(|()| Status::Done))
+    args.batch.run(args.format == Format::Json, work, |path, Report { text, gap }| {
+        if let Some(gap) = gap {
+            console::note(console::printable(&format!("note: {}: uniformity is not shown: {gap}", path.display())));
+        }
+        console::print(text).map(|()| Status::Done)
+    })
 }
 
-fn render(args: &Args, path: &Path, shader: &Shader) -> Result<String, Failure> {
+fn render(args: &Args, path: &Path, shader: &Shader) -> Result<Report, Failure> {
     let functions = functions(shader.module(), args.shader.entry.as_deref())?;
     if args.format == Format::Mlir {
-        return Ok(wavelane_mlir::write(shader.module(), shader.specs())?);
+        return Ok(Report { text: wavelane_mlir::write(shader.module(), shader.specs())?, gap: None });
     }
     let outlines = functions.into_iter().map(Outline::of).collect::<Result<Vec<_>, _>>()?;
-    let verdicts = Verdicts::default();
+    let options = args.analysis.options(shader, args.shader.entry.as_deref());
+    let (verdicts, gap) = match wavelane_check::branch_uniformity(shader.module(), &options) {
+        Ok(verdicts) => (verdicts, None),
+        Err(error) => (Verdicts::new(), Some(error)),
+    };
     let color = console::has_color(std::io::stdout());
-    Ok(match args.format {
+    let text = match args.format {
         Format::Json => outlines.iter().map(|outline| json::render(path, outline, &verdicts)).collect(),
         Format::Dot => dot::render(path, &outlines, &verdicts),
         _ => outlines.iter().map(|outline| text::render(path, outline, &verdicts, color)).collect(),
-    })
+    };
+    Ok(Report { text, gap })
 }
 
 /// The functions that have a body or, with `entry`, those of them that it may call.

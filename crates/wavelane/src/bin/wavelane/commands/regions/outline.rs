@@ -2,10 +2,11 @@
 
 use std::cmp::Reverse;
 
+use wavelane_check::Uniformity;
 use wavelane_spirv::raw::{self, Function};
 use wavelane_spirv::{Case, EdgeKind, Id, Location, Region, RegionKind, RegionTree};
 
-use super::cycles;
+use super::{Verdicts, cycles};
 
 pub struct Outline<'m> {
     pub function: Function<'m>,
@@ -67,6 +68,10 @@ impl<'m> Block<'m> {
         let edges = edges.filter(|&(_, target)| raw.successors().len() < 2 || seen.insert(target)).collect();
         let location = function.module().nearest_location(raw.terminator().offset());
         Self { raw, is_reachable, edges, location }
+    }
+
+    pub fn uniformity(&self, verdicts: &Verdicts) -> Option<Uniformity> {
+        verdicts.get(&self.raw.label()).copied().filter(|_| self.is_conditional())
     }
 
     pub fn is_conditional(&self) -> bool {

@@ -4,10 +4,11 @@ use std::fmt::Write;
 use std::path::Path;
 
 use clap::builder::styling::{AnsiColor, Style};
+use wavelane_check::Uniformity;
 use wavelane_spirv::{EdgeKind, Location};
 
+use super::Verdicts;
 use super::outline::{Block, Group, Item, Outline, first_label};
-use super::{Verdict, Verdicts};
 use crate::console::printable;
 
 /// Deeper lines give their depth as a number, so that the text stays readable and linear in size.
@@ -18,7 +19,7 @@ const MAX_SOURCE_CHARS: usize = 80;
 
 struct Line<'m> {
     title: String,
-    verdict: Option<Verdict>,
+    verdict: Option<Uniformity>,
     location: Option<Location<'m>>,
 }
 
@@ -31,7 +32,7 @@ pub fn render(path: &Path, outline: &Outline<'_>, verdicts: &Verdicts, color: bo
     let title_width = lines.iter().map(|line| line.title.len()).max().unwrap_or(0).min(MAX_TITLE_WIDTH);
     let verdict_width = lines.iter().filter_map(|line| Some(line.verdict?.to_string().len())).max().unwrap_or(0);
     for Line { title, verdict, location } in lines {
-        let hue = if verdict == Some(Verdict::Divergent) { AnsiColor::Yellow } else { AnsiColor::Green };
+        let hue = if verdict.and_then(Uniformity::widest).is_none() { AnsiColor::Yellow } else { AnsiColor::Green };
         let (hue, verdict) = (paint(hue.on_default()), verdict.map(|it| it.to_string()).unwrap_or_default());
         let source = location.map(|location| printable(&source(location))).unwrap_or_default();
         let line = format!("{title:title_width$}  {hue}{verdict:verdict_width$}{hue:#}  {dim}{source}{dim:#}");
@@ -59,7 +60,7 @@ fn lines<'m>(outline: &Outline<'m>, verdicts: &Verdicts) -> Vec<Line<'m>> {
             }
             Item::Close => depth -= 1,
             Item::Block(block) => {
-                let (verdict, location) = (verdicts.of(block), block.location);
+                let (verdict, location) = (block.uniformity(verdicts), block.location);
                 let is_header = matches!(before, Some(Item::Open(Group::Region(_))));
                 if let Some(line) = lines.last_mut().filter(|_| is_header) {
                     (line.verdict, line.location) = (verdict, location);
