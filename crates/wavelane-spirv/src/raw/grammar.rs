@@ -66,8 +66,8 @@ static SHAPES: [Shape; 7000] = {
 
 impl Shape {
     #[inline]
-    pub fn of(opcode: u16) -> Self {
-        *SHAPES.get(usize::from(opcode)).unwrap_or(&UNKNOWN)
+    pub const fn of(opcode: u16) -> Self {
+        if (opcode as usize) < SHAPES.len() { SHAPES[opcode as usize] } else { UNKNOWN }
     }
 
     fn operands(self) -> &'static [Kind] {

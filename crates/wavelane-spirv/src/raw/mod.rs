@@ -9,6 +9,7 @@ mod grammar;
 mod inst;
 pub(crate) mod module;
 mod parse;
+mod plain;
 mod preamble;
 mod tables;
 

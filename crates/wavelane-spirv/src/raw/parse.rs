@@ -9,6 +9,7 @@ use spirv::{MAGIC_NUMBER, Op};
 
 use super::function::{BlockData, FunctionData};
 use super::module::HEADER_WORDS;
+use super::plain::define_plain;
 use super::{ExtSet, Inst};
 use crate::{Error, ErrorKind, Id, Module, Result};
 
@@ -68,7 +69,11 @@ impl Module {
     fn read(&mut self, words: &[u32]) -> Result<()> {
         let end = words.len() as u32;
         let (mut offset, mut first_global) = (HEADER_WORDS, end);
-        while offset < end {
+        loop {
+            offset = define_plain(&mut self.definitions, words, offset);
+            if offset == end {
+                break;
+            }
             let inst = self.define(words, offset)?;
             offset = inst.end();
             match inst.op() {
@@ -133,6 +138,9 @@ impl Module {
     fn read_block(&mut self, words: &[u32], label: Inst<'_>, function: Inst<'_>) -> Result<u32> {
         let (mut offset, mut merge) = (label.end(), 0);
         let terminator = loop {
+            if merge == 0 {
+                offset = define_plain(&mut self.definitions, words, offset);
+            }
             let inst = self.define_within(words, offset, function)?;
             offset = inst.end();
             match inst.op() {
