@@ -190,6 +190,9 @@ impl<'m> Writer<'_, 'm> {
                     Some(operation) if word <= 3 => format!("group_operation = #spirv.group_operation<{operation:?}>"),
                     _ => return lacks(format_args!("partitioned {}", inst.name())),
                 },
+                Operand::ImageOperands if word & 2 != 0 && !inst.is(Op::ImageSampleExplicitLod) => {
+                    return lacks(format_args!("{} with Lod", inst.name()));
+                }
                 Operand::ImageOperands if word < 8 => {
                     format!("image_operands = #spirv.image_operands<{}>", mask_text(word, &["Bias", "Lod", "Grad"]))
                 }

@@ -12,8 +12,9 @@ const SEARCH: &str = "\
 @compute @workgroup_size(64)
 fn main(@builtin(local_invocation_index) lane: u32, @builtin(workgroup_id) group: vec3u) {
     if group.x > 3 {
-        if lane > 7 { return; }
+        if lane > 7 { data[0] = 1; }
     }
+    data[1] = 2;
 }";
 
 /// A loop at %1 with a selection at %2, from which %3 breaks.
@@ -28,13 +29,22 @@ fn search() -> Vec<u8> {
 fn the_tree_has_source_lines_and_uniformity() {
     let text = Folder::new().write("a.wgsl", SEARCH).run(&["regions", "a.wgsl"]).output();
     let lines: Vec<_> = text.lines().collect();
-    assert_eq!((lines[0], lines.len()), ("a.wgsl: function main", 4), "{text}");
+    assert_eq!((lines[0], lines.len()), ("a.wgsl: function main", 3), "{text}");
     assert!(
         lines[1].starts_with("  selection %")
             && lines[1].ends_with("uniform per workgroup  a.wgsl:4  if group.x > 3 {")
     );
     assert!(lines[2].starts_with("    selection %") && lines[2].contains(" divergent "), "{text}");
-    assert!(lines[3].starts_with("      %") && lines[3].contains(": return "), "{text}");
+    let text = Folder::new().write("a.spv", search()).run(&["regions", "a.spv"]).output();
+    let expected = "\
+a.spv: function main
+  loop %1, merge %6, continue %5 [Unroll|PartialCount 4]
+    selection %2, merge %4 [Flatten]                      divergent
+      %3: break to %6
+    continue construct %5
+      %5: break to %6, or back to %1                      uniform
+";
+    assert_eq!(text, expected);
 }
 
 #[test]
