@@ -150,16 +150,18 @@ impl<'t, 'm> Plan<'t, 'm> {
 
 /// Every predecessor comes before its block, so one pass finds the dominators.
 fn dominated(predecessors: &[Vec<u32>]) -> Vec<Range<u32>> {
-    let mut parents = vec![0; predecessors.len()];
+    let (mut parents, mut climbed_for) = (vec![0; predecessors.len()], vec![0; predecessors.len()]);
     for (block, predecessors) in predecessors.iter().enumerate() {
+        // A climb ends where an earlier one has been, so that a chain of exits is climbed only once.
         let common = |mut a: u32, mut b: u32| {
-            while a != b {
-                (a, b) = (parents[a.max(b) as usize], a.min(b));
+            while a != b && climbed_for[b as usize] != block {
+                let deeper = if a > b { &mut a } else { &mut b };
+                climbed_for[*deeper as usize] = block;
+                *deeper = parents[*deeper as usize];
             }
             a
         };
-        // Last first, so that a chain of exits is climbed only once.
-        parents[block] = predecessors.iter().rev().copied().reduce(common).unwrap_or(0);
+        parents[block] = predecessors.iter().copied().reduce(common).unwrap_or(0);
     }
     let mut sizes = vec![1; parents.len()];
     for block in (1..parents.len()).rev() {

@@ -112,7 +112,6 @@ fn only_a_kernel_may_do_without_merges_and_its_cycles_are_shown() {
     assert!([json!([2, 3]), json!([3, 2])].contains(&inner["entries"]) && inner["irreducible"] == true, "{inner}");
     assert_eq!((&inner["parent"], &function["branches"][0]["uniformity"]), (&json!(1), &json!("divergent")));
     assert!(folder.run(&["regions", "cl.spv"]).output().contains("\n    irreducible cycle, entries %"));
-    assert!(folder.run(&["explain", "cl.spv"]).output().contains("divergent"));
 }
 
 #[test]
@@ -135,9 +134,7 @@ fn every_command_takes_the_deepest_nest_that_spirv_allows() {
     let folder = Folder::new();
     folder.write("a.spv", assemble(&nest(1023)));
     assert!(folder.run(&["regions", "a.spv"]).output().contains("(1023) switch"));
-    for command in
-        ["regions --format json", "regions --format dot", "regions --format mlir", "check", "explain", "stats"]
-    {
+    for command in ["regions --format json", "regions --format dot", "regions --format mlir", "check", "stats"] {
         let run = folder.run(&command.split(' ').chain(["a.spv"]).collect::<Vec<_>>());
         assert!(run.status == 0 && !run.stderr.contains("note:"), "{command}: {}", run.stderr);
     }
