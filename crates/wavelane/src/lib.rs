@@ -3,7 +3,7 @@
 //! A [`Shader`] is SPIR-V from any source language. A [`Compiler`] makes a [`Kernel`] of it: an HSA code object with its
 //! [`ArgumentLayout`]. A [`Dispatch`] holds the buffers for a run on the emulator or the [`Interpreter`].
 //!
-//! ```no_run
+//! ```
 //! use wavelane::{Compiler, Dispatch, Options, Shader, SourceOptions};
 //!
 //! # fn main() -> Result<(), Box<dyn std::error::Error>> {

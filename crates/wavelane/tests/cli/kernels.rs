@@ -2,7 +2,8 @@
 
 use crate::common::Folder;
 
-pub const ENGINES: [&str; 1] = ["interpreter"];
+pub const ENGINES: [&str; 2] = ["emulator", "interpreter"];
+pub const PRIMES: &str = include_str!("../../../../examples/primes.wgsl");
 
 /// `k.wgsl`, whose `body` starts on line 5. Each of its 64 lanes has its index in `i`.
 pub fn folder_with(body: &str) -> Folder {

@@ -3,6 +3,7 @@
 mod buffers;
 mod common;
 mod dpp;
+mod compile;
 mod explain_llvm;
 mod faults;
 mod hip;
@@ -11,3 +12,5 @@ mod kernels;
 mod regions;
 mod shell;
 mod wave_sums;
+mod run;
+mod stats;

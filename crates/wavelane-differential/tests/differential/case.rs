@@ -1,0 +1,134 @@
+//! A module with its inputs, and the ways to run it.
+
+use std::fs;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use wavelane::{Compiler, Dispatch, Interpreter, Options};
+
+use crate::settings::Machine;
+use crate::tools::work_folder;
+
+/// A rare path to force the compiler down.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Stress {
+    None,
+    Spills,
+    NoOptimiser,
+    LongBranches,
+}
+
+impl Stress {
+    pub const ALL: [Self; 4] = [Self::None, Self::Spills, Self::NoOptimiser, Self::LongBranches];
+}
+
+#[derive(Clone)]
+pub struct Case {
+    pub name: String,
+    pub module: Vec<u8>,
+    pub specialisations: Vec<(u32, u64)>,
+    pub dispatch: Dispatch,
+    pub stress: Stress,
+}
+
+impl Case {
+    /// A kernel that reads binding 0 and writes binding 1.
+    pub fn new(name: impl Into<String>, module: Vec<u8>, groups: u32, input: Vec<u8>, output_bytes: usize) -> Self {
+        let mut dispatch = Dispatch::new([groups, 1, 1]);
+        dispatch.bind(0, input).bind(1, vec![0; output_bytes]);
+        Self::with_dispatch(name, module, dispatch)
+    }
+
+    pub fn with_dispatch(name: impl Into<String>, module: Vec<u8>, dispatch: Dispatch) -> Self {
+        Self { name: name.into(), module, specialisations: Vec::new(), dispatch, stress: Stress::None }
+    }
+
+    pub fn options(&self, machine: &Machine) -> Options {
+        let mut options = Options::default();
+        options.target.clone_from(&machine.target);
+        options.wave_size = Some(machine.wave);
+        options.specialisations.clone_from(&self.specialisations);
+        options.switches.force_spills = self.stress == Stress::Spills;
+        options.switches.no_optimise = self.stress == Stress::NoOptimiser;
+        options.switches.finish.force_long_branches = self.stress == Stress::LongBranches;
+        options
+    }
+
+    /// The same choices on the command line.
+    pub fn flags(&self, machine: &Machine) -> String {
+        let stress = match self.stress {
+            Stress::None => "",
+            Stress::Spills => " --force-spills",
+            Stress::NoOptimiser => " --no-optimise",
+            Stress::LongBranches => " --force-long-branches",
+        };
+        format!("--target {} --wave {}{stress}", machine.target, machine.wave)
+    }
+
+    /// With every check on, so that a result is one that SPIR-V defines.
+    pub fn interpret(&self, wave: u32) -> Result<Dispatch, String> {
+        let (mut interpreter, mut dispatch) = (Interpreter::default(), self.dispatch.clone());
+        interpreter.undefined_values = true;
+        let options = self.options(&Machine { target: Options::default().target, wave });
+        match interpreter.run(&self.module, &options, &mut dispatch) {
+            Ok(_) => Ok(dispatch),
+            Err(error) => Err(self.keep(&error.to_string(), &format!("--on interpreter --undefined --wave {wave}"))),
+        }
+    }
+
+    /// Runs the compiled kernel on each machine, and has `judge` look at what it leaves.
+    pub fn emulate(&self, machines: &[Machine], judge: impl Fn(&Dispatch) -> Result<(), String>) -> Result<(), String> {
+        let mut compiler = Compiler::new();
+        machines.iter().try_for_each(|machine| {
+            let mut dispatch = self.dispatch.clone();
+            let run = || {
+                compiler.compile(&self.module, &self.options(machine)).and_then(|kernel| kernel.emulate(&mut dispatch))
+            };
+            let run = catch_unwind(AssertUnwindSafe(run))
+                .map_or(Err("panics".into()), |run| run.map_err(|error| error.to_string()));
+            run.and_then(|_| judge(&dispatch)).map_err(|problem| self.keep(&problem, &self.flags(machine)))
+        })
+    }
+
+    /// Saves the inputs, and adds to `problem` the command that runs them again.
+    pub fn keep(&self, problem: &str, flags: &str) -> String {
+        let folder = work_folder(&format!("failures/{}", self.name));
+        let save = |name: &str, bytes: &[u8]| {
+            fs::write(folder.join(name), bytes).unwrap();
+            name.to_owned()
+        };
+        let [x, y, z] = self.dispatch.groups;
+        let mut command = format!("wavelane run {} --groups {x},{y},{z}", save("kernel.spv", &self.module));
+        for (position, (binding, bytes)) in self.dispatch.buffers().enumerate() {
+            command += &format!(" --buffer '{binding}={}'", save(&format!("{position}.bin"), bytes));
+        }
+        if !self.dispatch.push_constants.is_empty() {
+            command += &format!(" --push {}", save("push.bin", &self.dispatch.push_constants));
+        }
+        command.extend(self.specialisations.iter().map(|(id, value)| format!(" --spec {id}={value:#x}")));
+        format!("{problem}\n    cd '{}' && {command} {flags}", folder.display())
+    }
+}
+
+pub fn words(bytes: &[u8]) -> impl Iterator<Item = u32> {
+    bytes.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word))
+}
+
+pub fn bytes_of(words: impl IntoIterator<Item = u32>) -> Vec<u8> {
+    words.into_iter().flat_map(u32::to_le_bytes).collect()
+}
+
+pub fn output(dispatch: &Dispatch) -> &[u8] {
+    dispatch.buffer(1).expect("the kernel writes binding 1")
+}
+
+pub fn same_words(expected: &[u8], actual: &[u8]) -> Result<(), String> {
+    same_described_words(expected, actual, |index| format!("word {index}"))
+}
+
+/// `describe` says what a word's index stands for.
+pub fn same_described_words(expected: &[u8], actual: &[u8], describe: impl Fn(usize) -> String) -> Result<(), String> {
+    let mut differences =
+        words(expected).zip(words(actual)).enumerate().filter(|(_, (expected, actual))| expected != actual);
+    let Some((index, (expected, actual))) = differences.next() else { return Ok(()) };
+    Err(format!("{} is {actual:#x}, not {expected:#x}; {} more words differ", describe(index), differences.count()))
+}

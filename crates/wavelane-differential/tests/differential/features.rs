@@ -1,0 +1,88 @@
+//! Kernels for the features that neither the corpus nor the random kernels cover well.
+
+use fastrand::Rng;
+use wavelane::Binding;
+
+use crate::case::{Case, bytes_of, output, same_words};
+use crate::settings::machines_by_wave;
+use crate::tools::{assemble, glslang, vk_run};
+
+fn input() -> Vec<u32> {
+    let mut random = Rng::with_seed(1);
+    (0..1024).map(|_| random.u32(..)).collect()
+}
+
+/// Requires these bytes of the interpreter and of compiled code.
+fn expect(case: &Case, expected: &[u8]) {
+    let judge = |done: &wavelane::Dispatch| same_words(expected, output(done));
+    for (wave, machines) in machines_by_wave() {
+        let interpreted = case.interpret(wave).and_then(|done| judge(&done));
+        interpreted.unwrap_or_else(|problem| panic!("on the interpreter: {problem}"));
+        case.emulate(&machines, judge).unwrap_or_else(|problem| panic!("on the emulator: {problem}"));
+    }
+}
+
+fn like_the_driver(name: &str, source: &str) {
+    let case = Case::new(name, glslang(source), 4, bytes_of(input()), 4096);
+    expect(&case, &vk_run(&case.module, &bytes_of(input())));
+}
+
+/// One workgroup of 64 lanes, which write a word each.
+fn one_word_a_lane(name: &str, module: Vec<u8>) -> Case {
+    Case::new(name, module, 1, bytes_of(input()), 256)
+}
+
+#[test]
+#[ignore = "needs glslang and vk-run"]
+fn layouts() {
+    like_the_driver("layouts", include_str!("../../kernels/layouts.comp"));
+}
+
+#[test]
+#[ignore = "needs glslang and vk-run"]
+fn atomics() {
+    like_the_driver("atomics", include_str!("../../kernels/atomics.comp"));
+}
+
+#[test]
+#[ignore = "needs glslang"]
+fn aliased_shared_memory() {
+    let (case, bytes) =
+        (one_word_a_lane("aliasing", glslang(include_str!("../../kernels/aliasing.comp"))), bytes_of(input()));
+    expect(&case, &bytes_of((0..64).map(|lane| bytes[2 + 3 * lane].into())));
+}
+
+#[test]
+#[ignore = "needs glslang"]
+fn addresses_and_buffer_arrays() {
+    let mut case = one_word_a_lane("addresses", glslang(include_str!("../../kernels/addresses.comp")));
+    let list = case.dispatch.bind(9, Vec::new()).address(9).unwrap();
+    let nodes = (0..32).flat_map(|node| [list + 16 * ((node + 7) % 32), 1000 * node]);
+    case.dispatch.bind(9, nodes.flat_map(u64::to_le_bytes).collect());
+    case.dispatch.push_constants = [list, case.dispatch.address(0).unwrap()].map(u64::to_le_bytes).concat();
+    for element in 0..3 {
+        case.dispatch.bind(Binding { set: 0, binding: 2, element }, bytes_of(vec![50 + element; 2 + element as usize]));
+        case.dispatch.bind(Binding { set: 1, binding: 0, element }, bytes_of([0, 300 * element]));
+    }
+    let result = |(lane, word): (u32, u32)| word.wrapping_add(lane % 5 * 7000 + 1 + lane % 3 + 52 + lane % 2 * 300);
+    expect(&case, &bytes_of((0..64).zip(input()).map(result)));
+}
+
+#[test]
+#[ignore = "needs glslang"]
+fn specialisation() {
+    let mut case = one_word_a_lane("specialised", glslang(include_str!("../../kernels/specialised.comp")));
+    case.specialisations = (0..).zip([64, (-7i32 as u32).into(), 2.5f32.to_bits().into(), 1, 5 << 32]).collect();
+    expect(&case, &bytes_of((0..64u32).map(|lane| (lane % 7).pow(2) + 10 + 5 - 3)));
+}
+
+#[test]
+#[ignore = "needs spirv-as"]
+fn variable_pointers() {
+    let (case, input) = (
+        one_word_a_lane("variable-pointers", assemble(include_str!("../../kernels/variable-pointers.spvasm"))),
+        input(),
+    );
+    let result = |lane: usize| if lane % 3 == 1 { 1 } else { input[lane + lane % 3].wrapping_add(lane as u32 % 3) };
+    expect(&case, &bytes_of((0..64).map(result)));
+}

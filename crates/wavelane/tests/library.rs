@@ -1,0 +1,67 @@
+//! The library, as a program that embeds it would use it.
+
+use wavelane::{ArgumentKind, Binding, Compiler, Dispatch, ErrorKind, Options, Shader, SourceOptions};
+
+const SCALE: &str = "
+    @group(1) @binding(0) var<storage, read_write> output: array<u32, 4>;
+    @group(0) @binding(5) var<storage, read> input: array<u32>;
+    var<immediate> factor: u32;
+    @compute @workgroup_size(4)
+    fn scale(@builtin(local_invocation_index) i: u32) { output[i] = input[i] * factor; }";
+const PRIMES: &str = include_str!("../../../examples/primes.wgsl");
+
+fn spirv(source: &str) -> Vec<u8> {
+    Shader::read("kernel.wgsl", source.as_bytes(), &SourceOptions::default()).unwrap().spirv().to_vec()
+}
+
+#[test]
+fn a_compiler_remembers_nothing_of_earlier_kernels_or_failures() {
+    let (options, mut compiler) = (Options::default(), Compiler::new());
+    let first = compiler.compile(&spirv(SCALE), &options).unwrap();
+    let again = std::thread::spawn(move || {
+        compiler.compile(&spirv(PRIMES), &options).unwrap();
+        let damaged = spirv(PRIMES);
+        assert_eq!(compiler.compile(&damaged[..damaged.len() - 8], &options).unwrap_err().kind(), ErrorKind::Shader);
+        compiler.compile(&spirv(SCALE), &options).unwrap()
+    });
+    assert_eq!(first.code_object(), again.join().unwrap().code_object());
+}
+
+#[test]
+fn either_byte_order_gives_the_same_code() {
+    let mut module = spirv(SCALE);
+    let little = Compiler::new().compile(&module, &Options::default()).unwrap();
+    module.chunks_mut(4).for_each(<[u8]>::reverse);
+    assert_eq!(little.code_object(), Compiler::new().compile(&module, &Options::default()).unwrap().code_object());
+}
+
+/// Programs store code objects and fill these offsets, so a change here needs a new version.
+#[test]
+fn arguments_follow_the_documented_layout() {
+    let kernel = Compiler::new().compile(&spirv(SCALE), &Options::default()).unwrap();
+    let layout = kernel.argument_layout();
+    let places: Vec<_> = layout.arguments.iter().map(|argument| (argument.offset, argument.size)).collect();
+    assert_eq!((layout.version, &places[..]), (1, &[(0, 8), (8, 8), (16, 8), (24, 4)][..]));
+    let kinds: Vec<_> = layout.arguments.iter().map(|argument| argument.kind).collect();
+    assert!(matches!(
+        kinds[0],
+        ArgumentKind::Buffer { binding: Binding { set: 0, binding: 5, .. }, writable: false, .. }
+    ));
+    assert_eq!(kinds[1], ArgumentKind::BufferSize(Binding::new(0, 5)));
+    assert!(matches!(
+        kinds[2],
+        ArgumentKind::Buffer { binding: Binding { set: 1, .. }, writable: true, min_bytes: 16, .. }
+    ));
+    assert_eq!(kinds[3], ArgumentKind::PushConstants);
+}
+
+#[test]
+fn a_dispatch_carries_its_inputs_and_results() {
+    let kernel = Compiler::new().compile(&spirv(SCALE), &Options::default()).unwrap();
+    let mut dispatch = Dispatch::new([1, 1, 1]);
+    dispatch.push_constants = 3u32.to_le_bytes().to_vec();
+    dispatch.bind(5, [1, 2, 3, 4].map(u32::to_le_bytes).concat());
+    assert_eq!(kernel.emulate(&mut dispatch).unwrap_err().kind(), ErrorKind::Dispatch);
+    assert_eq!(kernel.emulate(dispatch.bind(Binding::new(1, 0), vec![0; 16])).unwrap().waves, 1);
+    assert_eq!(dispatch.buffer(Binding::new(1, 0)).unwrap(), [3, 6, 9, 12].map(u32::to_le_bytes).concat());
+}
