@@ -5,7 +5,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use wavelane::{Compiler, Dispatch, Interpreter, Options};
 
-use crate::settings::Machine;
+use crate::settings::{Machine, machines_by_wave};
 use crate::tools::work_folder;
 
 /// A rare path to force the compiler down.
@@ -19,6 +19,11 @@ pub enum Stress {
 
 impl Stress {
     pub const ALL: [Self; 4] = [Self::None, Self::Spills, Self::NoOptimiser, Self::LongBranches];
+
+    /// Two seeds in five have none.
+    pub fn of_seed(seed: u64) -> Self {
+        Self::ALL.get((seed % 5) as usize).copied().unwrap_or(Self::None)
+    }
 }
 
 #[derive(Clone)]
@@ -86,6 +91,14 @@ impl Case {
             let run = catch_unwind(AssertUnwindSafe(run))
                 .map_or(Err("panics".into()), |run| run.map_err(|error| error.to_string()));
             run.and_then(|_| judge(&dispatch)).map_err(|problem| self.keep(&problem, &self.flags(machine)))
+        })
+    }
+
+    /// Requires compiled code on every machine to leave the interpreter's bytes at binding 1.
+    pub fn agrees(&self) -> Result<(), String> {
+        machines_by_wave().iter().try_for_each(|(wave, machines)| {
+            let expected = self.interpret(*wave)?;
+            self.emulate(machines, |actual| same_words(output(&expected), output(actual)))
         })
     }
 

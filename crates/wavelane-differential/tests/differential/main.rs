@@ -10,6 +10,7 @@ mod fuzz;
 mod golden;
 mod inputs;
 mod llama;
+mod mixed;
 mod random_kernels;
 mod settings;
 mod subgroups;

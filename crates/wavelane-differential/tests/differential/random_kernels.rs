@@ -5,21 +5,20 @@ use std::process::Command;
 
 use crate::case::{Case, Stress, output, same_words};
 use crate::golden;
-use crate::settings::{machines_by_wave, seeds, sweep};
+use crate::settings::{seeds, sweep};
 use crate::tools::{cached, glslang, output_of, shared, spirv_opt, vk_run};
 
 /// The golden kernels have the seeds below this.
 const FIRST_FRESH_SEED: u64 = 1000;
 
-/// One kernel in four has been through `spirv-opt`, and of each five, three are compiled under a stress.
+/// One kernel in four has been through `spirv-opt`.
 fn case(seed: u64) -> Case {
     let generator = shared().join("tools/gen-kernel");
     let source =
         cached((fs::read(&generator).unwrap(), seed), || output_of(Command::new(&generator).arg(seed.to_string())));
     let module = glslang(str::from_utf8(&source).unwrap());
     let module = if seed.is_multiple_of(4) { spirv_opt(&module) } else { module };
-    let stress = Stress::ALL.get((seed % 5) as usize).copied().unwrap_or(Stress::None);
-    Case { stress, ..Case::new(format!("seed-{seed}"), module, 4, golden::input(), 4096) }
+    Case { stress: Stress::of_seed(seed), ..Case::new(format!("seed-{seed}"), module, 4, golden::input(), 4096) }
 }
 
 #[test]
@@ -28,13 +27,7 @@ fn compiled_code_agrees_with_the_interpreter() {
     sweep(
         "random kernels agree between emulator and interpreter",
         &seeds(FIRST_FRESH_SEED..FIRST_FRESH_SEED + 200),
-        |&seed| {
-            let case = case(seed);
-            machines_by_wave().iter().try_for_each(|(wave, machines)| {
-                let expected = case.interpret(*wave)?;
-                case.emulate(machines, |actual| same_words(output(&expected), output(actual)))
-            })
-        },
+        |&seed| case(seed).agrees(),
     );
 }
 
