@@ -27,7 +27,8 @@ pub struct Fence {
 pub enum Step {
     Inst(Inst),
     Label(Label),
-    /// `s_branch` or an `s_cbranch_*`, over any distance. It keeps SCC. A branch to the next instruction is dropped.
+    /// `s_branch` or an `s_cbranch_*`, over any distance. If taken, it may change SCC. A branch to the next
+    /// instruction is dropped.
     Branch(Op, Label),
     /// Puts the address of the constant data, plus `offset`, in the SGPR pair from `sgpr`. It overwrites SCC.
     ConstantAddress {

@@ -53,7 +53,7 @@ pub fn lower(kernel: &Kernel, launch: &LaunchLayout, switches: Switches, far: &[
                 lowering.long_branch(op, label);
             }
             Step::Branch(op, label) => lowering.branch(Inst::immediate(op, 0), label),
-            Step::ConstantAddress { sgpr, offset } => lowering.address(sgpr, Op::SAddU32, Place::Data(offset)),
+            Step::ConstantAddress { sgpr, offset } => lowering.address(sgpr, Place::Data(offset)),
             Step::Barrier => lowering.barrier(),
             Step::Fence(fence) => lowering.fence(fence),
         }
@@ -169,8 +169,8 @@ impl Lowering<'_> {
         self.fixed(inst, Role::Branch(label));
     }
 
-    /// Computes a place's address in the pair from `sgpr`. `add` is the instruction for the low half.
-    fn address(&mut self, sgpr: u8, add: Op, place: Place) {
+    /// Computes a place's address in the pair from `sgpr`.
+    fn address(&mut self, sgpr: u8, place: Place) {
         let [low, high] = [sgpr, sgpr + 1].map(Operand::Sgpr);
         self.plain(Inst::new(Op::SGetpcB64, &[low], &[]));
         if self.kernel.target.generation == Generation::Gfx12 {
@@ -178,7 +178,7 @@ impl Lowering<'_> {
             self.plain(Inst::new(Op::SSextI32I16, &[high], &[high]));
         }
         let behind = matches!(place, Place::Label(label) if self.code.labels[label.0 as usize].slot.is_some());
-        self.fixed(Inst::new(add, &[low], &[low, UNKNOWN_DISTANCE]), Role::Distance(place));
+        self.fixed(Inst::new(Op::SAddU32, &[low], &[low, UNKNOWN_DISTANCE]), Role::Distance(place));
         self.plain(Inst::new(Op::SAddcU32, &[high], &[high, Operand::Const(if behind { u32::MAX } else { 0 })]));
     }
 
@@ -189,12 +189,8 @@ impl Lowering<'_> {
             self.branch(Inst::immediate(opposite, 0), skip);
             skip
         });
-        // An address is a multiple of four, so SCC rides through the addition in its lowest bit.
-        let address = Operand::Sgpr(ALLOCATABLE_SGPRS);
-        self.address(ALLOCATABLE_SGPRS, Op::SAddcU32, Place::Label(label));
-        self.plain(Inst::new(Op::SBitcmp1B32, &[], &[address, Operand::Const(0)]));
-        self.plain(Inst::new(Op::SBitset0B32, &[address], &[Operand::Const(0), address]));
-        self.branch(Inst::new(Op::SSetpcB64, &[], &[address]), label);
+        self.address(ALLOCATABLE_SGPRS, Place::Label(label));
+        self.branch(Inst::new(Op::SSetpcB64, &[], &[Operand::Sgpr(ALLOCATABLE_SGPRS)]), label);
         if let Some(skip) = skip {
             self.label(skip);
         }

@@ -8,32 +8,27 @@ use crate::object::assert_assembles_alike;
 /// More words than a branch can cross.
 const FAR: usize = 0x8100;
 
-/// Makes three trips of a loop, and skips the body on the second. It stores the sum of what the bodies add, what SCC
-/// adds after each branch, and a word of the constant data.
+/// Makes three trips of a loop, and skips the body on the second. It stores the sum of what the bodies add and a word
+/// of the constant data.
 fn looping(machine: Machine, body: usize) -> Parts {
     let (trips, sum) = (Sgpr(4), Sgpr(5));
-    let add_scc = inst(Op::SAddcU32, &[sum], &[sum, Const(0)]);
     let before = [
         inst(Op::SLoadB64, &[Sgpr(0)], &[Sgpr(0)]),
         Step::ConstantAddress { sgpr: 6, offset: 4 },
         inst(Op::SLoadB32, &[sum], &[Sgpr(6)]),
         inst(Op::SMovB32, &[trips], &[Const(0)]),
-        inst(Op::SCmpEqU32, &[], &[trips, Const(1)]),
         label(0),
-        add_scc,
         inst(Op::SAddU32, &[trips], &[trips, Const(1)]),
         inst(Op::SCmpEqU32, &[], &[trips, Const(2)]),
         branch(1),
     ];
     let after = [
         label(1),
-        add_scc,
         inst(Op::SCmpLtU32, &[], &[trips, Const(3)]),
         branch(0),
         Step::Branch(Op::SBranch, Label(2)),
         inst(Op::SMovB32, &[sum], &[Const(0)]),
         label(2),
-        add_scc,
         inst(Op::VMovB32, &[Vgpr(0)], &[Const(0)]),
         inst(Op::VMovB32, &[Vgpr(1)], &[sum]),
         crate::kit::store(1),
@@ -50,13 +45,13 @@ fn long_branches(parts: &Parts) -> usize {
 }
 
 #[test]
-fn branches_reach_any_distance_and_keep_scc() {
+fn branches_reach_any_distance() {
     for machine in machines() {
         for (body, force_long_branches, long) in [(5, false, 0), (5, true, 3), (FAR, false, 2)] {
             let switches = Switches { force_long_branches, ..Switches::default() };
             let parts = Parts { switches, ..looping(machine, body) };
             assert_eq!(long_branches(&parts), long);
-            assert_eq!(parts.run(&[0]), [1_000_000 + 2 * body as u32 + 3], "{} {:?}", machine.0.name, machine.1);
+            assert_eq!(parts.run(&[0]), [1_000_000 + 2 * body as u32], "{} {:?}", machine.0.name, machine.1);
         }
     }
 }
