@@ -79,6 +79,7 @@ impl<'a> Import<'a> {
                 if callers.len() >= limits::NESTING {
                     return Err(self.limit(format_args!("calls nest more than {} deep", limits::NESTING)));
                 }
+                self.unmarked_call = self.has_lines.then(|| self.unmarked_call.unwrap_or(call.offset()));
                 let callee = self.enter_function(self.module.function(call.operand(0)?)?, Some(call))?;
                 callers.push(std::mem::replace(&mut frame, callee));
             } else {
@@ -138,6 +139,7 @@ impl<'a> Import<'a> {
         self.state.flow.targets.truncate(frame.base);
         let Some((call, caller)) = frame.call else { return Ok(()) };
         self.state.dominance.move_to(caller);
+        self.unmarked_call.take_if(|outermost| *outermost == call.offset());
         self.set_origin(call.offset());
         let result = match frame.exit {
             Exit::Jump(_, variables) => {

@@ -69,7 +69,11 @@ impl<'a> Import<'a> {
                 let pointer = self.retype(pointer, object.ty)?;
                 self.store(pointer, object, qualifiers)
             }
-            Op::Line | Op::NoLine | Op::Nop | Op::AssumeTrueKHR | Op::UntypedPrefetchKHR => Ok(()),
+            Op::Line => {
+                (self.has_lines, self.unmarked_call) = (true, None);
+                Ok(())
+            }
+            Op::NoLine | Op::Nop | Op::AssumeTrueKHR | Op::UntypedPrefetchKHR => Ok(()),
             Op::CopyMemory | Op::CopyMemorySized => self.copy_memory(inst),
             Op::ControlBarrier => self.control_barrier(inst),
             Op::MemoryBarrier => self.memory_barrier(inst),

@@ -70,6 +70,8 @@ impl Importer {
             launch: arguments::Launch::default(),
             always_exact: false,
             origin: 0,
+            has_lines: false,
+            unmarked_call: None,
             work: 0,
         };
         let result = import.kernel();
@@ -92,6 +94,10 @@ struct Import<'a> {
     always_exact: bool,
     /// The word offset of the instruction being read.
     origin: u32,
+    /// Whether an `OpLine` has been read in any function.
+    has_lines: bool,
+    /// The call to a function with no lines of its own, such as naga's helpers. Its code counts as the call's.
+    unmarked_call: Option<u32>,
     work: usize,
 }
 
@@ -118,7 +124,7 @@ impl<'a> Import<'a> {
     #[inline]
     fn set_origin(&mut self, origin: u32) {
         self.origin = origin;
-        self.builder().set_origin(origin);
+        self.builder().set_origin(self.unmarked_call.unwrap_or(origin));
     }
 
     /// Counts `work` towards the limit on growth.
