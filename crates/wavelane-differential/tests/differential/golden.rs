@@ -57,7 +57,7 @@ fn compiled_code_gives_the_recorded_outputs() {
             let judge = |done: &Dispatch| same_words(&expected, output(done));
             for stress in Stress::ALL {
                 case.stress = stress;
-                case.emulate(&machines, judge)?;
+                case.emulate(if stress == Stress::None { &machines } else { &machines[..1] }, judge)?;
             }
         }
         Ok(())

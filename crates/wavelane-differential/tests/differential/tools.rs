@@ -1,10 +1,10 @@
 //! The outside tools and data.
 
+use std::fs;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::LazyLock;
-use std::{env, fs};
 
 use tempfile::{NamedTempFile, tempdir};
 
@@ -14,7 +14,7 @@ pub fn shared() -> PathBuf {
 
 /// Holds generated modules, the corpus, and the inputs of failures.
 pub fn work_folder(name: &str) -> PathBuf {
-    let folder = env::var_os("WAVELANE_WORK").map_or(env!("CARGO_TARGET_TMPDIR").into(), PathBuf::from).join(name);
+    let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join(name);
     fs::create_dir_all(&folder).unwrap();
     folder
 }
