@@ -2,11 +2,12 @@
 
 use std::process::Command;
 
+use fastrand::Rng;
 use object::{Object, ObjectSection, ObjectSymbol};
 use wavelane_emu::{Cause, CodeObject, Error, Kernel, Launch, Memory, Profile};
 use wavelane_isa::{Encoding, Inst, Op};
 
-use crate::harness::{Machine, Random, bytes_of, words_of};
+use crate::harness::{Machine, bytes_of, words_of};
 use crate::host::{self, GROUP, ITEMS, Item, ROWS};
 
 pub fn build(machine: Machine, level: &str) -> Vec<u8> {
@@ -23,8 +24,8 @@ pub fn build(machine: Machine, level: &str) -> Vec<u8> {
 }
 
 fn input(seed: u64) -> Vec<u32> {
-    let mut random = Random(seed);
-    (0..3 * ITEMS).map(|_| random.bits() as u32).collect()
+    let mut random = Rng::with_seed(seed);
+    (0..3 * ITEMS).map(|_| random.u32(..)).collect()
 }
 
 fn run(kernel: &Kernel, seed: u64) -> Result<(Vec<u32>, Profile), Error> {

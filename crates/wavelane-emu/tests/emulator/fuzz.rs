@@ -4,19 +4,20 @@
 
 use std::time::{Duration, Instant, SystemTime};
 
+use fastrand::Rng;
 use wavelane_emu::{CodeObject, Launch, Memory};
 use wavelane_isa::{Flags, Format, Op};
 
 use crate::clang::{self, entry_offset};
 use crate::coverage::sample;
-use crate::harness::{Machine, Random, bytes_of, inst};
+use crate::harness::{Machine, bytes_of, inst};
 
 /// Loads the bytes, and runs one kernel with whatever it asks for. Gives how many instructions ran, if it ended.
-fn load_and_run(file: &[u8], name: &str, random: &mut Random) -> Option<u64> {
+fn load_and_run(file: &[u8], name: &str, random: &mut Rng) -> Option<u64> {
     let object = CodeObject::parse(file).map_err(|error| error.to_string()).ok()?;
     let kernel = object.kernel(name).unwrap_or(&object.kernels()[0]);
     let mut memory = Memory::new();
-    let mut buffer = |name| memory.allocate(name, bytes_of((0..4096).map(|_| random.bits() as u32))).unwrap();
+    let mut buffer = |name| memory.allocate(name, bytes_of((0..4096).map(|_| random.u32(..)))).unwrap();
     let kernarg = [buffer("in"), buffer("out")].map(u64::to_le_bytes).concat();
     let mut launch = Launch::new([2, 1, 1], kernel.required_group_size.unwrap_or([1; 3]), &kernarg);
     launch.step_limit = 3000;
@@ -24,30 +25,29 @@ fn load_and_run(file: &[u8], name: &str, random: &mut Random) -> Option<u64> {
 }
 
 /// Changes a few places: in the code, in the headers and metadata before it, or anywhere.
-fn mutant(file: &[u8], entry: usize, random: &mut Random) -> Vec<u8> {
+fn mutant(file: &[u8], entry: usize, random: &mut Rng) -> Vec<u8> {
     let mut file = file.to_vec();
-    let (start, length) =
-        [(entry, 600), (entry, 2400), (0, 600), (0, entry), (0, file.len())][random.below(5) as usize];
-    for _ in 0..=random.below(3) {
-        let at = (start + random.below(length as u32) as usize).min(file.len() - 8);
-        match random.below(8) {
-            0 => file[at] = random.bits() as u8,
-            1 => file[at & !3..][..4].copy_from_slice(&(random.bits() as u32).to_le_bytes()),
-            2 => file[at..][..1 << random.below(4)].fill([0, 0x7f, 0x80, 0xff][random.below(4) as usize]),
-            _ => file[at] ^= 1 << random.below(8),
+    let (start, length) = [(entry, 600), (entry, 2400), (0, 600), (0, entry), (0, file.len())][random.usize(..5)];
+    for _ in 0..=random.u32(..3) {
+        let at = (start + random.usize(..length)).min(file.len() - 8);
+        match random.u32(..8) {
+            0 => file[at] = random.u8(..),
+            1 => file[at & !3..][..4].copy_from_slice(&random.u32(..).to_le_bytes()),
+            2 => file[at..][..1 << random.u32(..4)].fill([0, 0x7f, 0x80, 0xff][random.usize(..4)]),
+            _ => file[at] ^= 1 << random.u32(..8),
         }
     }
-    if random.below(50) == 0 {
-        file.truncate(random.below(file.len() as u32) as usize);
+    if random.u32(..50) == 0 {
+        file.truncate(random.usize(..file.len()));
     }
     file
 }
 
 /// Random arithmetic on registers that hold extreme values.
-fn arithmetic(machine: Machine, random: &mut Random) -> Vec<u8> {
+fn arithmetic(machine: Machine, random: &mut Rng) -> Vec<u8> {
     use wavelane_isa::Operand::{Const, Sgpr, Vcc, VccHi, Vgpr};
     const EXTREMES: [u32; 8] = [0, 1, 32, 0x7fff_ffff, 0x8000_0000, u32::MAX, 0x7f80_0000, 0x7ff0_0000];
-    let mut value = || Const(EXTREMES.get(random.below(12) as usize).copied().unwrap_or(random.bits() as u32));
+    let mut value = || Const(EXTREMES.get(random.usize(..12)).copied().unwrap_or(random.u32(..)));
     let vectors = [1, 32, 33].into_iter().chain(48..62).map(|number| (Op::VMovB32, Vgpr(number)));
     let scalars = (48..62).map(Sgpr).chain([Vcc, VccHi]).map(|register| (Op::SMovB32, register));
     let mut body: Vec<_> = vectors.chain(scalars).map(|(mov, to)| inst(mov, to, &[value()])).collect();
@@ -58,7 +58,7 @@ fn arithmetic(machine: Machine, random: &mut Random) -> Vec<u8> {
             && !op.name().contains("pc_")
             && !op.name().contains("idx")
     };
-    let ops = std::iter::repeat_with(|| Op::ALL[random.below(Op::ALL.len() as u32) as usize]).filter(computes);
+    let ops = std::iter::repeat_with(|| Op::ALL[random.usize(..Op::ALL.len())]).filter(computes);
     body.extend(ops.take(60).map(|op| sample(op, machine)));
     machine.kernel(&body).guarded().code_object()
 }
@@ -67,7 +67,8 @@ fn arithmetic(machine: Machine, random: &mut Random) -> Vec<u8> {
 fn mutants(file: &[u8], name: &str, seeds: std::ops::Range<u64>) -> usize {
     let entry = entry_offset(file, name);
     let ends = |&seed: &u64| {
-        let attempt = || load_and_run(&mutant(file, entry, &mut Random(seed)), name, &mut Random(seed)).is_some();
+        let attempt =
+            || load_and_run(&mutant(file, entry, &mut Rng::with_seed(seed)), name, &mut Rng::with_seed(seed)).is_some();
         std::panic::catch_unwind(attempt).unwrap_or_else(|_| panic!("seed {seed} of `{name}`"))
     };
     seeds.filter(ends).count()
@@ -75,7 +76,7 @@ fn mutants(file: &[u8], name: &str, seeds: std::ops::Range<u64>) -> usize {
 
 #[test]
 fn mutants_of_random_arithmetic_end_or_fail_cleanly() {
-    let (mut random, mut ended) = (Random(3), 0);
+    let (mut random, mut ended) = (Rng::with_seed(3), 0);
     for machine in Machine::all() {
         for round in 0..10 {
             ended += mutants(&arithmetic(machine, &mut random), "snippet", 30 * round..30 * round + 30);
@@ -88,13 +89,13 @@ fn mutants_of_random_arithmetic_end_or_fail_cleanly() {
 #[ignore = "needs clang-22"]
 fn mutants_of_clangs_kernels_end_or_fail_cleanly() {
     let seconds = std::env::var("WAVELANE_FUZZ_SECONDS").ok().map(|seconds| seconds.parse().unwrap());
-    let mut random = Random(seconds.map_or(4, |_| SystemTime::UNIX_EPOCH.elapsed().unwrap().as_secs()));
+    let mut random = Rng::with_seed(seconds.map_or(4, |_| SystemTime::UNIX_EPOCH.elapsed().unwrap().as_secs()));
     let files: Vec<_> = Machine::all().map(|machine| (machine, clang::build(machine, "-O3"))).collect();
     let (deadline, mut tried, mut ended) = (Instant::now() + Duration::from_secs(seconds.unwrap_or(0)), 0, 0);
     while tried == 0 || Instant::now() < deadline {
         for (machine, file) in &files {
             for kernel in CodeObject::parse(file).unwrap().kernels() {
-                let seed = random.bits() >> 1;
+                let seed = random.u64(..) >> 1;
                 ended += mutants(file, &kernel.name, seed..seed + 10);
                 ended += mutants(&arithmetic(*machine, &mut random), "snippet", seed..seed + 30);
                 tried += 40;

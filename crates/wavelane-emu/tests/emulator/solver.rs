@@ -1,10 +1,11 @@
 //! The lane-exchange solver's answers, checked by running them.
 
+use fastrand::Rng;
 use wavelane_isa::Operand::{Const, Exec, Sgpr, Vgpr};
 use wavelane_isa::exchange::{Lanes, Move, Pattern, Plan, solve};
 use wavelane_isa::{DppCtrl, Inst, Op};
 
-use crate::harness::{ID, Machine, RESULT, Random};
+use crate::harness::{ID, Machine, RESULT};
 
 /// Runs the plan with the lanes of `on`, and checks that it writes no other.
 fn check(machine: Machine, pattern: &Pattern, plan: &Plan, on: u64) {
@@ -32,24 +33,24 @@ fn check(machine: Machine, pattern: &Pattern, plan: &Plan, on: u64) {
 }
 
 /// Checks the plans for all lanes and for any, and says whether there is one.
-fn solves(machine: Machine, pattern: &Pattern, random: &mut Random) -> bool {
+fn solves(machine: Machine, pattern: &Pattern, random: &mut Rng) -> bool {
     let [all, any] = [Lanes::All, Lanes::Any].map(|lanes| solve(machine.target, pattern, lanes));
     if let Some(plan) = all {
         check(machine, pattern, &plan, u64::MAX);
         if !plan.needs_all_lanes() {
-            check(machine, pattern, &plan, random.bits());
+            check(machine, pattern, &plan, random.u64(..));
         }
     }
     if let Some(plan) = any {
         assert!(!plan.needs_all_lanes() && all.is_some_and(|all| all.cost() <= plan.cost()), "{machine}: {pattern:?}");
-        check(machine, pattern, &plan, random.bits() | random.bits());
+        check(machine, pattern, &plan, random.u64(..) | random.u64(..));
     }
     all.is_some()
 }
 
 #[test]
 fn every_xor_shift_rotation_and_broadcast_is_right() {
-    let mut random = Random(1);
+    let mut random = Rng::with_seed(1);
     for machine in Machine::all() {
         let lanes = machine.lanes();
         for by in 0..lanes {
@@ -84,14 +85,14 @@ fn each_control_is_found_at_the_cost_of_one() {
 
 #[test]
 fn random_mixtures_of_controls_are_right() {
-    let mut random = Random(2);
+    let mut random = Rng::with_seed(2);
     for machine in Machine::all() {
         let controls: Vec<DppCtrl> = DppCtrl::all(machine.target).skip(230).collect();
         let mut solved = 0;
         for _ in 0..150 {
-            let [first, second] = [(); 2].map(|()| controls[random.below(controls.len() as u32) as usize]);
-            let (banks, across, sparse) = (random.below(16), [0, 0, 16, 32][random.below(4) as usize], random.below(3));
-            let cared = (0..sparse).fold(u64::MAX, |cared, _| cared & random.bits());
+            let [first, second] = [(); 2].map(|()| controls[random.usize(..controls.len())]);
+            let (banks, across, sparse) = (random.u32(..16), [0, 0, 16, 32][random.usize(..4)], random.u32(..3));
+            let cared = (0..sparse).fold(u64::MAX, |cared, _| cared & random.u64(..));
             let pattern = Pattern::new(machine.wave, |lane| {
                 let over = first.source_lane(lane, machine.wave).filter(|_| banks >> (lane / 4 % 4) & 1 == 1);
                 over.or(second.source_lane(lane ^ across, machine.wave)).filter(|_| cared >> lane & 1 == 1)
