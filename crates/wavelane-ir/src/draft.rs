@@ -74,6 +74,21 @@ pub(crate) struct Note {
     pub floating: bool,
     /// Whether it dominates the place where the builder now is, so that value numbering may use it.
     pub available: bool,
+    pub spread: Spread,
+    /// For a `Bool`, the value that it has where the builder now is.
+    pub truth: Option<bool>,
+    /// Whether it may be a sum with a constant in it.
+    pub has_addend: bool,
+}
+
+/// How a value differs between lanes, as far as its operands tell.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Spread {
+    /// Certainly the same in all lanes of a wave, wherever it is used.
+    Uniform,
+    Unknown,
+    /// Most likely not. Only a hint.
+    Varying,
 }
 
 #[derive(Debug, Default)]
@@ -151,7 +166,17 @@ impl Draft {
     pub fn push(&mut self, inst: Inst, origin: u32, scope: u32, facts: Facts) -> Value {
         let value = Value(self.len());
         self.insts.push(inst);
-        self.notes.push(Note { origin, scope, facts, floating: false, available: false });
+        let (spread, truth) = (Spread::Unknown, None);
+        self.notes.push(Note {
+            origin,
+            scope,
+            facts,
+            floating: false,
+            available: false,
+            spread,
+            truth,
+            has_addend: false,
+        });
         value
     }
 

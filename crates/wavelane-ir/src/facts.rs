@@ -13,7 +13,7 @@ pub(crate) struct Facts {
 
 /// All bits up to the highest one that is set.
 #[inline]
-fn smear(word: u32) -> u32 {
+pub(crate) fn smear(word: u32) -> u32 {
     u32::MAX.checked_shr(word.leading_zeros()).unwrap_or(0)
 }
 

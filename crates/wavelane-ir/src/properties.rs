@@ -1,6 +1,6 @@
 //! How freely each operation may be moved, shared or dropped.
 
-use crate::{Coherence, EarlyOp, Op, Space};
+use crate::{Coherence, EarlyOp, FloatOp, IntCondition, Op, Space};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Class {
@@ -14,6 +14,10 @@ pub(crate) enum Class {
     Read,
     /// Must happen where it stands.
     Effect,
+}
+
+impl Space {
+    pub(crate) const ALL: [Space; 3] = [Space::Global, Space::Shared, Space::Private];
 }
 
 impl Op {
@@ -34,6 +38,28 @@ impl Op {
             Load(access) if access.coherence == Coherence::Device => Class::Effect,
             Load(_) | Early(EarlyOp::LoadSlot { .. }) => Class::Read,
             Store(_) | Atomic(..) | Barrier | Fence(_) | Early(EarlyOp::StoreSlot { .. }) => Class::Effect,
+        }
+    }
+
+    /// Whether the first two operands may change places.
+    #[inline]
+    pub(crate) fn commutes(self) -> bool {
+        use Op::*;
+        match self {
+            Add | Mul | MulHighU | MulHighS | And | Or | Xor | MinU | MinS | MaxU | MaxS => true,
+            Compare(condition) => matches!(condition, IntCondition::Eq | IntCondition::Ne),
+            Float(op, _) => matches!(op, FloatOp::Add | FloatOp::Mul | FloatOp::Fma | FloatOp::Min | FloatOp::Max),
+            _ => false,
+        }
+    }
+
+    /// The memory that an access goes to.
+    #[inline]
+    pub(crate) fn space(self) -> Option<Space> {
+        match self {
+            Op::Load(access) | Op::Store(access) => Some(access.space),
+            Op::Atomic(_, space, _) => Some(space),
+            _ => None,
         }
     }
 

@@ -41,12 +41,16 @@ impl Builder {
 
     /// Opens the arm for a true condition. The label may be jumped to from any depth.
     pub fn begin_if(&mut self, condition: Value, hint: Hint) -> Label {
-        let Some(truth) = self.as_constant(condition).filter(|_| self.reachable) else {
-            return self.begin(Op::If, &[condition], hint);
+        let Some(truth) = self.truth(condition).filter(|_| self.reachable) else {
+            let label = self.begin(Op::If, &[condition], hint);
+            if self.reachable {
+                self.assume(condition, true);
+            }
+            return label;
         };
         let label = self.begin_block();
-        self.frames.last_mut().expect("just opened").decided = Some(truth != 0);
-        self.reachable = truth != 0;
+        self.frames.last_mut().expect("just opened").decided = Some(truth);
+        self.reachable = truth;
         label
     }
 
@@ -61,7 +65,9 @@ impl Builder {
         self.reachable = decided != Some(true);
         if decided.is_none() {
             self.draft.constructs[id as usize].otherwise = self.bracket(Op::Else, &[], id);
-            self.hide_values_after(self.draft.construct(id).open);
+            let open = self.draft.construct(id).open;
+            self.hide_values_after(open);
+            self.assume(self.draft.inst(Value(open)).args[0], false);
         }
     }
 

@@ -6,15 +6,19 @@
 //! - Any helper may return an earlier value or a constant, so look at results only through [`Builder::as_constant`].
 //! - Operands must have the types that [`Op`] states. The builder does not check them.
 
+mod addresses;
+mod assumptions;
 mod control;
 mod divide;
 mod memory;
 mod numbering;
 mod operations;
+mod simplify;
 mod variables;
 
 pub use control::Label;
 pub use memory::{Address, Slot};
+pub(crate) use simplify::opposite;
 pub use variables::Variable;
 
 use crate::draft::Draft;
@@ -33,6 +37,13 @@ pub struct Builder {
     frames: Vec<control::Frame>,
     variables: variables::Variables,
     numbering: numbering::Numbering,
+    anchors: addresses::Anchors,
+    /// Conditions whose truth is known, each with the position from which it is.
+    assumptions: Vec<(u32, Value)>,
+    /// How many rewrite rules are under way.
+    nesting: u8,
+    /// False once the optimiser builds the kernel again.
+    is_first_draft: bool,
     /// Without this, only operations on constants are simplified.
     pub(crate) optimise: bool,
     /// Whether a division may wait for its divisor to become a constant.
@@ -49,6 +60,7 @@ impl Builder {
         self.slots.clear();
         self.defer_division = self.optimise;
         self.restart();
+        self.is_first_draft = true;
     }
 
     /// Starts a new version of the same kernel.
@@ -57,6 +69,9 @@ impl Builder {
         self.frames.clear();
         self.variables.clear();
         self.numbering.clear();
+        self.anchors.clear();
+        self.assumptions.clear();
+        self.is_first_draft = false;
         (self.reachable, self.origin, self.exact) = (true, 0, false);
         self.begin_block();
     }
@@ -107,7 +122,7 @@ impl Builder {
         self.build(Inst { exact, ..Inst::new(op, ty, operands, imm) })
     }
 
-    pub(crate) fn build(&mut self, inst: Inst) -> Value {
+    pub(crate) fn build(&mut self, mut inst: Inst) -> Value {
         if self.floats(&inst) {
             return self.floating(inst);
         }
@@ -121,6 +136,11 @@ impl Builder {
             && let Some(quotient) = self.expand_division(signed, inst.args[0], inst.args[1])
         {
             return quotient;
+        }
+        if self.optimise
+            && let Some(value) = self.simplify(&mut inst)
+        {
+            return value;
         }
         self.numbered(inst)
     }

@@ -6,7 +6,7 @@
 use super::Builder;
 use crate::facts::Facts;
 use crate::properties::Class;
-use crate::{Coherence, Inst, Op, Space, Value};
+use crate::{Coherence, Inst, Op, Space, Ty, Value};
 
 const FIRST_CAPACITY: usize = 512;
 
@@ -77,13 +77,19 @@ impl Numbering {
 
 impl Builder {
     pub(super) fn floating(&mut self, inst: Inst) -> Value {
+        if self.optimise && inst.op == Op::LocalId && self.interface.workgroup_size[inst.imm as usize] == 1 {
+            return self.constant(0);
+        }
         let entry = self.numbering.entry(&self.draft.insts, &inst);
         let found = self.numbering.table[entry];
         if found != Value::ROOT {
             return found;
         }
         let value = self.draft.push(inst, self.origin, 0, Facts::of(&inst, &self.draft, &self.interface));
-        self.draft.notes[value.index()].floating = true;
+        let (spread, has_addend) = (self.spread_of(&inst), self.has_addend(&inst));
+        let truth = (inst.op == Op::Const && inst.ty == Ty::Bool).then_some(inst.imm != 0);
+        let note = &mut self.draft.notes[value.index()];
+        (note.floating, note.spread, note.has_addend, note.truth) = (true, spread, has_addend, truth);
         self.draft.floating.push(value);
         self.numbering.insert(&self.draft.insts, entry, value);
         value
@@ -107,16 +113,35 @@ impl Builder {
         if found.0 > valid_after && self.draft.note(found).available {
             return found;
         }
-        let value = self.push(inst, facts);
-        self.draft.notes[value.index()].available = true;
-        self.numbering.available.push(value);
+        let value = self.push_available(inst, facts);
         self.numbering.insert(&self.draft.insts, entry, value);
         value
     }
 
-    fn effect(&mut self, inst: Inst, facts: Facts) -> Value {
+    #[inline]
+    fn push_available(&mut self, inst: Inst, facts: Facts) -> Value {
+        let (spread, has_addend) = (self.spread_of(&inst), self.has_addend(&inst));
         let value = self.push(inst, facts);
-        for space in [Space::Global, Space::Shared, Space::Private] {
+        let note = &mut self.draft.notes[value.index()];
+        (note.available, note.spread, note.has_addend) = (true, spread, has_addend);
+        self.numbering.available.push(value);
+        value
+    }
+
+    /// An equal pure instruction.
+    pub(super) fn find_available(&self, inst: &Inst) -> Option<Value> {
+        let found = self.numbering.table[self.numbering.entry(&self.draft.insts, inst)];
+        self.draft.note(found).available.then_some(found)
+    }
+
+    /// The last instruction that may have changed a memory, on any path.
+    pub(super) fn last_write(&self, space: Space) -> Value {
+        Value(self.numbering.last_write[space as usize])
+    }
+
+    fn effect(&mut self, inst: Inst, facts: Facts) -> Value {
+        let value = self.push_available(inst, facts);
+        for space in Space::ALL {
             if inst.op.may_change(space) {
                 self.numbering.last_write[space as usize] = value.0;
             }
@@ -125,6 +150,7 @@ impl Builder {
     }
 
     pub(super) fn hide_values_after(&mut self, position: u32) {
+        self.forget_assumptions_after(position);
         while let Some(value) = self.numbering.available.pop_if(|value| value.0 > position) {
             self.draft.notes[value.index()].available = false;
         }

@@ -4,7 +4,7 @@
 //! that hold that write but not the read. So a variable costs nothing where it is not written, or not read later.
 
 use super::Builder;
-use crate::draft::NONE;
+use crate::draft::{NONE, Spread};
 use crate::facts::Facts;
 use crate::hash::WordMap;
 use crate::{Ty, Value};
@@ -167,7 +167,10 @@ impl Builder {
             return first;
         }
         let facts = incoming.iter().map(|&value| self.draft.facts(value)).fold(Facts::exactly(0), Facts::either);
-        self.draft.push_param(id, self.ty(first), incoming, facts)
+        let param = self.draft.push_param(id, self.ty(first), incoming, facts);
+        self.draft.notes[param.index()].spread =
+            incoming.iter().map(|&value| self.spread(value)).fold(Spread::Unknown, Spread::max);
+        param
     }
 
     #[inline]

@@ -13,21 +13,8 @@ pub(crate) struct Emitter {
     open: Vec<Value>,
 }
 
-/// Whether the instruction takes a place in the order of a kernel's instructions.
-#[inline]
-pub(crate) fn is_ordered(draft: &Draft, liveness: &Liveness, value: Value) -> bool {
-    let inst = draft.inst(value);
-    liveness.is_live(value.0)
-        && !draft.note(value).floating
-        && match inst.op {
-            Op::Param => false,
-            Op::Block | Op::Loop | Op::End | Op::Jump => !draft.construct(inst.imm).is_transparent(),
-            _ => true,
-        }
-}
-
 impl Emitter {
-    /// `order` has the instructions for which [`is_ordered`] holds.
+    /// `order` has the live instructions but for `Param`s and floating values.
     pub fn run(&mut self, draft: &Draft, liveness: &Liveness, order: &[Value], kernel: &mut Kernel) {
         kernel.insts.clear();
         kernel.origins.clear();
@@ -44,6 +31,7 @@ impl Emitter {
         for &value in &order[1..] {
             match draft.inst(value).op {
                 Op::Block | Op::Loop | Op::If | Op::Else | Op::End | Op::Jump => self.bracket(draft, value, kernel),
+                _ if is_constant_tuple(draft, value) => {}
                 _ => self.operation(draft, value, kernel),
             }
         }

@@ -30,6 +30,11 @@ impl Liveness {
         self.uses[position as usize] != 0
     }
 
+    #[inline]
+    pub fn uses(&self, value: Value) -> u32 {
+        self.uses[value.index()]
+    }
+
     pub fn run(&mut self, draft: &mut Draft, slots: usize) {
         self.uses.clear();
         self.uses.resize(draft.insts.len(), 0);
@@ -179,11 +184,11 @@ impl Liveness {
     /// The `Param` that brings `value` to `position`, which is after its loop. Visiting it goes on inwards.
     fn carrier(&mut self, draft: &mut Draft, value: Value, mut position: u32) -> Value {
         let home = draft.note(value).scope;
-        let cycle = *draft.construct(draft.construct(home).in_loop);
         let id = loop {
             let id = draft.outermost_without(home, position).expect("the position is outside the value's loop");
             let construct = draft.construct(id);
-            if construct.jumps > 1 || cycle.contains(construct.last_jump) {
+            let source = draft.construct(draft.jump_links(construct.last_jump).scope);
+            if construct.jumps > 1 || source.in_loop != construct.in_loop {
                 break id;
             }
             position = construct.last_jump;

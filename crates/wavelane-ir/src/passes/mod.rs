@@ -1,42 +1,62 @@
 //! From a freshly built draft to a [`Kernel`].
+//!
+//! The builder simplifies each operation as it comes. What needs a view of the whole is found by a survey, and done by
+//! building the kernel again. That happens a few times at most, and not at all when a survey finds nothing.
 
+mod batch;
 mod emit;
+mod hoist;
 mod liveness;
+mod merge;
 mod rebuild;
+mod schedule;
 mod slots;
+mod survey;
+mod trips;
 
 use crate::draft::Draft;
-use crate::{Builder, EarlyOp, Kernel, Op, Value};
+use crate::{Builder, Kernel};
+
+/// In the first round that does not unroll, all slots and divisions are expanded.
+const UNROLLING_ROUNDS: u32 = 2;
+const ROUNDS: u32 = 4;
+/// Unrolling stops when the draft has this many instructions, plus this many for each that was imported.
+const UNROLLED_SIZE: (usize, usize) = (1 << 15, 4);
 
 /// The passes' buffers.
 #[derive(Debug, Default)]
 pub(crate) struct Passes {
     old: Draft,
     liveness: liveness::Liveness,
+    survey: survey::Survey,
     slots: slots::Slots,
     rebuilder: rebuild::Rebuilder,
-    order: Vec<Value>,
+    scheduler: schedule::Scheduler,
     emitter: emit::Emitter,
 }
 
 impl Passes {
     pub fn run(&mut self, builder: &mut Builder, kernel: &mut Kernel) {
+        let Passes { old, liveness, survey, slots, rebuilder, scheduler, emitter } = self;
         builder.end();
-        self.liveness.run(&mut builder.draft, builder.slots.len());
-        let has_slots = self.slots.survey(&builder.draft, &self.liveness, &builder.slots);
-        let divides = builder.draft.insts.iter().any(|inst| matches!(inst.op, Op::Early(EarlyOp::Divide { .. })));
-        if has_slots || divides || self.liveness.found_copies && builder.optimise {
-            std::mem::swap(&mut self.old, &mut builder.draft);
+        let (optimise, max_size) = (builder.optimise, UNROLLED_SIZE.0 + UNROLLED_SIZE.1 * builder.size());
+        liveness.run(&mut builder.draft, builder.slots.len());
+        for round in 0..ROUNDS {
+            survey.run(&builder.draft, liveness, optimise, optimise && round < UNROLLING_ROUNDS);
+            let has_slots = slots.survey(&builder.draft, liveness, &builder.slots);
+            if !(has_slots || survey.divides || survey.flattens || survey.unrolls || optimise && liveness.found_copies)
+            {
+                break;
+            }
+            std::mem::swap(old, &mut builder.draft);
             builder.restart();
-            builder.defer_division = false;
-            self.slots.settle(true, builder);
-            self.rebuilder.run(&self.old, &self.liveness, &self.slots, builder);
-            self.liveness.run(&mut builder.draft, 0);
+            builder.defer_division = survey.unrolls;
+            slots.settle(!survey.unrolls, builder);
+            rebuilder.run(rebuild::Plan { old, liveness, survey, slots, max_size }, builder);
+            liveness.run(&mut builder.draft, builder.slots.len());
         }
-        let draft = &builder.draft;
-        self.order.clear();
-        self.order.extend((0..draft.len()).map(Value).filter(|&value| emit::is_ordered(draft, &self.liveness, value)));
-        self.emitter.run(draft, &self.liveness, &self.order, kernel);
+        let order = scheduler.run(&mut builder.draft, liveness, optimise);
+        emitter.run(&builder.draft, liveness, order, kernel);
         kernel.interface = std::mem::take(&mut builder.interface);
     }
 }

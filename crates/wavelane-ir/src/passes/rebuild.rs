@@ -1,13 +1,24 @@
 //! Streams a draft's live instructions through the builder again, which simplifies them with all that is now known.
 //!
-//! The walk is also where control flow changes: an `If` whose condition is now constant loses its brackets, and slots
-//! move to the homes that [`Slots`] chose.
+//! The walk is also where control flow changes. An `If` whose condition is now known loses its brackets, a flattened
+//! construct is walked arm after arm, and an unrolled loop is walked again and again until its exit is certain.
 
 use super::liveness::Liveness;
 use super::slots::Slots;
-use crate::draft::{Draft, NONE};
-use crate::facts::Facts;
+use super::survey::Survey;
+use super::trips;
+use crate::draft::{Draft, NONE, Spread};
 use crate::{Builder, EarlyOp, Inst, Label, Op, Value};
+
+/// The old draft, and what is to be done with it.
+pub(crate) struct Plan<'a> {
+    pub old: &'a Draft,
+    pub liveness: &'a Liveness,
+    pub survey: &'a Survey,
+    pub slots: &'a Slots,
+    /// The size that unrolling may not pass.
+    pub max_size: usize,
+}
 
 #[derive(Debug, Default)]
 pub(crate) struct Rebuilder {
@@ -15,11 +26,16 @@ pub(crate) struct Rebuilder {
     renamed: Vec<Value>,
     /// By old construct.
     states: Vec<State>,
-    /// For each jump that was built: a link to the one before it with the same target, then its values.
+    /// For each jump that was built: a link to the one before it with the same target, the condition under which it
+    /// is taken if it was flattened, then its values.
     arrivals: Vec<Value>,
+    /// The conditions of the open arms of flattened `If`s.
+    path: Vec<Value>,
     starts: Vec<usize>,
     scratch: Vec<Value>,
 }
+
+const ARRIVAL_HEADER: usize = 2;
 
 #[derive(Clone, Copy, Debug)]
 struct State {
@@ -32,25 +48,30 @@ enum Fate {
     Kept(Label),
     /// Without brackets: at most one jump to it is built, and that is the last thing in it.
     Dissolved,
+    /// With the length that [`Rebuilder::path`] had before it.
+    Flattened(u32),
+    /// With the number of trips that are still expected.
+    Unrolled(u32),
 }
 
 /// One walk over an old draft.
 struct Walk<'a> {
+    plan: Plan<'a>,
     old: &'a Draft,
-    slots: &'a Slots,
     builder: &'a mut Builder,
     buffers: &'a mut Rebuilder,
 }
 
 impl Rebuilder {
     /// `builder` must be freshly restarted, and is left closed.
-    pub fn run(&mut self, old: &Draft, liveness: &Liveness, slots: &Slots, builder: &mut Builder) {
+    pub fn run(&mut self, plan: Plan, builder: &mut Builder) {
+        let Plan { old, liveness, .. } = plan;
         self.renamed.clear();
         self.renamed.resize(old.insts.len(), Value::ROOT);
         self.states.clear();
         self.states.resize(old.constructs.len(), State { fate: Fate::Kept(Label::ROOT), last_arrival: NONE });
         self.arrivals.clear();
-        let mut walk = Walk { old, slots, builder, buffers: self };
+        let mut walk = Walk { plan, old, builder, buffers: self };
         for &value in old.floating.iter().filter(|value| liveness.is_live(value.0)) {
             walk.operation(value);
         }
@@ -73,6 +94,10 @@ impl Walk<'_> {
         self.buffers.renamed[old.index()] = new;
     }
 
+    fn state(&mut self, id: u32) -> &mut State {
+        &mut self.buffers.states[id as usize]
+    }
+
     /// Builds one instruction, and gives the position of the next.
     #[inline]
     fn step(&mut self, position: u32) -> u32 {
@@ -83,6 +108,7 @@ impl Walk<'_> {
             Op::Block | Op::Loop | Op::If => return self.open(inst),
             Op::Else => return self.otherwise(inst.imm),
             Op::End => return self.end(inst.imm),
+            Op::Jump if self.old.construct(inst.imm).op == Op::Loop => return self.repeat(inst.imm),
             Op::Jump => self.jump(inst.imm, position),
             _ => self.operation(Value(position)),
         }
@@ -99,7 +125,9 @@ impl Walk<'_> {
             // An unused operand is the root, which keeps its name.
             inst.args = inst.args.map(|operand| self.renamed(operand));
             match inst.op {
-                Op::Early(EarlyOp::LoadSlot { .. } | EarlyOp::StoreSlot { .. }) => self.slots.build(inst, self.builder),
+                Op::Early(EarlyOp::LoadSlot { .. } | EarlyOp::StoreSlot { .. }) => {
+                    self.plan.slots.build(inst, self.builder)
+                }
                 _ => self.builder.build(inst),
             }
         };
@@ -107,55 +135,96 @@ impl Walk<'_> {
     }
 
     fn open(&mut self, inst: &Inst) -> u32 {
-        let construct = self.old.construct(inst.imm);
+        let (id, construct) = (inst.imm, self.old.construct(inst.imm));
         let condition = self.renamed(inst.args[0]);
-        let truth = self.builder.as_constant(condition).map(|word| word != 0);
+        let truth = self.builder.truth(condition);
+        let is_flat = matches!(self.state(construct.parent).fate, Fate::Flattened(_));
         let fate = match construct.op {
-            _ if construct.is_transparent() => Fate::Dissolved,
+            _ if construct.is_transparent() && !is_flat => Fate::Dissolved,
+            _ if truth.is_some() && !construct.has_deep_jump && !is_flat => Fate::Dissolved,
+            _ if is_flat || self.plan.survey.of(id).flatten => Fate::Flattened(self.buffers.path.len() as u32),
             Op::Block => Fate::Kept(self.builder.begin_block()),
-            Op::Loop => self.open_loop(inst.imm),
-            _ if truth.is_some() && !construct.has_deep_jump => Fate::Dissolved,
+            Op::Loop => self.enter_loop(id),
             _ => Fate::Kept(self.builder.begin_if(condition, construct.hint)),
         };
-        self.buffers.states[inst.imm as usize] = State { fate, last_arrival: NONE };
+        *self.state(id) = State { fate, last_arrival: NONE };
         match (truth, fate) {
-            (Some(false), Fate::Dissolved) => construct.otherwise + 1,
-            (Some(false), _) => construct.otherwise,
-            _ => construct.open + 1,
+            (_, Fate::Flattened(_)) if construct.op == Op::If => self.buffers.path.push(condition),
+            (Some(false), Fate::Dissolved) => return construct.otherwise + 1,
+            (Some(false), _) => return construct.otherwise,
+            _ => {}
+        }
+        construct.open + 1
+    }
+
+    fn enter_loop(&mut self, id: u32) -> Fate {
+        for param in self.old.params(id) {
+            self.rename(param, self.renamed(self.old.inst(param).args[0]));
+        }
+        let summary = self.plan.survey.of(id);
+        let known = |value| self.builder.as_constant(self.renamed(value));
+        let forecast = || summary.trips_to_unroll(self.old, id, known).filter(|_| self.plan.survey.unrolls);
+        let size = summary.trips.map_or(0, |_| summary.cost as usize);
+        match summary.trips.or_else(forecast) {
+            Some(trips) if self.builder.size() + size <= self.plan.max_size => Fate::Unrolled(trips),
+            _ => self.open_loop(id),
         }
     }
 
+    /// Opens a real loop, whose `Param`s start with the values that they now have.
     fn open_loop(&mut self, id: u32) -> Fate {
         let label = self.builder.begin(Op::Loop, &[], self.old.construct(id).hint);
+        let exit = self.plan.survey.of(id).exits[0];
         for param in self.old.params(id) {
-            let inst = self.old.inst(param);
-            let first = self.renamed(inst.args[0]);
-            let new = self.builder.draft.push_param(label.0, inst.ty, &[first], Facts::UNKNOWN);
-            self.rename(param, new);
+            let (first, new) = (self.renamed(param), &self.builder.draft);
+            let outside = |value| new.facts(self.renamed(value));
+            let facts = trips::counter_facts(self.old, param, new.facts(first), exit, outside);
+            let spread = new.note(first).spread.max(Spread::Unknown);
+            let value = self.builder.draft.push_param(label.0, self.old.inst(param).ty, &[first], facts);
+            self.builder.draft.notes[value.index()].spread = spread;
+            self.rename(param, value);
         }
         Fate::Kept(label)
     }
 
+    fn repeat(&mut self, id: u32) -> u32 {
+        let (old, Rebuilder { states, renamed, scratch, .. }) = (self.old, &mut *self.buffers);
+        scratch.clear();
+        scratch.extend(old.params(id).map(|param| renamed[old.inst(param).args[1].index()]));
+        let Fate::Unrolled(trips) = states[id as usize].fate else {
+            for (param, &next) in old.params(id).map(|param| renamed[param.index()]).zip(&*scratch) {
+                self.builder.set_loop_operands(param, self.builder.draft.inst(param).args[0], next);
+            }
+            return old.construct(id).end;
+        };
+        old.params(id).zip(&*scratch).for_each(|(param, &next)| renamed[param.index()] = next);
+        // The forecast was wrong, or there is no more room: the remaining trips stay a loop.
+        let goes_on = trips > 0 && self.builder.size() <= self.plan.max_size;
+        self.state(id).fate = if goes_on { Fate::Unrolled(trips - 1) } else { self.open_loop(id) };
+        old.construct(id).open + 1
+    }
+
     fn otherwise(&mut self, id: u32) -> u32 {
         let construct = self.old.construct(id);
-        if self.buffers.states[id as usize].fate == Fate::Dissolved {
-            return construct.end;
+        match self.state(id).fate {
+            Fate::Dissolved => return construct.end,
+            Fate::Flattened(depth) => {
+                let condition = &mut self.buffers.path[depth as usize];
+                *condition = self.builder.not(*condition);
+            }
+            _ => self.builder.begin_else(),
         }
-        self.builder.begin_else();
         if self.builder.is_reachable() { construct.otherwise + 1 } else { construct.end }
     }
 
     fn jump(&mut self, id: u32, position: u32) {
-        let State { fate, last_arrival } = self.buffers.states[id as usize];
-        if self.old.construct(id).op == Op::Loop {
-            for param in self.old.params(id) {
-                let (new, next) = (self.renamed(param), self.renamed(self.old.inst(param).args[1]));
-                self.builder.set_loop_operands(new, self.builder.draft.inst(new).args[0], next);
-            }
-        } else if self.old.construct(id).last_param != NONE {
-            let Rebuilder { states, arrivals, renamed, .. } = self.buffers;
+        let State { fate, last_arrival } = *self.state(id);
+        if self.old.construct(id).last_param != NONE {
+            let Rebuilder { states, arrivals, renamed, path, .. } = self.buffers;
+            let conditions = if let Fate::Flattened(depth) = fate { &path[depth as usize..] } else { &[] };
+            let taken = conditions.iter().copied().reduce(|outer, inner| self.builder.and(outer, inner));
             states[id as usize].last_arrival = arrivals.len() as u32;
-            arrivals.push(Value(last_arrival));
+            arrivals.extend([Value(last_arrival), taken.unwrap_or_default()]);
             arrivals.extend(self.old.params(id).map(|param| renamed[self.old.incoming(param, position).index()]));
         }
         if let Fate::Kept(label) = fate {
@@ -165,8 +234,10 @@ impl Walk<'_> {
 
     fn end(&mut self, id: u32) -> u32 {
         let construct = self.old.construct(id);
-        if let Fate::Kept(_) = self.buffers.states[id as usize].fate {
-            self.builder.end();
+        match self.state(id).fate {
+            Fate::Kept(_) => self.builder.end(),
+            Fate::Flattened(depth) => self.buffers.path.truncate(depth as usize),
+            Fate::Dissolved | Fate::Unrolled(_) => {}
         }
         if id == 0 {
             return self.old.len();
@@ -180,19 +251,23 @@ impl Walk<'_> {
     }
 
     fn merge_arrivals(&mut self, id: u32) {
-        let Rebuilder { states, arrivals, starts, scratch, renamed } = self.buffers;
+        let Rebuilder { states, arrivals, starts, scratch, renamed, .. } = self.buffers;
         let State { fate, mut last_arrival } = states[id as usize];
         starts.clear();
         while last_arrival != NONE {
-            starts.push(last_arrival as usize + 1);
+            starts.push(last_arrival as usize + ARRIVAL_HEADER);
             last_arrival = arrivals[last_arrival as usize].0;
         }
         for (index, param) in self.old.params(id).enumerate() {
-            scratch.clear();
-            scratch.extend(starts.iter().rev().map(|start| arrivals[start + index]));
-            renamed[param.index()] = match fate {
-                Fate::Kept(label) => self.builder.merge(label.0, scratch),
-                Fate::Dissolved => scratch[0],
+            renamed[param.index()] = if let Fate::Kept(label) = fate {
+                scratch.clear();
+                scratch.extend(starts.iter().rev().map(|start| arrivals[start + index]));
+                self.builder.merge(label.0, scratch)
+            } else {
+                // The first jump whose condition holds is the one that was taken.
+                starts[1..].iter().fold(arrivals[starts[0] + index], |later, &start| {
+                    self.builder.select(arrivals[start - 1], arrivals[start + index], later)
+                })
             };
         }
     }

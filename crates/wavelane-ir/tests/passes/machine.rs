@@ -26,7 +26,7 @@ pub fn run(kernel: &Kernel, arguments: &[u32]) -> Vec<u8> {
         };
         match inst.op {
             Op::If if operands[0] == 0 => next = Value(inst.imm + 1),
-            Op::Block | Op::If | Op::Param | Op::Undef | Op::Barrier => {}
+            Op::Block | Op::If | Op::Const | Op::Param | Op::Undef | Op::Barrier => {}
             Op::Loop | Op::Jump => {
                 next = kernel.first_param(if inst.op == Op::Loop { at } else { Value(inst.imm) });
                 values[next.index()..][..operands.len()].copy_from_slice(&operands);
@@ -42,7 +42,7 @@ pub fn run(kernel: &Kernel, arguments: &[u32]) -> Vec<u8> {
                 let data = &operands.last().unwrap().to_le_bytes()[..access.bytes.into()];
                 memory[access.space as usize][place(access.space, access.bytes)].copy_from_slice(data);
             }
-            _ => values[at.index()] = compute(inst, kernel.inst(inst.args[0]).ty, &operands),
+            _ => values[at.index()] = compute(inst, kernel.inst(kernel.args(at)[0]).ty, &operands),
         }
         let bound = u128::from(kernel.upper_bounds[at.index()]);
         assert!(inst.ty != Ty::W1 || values[at.index()] <= bound, "%{} passes its bound in\n{kernel}", at.0);

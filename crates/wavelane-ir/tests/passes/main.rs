@@ -4,3 +4,4 @@ mod division;
 mod machine;
 mod programs;
 mod random;
+mod rules;

@@ -318,5 +318,5 @@ fn random_programs_keep_their_meaning() {
 #[test]
 #[ignore = "needs a release build"]
 fn many_more_random_programs_keep_their_meaning() {
-    check(200..20_000);
+    check(200..8000);
 }

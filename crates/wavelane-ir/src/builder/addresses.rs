@@ -1,0 +1,169 @@
+//! Moves the constants in an address to the access's immediate, so that neighbouring accesses share a register.
+//!
+//! An offset wraps at 32 bits and the immediate does not, so a constant moves only where that makes no difference: in
+//! shared memory, where bounds rule out wrapping, or next to an *anchor*. That is an earlier access whose offset
+//! differs by a small constant. Both lie in buffers, which are under 4 GiB less 64 KiB, so no wrap lies between them.
+
+use std::ops::RangeInclusive;
+
+use super::Builder;
+use super::simplify::LOW_HALF;
+use crate::hash::WordMap;
+use crate::{Access, Coherence, Inst, Op, Space, Ty, Value};
+
+/// How many operations deep constants are looked for.
+const MAX_DEPTH: u32 = 6;
+/// The immediates that most targets' global instructions hold, and that all shared ones do.
+const GLOBAL_IMMEDIATES: RangeInclusive<i64> = -2048..=4095;
+const SHARED_IMMEDIATES: RangeInclusive<i64> = 0..=0xffff;
+const MAX_ANCHOR_DISTANCE: u32 = 1 << 16;
+
+/// By the variable part of its offset, the latest anchor and its constant part.
+pub(super) type Anchors = WordMap<Value, (Value, u32)>;
+
+impl Builder {
+    pub(super) fn simplify_access(&mut self, inst: &mut Inst) -> Option<Value> {
+        let space = inst.op.space()?;
+        let at = usize::from(space == Space::Global);
+        if let Op::Store(access) = inst.op
+            && access.bytes < 4
+        {
+            inst.args[at + 1] = self.only_for(if access.bytes == 1 { 0xff } else { LOW_HALF }, inst.args[at + 1]);
+        }
+        if space == Space::Global {
+            self.take_from_base(inst);
+        }
+        let anchor = self.take_from_offset(inst, space);
+        if let Op::Atomic(op, ..) = inst.op
+            && self.is_first_draft
+            && let Some(old) = self.combine_atomics(inst, op, space)
+        {
+            return Some(old);
+        }
+        let position = self.draft.len();
+        let value = self.access_by_words(*inst, space);
+        if let Some((variable, constant)) = anchor
+            && let Some(access) =
+                (position..self.draft.len()).map(Value).find(|&new| self.draft.inst(new).op.space().is_some())
+        {
+            self.anchors.insert(variable, (access, constant));
+        }
+        Some(value)
+    }
+
+    /// Splits a wide access, so that each word is numbered and dropped on its own. The last pass joins them again.
+    fn access_by_words(&mut self, inst: Inst, space: Space) -> Value {
+        let (Op::Load(access) | Op::Store(access)) = inst.op else { return self.numbered(inst) };
+        if access.bytes <= 4 || access.coherence == Coherence::Device {
+            return self.stored_value(&inst, space).unwrap_or_else(|| self.numbered(inst));
+        }
+        let mut words = [Value::ROOT; 4];
+        let words = &mut words[..usize::from(access.bytes / 4)];
+        for (index, word) in (0..).zip(words.iter_mut()) {
+            let access = Access { bytes: 4, align: 1 << (access.align | (4 * index)).trailing_zeros(), ..access };
+            let mut part =
+                Inst { op: Op::Load(access), ty: Ty::W1, imm: inst.imm.wrapping_add(4 * u32::from(index)), ..inst };
+            if inst.ty == Ty::Void {
+                let data = &mut part.args[usize::from(inst.arity) - 1];
+                (part.op, part.ty, *data) = (Op::Store(access), Ty::Void, self.extract(*data, index.into()));
+            }
+            *word = self.numbered(part);
+        }
+        if inst.ty == Ty::Void { words[0] } else { self.tuple(words) }
+    }
+
+    fn take_from_base(&mut self, inst: &mut Inst) {
+        for _ in 0..2 {
+            let Some([a, b, _]) = self.made_by(Op::Add, inst.args[0]) else { return };
+            let total = self.as_constant64(b).map(|addend| (addend as i64).wrapping_add((inst.imm as i32).into()));
+            if let Some(total) = total.filter(|total| GLOBAL_IMMEDIATES.contains(total)) {
+                (inst.args[0], inst.imm) = (a, total as u32);
+                continue;
+            }
+            // An anchor must be an offset within a buffer, which only a small one of these surely is.
+            let small = |pair: Value| self.as_narrow(pair).filter(|&low| self.draft.facts(low).is_non_negative());
+            match (small(a), small(b)) {
+                _ if self.upper_bound(inst.args[1]) != 0 => return,
+                (_, Some(offset)) => (inst.args[0], inst.args[1]) = (a, offset),
+                (Some(offset), _) => (inst.args[0], inst.args[1]) = (b, offset),
+                _ => return,
+            }
+        }
+    }
+
+    /// Gives the parts of the offset if the access should become an anchor.
+    fn take_from_offset(&mut self, inst: &mut Inst, space: Space) -> Option<(Value, u32)> {
+        let at = usize::from(space == Space::Global);
+        let (variable, constant) = self.split_constant(inst.args[at], MAX_DEPTH);
+        let imm = i64::from(inst.imm as i32);
+        let total = imm + if space == Space::Shared { i64::from(constant as i32) } else { constant.into() };
+        let moves = match space {
+            Space::Shared => SHARED_IMMEDIATES.contains(&total),
+            _ if self.upper_bound(variable) == 0 => i32::try_from(total).is_ok(),
+            _ => (self.upper_bound(variable) | constant) >> 31 == 0 && GLOBAL_IMMEDIATES.contains(&total),
+        };
+        if moves {
+            (inst.args[at], inst.imm) = (variable, total as u32);
+        }
+        if moves || space != Space::Global {
+            return None;
+        }
+        if let Some(&(anchor, own)) = self.anchors.get(&variable)
+            && self.draft.note(anchor).available
+        {
+            let distance = constant.wrapping_sub(own) as i32;
+            let total = imm + i64::from(distance);
+            if distance == 0 || distance.unsigned_abs() <= MAX_ANCHOR_DISTANCE && GLOBAL_IMMEDIATES.contains(&total) {
+                (inst.args[1], inst.imm) = (self.draft.inst(anchor).args[1], total as u32);
+                return None;
+            }
+        }
+        Some((variable, constant))
+    }
+
+    /// A word as a sum of a variable and a constant.
+    fn split_constant(&mut self, value: Value, depth: u32) -> (Value, u32) {
+        if !self.draft.note(value).has_addend || depth == 0 {
+            return (value, 0);
+        }
+        let Inst { op, args: [a, b, _], imm, .. } = *self.draft.inst(value);
+        if op == Op::Const {
+            return (self.constant(0), imm);
+        }
+        let (a, first) = self.split_constant(a, depth - 1);
+        if let Some((_, factor)) = self.as_multiple(value) {
+            return (if first == 0 { value } else { self.binary_imm(Op::Mul, a, factor) }, first.wrapping_mul(factor));
+        }
+        let (b, second) = self.split_constant(b, depth - 1);
+        match op {
+            _ if (first, second) == (0, 0) => (value, 0),
+            Op::Sub => (self.sub(a, b), first.wrapping_sub(second)),
+            _ => (self.add(a, b), first.wrapping_add(second)),
+        }
+    }
+
+    /// Whether [`Builder::split_constant`] may find a constant in the instruction's result.
+    #[inline]
+    pub(super) fn has_addend(&self, inst: &Inst) -> bool {
+        let [a, b, _] = inst.args;
+        let has = |value: Value| self.draft.note(value).has_addend;
+        match inst.op {
+            Op::Const => inst.imm != 0,
+            Op::Add | Op::Sub => has(a) || has(b),
+            Op::Or => (has(a) || has(b)) && self.bits(a) & self.bits(b) == 0,
+            Op::Mul | Op::Shl => has(a) && self.as_constant(b).is_some(),
+            _ => false,
+        }
+    }
+
+    /// What this lane has just stored where a load reads.
+    fn stored_value(&mut self, load: &Inst, space: Space) -> Option<Value> {
+        let (last, parts) = (self.last_write(space), usize::from(load.arity));
+        let store = *self.draft.inst(last);
+        let (Op::Load(read), Op::Store(written)) = (load.op, store.op) else { return None };
+        let is_same = store.args[..parts] == load.args[..parts] && (store.imm, written.bytes) == (load.imm, read.bytes);
+        let is_plain = [read.coherence, written.coherence] == [Coherence::Plain; 2];
+        let is_last = self.draft.note(last).available;
+        (is_same && is_plain && is_last).then(|| self.extend(false, store.args[parts], 8 * u32::from(read.bytes)))
+    }
+}

@@ -1,0 +1,112 @@
+//! Floats and conversions. What is not exact may lose the sign of a zero, and have its constant factors combined.
+
+use super::bits::LOW_HALF;
+use crate::FloatOp::{self, Abs, Add, Fma, Max, Min, Mul, Neg, Rcp, Rsq, Sqrt, Trunc};
+use crate::Precision::{self, F16, F16x2, F32};
+use crate::evaluate::to_float;
+use crate::{Builder, FloatCondition, Inst, Number, Op, Value};
+
+const WIDEN: Op = Op::Convert { from: Number::F16, to: Number::F32 };
+
+impl Builder {
+    fn as_number(&self, precision: Precision, value: Value) -> Option<f64> {
+        let bits = self.draft.constant_bits(value)?;
+        (precision != F16x2 || bits >> 16 == bits & 0xffff).then(|| to_float(precision, bits))
+    }
+
+    /// Drops whatever only changes the unused bits of 16-bit operands.
+    #[inline]
+    fn bare_halves(&self, inst: &mut Inst) {
+        for operand in &mut inst.args[..usize::from(inst.arity)] {
+            *operand = self.only_for(LOW_HALF, *operand);
+        }
+    }
+
+    pub(super) fn simplify_float(&mut self, op: FloatOp, precision: Precision, inst: &mut Inst) -> Option<Value> {
+        if precision == F16 && op != FloatOp::Ldexp {
+            self.bare_halves(inst);
+        }
+        let [a, b, c] = inst.args;
+        let Inst { op: inner, args: [source, ..], exact: inner_exact, .. } = *self.draft.inst(a);
+        let is_from = |op: FloatOp| inner == Op::Float(op, precision);
+        match op {
+            Add => self.is_zero_addend(precision, b).then_some(a),
+            Mul => self.simplify_product(precision, a, b),
+            Fma if self.is_zero_addend(precision, c) => Some(self.float(Mul, precision, &[a, b])),
+            Fma if self.as_number(precision, b)?.abs() == 1.0 => {
+                let product = self.float(Mul, precision, &[a, b]);
+                // Exact, so that it is not fused with a product that was meant to be rounded.
+                self.set_exact(true);
+                Some(self.float(Add, precision, &[product, c]))
+            }
+            Min | Max if a == b => Some(a),
+            Neg if is_from(Neg) => Some(source),
+            Abs if is_from(Neg) || is_from(Abs) => Some(self.float(Abs, precision, &[source])),
+            Rcp if is_from(Sqrt) && precision == F32 && !inst.exact && !inner_exact => {
+                Some(self.float(Rsq, precision, &[source]))
+            }
+            _ => None,
+        }
+    }
+
+    fn is_zero_addend(&self, precision: Precision, value: Value) -> bool {
+        self.as_number(precision, value)
+            .is_some_and(|number| number == 0.0 && (number.is_sign_negative() || !self.exact))
+    }
+
+    fn simplify_product(&mut self, precision: Precision, a: Value, b: Value) -> Option<Value> {
+        let factor = self.as_number(precision, b)?;
+        if factor.abs() == 1.0 {
+            return Some(if factor < 0.0 { self.float(Neg, precision, &[a]) } else { a });
+        }
+        let [source, inner, _] = self.made_by(Op::Float(Mul, F32), a).filter(|_| precision == F32)?;
+        let both = factor * self.as_number(F32, inner)?;
+        // Factors far from 1 are how programs scale past overflow, or force a rounding.
+        let is_moderate = [factor, both].iter().all(|number| (1e-6..1e6).contains(&number.abs()));
+        (is_moderate && !self.exact && !self.draft.inst(a).exact).then(|| {
+            let both = self.float_constant(F32, both);
+            self.float(Mul, F32, &[source, both])
+        })
+    }
+
+    pub(super) fn simplify_float_compare(
+        &mut self,
+        condition: FloatCondition,
+        precision: Precision,
+        inst: &mut Inst,
+    ) -> Option<Value> {
+        if precision == F16 {
+            self.bare_halves(inst);
+        }
+        let is_strict = matches!(condition, FloatCondition::Lt | FloatCondition::Lg);
+        (is_strict && inst.args[0] == inst.args[1]).then(|| self.boolean(false))
+    }
+
+    pub(super) fn simplify_convert(&mut self, from: Number, to: Number, inst: &mut Inst) -> Option<Value> {
+        if from == Number::F16 {
+            self.bare_halves(inst);
+        }
+        let value = inst.args[0];
+        let Inst { op: inner, args: [a, b, _], exact, .. } = *self.draft.inst(value);
+        match (from, to, inner) {
+            (Number::I32, ..) if self.draft.facts(value).is_non_negative() => {
+                Some(self.convert(Number::U32, to, value))
+            }
+            (Number::U32, Number::F32, Op::ShrU) if self.upper_bound(value) <= 0xff => {
+                // As a field, a byte is picked by the conversion itself.
+                let width = self.as_constant(b).filter(|by| [8, 16].contains(by)).map(|_| self.constant(8))?;
+                inst.args[0] = self.bit_field(false, a, b, width);
+                None
+            }
+            (Number::F32, Number::U32 | Number::I32, Op::Float(Trunc, F32)) => Some(self.convert(from, to, a)),
+            (Number::F32, Number::F16, WIDEN) => Some(a),
+            // A single has over twice a half's digits, so rounding twice does no harm.
+            (Number::F32, Number::F16, Op::Float(op @ (Add | Mul | Min | Max), F32)) => {
+                let halves = [self.made_by(WIDEN, a)?[0], self.made_by(WIDEN, b)?[0]];
+                self.set_exact(exact || op == Add || op == Mul);
+                Some(self.float(op, F16, &halves))
+            }
+            _ => None,
+        }
+    }
+}

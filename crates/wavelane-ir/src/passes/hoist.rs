@@ -1,0 +1,117 @@
+//! Chooses the pure instructions that move out of loops.
+//!
+//! Each value that moves holds a register for the whole loop, so a nest of loops takes only so many, and fewer if it
+//! carries many values of its own. What costs nothing where it is used moves only for the sake of its users.
+
+use super::liveness::Liveness;
+use crate::draft::{Draft, NONE, Spread};
+use crate::properties::Class;
+use crate::{FloatOp, Inst, Number, Op, Ty, Value};
+
+/// How many vector registers a nest's `Param`s and hoisted values may hold together, and how many scalar ones the
+/// latter may.
+const VECTOR_WORDS: i32 = 32;
+const SCALAR_WORDS: i32 = 16;
+
+#[derive(Clone, Copy, Debug, Default)]
+struct Place {
+    /// How many loops the value lies in, after any move.
+    depth: u16,
+    moves: bool,
+    has_moved_user: bool,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Hoister {
+    places: Vec<Place>,
+    /// The opening brackets of the open loops.
+    loops: Vec<Value>,
+    /// Each instruction that moves, after the bracket that it moves before. Sorted.
+    pub moves: Vec<(Value, Value)>,
+}
+
+fn is_free_in_place(inst: &Inst, spread: Spread) -> bool {
+    match inst.op {
+        Op::Tuple | Op::Extract | Op::Not | Op::Float(FloatOp::Neg | FloatOp::Abs | FloatOp::Mul, _) => true,
+        Op::Convert { from: Number::F16, .. } => true,
+        _ => inst.ty == Ty::Bool && spread != Spread::Varying,
+    }
+}
+
+impl Hoister {
+    #[inline]
+    pub fn has_moved(&self, value: Value) -> bool {
+        self.places.get(value.index()).is_some_and(|place| place.moves)
+    }
+
+    pub fn run(&mut self, draft: &Draft, liveness: &Liveness, enabled: bool) {
+        self.moves.clear();
+        self.places.clear();
+        if !enabled || draft.constructs.iter().all(|construct| construct.in_loop == NONE) {
+            return;
+        }
+        self.places.resize(draft.insts.len(), Place::default());
+        self.propose(draft, liveness);
+        for &(_, value) in self.moves.iter().rev() {
+            let place = &mut self.places[value.index()];
+            place.moves = place.has_moved_user || !is_free_in_place(draft.inst(value), draft.note(value).spread);
+            if place.moves {
+                draft.args(value).iter().for_each(|operand| self.places[operand.index()].has_moved_user = true);
+            }
+        }
+        self.moves.retain(|(_, value)| self.places[value.index()].moves);
+        self.moves.sort_unstable();
+    }
+
+    fn propose(&mut self, draft: &Draft, liveness: &Liveness) {
+        let mut room = [0; 2];
+        for (value, inst) in (0..).map(Value).zip(&draft.insts).filter(|(value, _)| liveness.is_live(value.0)) {
+            match inst.op {
+                Op::Param => continue,
+                _ if draft.note(value).floating => continue,
+                Op::Loop => {
+                    if self.loops.is_empty() {
+                        room = [VECTOR_WORDS, SCALAR_WORDS];
+                    }
+                    room[0] -= draft.params(inst.imm).count() as i32;
+                    self.loops.push(value);
+                }
+                Op::End if draft.construct(inst.imm).op == Op::Loop => {
+                    room[0] += draft.params(inst.imm).count() as i32;
+                    self.loops.pop();
+                    continue;
+                }
+                _ if self.loops.is_empty() => continue,
+                _ => {}
+            }
+            let depth = self.loops.len() as u16;
+            self.places[value.index()].depth = depth;
+            match inst.op.class() {
+                Class::Pure => self.propose_one(draft, liveness, value, &mut room),
+                _ if matches!(inst.op, Op::Loop | Op::End) => {
+                    draft.params(inst.imm).for_each(|param| self.places[param.index()].depth = depth);
+                }
+                _ => {}
+            }
+        }
+    }
+
+    fn propose_one(&mut self, draft: &Draft, liveness: &Liveness, value: Value, room: &mut [i32; 2]) {
+        let operands = draft.args(value);
+        let depth = operands.iter().map(|operand| self.places[operand.index()].depth).max().unwrap_or(0);
+        let Some(&target) = self.loops.get(usize::from(depth)) else { return };
+        let bank =
+            |value: Value| usize::from(draft.note(value).spread == Spread::Uniform || draft.inst(value).ty == Ty::Bool);
+        let words = |value: Value| draft.inst(value).ty.words().max(1) as i32;
+        let mut left = *room;
+        left[bank(value)] -= words(value);
+        for &operand in operands.iter().filter(|&&operand| self.has_moved(operand) && liveness.uses(operand) == 1) {
+            left[bank(operand)] += words(operand);
+        }
+        if left[bank(value)] >= 0 {
+            *room = left;
+            self.places[value.index()] = Place { depth, moves: true, has_moved_user: false };
+            self.moves.push((target, value));
+        }
+    }
+}

@@ -1,0 +1,156 @@
+//! Joins accesses to neighbouring words. The builder has split every wider access, so that each word is numbered and
+//! dropped on its own.
+
+use crate::draft::Draft;
+use crate::facts::Facts;
+use crate::{Access, Coherence, Inst, Op, Space, Ty, Value};
+
+/// How many instructions apart two accesses may be, as the joined one holds registers for that long.
+const MAX_DISTANCE: u32 = 256;
+
+/// Accesses that differ only in their immediates, with nothing between them that they could not pass.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+struct Family {
+    /// The position of the last instruction that they could not pass.
+    epoch: u32,
+    offset: Value,
+    base: Value,
+    kind: u8,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+struct Word {
+    family: Family,
+    imm: i32,
+    /// Its place in the run.
+    index: u32,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Merger {
+    words: Vec<Word>,
+    /// New instructions, each with the place in the run that it goes before.
+    inserted: Vec<(u32, Value)>,
+}
+
+fn access_of(inst: &Inst) -> Access {
+    match inst.op {
+        Op::Load(access) | Op::Store(access) => access,
+        _ => unreachable!("only loads and stores are joined"),
+    }
+}
+
+impl Merger {
+    /// Rewrites a run of instructions that has no control flow in it.
+    pub fn run(&mut self, draft: &mut Draft, run: &mut Vec<Value>) {
+        self.collect(draft, run);
+        self.words.sort_unstable();
+        self.inserted.clear();
+        let mut rest = self.words.as_slice();
+        while !rest.is_empty() {
+            let group;
+            (group, rest) = rest.split_at(group_length(draft, run, rest));
+            if group.len() > 1 {
+                join(draft, run, group, &mut self.inserted);
+            }
+        }
+        // From the back, so that it is done in place.
+        self.inserted.sort_unstable();
+        let mut unmoved = run.len();
+        run.resize(unmoved + self.inserted.len(), Value::ROOT);
+        for (earlier, &(index, value)) in self.inserted.iter().enumerate().rev() {
+            run.copy_within(index as usize..unmoved, index as usize + earlier + 1);
+            (run[index as usize + earlier], unmoved) = (value, index as usize);
+        }
+        run.retain(|&value| value != Value::ROOT);
+    }
+
+    fn collect(&mut self, draft: &Draft, run: &[Value]) {
+        self.words.clear();
+        let mut last_write = [0; 3];
+        let mut open_stores: [Option<Family>; 3] = [None; 3];
+        for (index, &value) in (0..).zip(run) {
+            let inst = draft.inst(value);
+            let (Op::Load(access) | Op::Store(access)) = inst.op else {
+                for space in Space::ALL.into_iter().filter(|&space| inst.op.may_change(space)) {
+                    (last_write[space as usize], open_stores[space as usize]) = (value.0, None);
+                }
+                continue;
+            };
+            let (space, is_store) = (access.space as usize, inst.ty == Ty::Void);
+            let (base, offset) = (inst.args[0], inst.args[usize::from(access.space == Space::Global)]);
+            let kind = (space as u8) << 3 | (access.coherence as u8) << 1 | u8::from(is_store);
+            let mut family = Family { epoch: 0, offset, base, kind };
+            let joins = access.bytes == 4 && access.coherence != Coherence::Device;
+            if is_store {
+                let open = open_stores[space].filter(|&open| Family { epoch: 0, ..open } == family);
+                family.epoch = open.map_or(value.0, |open| open.epoch);
+                (last_write[space], open_stores[space]) = (value.0, joins.then_some(family));
+            } else if access.coherence != Coherence::Constant {
+                (family.epoch, open_stores[space]) = (last_write[space], None);
+            }
+            if joins {
+                self.words.push(Word { family, imm: inst.imm as i32, index });
+            }
+        }
+    }
+}
+
+/// The largest power of two, up to 16, that is known to divide a word's address.
+fn alignment(draft: &Draft, value: Value) -> u8 {
+    let (inst, access) = (draft.inst(value), access_of(draft.inst(value)));
+    match access.space {
+        Space::Shared => access.align.max(1 << (draft.facts(inst.args[0]).bits | inst.imm | 16).trailing_zeros()),
+        _ => access.align,
+    }
+}
+
+/// How many of the first words become one access.
+fn group_length(draft: &Draft, run: &[Value], words: &[Word]) -> usize {
+    let first = words[0];
+    let inst = draft.inst(run[first.index as usize]);
+    let align = |word: &Word| alignment(draft, run[word.index as usize]);
+    // A load may take in a word that nothing wants.
+    let longest_step = if inst.ty == Ty::Void { 4 } else { 8 };
+    let follows = |pair: &&[Word]| {
+        let (previous, word) = (&pair[0], &pair[1]);
+        let (step, span) = (word.imm.abs_diff(previous.imm), word.imm.abs_diff(first.imm));
+        let would_misalign = inst.op.space() == Some(Space::Shared) && align(word) > align(&first).max(span as u8);
+        let fits = step <= longest_step && span < 16 && span.is_multiple_of(4) && !would_misalign;
+        // Two stores to one word must stay in order, so they always end up together.
+        word.family == first.family && (step == 0 || fits && word.index.abs_diff(first.index) <= MAX_DISTANCE)
+    };
+    1 + words.windows(2).take_while(follows).count()
+}
+
+/// Loads join at the first of them, and stores at the last.
+fn join(draft: &mut Draft, run: &mut [Value], group: &[Word], inserted: &mut Vec<(u32, Value)>) {
+    let lowest = run[group[0].index as usize];
+    let (mut wide, note) = (*draft.inst(lowest), *draft.note(lowest));
+    let place = |word: &Word| word.imm.abs_diff(group[0].imm) / 4;
+    let words = place(&group[group.len() - 1]) as usize + 1;
+    let access = Access { bytes: 4 * words as u8, align: alignment(draft, lowest), ..access_of(&wide) };
+    let indices = group.iter().map(|word| word.index);
+    let mut insert = |draft: &mut Draft, index: u32, inst: Inst| {
+        let value = draft.push(inst, note.origin, note.scope, Facts::UNKNOWN);
+        draft.notes[value.index()].spread = note.spread;
+        inserted.push((index, value));
+        value
+    };
+    if wide.ty == Ty::Void {
+        let (last, at) = (indices.max().expect("a group has members"), usize::from(wide.arity) - 1);
+        let mut data = [Value::ROOT; 4];
+        for word in group {
+            data[place(word) as usize] = draft.inst(std::mem::take(&mut run[word.index as usize])).args[at];
+        }
+        let tuple = Inst::with_pool(Op::Tuple, Ty::of_words(words), &data[..words], 0, &mut draft.pool);
+        (wide.op, wide.args[at]) = (Op::Store(access), if words == 1 { data[0] } else { insert(draft, last, tuple) });
+        insert(draft, last, wide);
+    } else if words > 1 {
+        (wide.op, wide.ty) = (Op::Load(access), Ty::of_words(words));
+        let loaded = insert(draft, indices.min().expect("a group has members"), wide);
+        for word in group {
+            draft.insts[run[word.index as usize].index()] = Inst::new(Op::Extract, Ty::W1, &[loaded], place(word));
+        }
+    }
+}
