@@ -134,9 +134,10 @@ impl Draft {
         self.inst(value).operands(&self.pool)
     }
 
+    /// Takes any of an instruction's `args`, even one that is no operand.
     #[inline]
     pub fn constant(&self, value: Value) -> Option<u32> {
-        let inst = self.inst(value);
+        let inst = self.insts.get(value.index())?;
         (inst.op == Op::Const).then_some(inst.imm)
     }
 

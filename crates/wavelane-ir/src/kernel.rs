@@ -49,7 +49,8 @@ impl Value {
 pub struct Inst {
     pub op: Op,
     pub ty: Ty,
-    /// Forbids fusing and other rewrites that change a float result (SPIR-V's `NoContraction`).
+    /// Forbids fusing and other rewrites that change a float result (SPIR-V's `NoContraction`). On an access, it says
+    /// that the offset may be any word, where that into a buffer stays 64 KiB short of wrapping.
     pub exact: bool,
     /// How many of `args` are in use, or [`Inst::POOLED`].
     pub arity: u8,

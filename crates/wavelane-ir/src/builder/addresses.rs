@@ -3,6 +3,7 @@
 //! An offset wraps at 32 bits and the immediate does not, so a constant moves only where that makes no difference: in
 //! shared memory, where bounds rule out wrapping, or next to an *anchor*. That is an earlier access whose offset
 //! differs by a small constant. Both lie in buffers, which are under 4 GiB less 64 KiB, so no wrap lies between them.
+//! An access whose offset was taken from a 64-bit pointer has no such limit, and is marked as exact.
 
 use std::ops::RangeInclusive;
 
@@ -34,6 +35,9 @@ impl Builder {
             self.take_from_base(inst);
         }
         let anchor = self.take_from_offset(inst, space);
+        if let Some(word) = self.table_entry(inst) {
+            return Some(self.constant(word));
+        }
         if let Op::Atomic(op, ..) = inst.op
             && self.is_first_draft
             && let Some(old) = self.combine_atomics(inst, op, space)
@@ -73,21 +77,20 @@ impl Builder {
     }
 
     fn take_from_base(&mut self, inst: &mut Inst) {
-        for _ in 0..2 {
+        for _ in 0..3 {
             let Some([a, b, _]) = self.made_by(Op::Add, inst.args[0]) else { return };
             let total = self.as_constant64(b).map(|addend| (addend as i64).wrapping_add((inst.imm as i32).into()));
             if let Some(total) = total.filter(|total| GLOBAL_IMMEDIATES.contains(total)) {
                 (inst.args[0], inst.imm) = (a, total as u32);
                 continue;
             }
-            // An anchor must be an offset within a buffer, which only a small one of these surely is.
-            let small = |pair: Value| self.as_narrow(pair).filter(|&low| self.draft.facts(low).is_non_negative());
-            match (small(a), small(b)) {
+            (inst.args[0], inst.args[1]) = match (self.as_narrow(a), self.as_narrow(b)) {
                 _ if self.upper_bound(inst.args[1]) != 0 => return,
-                (_, Some(offset)) => (inst.args[0], inst.args[1]) = (a, offset),
-                (Some(offset), _) => (inst.args[0], inst.args[1]) = (b, offset),
+                (_, Some(offset)) => (a, offset),
+                (Some(offset), _) => (b, offset),
                 _ => return,
-            }
+            };
+            inst.exact = true;
         }
     }
 
@@ -105,7 +108,7 @@ impl Builder {
         if moves {
             (inst.args[at], inst.imm) = (variable, total as u32);
         }
-        if moves || space != Space::Global {
+        if moves || space != Space::Global || inst.exact {
             return None;
         }
         if let Some(&(anchor, own)) = self.anchors.get(&variable)
@@ -154,6 +157,15 @@ impl Builder {
             Op::Mul | Op::Shl => has(a) && self.as_constant(b).is_some(),
             _ => false,
         }
+    }
+
+    /// What a load of up to a word reads at a fixed place in the kernel's constant data.
+    fn table_entry(&self, load: &Inst) -> Option<u32> {
+        let Op::Load(Access { bytes: bytes @ ..=4, .. }) = load.op else { return None };
+        self.made_by(Op::ConstantData, load.args[0])?;
+        let start = self.as_constant(load.args[1])?.wrapping_add(load.imm) as usize;
+        let entry = self.interface.constant_data.get(start..start + usize::from(bytes))?;
+        Some(entry.iter().rev().fold(0, |word, &byte| word << 8 | u32::from(byte)))
     }
 
     /// What this lane has just stored where a load reads.

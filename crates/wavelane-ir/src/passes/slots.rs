@@ -1,7 +1,10 @@
 //! Decides where each local array lives, and builds its loads and stores there.
 //!
 //! A slot whose indices are all constant becomes variables. So does a small one with other indices, through a select
-//! for each element that an index may reach. The rest go to private memory.
+//! for each element that an index may reach. One that only ever holds the same constants becomes a table in the code
+//! object. The rest go to private memory.
+
+use std::collections::HashMap;
 
 use super::liveness::Liveness;
 use crate::draft::Draft;
@@ -12,11 +15,16 @@ use crate::{Access, Address, Builder, Coherence, EarlyOp, Inst, IntCondition, Op
 const MAX_CHOICES: u32 = 64;
 /// The most scalars in a slot of variables with constant indices only, and with others.
 const MAX_CELLS: u32 = 4096;
-const MAX_INDEXED_CELLS: u32 = 128;
+const MAX_INDEXED_CELLS: u32 = 256;
+/// Up to this many elements of a table are selected among, as that is quicker than a load.
+const MAX_TABLE_CHOICES: u32 = 4;
+const MAX_TABLE_BYTES: u32 = 1 << 20;
 
 #[derive(Debug, Default)]
 pub(crate) struct Slots {
     slots: Vec<Plan>,
+    /// The bytes of each slot that may be a table. `None` where nothing is stored.
+    contents: Vec<Option<u8>>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -26,7 +34,16 @@ struct Plan {
     cell_bytes: u32,
     /// The most elements that one access may reach, or 0 if all indices are constant.
     choices: u32,
+    table: Table,
     home: Home,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Table {
+    Unwritten,
+    /// From this place in [`Slots::contents`].
+    At(usize),
+    Varies,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -35,6 +52,8 @@ enum Home {
     /// One for each cell.
     Variables(Variable),
     Private(u32),
+    /// From this byte of the kernel's constant data.
+    Table(u32),
 }
 
 /// The offsets at which an access stays inside its slot.
@@ -48,12 +67,9 @@ impl Slots {
     /// Looks at every access, and tells whether there is any.
     pub fn survey(&mut self, draft: &Draft, liveness: &Liveness, sizes: &[u32]) -> bool {
         self.slots.clear();
-        self.slots.extend(sizes.iter().map(|&bytes| Plan {
-            bytes,
-            cell_bytes: u32::MAX,
-            choices: 0,
-            home: Home::Undecided,
-        }));
+        self.contents.clear();
+        let plan = Plan { bytes: 0, cell_bytes: u32::MAX, choices: 0, table: Table::Unwritten, home: Home::Undecided };
+        self.slots.extend(sizes.iter().map(|&bytes| Plan { bytes, ..plan }));
         if sizes.is_empty() {
             return false;
         }
@@ -67,22 +83,37 @@ impl Slots {
                     let choices = possible_offsets(plan.bytes, draft.facts(inst.args[1]), inst.imm, bytes).len();
                     plan.choices = plan.choices.max(choices.max(1) as u32);
                 }
+                if inst.ty == Ty::Void && plan.table != Table::Varies {
+                    plan.table = record_store(draft, inst, bytes, plan, &mut self.contents).unwrap_or(Table::Varies);
+                }
             }
         }
         self.slots.iter().any(|plan| plan.cell_bytes != u32::MAX)
     }
 
-    /// Gives a home to each slot with constant indices, and if `all` then to the others too.
+    /// Gives a home to each slot whose indices need not wait for unrolling, and if `all` then to the others too.
     pub fn settle(&mut self, all: bool, builder: &mut Builder) {
-        for plan in self.slots.iter_mut().filter(|plan| plan.cell_bytes != u32::MAX && (all || plan.choices == 0)) {
+        let mut tables = HashMap::new();
+        for plan in self.slots.iter_mut().filter(|plan| plan.cell_bytes != u32::MAX) {
             let cells = plan.bytes.div_ceil(plan.cell_bytes);
             let limit = if plan.choices == 0 { MAX_CELLS } else { MAX_INDEXED_CELLS };
-            plan.home = if cells <= limit && plan.choices <= MAX_CHOICES {
-                Home::Variables(builder.variables(Ty::W1, cells))
-            } else {
-                let start = builder.interface.private_bytes;
-                builder.interface.private_bytes = start.saturating_add(plan.bytes.div_ceil(16).saturating_mul(16));
-                Home::Private(start)
+            plan.home = match plan.table {
+                Table::At(start) if cells > limit || all && plan.choices > MAX_TABLE_CHOICES => {
+                    let (contents, data) = (&self.contents[start..][..plan.bytes as usize], &mut builder.interface);
+                    Home::Table(*tables.entry(contents).or_insert_with(|| {
+                        let start = data.constant_data.len().next_multiple_of(16);
+                        data.constant_data.resize(start, 0);
+                        data.constant_data.extend(contents.iter().map(|byte| byte.unwrap_or(0)));
+                        start as u32
+                    }))
+                }
+                _ if !all && plan.choices > 0 => Home::Undecided,
+                _ if cells <= limit && plan.choices <= MAX_CHOICES => Home::Variables(builder.variables(Ty::W1, cells)),
+                _ => {
+                    let (start, size) = (builder.interface.private_bytes, plan.bytes.div_ceil(16).saturating_mul(16));
+                    builder.interface.private_bytes = start.saturating_add(size);
+                    Home::Private(start)
+                }
             };
         }
     }
@@ -98,6 +129,12 @@ impl Slots {
         };
         match plan.home {
             Home::Undecided => builder.build(inst),
+            Home::Table(_) if data.is_some() => Value::ROOT,
+            Home::Table(start) => {
+                let access = Access { space: Space::Global, bytes, align: bytes, coherence: Coherence::Constant };
+                let (base, imm) = (Some(builder.constant_data()), start.wrapping_add(inst.imm) as i32);
+                builder.load(access, Address { base, offset, imm })
+            }
             Home::Private(start) => {
                 let access = Access { space: Space::Private, bytes, align: bytes, coherence: Coherence::Plain };
                 let address = Address { base: None, offset, imm: start.wrapping_add(inst.imm) as i32 };
@@ -118,6 +155,22 @@ impl Slots {
             }
         }
     }
+}
+
+/// Adds a store to a table's contents, unless the store shows that the slot is no table. A load that comes before the
+/// store is undefined, so it may as well see the constant.
+fn record_store(draft: &Draft, store: &Inst, bytes: u8, plan: &Plan, contents: &mut Vec<Option<u8>>) -> Option<Table> {
+    let (offset, word) = (draft.constant(store.args[1])?.wrapping_add(store.imm), draft.constant(store.args[2])?);
+    let start = match plan.table {
+        Table::At(start) => start,
+        _ if contents.len() + plan.bytes as usize > MAX_TABLE_BYTES as usize => return None,
+        _ => contents.len(),
+    };
+    contents.resize(contents.len().max(start + plan.bytes as usize), None);
+    let place =
+        contents[start..][..plan.bytes as usize].get_mut(offset as usize..offset as usize + usize::from(bytes))?;
+    let agrees = place.iter_mut().zip(word.to_le_bytes()).all(|(known, byte)| *known.get_or_insert(byte) == byte);
+    agrees.then_some(Table::At(start))
 }
 
 fn is_at(offset: Value, at: u32, builder: &mut Builder) -> Value {

@@ -62,9 +62,11 @@ impl Builder {
             Op::Sub if self.upper_bound(first) == 0 => return Some(self.add(a, second)),
             Op::Add if first == a => return Some(self.negate(second)),
             Op::Add if second == a => return Some(self.negate(first)),
-            Op::And if first == a && self.as_constant(second).is_some() => {
-                let others = self.not(second);
-                return Some(self.and(a, others));
+            Op::And if let Some(part) = self.as_constant(second) => {
+                let (word, whole) = self.with_constant(Op::And, a).unwrap_or((a, u32::MAX));
+                if word == first && part & !whole == 0 {
+                    return Some(self.binary_imm(Op::And, word, whole & !part));
+                }
             }
             Op::Add if self.as_constant(a).is_some() && self.as_constant(second).is_some() => {
                 let minuend = self.sub(a, second);

@@ -260,6 +260,9 @@ impl Builder {
         if self.bits(high) & LOW_HALF == 0 {
             return Some(self.binary_imm(Op::And, low, LOW_HALF));
         }
-        (self.bits(low) & LOW_HALF == 0).then(|| self.binary_imm(Op::Shl, high, 16))
+        if self.bits(low) & LOW_HALF == 0 {
+            return Some(self.binary_imm(Op::Shl, high, 16));
+        }
+        self.pack_operations(low, high)
     }
 }

@@ -7,6 +7,8 @@ use crate::evaluate::to_float;
 use crate::{Builder, FloatCondition, Inst, Number, Op, Value};
 
 const WIDEN: Op = Op::Convert { from: Number::F16, to: Number::F32 };
+/// How many operations deep pairs of halves are followed.
+const PACKING_DEPTH: u32 = 3;
 
 impl Builder {
     fn as_number(&self, precision: Precision, value: Value) -> Option<f64> {
@@ -67,6 +69,53 @@ impl Builder {
             let both = self.float_constant(F32, both);
             self.float(Mul, F32, &[source, both])
         })
+    }
+
+    /// Two like operations on halves as one packed operation, if that needs no more packing than their results do.
+    pub(super) fn pack_operations(&mut self, low: Value, high: Value) -> Option<Value> {
+        let (op, pairs) = self.operand_pairs(low, high)?;
+        if pairs.clone().map(|(low, high)| self.packs_needed(low, high, PACKING_DEPTH)).sum::<u32>() > 1 {
+            return None;
+        }
+        let (mut operands, inst) = ([Value::ROOT; 3], *self.draft.inst(low));
+        for (operand, (low, high)) in operands.iter_mut().zip(pairs) {
+            *operand = self.binary(Op::PackHalves, low, high);
+        }
+        self.set_exact(inst.exact);
+        Some(self.float(op, F16x2, &operands[..inst.arity.into()]))
+    }
+
+    fn operand_pairs(
+        &self,
+        low: Value,
+        high: Value,
+    ) -> Option<(FloatOp, impl Iterator<Item = (Value, Value)> + Clone + use<>)> {
+        let (first, mut second) = (*self.draft.inst(low), *self.draft.inst(high));
+        let Op::Float(op @ (Add | Mul | Fma | Min | Max | Neg), F16) = first.op else { return None };
+        if (first.op, first.exact) != (second.op, second.exact) || low == high {
+            return None;
+        }
+        let matches = |index: usize, other: usize| self.is_packed(first.args[index], second.args[other]);
+        if op != Neg && (matches(0, 1) || matches(1, 0)) && !matches(0, 0) {
+            second.args.swap(0, 1);
+        }
+        Some((op, first.args.into_iter().zip(second.args).take(first.arity.into())))
+    }
+
+    /// Whether a packed operation can read both halves as they are.
+    fn is_packed(&self, low: Value, high: Value) -> bool {
+        let word = |half: Value| self.with_constant(Op::ShrU, half).filter(|&(_, by)| by == 16).map_or(half, |it| it.0);
+        word(low) == word(high) || self.as_constant(low).and(self.as_constant(high)).is_some()
+    }
+
+    fn packs_needed(&self, low: Value, high: Value, depth: u32) -> u32 {
+        match self.operand_pairs(low, high) {
+            _ if self.is_packed(low, high) => 0,
+            Some((_, pairs)) if depth > 0 => {
+                pairs.map(|(low, high)| self.packs_needed(low, high, depth - 1)).sum::<u32>().min(1)
+            }
+            _ => 1,
+        }
     }
 
     pub(super) fn simplify_float_compare(
