@@ -77,7 +77,9 @@ impl Backend {
         let launch = selection.run(kernel, divergence, target, wave, code);
         sweep.run(code, |_, _| false);
         allocator.run(code, Budget::new(interface, wave, options)).map_err(|_| Error::OutOfRegisters)?;
-        sweep.run(code, |to, from| to.class == from.class && allocator.place(to) == allocator.place(from));
+        sweep.run(code, |to, from| {
+            to.is_virtual() && to.class == from.class && allocator.place(to) == allocator.place(from)
+        });
         physical.run(code, allocator, wave);
 
         let scratch_bytes = allocator.scratch_bytes();

@@ -74,6 +74,15 @@ impl Operand {
         Self { value: self.value + first as u32, words: words as u8, ..self }
     }
 
+    /// Nearly every operand is one word, for which this beats a loop.
+    #[inline(always)]
+    pub fn each_register(self, mut visit: impl FnMut(usize)) {
+        visit(self.value as usize);
+        if self.words > 1 {
+            self.registers().skip(1).for_each(visit);
+        }
+    }
+
     #[inline]
     pub fn registers(self) -> Range<usize> {
         self.value as usize..self.value as usize + usize::from(self.words)
@@ -85,8 +94,6 @@ pub enum Kind {
     Plain,
     /// Also reads its first result, since it leaves some lanes or bits alone.
     Updates,
-    /// Its first result must not overlap a source.
-    EarlyResult,
     /// A load or a store that must stay, whether or not its result is used.
     Effect,
     /// Switches off the lanes that fail a test. `inverse` would switch off the others.
@@ -120,7 +127,8 @@ pub struct Inst {
 impl Inst {
     #[inline]
     pub fn new<const N: usize>(op: Op, def: Operand, sources: [Operand; N]) -> Self {
-        let srcs = std::array::from_fn(|at| if at < N { sources[at] } else { Operand::NONE });
+        let mut srcs = [Operand::NONE; 4];
+        srcs[..N].copy_from_slice(&sources);
         Self { kind: Kind::Plain, op, defs: [def, Operand::NONE], srcs, mods: Modifiers::NONE, origin: 0 }
     }
 
@@ -205,7 +213,8 @@ impl Code {
     #[inline]
     pub fn new_register(&mut self, class: Class, words: usize) -> Operand {
         let value = self.registers.len() as u32;
-        for index in 0..words as u8 {
+        self.registers.push(Register { class, ..Register::default() });
+        for index in 1..words as u8 {
             self.registers.push(Register { class, index, ..Register::default() });
         }
         Operand { value, class, words: words as u8 }
@@ -219,7 +228,7 @@ impl Code {
     #[inline]
     pub fn mark(&mut self, operand: Operand, mark: impl Fn(&mut Register)) {
         if operand.is_virtual() {
-            self.registers[operand.registers()].iter_mut().for_each(mark);
+            operand.each_register(|register| mark(&mut self.registers[register]));
         }
     }
 }

@@ -1,11 +1,13 @@
 //! Writes allocated code out on physical registers, with its branches tidied.
 
-use wavelane_isa::{self as isa, Op, Wave};
+use wavelane_isa::{self as isa, Flags, Op, Wave};
 
 use crate::finish::{Item, Label, Step};
 use crate::machine::{Class, Code, Inst, Kind, Operand};
 use crate::regalloc::{Allocator, VCC};
 use crate::select::MaskOps;
+
+const LONGEST_UNSKIPPED_ARM: usize = 6;
 
 #[derive(Default)]
 pub struct Physical {
@@ -28,6 +30,7 @@ impl Physical {
                 Kind::Label => {
                     reachable = true;
                     self.invert_branch_over_jump(Label(inst.label() as u32));
+                    self.run_through_short_arm(Label(inst.label() as u32));
                     Step::Label(Label(inst.label() as u32))
                 }
                 _ if !reachable => continue,
@@ -88,6 +91,20 @@ impl Physical {
         }
     }
 
+    /// A few vector instructions with no lane on cost less than a branch round them.
+    fn run_through_short_arm(&mut self, here: Label) {
+        let is_idle_without_lanes = |item: &&Item| match item.step {
+            Step::Inst(inst) => inst.op.format().is_valu() && !inst.op.is(Flags::LANE_ACCESS.or(Flags::SCALAR_RESULT)),
+            _ => false,
+        };
+        let arm = self.items.iter().rev().take(LONGEST_UNSKIPPED_ARM).take_while(is_idle_without_lanes).count();
+        if let Some(before) = self.items.len().checked_sub(arm + 1)
+            && self.items[before].step == Step::Branch(Op::SCbranchExecz, here)
+        {
+            self.items.remove(before);
+        }
+    }
+
     /// A branch on whether VCC is zero needs no compare. No SCC value outlives the branch that reads it.
     fn test_vcc_directly(&mut self, branch: Op, masks: &MaskOps) -> Op {
         let direct = match branch {
@@ -120,27 +137,38 @@ impl Physical {
     }
 }
 
-#[inline]
-fn place(inst: &Inst, allocator: &Allocator, masks: &MaskOps) -> isa::Inst {
-    let operand = |operand: Operand| match operand.class {
-        Class::None => isa::Operand::None,
+#[inline(always)]
+fn place_operand(operand: Operand, allocator: &Allocator) -> isa::Operand {
+    match operand.class {
         Class::Scalar => match allocator.place(operand) {
+            number @ ..VCC => isa::Operand::Sgpr(number),
             VCC => isa::Operand::Vcc,
-            number if number == VCC + 1 => isa::Operand::VccHi,
-            number => isa::Operand::Sgpr(number),
+            _ => isa::Operand::VccHi,
         },
-        Class::Vector | Class::WholeWave | Class::SpillLanes => isa::Operand::Vgpr(allocator.place(operand)),
+        Class::Vector | Class::WholeWave => isa::Operand::Vgpr(allocator.place(operand)),
+        Class::SpillLanes => isa::Operand::Vgpr(allocator.place_spill_lanes(operand)),
         Class::Const => isa::Operand::Const(operand.value),
         Class::Exec => isa::Operand::Exec,
         Class::Null => isa::Operand::Null,
+        Class::None => isa::Operand::None,
         Class::Ttmp => isa::Operand::Ttmp(operand.value as u8),
-    };
+    }
+}
+
+#[inline(always)]
+fn place(inst: &Inst, allocator: &Allocator, masks: &MaskOps) -> isa::Inst {
     let op = match (inst.kind, inst.defs[0]) {
         (Kind::Copy, Operand { class: Class::Exec, .. }) => masks.copy,
         (Kind::Copy, Operand { words: 2, .. }) => Op::SMovB64,
         _ => inst.op,
     };
-    let mut placed = isa::Inst { op, defs: inst.defs.map(operand), srcs: inst.srcs.map(operand), mods: inst.mods };
+    let mut placed = isa::Inst::new(op, &[], &[]).with(inst.mods);
+    for (to, &def) in placed.defs.iter_mut().zip(&inst.defs) {
+        *to = place_operand(def, allocator);
+    }
+    for (to, &source) in placed.srcs.iter_mut().zip(&inst.srcs) {
+        *to = place_operand(source, allocator);
+    }
     if let (Kind::Updates, Some(tied)) = (inst.kind, op.info().tied) {
         placed.srcs[usize::from(tied)] = placed.defs[0];
     }

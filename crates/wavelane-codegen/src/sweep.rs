@@ -56,7 +56,8 @@ impl Sweep {
                     self.kept.push(at as u32);
                     continue;
                 }
-                Kind::Narrow { .. } | Kind::Copy => exec_needed |= self.merge_with_next(code, at),
+                Kind::Narrow { .. } => exec_needed |= self.merge_with_next(code, at),
+                Kind::Copy if inst.srcs[0].class == Class::Exec => exec_needed |= self.merge_with_next(code, at),
                 _ => {}
             }
 
@@ -71,10 +72,9 @@ impl Sweep {
                 inst.kind = Kind::Removed;
                 continue;
             }
-            for source in inst.srcs {
-                if source.is_virtual() {
-                    self.readers[source.registers()].iter_mut().for_each(|readers| *readers += 1);
-                }
+            let readers = &mut self.readers[..];
+            for source in inst.srcs.iter().filter(|source| source.is_virtual()) {
+                source.each_register(|register| readers[register] += 1);
             }
             if inst.kind == Kind::Copy && vanishes(inst.defs[0], inst.srcs[0]) {
                 inst.kind = Kind::Removed;
@@ -86,9 +86,10 @@ impl Sweep {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn is_read(&self, def: Operand) -> bool {
-        def.is_virtual() && self.readers[def.registers()].iter().any(|&readers| readers != 0)
+        let is_read = |register: usize| self.readers[register] != 0;
+        def.is_virtual() && (is_read(def.value as usize) || def.registers().any(is_read))
     }
 
     /// Drops a write of EXEC that the instruction at `at` can do without, and says whether it did.
@@ -97,7 +98,7 @@ impl Sweep {
         let (inst, next) = (&code.insts[at], &code.insts[next_at]);
         let replacement = match inst.kind {
             Kind::Narrow { inverse } if next.kind == Kind::Flip => (inverse, Kind::Plain),
-            Kind::Copy if inst.srcs[0].class == Class::Exec && restores(next, inst.defs[0]) => (inst.op, inst.kind),
+            Kind::Copy if restores(next, inst.defs[0]) => (inst.op, inst.kind),
             _ => return false,
         };
         let entered = |inst: &Inst| inst.kind == Kind::Label && code.label_uses[inst.label()] != 0;
@@ -106,7 +107,7 @@ impl Sweep {
         }
         let saved = next.srcs[0];
         if saved.is_virtual() {
-            self.readers[saved.registers()].iter_mut().for_each(|readers| *readers -= 1);
+            saved.each_register(|register| self.readers[register] -= 1);
         }
         (code.insts[at].op, code.insts[at].kind) = replacement;
         code.insts[next_at].kind = Kind::Removed;

@@ -58,6 +58,7 @@ impl Liveness {
     pub fn run(&mut self, code: &Code, budget: Budget, webs: &mut Webs) {
         webs.reset(code.registers.iter().map(|register| Web {
             parent: NONE,
+            rank: 0,
             hull: Span::EMPTY,
             list: NONE,
             below: NONE,
@@ -65,6 +66,7 @@ impl Liveness {
             residues: 15,
             fixed: register.fixed,
             prefers_vcc: register.prefers_vcc,
+            is_traced: register.joins,
         }));
         self.find_blocks(code);
         self.find_mentions(code, budget, webs);
@@ -134,19 +136,19 @@ impl Liveness {
                 Kind::Copy if inst.defs[0].class == inst.srcs[0].class => {
                     self.copies.push(Move { at: at as u32, loop_depth: self.open_loops.len() as u32 });
                 }
-                Kind::Updates => self.mention(code, webs, inst.defs[0], position, block, false),
+                Kind::Updates => self.mention(webs, inst.defs[0], position, block, false),
                 _ => {}
             }
-            for source in inst.srcs {
-                if source.is_virtual() {
-                    self.mention(code, webs, source, position, block, false);
+            for &source in inst.srcs.iter().filter(|source| source.is_virtual()) {
+                self.mention(webs, source, position, block, false);
+                if source.words > 1 {
                     link(webs, source, budget);
                 }
             }
-            for def in inst.defs {
-                if def.is_virtual() {
-                    let early = is_written_early(inst, def, budget.wave);
-                    self.mention(code, webs, def, position + u32::from(!early), block, true);
+            for &def in inst.defs.iter().filter(|def| def.is_virtual()) {
+                let early = is_written_early(inst, def, budget.wave);
+                self.mention(webs, def, position + u32::from(!early), block, true);
+                if def.words > 1 {
                     link(webs, def, budget);
                 }
             }
@@ -154,24 +156,33 @@ impl Liveness {
     }
 
     #[inline(always)]
-    fn mention(&mut self, code: &Code, webs: &mut Webs, operand: Operand, position: u32, block: u32, writes: bool) {
-        for register in operand.registers() {
-            if code.registers[register].joins {
+    fn mention(&mut self, webs: &mut Webs, operand: Operand, position: u32, block: u32, writes: bool) {
+        let mut register = operand.value as usize;
+        loop {
+            let Web { hull, is_traced, .. } = &mut webs.all[register];
+            if *is_traced {
                 let previous = std::mem::replace(&mut self.last_mention[register], self.mentions.len() as u32);
                 self.mentions.push(Mention { position, block, writes, previous });
-                continue;
+            } else if writes {
+                *hull = Span { start: hull.start.min(position), end: hull.end.max((position | 1) + 1) };
+            } else if hull.end <= position {
+                hull.start = hull.start.min(position);
+                hull.end = match self.open_loops.last() {
+                    Some(innermost) if innermost.start > hull.start => self.end_of_loop_after(hull.start),
+                    _ => position + 1,
+                };
             }
-            let hull = &mut webs.all[register].hull;
-            hull.start = hull.start.min(position);
-            let end = if writes {
-                (position | 1) + 1
-            } else if self.open_loops.last().is_some_and(|innermost| innermost.start > hull.start) {
-                self.open_loops[self.open_loops.partition_point(|open| open.start < hull.start)].end
-            } else {
-                position + 1
-            };
-            hull.end = hull.end.max(end);
+            register += 1;
+            if register >= operand.registers().end {
+                break;
+            }
         }
+    }
+
+    /// The end of the outermost open loop that starts after `position`.
+    #[inline(never)]
+    fn end_of_loop_after(&self, position: u32) -> u32 {
+        self.open_loops[self.open_loops.partition_point(|open| open.start < position)].end
     }
 
     /// Leaves the register's spans in `self.spans`.
@@ -229,16 +240,11 @@ impl Liveness {
 /// In wave64 a VALU instruction runs in two halves, so the second could read an SGPR that the first has overwritten.
 #[inline]
 fn is_written_early(inst: &Inst, def: Operand, wave: Wave) -> bool {
-    inst.kind == Kind::EarlyResult
-        || (wave == Wave::W64 && def.class == Class::Scalar && inst.op.format() == Format::Valu)
+    wave == Wave::W64 && def.class == Class::Scalar && inst.op.format() == Format::Valu
 }
 
 /// Makes a tuple's words neighbours, and aligns it.
-#[inline(always)]
 fn link(webs: &mut Webs, tuple: Operand, budget: Budget) {
-    if tuple.words == 1 {
-        return;
-    }
     for register in tuple.value + 1..tuple.value + u32::from(tuple.words) {
         webs.web_mut(register - 1).above = register;
         webs.web_mut(register).below = register - 1;

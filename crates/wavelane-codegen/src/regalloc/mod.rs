@@ -50,7 +50,7 @@ pub struct Allocator {
     webs: Webs,
     scan: Scan,
     spiller: Spiller,
-    whole_wave_base: u32,
+    numbers: Vec<u8>,
     spill_lanes_base: u32,
 }
 
@@ -75,9 +75,10 @@ impl Allocator {
             let (class, limit, headroom) = match self.scan.run(code, &self.webs, ALLOCATABLE_SGPRS.into(), vgprs) {
                 Err(Class::Scalar) => (Class::Scalar, ALLOCATABLE_SGPRS.into(), &mut scalar_headroom),
                 Ok(used) => {
-                    self.whole_wave_base = used.vector.next_multiple_of(budget.target.vgpr_alignment);
-                    self.spill_lanes_base = self.whole_wave_base + used.whole_wave;
+                    let whole_wave_base = used.vector.next_multiple_of(budget.target.vgpr_alignment);
+                    self.spill_lanes_base = whole_wave_base + used.whole_wave;
                     if self.spill_lanes_base <= vgprs {
+                        self.number_registers(code, whole_wave_base);
                         return Ok(());
                     }
                     (Class::Vector, vgprs.saturating_sub(used.whole_wave), &mut vector_headroom)
@@ -96,15 +97,22 @@ impl Allocator {
         }
     }
 
-    /// The number of the SGPR or VGPR where a register operand starts.
-    #[inline]
+    fn number_registers(&mut self, code: &Code, whole_wave_base: u32) {
+        self.numbers.clear();
+        self.numbers.extend((0..).zip(&code.registers).map(|(id, register)| {
+            let base = if register.class == Class::WholeWave { whole_wave_base as u8 } else { 0 };
+            self.scan.place(self.webs.root(id)).wrapping_add(base)
+        }));
+    }
+
+    /// The number of the SGPR or VGPR where a virtual register starts.
+    #[inline(always)]
     pub fn place(&self, operand: Operand) -> u8 {
-        let in_file = || self.scan.place(self.webs.root(operand.value));
-        match operand.class {
-            Class::SpillLanes => (self.spill_lanes_base + operand.value) as u8,
-            Class::WholeWave => self.whole_wave_base as u8 + in_file(),
-            _ => in_file(),
-        }
+        self.numbers[operand.value as usize]
+    }
+
+    pub fn place_spill_lanes(&self, operand: Operand) -> u8 {
+        (self.spill_lanes_base + operand.value) as u8
     }
 
     /// Each lane's scratch memory, spills included.

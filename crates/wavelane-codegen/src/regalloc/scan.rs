@@ -136,7 +136,6 @@ impl Scan {
 
     #[inline]
     pub fn place(&self, web: u32) -> u8 {
-        debug_assert_ne!(self.places[web as usize], UNPLACED, "register {web} is read but never written");
         self.places[web as usize] as u8
     }
 }

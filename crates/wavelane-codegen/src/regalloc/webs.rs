@@ -17,6 +17,8 @@ pub const NONE: u32 = u32::MAX;
 #[derive(Clone, Copy)]
 pub struct Web {
     pub parent: u32,
+    /// A bound on the length of the paths to it.
+    pub rank: u8,
     pub hull: Span,
     /// Its spans, in [`Webs::lists`], unless the hull is the only one.
     pub list: u32,
@@ -27,6 +29,8 @@ pub struct Web {
     pub residues: u8,
     pub fixed: Option<u8>,
     pub prefers_vcc: bool,
+    /// Its register takes part in a `Param`, so the hull is not filled in as the code is read.
+    pub is_traced: bool,
 }
 
 #[derive(Default)]
@@ -118,16 +122,15 @@ impl Webs {
 
     /// Makes one web of two that do not overlap, and returns it. The caller mends the chain.
     pub fn unite(&mut self, a: u32, b: u32) -> u32 {
-        // The one with a list, or with the longer list, is the root, which keeps both moves and paths short.
         let size = |id| (self.web(id).list != NONE, self.spans(id).len());
-        let (root, child) = if size(a) >= size(b) { (a, b) } else { (b, a) };
-        let (kept, merged) = (*self.web(root), *self.web(child));
+        let (longer, shorter) = if size(a) >= size(b) { (a, b) } else { (b, a) };
+        let (kept, merged) = (*self.web(longer), *self.web(shorter));
         if kept.list == NONE {
-            self.new_list(root).extend((kept.hull != Span::EMPTY).then_some(kept.hull));
+            self.new_list(longer).extend((kept.hull != Span::EMPTY).then_some(kept.hull));
         }
-        let list = self.web(root).list as usize;
+        let list = self.web(longer).list as usize;
         let mut spans = std::mem::take(&mut self.lists[list]);
-        for &span in self.spans(child) {
+        for &span in self.spans(shorter) {
             let at = spans.partition_point(|other| other.end < span.start);
             match &mut spans[at..] {
                 [before, after, ..] if before.end == span.start && span.end == after.start => {
@@ -140,8 +143,11 @@ impl Webs {
             }
         }
         self.lists[list] = spans;
+        let (root, child) = if kept.rank >= merged.rank { (longer, shorter) } else { (shorter, longer) };
         self.web_mut(child).parent = root;
         let web = self.web_mut(root);
+        web.rank += u8::from(kept.rank == merged.rank);
+        web.list = list as u32;
         web.hull = Span { start: kept.hull.start.min(merged.hull.start), end: kept.hull.end.max(merged.hull.end) };
         web.fixed = kept.fixed.or(merged.fixed);
         web.prefers_vcc &= merged.prefers_vcc;

@@ -156,8 +156,9 @@ impl Selector<'_> {
             }
         }
 
-        let negated = |value| {
-            self.sole(value, IrOp::Not).map(|[inner, ..]| inner).filter(|&inner| !self.is_sole_vector_compare(inner))
+        let negated = |value| match self.sole(value) {
+            Some((IrOp::Not, [inner, ..])) if !self.is_sole_vector_compare(inner) => Some(inner),
+            _ => None,
         };
         let (a, b) = if negated(a).is_some() { (b, a) } else { (a, b) };
         let (clear_a, clear_b) = (self.is_clear_outside(a), self.is_clear_outside(b));

@@ -75,8 +75,10 @@ impl Selector<'_> {
     }
 
     fn integer_sources(&mut self, a: Value, b: Value) -> [Operand; 2] {
-        let is_wide = self.kernel.inst(a).ty == Ty::W2;
-        [a, b].map(|arg| if is_wide { self.pair(arg, Type::B64) } else { self.get(arg) })
+        match self.kernel.inst(a).ty {
+            Ty::W2 => [self.pair(a, Type::B64), self.pair(b, Type::B64)],
+            _ => [self.get(a), self.get(b)],
+        }
     }
 
     /// The instruction for a comparison, or with `sense` false for its opposite, and the other one's operation.

@@ -74,11 +74,11 @@ impl Selector<'_> {
             return self.scalar_float(value, op);
         }
         let inst = self.kernel.inst(value);
-        let [a, b, c] = inst.args.map(|arg| self.signed(arg, precision));
+        let (a, b) = (self.signed(inst.args[0], precision), self.signed(inst.args[1], precision));
         let instruction = match op {
             FloatOp::Add => self.add(a, b, precision, inst.exact),
             FloatOp::Mul => self.multiply(a, b, None, precision),
-            FloatOp::Fma => self.multiply(a, b, Some(c), precision),
+            FloatOp::Fma => self.multiply(a, b, Some(self.signed(inst.args[2], precision)), precision),
             FloatOp::Min | FloatOp::Max => {
                 if let Some(clamped) = self.clamp_in_place(value) {
                     return clamped;
@@ -223,7 +223,10 @@ impl Selector<'_> {
     fn clamp_in_place(&mut self, value: Value) -> Option<Operand> {
         let is = |op| IrOp::Float(op, Precision::F32);
         let outer = self.kernel.inst(value);
-        let [x, lower, _] = self.sole(outer.args[0], is(FloatOp::Max)).filter(|_| outer.op == is(FloatOp::Min))?;
+        let (inner, [x, lower, _]) = self.sole(outer.args[0])?;
+        if (outer.op, inner) != (is(FloatOp::Min), is(FloatOp::Max)) {
+            return None;
+        }
         let held = self.held[x.index()];
         let is_arithmetic = [FloatOp::Add, FloatOp::Mul, FloatOp::Fma].map(is).contains(&self.kernel.inst(x).op);
         let is_unit_range = self.get(lower) == Operand::ZERO && self.get(outer.args[1]) == ONE;
@@ -238,8 +241,7 @@ impl Selector<'_> {
 
     fn extreme(&mut self, value: Value, op: FloatOp, precision: Precision, [a, b]: [Signed; 2]) -> Inst {
         let fused = [(a, b), (b, a)].into_iter().find_map(|(inner, other)| {
-            let inner_op = self.kernel.inst(inner.value).op;
-            let [x, y, _] = self.sole(inner.value, inner_op).filter(|_| !inner.neg && !inner.abs)?;
+            let (inner_op, [x, y, _]) = self.sole(inner.value).filter(|_| !inner.neg && !inner.abs)?;
             let fused = match (op, inner_op) {
                 (FloatOp::Min, IrOp::Float(FloatOp::Min, Precision::F32)) => VMin3F32,
                 (FloatOp::Max, IrOp::Float(FloatOp::Max, Precision::F32)) => VMax3F32,
@@ -282,7 +284,7 @@ impl Selector<'_> {
     }
 
     fn scalar_float(&mut self, value: Value, op: FloatOp) -> Operand {
-        let [a, b, c] = self.kernel.inst(value).args.map(|arg| self.get(arg));
+        let [a, b, c] = self.operands(value);
         match op {
             FloatOp::Add => self.salu(SAddF32, [a, b]),
             FloatOp::Mul => self.salu(SMulF32, [a, b]),

@@ -23,23 +23,26 @@ impl Selector<'_> {
     fn fused_scalar(&mut self, value: Value) -> Option<Operand> {
         let inst = self.kernel.inst(value);
         let [a, b, _] = inst.args;
-        let (op, x, y) = [(a, b), (b, a)].into_iter().find_map(|(inner, other)| match inst.op {
-            IrOp::Add => {
-                let [shifted, amount, _] = self.sole(inner, IrOp::Shl)?;
+        if !matches!(inst.op, IrOp::Add | IrOp::And | IrOp::Or) {
+            return None;
+        }
+        let fusion = |inner, other| match (inst.op, self.sole(inner)?) {
+            (IrOp::Add, (IrOp::Shl, [shifted, amount, _])) => {
                 let by_amount = [SLshl1AddU32, SLshl2AddU32, SLshl3AddU32, SLshl4AddU32];
                 Some((*by_amount.get(self.kernel.constant(amount)?.checked_sub(1)? as usize)?, shifted, other))
             }
-            IrOp::And => Some((SAndNot1B32, other, self.sole(inner, IrOp::Not)?[0])),
-            IrOp::Or => Some((SOrNot1B32, other, self.sole(inner, IrOp::Not)?[0])),
+            (IrOp::And, (IrOp::Not, [negated, ..])) => Some((SAndNot1B32, other, negated)),
+            (IrOp::Or, (IrOp::Not, [negated, ..])) => Some((SOrNot1B32, other, negated)),
             _ => None,
-        })?;
+        };
+        let (op, x, y) = fusion(a, b).or_else(|| fusion(b, a))?;
         let sources = [self.get(x), self.get(y)];
         sources.iter().all(|source| !source.is_vector()).then(|| self.salu(op, sources))
     }
 
     fn plain_scalar(&mut self, value: Value) -> Operand {
         let inst = self.kernel.inst(value);
-        let [a, b, c] = inst.args.map(|arg| self.get(arg));
+        let [a, b, c] = self.operands(value);
         let op = match inst.op {
             IrOp::Add => SAddI32,
             IrOp::Sub => SSubI32,
@@ -93,8 +96,7 @@ impl Selector<'_> {
     }
 
     fn fusion(&self, outer: IrOp, inner: Value, other: Value) -> Option<Inst> {
-        let inner_op = self.kernel.inst(inner).op;
-        let [x, y, _] = self.sole(inner, inner_op)?;
+        let (inner_op, [x, y, _]) = self.sole(inner)?;
         let other = self.get(other);
         let op = match (outer, inner_op) {
             (IrOp::Add, IrOp::Add) => VAdd3U32,
@@ -126,7 +128,7 @@ impl Selector<'_> {
 
     fn plain_vector(&mut self, value: Value) -> Operand {
         let inst = self.kernel.inst(value);
-        let [a, b, c] = inst.args.map(|arg| self.get(arg));
+        let [a, b, c] = self.operands(value);
         let op = match inst.op {
             IrOp::Add => VAddNcU32,
             IrOp::Sub => VSubNcU32,

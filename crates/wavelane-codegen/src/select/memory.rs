@@ -219,8 +219,7 @@ impl Selector<'_> {
 
     pub(super) fn fence(&mut self, fence: ir::Fence) {
         let ir::Fence { scope, acquire, release, global } = fence;
-        let is_one_wave = self.kernel.interface.workgroup_size.iter().product::<u32>() <= self.wave.lanes();
-        let scope = if scope == ir::Scope::Workgroup && is_one_wave { Scope::Wave } else { machine_scope(scope) };
+        let scope = machine_scope(scope);
         self.push(Inst::pseudo(Kind::Fence(Fence { scope, acquire, release, shared: true, global }), Operand::NONE));
     }
 }

@@ -192,11 +192,10 @@ impl Selector<'_> {
             Operand::constant(if inst.ty == Ty::Bool { bits.wrapping_neg() } else { bits });
     }
 
-    /// The operands of `value`, if it is an `op` whose only user may as well take it in.
+    /// The operation and operands of `value`, if its only user may as well take it in.
     #[inline]
-    fn sole(&self, value: Value, op: Op) -> Option<[Value; 3]> {
+    fn sole(&self, value: Value) -> Option<(Op, [Value; 3])> {
         let inst = self.kernel.inst(value);
-        let absorbable = || self.plan.uses(value) == 1 && !self.held[value.index()].fused;
-        (inst.op == op && absorbable()).then_some(inst.args)
+        (self.plan.uses(value) == 1 && !self.held[value.index()].fused).then_some((inst.op, inst.args))
     }
 }

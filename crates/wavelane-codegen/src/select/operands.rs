@@ -37,6 +37,13 @@ impl Selector<'_> {
         self.held[value.index()].operand
     }
 
+    /// An instruction's operands, where each is one word. Those that it lacks mean nothing.
+    #[inline]
+    pub(super) fn operands(&self, value: Value) -> [Operand; 3] {
+        let [a, b, c] = self.kernel.inst(value).args;
+        [self.get(a), self.get(b), self.get(c)]
+    }
+
     #[inline]
     pub(super) fn word(&self, value: Value, index: usize) -> Operand {
         match self.get(value) {
