@@ -18,8 +18,10 @@ struct AtLabel {
 pub struct Sweep {
     readers: Vec<u32>,
     labels: Vec<AtLabel>,
-    /// The instructions that stay, last first.
-    kept: Vec<u32>,
+    /// The instructions that stay, last first, each with the `entries` between it and the one before in this list.
+    kept: Vec<(u32, u32)>,
+    /// How many branches land between here and the next instruction that stays.
+    entries: u32,
 }
 
 impl Sweep {
@@ -30,6 +32,7 @@ impl Sweep {
         self.labels.clear();
         self.labels.resize(code.label_uses.len(), AtLabel { followers: u32::MAX, exec_needed: true });
         self.kept.clear();
+        self.entries = 0;
         let (mut exec_needed, mut scc_needed) = (false, false);
 
         for at in (0..code.insts.len()).rev() {
@@ -38,12 +41,14 @@ impl Sweep {
                 Kind::Removed => continue,
                 Kind::Label => {
                     self.labels[inst.label()] = AtLabel { followers: self.kept.len() as u32, exec_needed };
+                    self.entries += code.label_uses[inst.label()];
                     continue;
                 }
                 Kind::Branch => {
                     let target = self.labels[inst.label()];
                     if target.followers == self.kept.len() as u32 {
                         code.label_uses[inst.label()] -= 1;
+                        self.entries -= 1;
                         code.insts[at].kind = Kind::Removed;
                         continue;
                     }
@@ -53,7 +58,7 @@ impl Sweep {
                         Op::SCbranchExecz | Op::SCbranchExecnz => true,
                         _ => exec_needed | target.exec_needed,
                     };
-                    self.kept.push(at as u32);
+                    self.keep(at);
                     continue;
                 }
                 Kind::Narrow { .. } => exec_needed |= self.merge_with_next(code, at),
@@ -81,9 +86,14 @@ impl Sweep {
             } else if inst.kind != Kind::Undefined {
                 scc_needed = (scc_needed && !writes_scc) || inst.op.is(Flags::READS_SCC);
                 exec_needed = (exec_needed && !inst.writes_exec()) || inst.reads_exec();
-                self.kept.push(at as u32);
+                self.keep(at);
             }
         }
+    }
+
+    #[inline(always)]
+    fn keep(&mut self, at: usize) {
+        self.kept.push((at as u32, std::mem::take(&mut self.entries)));
     }
 
     #[inline(always)]
@@ -94,17 +104,14 @@ impl Sweep {
 
     /// Drops a write of EXEC that the instruction at `at` can do without, and says whether it did.
     fn merge_with_next(&mut self, code: &mut Code, at: usize) -> bool {
-        let Some(next_at) = self.kept.last().map(|&next| next as usize) else { return false };
+        let (Some(&(next_at, entries)), 0) = (self.kept.last(), self.entries) else { return false };
+        let next_at = next_at as usize;
         let (inst, next) = (&code.insts[at], &code.insts[next_at]);
         let replacement = match inst.kind {
             Kind::Narrow { inverse } if next.kind == Kind::Flip => (inverse, Kind::Plain),
             Kind::Copy if restores(next, inst.defs[0]) => (inst.op, inst.kind),
             _ => return false,
         };
-        let entered = |inst: &Inst| inst.kind == Kind::Label && code.label_uses[inst.label()] != 0;
-        if code.insts[at..next_at].iter().any(entered) {
-            return false;
-        }
         let saved = next.srcs[0];
         if saved.is_virtual() {
             saved.each_register(|register| self.readers[register] -= 1);
@@ -112,6 +119,7 @@ impl Sweep {
         (code.insts[at].op, code.insts[at].kind) = replacement;
         code.insts[next_at].kind = Kind::Removed;
         self.kept.pop();
+        self.entries = entries;
         true
     }
 }
