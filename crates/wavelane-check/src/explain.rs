@@ -44,7 +44,7 @@ pub struct Verdict {
     pub value: Uniformity,
     /// The groups that reach the instruction whole.
     pub flow: Uniformity,
-    /// Why the value is not uniform in the next wider scope. Results have no chain of their own.
+    /// Why the value is not uniform, in the narrowest scope in which it is not.
     pub causes: Vec<Cause>,
 }
 
@@ -150,8 +150,7 @@ impl Table<'_> {
                         continue;
                     }
                     verdict.value.remove(lost);
-                    let wants_causes = verdict.causes.is_empty() && !matches!(verdict.subject, Subject::Result(_));
-                    if let Some(tracer) = self.tracer.as_ref().filter(|_| wants_causes) {
+                    if let Some(tracer) = self.tracer.as_ref().filter(|_| verdict.causes.is_empty()) {
                         verdict.causes = tracer.causes(analysis, &frames, index, Start::Value(node));
                     }
                 }

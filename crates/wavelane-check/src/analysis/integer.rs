@@ -180,6 +180,11 @@ mod tests {
                 let (a, b) = (pool[random(pool.len())], pool[random(pool.len())]);
                 let results: Option<Vec<_>> = (0..8).map(|lane| concrete(operation, a.1[lane], b.1[lane])).collect();
                 let Some(Ok(values)) = results.map(<[u32; 8]>::try_from) else { continue };
+                let wraps = |values: [u32; 8]| values.iter().any(|value| value.abs_diff(values[0]) > 1 << 30);
+                let cancels = [a, b].iter().all(|it| it.0.spread.is_some_and(|spread| spread.lane_id().is_some()));
+                if matches!(operation, Integer::Less { .. }) && cancels && (wraps(a.1) || wraps(b.1)) {
+                    continue;
+                }
                 let fact = apply(operation, 32, a.0, b.0);
                 let case = || format!("{operation:?} of {a:?} and {b:?} gives {fact:?}, but {values:?}");
                 assert!(values.iter().all(|&value| fact.range.contains(value.into())), "{}", case());

@@ -1,7 +1,7 @@
 //! How an integer differs between invocations: a shared base plus a small offset.
 //!
-//! This is what shows that `global_id / workgroup_width` is uniform. Steps that are not powers of two assume that
-//! the arithmetic does not overflow.
+//! This is what shows that `global_id / workgroup_width` is uniform. Steps that are not powers of two, and
+//! `start + id < end + id`, assume that the arithmetic does not overflow.
 
 /// Wider offsets prove nothing useful, and the bound keeps sums and products of them within `i64`.
 const MAX_OFFSET: i64 = 1 << 30;
@@ -155,9 +155,10 @@ impl Spread {
     /// Whether all invocations agree on `self < other`.
     pub fn agrees_on_less(self, other: Self) -> bool {
         let step = gcd(self.step, other.step);
-        self.shares_quotient(step)
+        let are_apart = self.shares_quotient(step)
             && other.shares_quotient(step)
-            && (self.low - other.high).div_euclid(step) == (self.high - other.low).div_euclid(step)
+            && (self.low - other.high).div_euclid(step) == (self.high - other.low).div_euclid(step);
+        are_apart || (self.term.is_some() && self.term == other.term && self.low >= 0 && other.low >= 0)
     }
 
     /// Whether all invocations agree on `self == other`.

@@ -49,10 +49,11 @@ impl Builder<'_> {
             for inst in block.body().filter(|&inst| !self.module.is_non_semantic(inst)) {
                 self.inst = inst.offset();
                 self.sites(inst)?;
-                match inst.known_op()? {
-                    Spirv::Phi if self.block == first => phis.push((inst, self.phi(inst)?)),
-                    Spirv::FunctionCall => self.call(inst)?,
-                    op => self.operation(op, inst)?,
+                match inst.op() {
+                    Some(Spirv::Phi) if self.block == first => phis.push((inst, self.phi(inst)?)),
+                    Some(Spirv::FunctionCall) => self.call(inst)?,
+                    Some(op) => self.operation(op, inst)?,
+                    None => self.unknown_operation(inst)?,
                 }
                 self.observe(inst)?;
                 self.check_size()?;

@@ -36,6 +36,7 @@ pub(crate) fn lower(shader: &Shader<'_>, requirements: &[Requirement], observes:
             lists: Vec::new(),
             places: Vec::new(),
             constants: HashMap::new(),
+            unknown_results: HashMap::new(),
             block: 0,
             inst: source.inst().offset(),
             node_budget,
@@ -76,6 +77,8 @@ pub(super) struct Builder<'a> {
     lists: Vec<NodeId>,
     pub places: Vec<Place>,
     constants: HashMap<(u64, u8), NodeId>,
+    /// The node and the number of leaves of each result that the module's tables lack.
+    pub unknown_results: HashMap<Id, (NodeId, u32)>,
     /// The block and the offset of the instruction that new nodes belong to.
     pub block: BlockId,
     pub inst: u32,
@@ -222,6 +225,9 @@ impl Builder<'_> {
             Value::Leaves(start, end) => return Ok(self.lists[start as usize..end as usize].to_vec()),
             Value::Place(place) => return Ok(self.pointer_leaves(place)),
             Value::Unknown => {}
+        }
+        if let Some(&(node, count)) = self.unknown_results.get(&id) {
+            return Ok(vec![node; count as usize]);
         }
         let definition = self.module.def(id)?;
         let count = self.types.leaf_count(definition.ty())? as usize;

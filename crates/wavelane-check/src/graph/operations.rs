@@ -78,6 +78,21 @@ impl Builder<'_> {
         self.trust_assertion(inst)
     }
 
+    /// An instruction that is newer than the reader has a result if it starts with a type and a new id.
+    pub(super) fn unknown_operation(&mut self, inst: Inst<'_>) -> Result<()> {
+        let is_defined = |&id: &Id| self.module.get(id).is_some_and(|it| it.offset() < inst.offset());
+        let known: Vec<_> = inst.operands().iter().copied().filter(is_defined).collect();
+        self.write_through_pointers(&known)?;
+        if let &[ty, id, ..] = inst.operands()
+            && self.module.get(ty).and_then(Inst::op).is_some_and(Spirv::is_type)
+            && self.module.get(id).is_none()
+        {
+            let own = self.add(Op::Source(Origin::Own), &[]);
+            self.unknown_results.insert(id, (own, self.types.leaf_count(ty)?));
+        }
+        Ok(())
+    }
+
     /// An author may assert that a result is uniform.
     fn trust_assertion(&mut self, inst: Inst<'_>) -> Result<()> {
         let scope = self.module.decorations(inst.id()).find_map(|decoration| match decoration.kind? {
@@ -185,6 +200,9 @@ impl Builder<'_> {
             }
             CompositeConstruct if is_summary => self.summarise(inst)?,
             CompositeConstruct => self.all_leaves(inst.operands())?,
+            CompositeExtract if self.types.of(inst.operand(0)?) == 0 => {
+                return self.function_of(inst, &inst.first::<1>()?);
+            }
             CompositeExtract => {
                 let composite = inst.operand(0)?;
                 let (offset, _) = self.locate(inst, self.types.of(composite), inst.operands_from(1))?;

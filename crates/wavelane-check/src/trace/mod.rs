@@ -11,7 +11,7 @@ use crate::sources::Sources;
 use crate::{Cause, CauseKind};
 
 /// All chains together may take this many steps. After that each is cut at `MIN_STEPS`, which keeps the time linear.
-const TOTAL_STEPS: usize = 1 << 20;
+const TOTAL_STEPS: usize = 1 << 22;
 const MIN_STEPS: usize = 48;
 /// A longer chain keeps its two ends.
 const MAX_CAUSES: usize = 10;
@@ -75,13 +75,25 @@ impl<'a> Tracer<'a> {
         self.steps_left.set(self.steps_left.get().saturating_sub(seen.len()));
 
         let mut steps = walk.steps;
+        if let Some(last) = steps.last_mut().filter(|_| seen.len() >= limit) {
+            last.message.push_str(" (the chain goes on)");
+        }
         steps.dedup_by(|a, b| a.message == b.message && self.sources.position(a.inst) == self.sources.position(b.inst));
         if steps.len() > MAX_CAUSES {
             let skipped = steps.drain(MAX_CAUSES - 4..steps.len() - 4).count();
             steps[MAX_CAUSES - 4].message.insert_str(0, &format!("({skipped} steps further back) "));
         }
-        let cause = |Step { kind, inst, message }| Cause { kind, message, place: self.sources.place(inst) };
-        steps.into_iter().map(cause).collect()
+        let mut causes: Vec<Cause> = Vec::new();
+        for Step { kind, inst, message } in steps {
+            let mut place = self.sources.place(inst);
+            // naga loads an entry point's inputs before its first line, so they are shown where they are used.
+            let is_unmarked = kind == CauseKind::Source && analysis.program.shader.module.location(inst).is_none();
+            if let Some(user) = causes.last().filter(|user| is_unmarked && user.place.function == place.function) {
+                place.line.clone_from(&user.place.line);
+            }
+            causes.push(Cause { kind, message, place });
+        }
+        causes
     }
 }
 

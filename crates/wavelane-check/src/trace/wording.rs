@@ -1,8 +1,8 @@
 //! The words for each step of a chain.
 
 use spirv::{Op as Spirv, StorageClass};
-use wavelane_spirv::Module;
 use wavelane_spirv::raw::Inst;
+use wavelane_spirv::{Id, Module};
 
 use super::Walk;
 use crate::CauseKind;
@@ -103,7 +103,7 @@ impl<'a> Walk<'a> {
                     self.note(CauseKind::Value, inst.offset(), format!("`{name}` is set here"));
                 }
             }
-            (_, Op::Mix | Op::Source(_)) if inst.is(Spirv::Load) => {
+            (_, Op::Mix | Op::Source(_)) if inst.is(Spirv::Load) && !is_descriptor(module, inst.ty()) => {
                 let name = accessed.map_or("memory".into(), |name| format!("`{name}`"));
                 self.note(CauseKind::Value, inst.offset(), format!("{name} is read at a varying index"));
             }
@@ -166,4 +166,8 @@ impl<'a> Walk<'a> {
             self.note(CauseKind::Write, offset, message.into());
         }
     }
+}
+
+fn is_descriptor(module: &Module, ty: Id) -> bool {
+    matches!(module.get(ty).and_then(Inst::op), Some(Spirv::TypeImage | Spirv::TypeSampler | Spirv::TypeSampledImage))
 }

@@ -18,7 +18,7 @@ pub fn json(file: &str, finding: &Finding) -> Value {
     merge([head, place_json(&finding.place), tail])
 }
 
-pub fn cause_json(cause: &Cause) -> Value {
+fn cause_json(cause: &Cause) -> Value {
     merge([json!({"kind": cause.kind.to_string(), "message": cause.message}), place_json(&cause.place)])
 }
 
