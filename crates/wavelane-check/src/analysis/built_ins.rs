@@ -6,6 +6,7 @@ use super::fact::Fact;
 use super::range::Range;
 use super::spread::{LaneId, Spread};
 use crate::Scope;
+use crate::graph::{Function, NodeId, Op, Origin};
 use crate::shader::Shader;
 
 /// No dispatch is taken to reach 2^31 invocations along one axis.
@@ -91,6 +92,18 @@ fn local_id(shader: &Shader<'_>, axis: u8, scope: Scope, is_global: bool) -> Opt
             Spread::lanes(length / stride, length / stride, LaneId::Local(axis))
         }
         _ => Spread::lanes(if is_global { extent } else { 0 }, extent, id),
+    }
+}
+
+/// Whether the two operands are an id and the count that it is always below.
+pub(super) fn is_id_and_count(function: &Function, operands: &[NodeId]) -> bool {
+    use BuiltIn::*;
+    match [0, 1].map(|index| function.node(function.original(operands[index])).op) {
+        [Op::Source(Origin::BuiltIn(id, axis)), Op::Source(Origin::BuiltIn(count, other))] if axis == other => matches!(
+            (id, count),
+            (SubgroupId, NumSubgroups) | (SubgroupLocalInvocationId, SubgroupSize) | (LaunchIdKHR, LaunchSizeKHR)
+        ),
+        _ => false,
     }
 }
 

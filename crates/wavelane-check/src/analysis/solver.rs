@@ -6,7 +6,7 @@ use super::control::{self, View};
 use super::schedule::Schedule;
 use super::{Analysis, Fact, Instance, Reason, Stability, apply, built_ins, strict};
 use crate::Scope;
-use crate::graph::{BlockId, Choice, Function, NodeId, Op, Origin};
+use crate::graph::{BlockId, Choice, Function, Integer, NodeId, Op, Origin};
 
 /// After this many changes, a node keeps only whether it is uniform. That bounds the work for each node.
 const MAX_CHANGES: u8 = 12;
@@ -187,6 +187,7 @@ impl Solver<'_, '_> {
             Op::Copy => fact(0),
             Op::Mix | Op::Probe => Fact::uniform_if(all_uniform()),
             Op::Either => Fact::uniform_if(fact(0).is_uniform() || fact(1).is_uniform()),
+            Op::Integer(Integer::Less { .. }) if built_ins::is_id_and_count(self.function, operands) => Fact::constant(1, 1),
             Op::Integer(operation) => apply(operation, bits, fact(0), fact(1)),
             Op::Phi | Op::Select | Op::Pick => {
                 let choices = instance.live_operands(self.function, self.schedule, node).skip((op != Op::Phi).into());

@@ -8,10 +8,15 @@ use super::{Operand, Requirement, Rule, Wording};
 use crate::graph::{Kind, root_variable};
 use crate::opcodes::{is_atomic, uses_image};
 use crate::shader::Shader;
-use crate::{Scope, names};
+use crate::{Scope, Severity, names};
 
 /// A longer way from a variable to its use is not followed to its end.
 const MAX_LINKS: usize = 64;
+
+// Compilers, by their numbers in the Khronos registry.
+const GLSLANG: u16 = 8;
+const SHADERC: u16 = 13;
+const NAGA: u16 = 28;
 
 pub(super) fn require(shader: &Shader<'_>, op: Op, inst: Inst<'_>) -> Option<Requirement> {
     let count = match op {
@@ -20,16 +25,17 @@ pub(super) fn require(shader: &Shader<'_>, op: Op, inst: Inst<'_>) -> Option<Req
         _ if is_atomic(op) || uses_image(op) => 1,
         _ => return None,
     };
-    let is_at_risk = |&id: &Id| Resource::of(shader, id, uses_image(op)).is_some_and(|it| !it.is_covered(shader, op));
-    let id = inst.operands().iter().copied().take(count).find(is_at_risk)?;
+    let mut resources = inst.operands().iter().take(count).filter_map(|&id| Resource::of(shader, id, uses_image(op)));
+    let resource = resources.find(|resource| !resource.is_marked(shader, op) || resource.missing_capability(shader).is_some())?;
+    let severity = if resource.is_out_of_reach(shader, op) && !shader.options.strict { Severity::Note } else { Severity::Error };
     let group = shader.invocation_group();
     // A workgroup holds whole subgroups, so there the subgroup alone decides.
     let (scope, alternative) = match shader.options.subgroup_size {
         Some(1) => (group, None),
         _ => (Scope::Subgroup, Some(group).filter(|_| !shader.has_workgroups())),
     };
-    let operand = Some(Operand { id, descriptor_only: true });
-    Some(Requirement { operand, alternative, ..Requirement::flow(Rule::MissingNonuniform, inst, scope, describe) })
+    let operand = Some(Operand { id: resource.links[0], descriptor_only: true });
+    Some(Requirement { severity, operand, alternative, ..Requirement::flow(Rule::MissingNonuniform, inst, scope, describe) })
 }
 
 /// A pointer or an image that may have been picked from an array of descriptors.
@@ -115,8 +121,18 @@ impl Resource {
         self.capabilities.iter().copied().find(|&needed| shader.module.capabilities().all(|it| it != needed))
     }
 
-    fn is_covered(&self, shader: &Shader<'_>, op: Op) -> bool {
-        self.is_marked(shader, op) && self.missing_capability(shader).is_none()
+    fn has_any_mark(&self, shader: &Shader<'_>) -> bool {
+        self.links.iter().chain(&self.indices).any(|&id| shader.module.has_decoration(id, Decoration::NonUniform))
+    }
+
+    /// Whether the author did all that the language allows, and its compiler lost the mark or the capability.
+    fn is_out_of_reach(&self, shader: &Shader<'_>, op: Op) -> bool {
+        let is_on_buffer = || shader.module.get(self.links[0]).is_some_and(|it| !it.is(Op::ImageTexelPointer));
+        self.has_any_mark(shader)
+            && match shader.module.generator() {
+                GLSLANG | SHADERC => op == Op::ArrayLength || (is_atomic(op) && is_on_buffer()),
+                generator => generator == NAGA,
+            }
     }
 }
 
@@ -154,41 +170,37 @@ pub(crate) fn resource(shader: &Shader<'_>, requirement: &Requirement) -> Option
 }
 
 fn describe(shader: &Shader<'_>, inst: Inst<'_>, requirement: &Requirement) -> Wording {
-    let module = shader.module;
-    let resource = resource(shader, requirement);
-    let (links, indices) = resource.as_ref().map_or((&[][..], &[][..]), |it| (&it.links, &it.indices));
-    let array = links.last().and_then(|&link| root_variable(module, link));
-    let array = array.map_or("an array of descriptors".into(), |array| format!("`{}`", names::of(module, array)));
-    let is_marked = |&id: &Id| module.has_decoration(id, Decoration::NonUniform);
-    let is_combined = links.first().and_then(|&id| module.get(id)).is_some_and(|it| it.is(Op::SampledImage));
-    let lacks = resource
-        .as_ref()
-        .filter(|it| inst.op().is_some_and(|op| it.is_marked(shader, op)))
-        .and_then(|it| it.missing_capability(shader));
-    let (message, help) = if let Some(capability) = lacks {
-        (
-            format!("the access is marked NonUniform, but the module lacks the capability {capability:?}"),
-            "mark the index too, as in `textures[nonuniformEXT(i)]`, so that the compiler declares it",
-        )
-    } else if !links.iter().chain(indices).any(is_marked) {
-        (
-            format!("the index into {array} may differ within a subgroup, and is not marked NonUniform"),
-            "wrap the whole index, where it is used, in `nonuniformEXT(...)` or HLSL's `NonUniformResourceIndex(...)`",
-        )
-    } else if is_combined {
-        (
-            format!("the index into {array} is marked NonUniform, but the sampled image is not"),
-            "a constructor drops the mark, so mark its result too: `nonuniformEXT(sampler2D(...))`",
-        )
-    } else {
-        (
-            format!("the index into {array} is marked NonUniform, but the resource that is accessed is not"),
-            "the mark must be on the operand of the access itself",
-        )
-    };
+    let (message, help) = resource(shader, requirement).zip(inst.op()).map(|(it, op)| diagnose(shader, op, &it)).unwrap_or_default();
     Wording {
         message,
         label: "may use one invocation's descriptor for the whole subgroup".into(),
         help: format!("{help}; `wavelane check --fix` can mend the SPIR-V"),
     }
+}
+
+/// The message and the help.
+fn diagnose(shader: &Shader<'_>, op: Op, resource: &Resource) -> (String, &'static str) {
+    let module = shader.module;
+    let array = resource.links.last().and_then(|&link| root_variable(module, link));
+    let array = array.map_or("an array of descriptors".into(), |array| format!("`{}`", names::of(module, array)));
+    let (message, help) = match resource.missing_capability(shader) {
+        Some(capability) if resource.is_marked(shader, op) => (
+            format!("the access is marked NonUniform, but the module lacks the capability {capability:?}"),
+            "mark the index too, as in `textures[nonuniformEXT(i)]`, so that the compiler declares it",
+        ),
+        _ if !resource.has_any_mark(shader) => (
+            format!("the index into {array} may differ within a subgroup, and is not marked NonUniform"),
+            "wrap the whole index, where it is used, in `nonuniformEXT(...)` or HLSL's `NonUniformResourceIndex(...)`",
+        ),
+        _ if module.get(resource.links[0]).is_some_and(|it| it.is(Op::SampledImage)) => (
+            format!("the index into {array} is marked NonUniform, but the sampled image is not"),
+            "a constructor drops the mark, so mark its result too: `nonuniformEXT(sampler2D(...))`",
+        ),
+        _ => (
+            format!("the index into {array} is marked NonUniform, but the resource that is accessed is not"),
+            "the mark must be on the operand of the access itself",
+        ),
+    };
+    let is_compilers = module.generator() == NAGA || resource.is_out_of_reach(shader, op);
+    (message, if is_compilers { "the compiler left this out, and the source cannot add it" } else { help })
 }

@@ -101,11 +101,11 @@ fn push_constant(shader: &Shader<'_>, _: Inst<'_>, requirement: &Requirement) ->
     let (what, help) = match requirement.severity {
         Severity::Error => (
             "this index into a push-constant array",
-            "copy the array to a local variable and index that, or move it to a buffer; `nonuniformEXT` does not help",
+            "move the array to a uniform buffer; `nonuniformEXT` does not help, and an optimiser may undo a local copy",
         ),
         _ => (
             "this index into a push-constant vector or matrix",
-            "Vulkan forbids this only for arrays, but a driver has been seen to get it wrong; index a local copy",
+            "Vulkan forbids this only for arrays, but a driver has been seen to get it wrong; a uniform buffer is safe",
         ),
     };
     wording(shader, requirement, what, help)

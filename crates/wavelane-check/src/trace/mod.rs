@@ -61,9 +61,9 @@ impl<'a> Tracer<'a> {
 
     pub fn causes(&self, analysis: &Analysis<'_>, frames: &[Frame], frame: usize, start: Start) -> Vec<Cause> {
         let mut walk = Walk { analysis, frames, frame, entered: Vec::new(), name: None, steps: Vec::new() };
-        let mut cursor = match start {
-            Start::Flow(block) => walk.find_parting(block),
-            Start::Value(node) => Some(Cursor::Node(node)),
+        let (mut cursor, first_user) = match start {
+            Start::Flow(block) => (walk.find_parting(block), None),
+            Start::Value(node) => (Some(Cursor::Node(node)), Some(walk.function().node(node).inst)),
         };
         let (limit, mut seen) = (self.steps_left.get().max(MIN_STEPS), HashSet::new());
         while let Some(at) = cursor.filter(|&at| seen.len() < limit && seen.insert((walk.instance(), at))) {
@@ -88,8 +88,9 @@ impl<'a> Tracer<'a> {
             let mut place = self.sources.place(inst);
             // naga loads an entry point's inputs before its first line, so they are shown where they are used.
             let is_unmarked = kind == CauseKind::Source && analysis.program.shader.module.location(inst).is_none();
-            if let Some(user) = causes.last().filter(|user| is_unmarked && user.place.function == place.function) {
-                place.line.clone_from(&user.place.line);
+            let user = is_unmarked.then(|| causes.last().map(|user| user.place.offset).or(first_user)).flatten();
+            if let Some(user) = user.map(|user| self.sources.place(user)).filter(|user| user.function == place.function) {
+                place.line = user.line;
             }
             causes.push(Cause { kind, message, place });
         }
