@@ -79,3 +79,14 @@ pub(crate) fn is_uniform_group_arithmetic(op: Op) -> bool {
 pub(crate) fn is_matrix_type(module: &Module, ty: Id) -> bool {
     module.get(ty).is_some_and(|ty| ty.is(TypeCooperativeMatrixKHR) || ty.is(TypeCooperativeMatrixNV))
 }
+
+pub(crate) fn is_subgroup_operation(op: Op) -> bool {
+    is_between(op, GroupNonUniformElect, GroupNonUniformQuadSwap) || is_between(op, SubgroupBallotKHR, SubgroupReadInvocationKHR)
+}
+
+/// Whether invocations may be in other subgroups after `op` than before it.
+pub(crate) fn regroups(op: Op) -> bool {
+    matches!(op, TraceRayKHR | TraceNV | TraceMotionNV | TraceRayMotionNV | ExecuteCallableKHR | ExecuteCallableNV)
+        || matches!(op, ReportIntersectionKHR | ReorderThreadWithHintNV | ReorderThreadWithHitObjectNV)
+        || matches!(op, HitObjectTraceRayNV | HitObjectExecuteShaderNV)
+}

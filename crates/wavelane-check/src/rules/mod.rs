@@ -9,9 +9,11 @@ mod operand;
 use std::fmt;
 use std::str::FromStr;
 
+use spirv::Op;
 use wavelane_spirv::Id;
 use wavelane_spirv::raw::Inst;
 
+use crate::opcodes::{is_subgroup_operation, regroups};
 use crate::shader::Shader;
 use crate::{Error, Scope, Severity};
 
@@ -127,11 +129,14 @@ impl Requirement {
 /// What the rules that are not allowed require of `shader`, in the order of the module.
 pub(crate) fn requirements(shader: &Shader<'_>) -> Vec<Requirement> {
     let mut all = Vec::new();
+    // Whether invocations may have moved to other subgroups since the last operation across a subgroup.
+    let mut is_regrouped = false;
     for inst in shader.functions.iter().flat_map(|function| function.insts()) {
         let Some(op) = inst.op() else { continue };
+        is_regrouped = regroups(op) || (is_regrouped && op != Op::Function && !is_subgroup_operation(op));
         all.extend(barrier::require(shader, op, inst));
         all.extend(derivative::require(shader, op, inst));
-        all.extend(nonuniform::require(shader, op, inst));
+        all.extend(nonuniform::require(shader, op, inst, is_regrouped));
         all.extend(collective::require(shader, op, inst));
         operand::require(shader, op, inst, &mut all);
     }

@@ -18,7 +18,7 @@ const GLSLANG: u16 = 8;
 const SHADERC: u16 = 13;
 const NAGA: u16 = 28;
 
-pub(super) fn require(shader: &Shader<'_>, op: Op, inst: Inst<'_>) -> Option<Requirement> {
+pub(super) fn require(shader: &Shader<'_>, op: Op, inst: Inst<'_>, is_regrouped: bool) -> Option<Requirement> {
     let count = match op {
         Op::Load | Op::Store | Op::ArrayLength | Op::CooperativeVectorLoadNV | Op::CooperativeVectorStoreNV => 1,
         Op::CopyMemory => 2,
@@ -30,9 +30,9 @@ pub(super) fn require(shader: &Shader<'_>, op: Op, inst: Inst<'_>) -> Option<Req
     let severity = if resource.is_out_of_reach(shader, op) && !shader.options.strict { Severity::Note } else { Severity::Error };
     let group = shader.invocation_group();
     // A workgroup holds whole subgroups, so there the subgroup alone decides.
-    let (scope, alternative) = match shader.options.subgroup_size {
-        Some(1) => (group, None),
-        _ => (Scope::Subgroup, Some(group).filter(|_| !shader.has_workgroups())),
+    let (scope, alternative) = match is_regrouped || shader.options.subgroup_size == Some(1) {
+        true => (group, None),
+        false => (Scope::Subgroup, Some(group).filter(|_| !shader.has_workgroups())),
     };
     let operand = Some(Operand { id: resource.links[0], descriptor_only: true });
     Some(Requirement { severity, operand, alternative, ..Requirement::flow(Rule::MissingNonuniform, inst, scope, describe) })

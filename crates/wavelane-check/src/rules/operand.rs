@@ -55,7 +55,7 @@ pub(super) fn require(shader: &Shader<'_>, op: Op, inst: Inst<'_>, all: &mut Vec
             }
         }
         // Where the mark is missing, another rule has more to say.
-        _ if has_implicit_lod(op) && nonuniform::require(shader, op, inst).is_none() => {
+        _ if has_implicit_lod(op) && nonuniform::require(shader, op, inst, false).is_none() => {
             let is_marked = shader.module.has_decoration(*at(0).first()?, Decoration::NonUniform);
             uniform(if is_marked { at(0) } else { &[] }, Scope::Quad, doubtful, sampled_image);
         }
