@@ -81,7 +81,8 @@ pub(crate) fn is_matrix_type(module: &Module, ty: Id) -> bool {
 }
 
 pub(crate) fn is_subgroup_operation(op: Op) -> bool {
-    is_between(op, GroupNonUniformElect, GroupNonUniformQuadSwap) || is_between(op, SubgroupBallotKHR, SubgroupReadInvocationKHR)
+    is_between(op, GroupNonUniformElect, GroupNonUniformQuadSwap)
+        || is_between(op, SubgroupBallotKHR, SubgroupReadInvocationKHR)
 }
 
 /// Whether invocations may be in other subgroups after `op` than before it.

@@ -99,10 +99,12 @@ fn local_id(shader: &Shader<'_>, axis: u8, scope: Scope, is_global: bool) -> Opt
 pub(super) fn is_id_and_count(function: &Function, operands: &[NodeId]) -> bool {
     use BuiltIn::*;
     match [0, 1].map(|index| function.node(function.original(operands[index])).op) {
-        [Op::Source(Origin::BuiltIn(id, axis)), Op::Source(Origin::BuiltIn(count, other))] if axis == other => matches!(
-            (id, count),
-            (SubgroupId, NumSubgroups) | (SubgroupLocalInvocationId, SubgroupSize) | (LaunchIdKHR, LaunchSizeKHR)
-        ),
+        [Op::Source(Origin::BuiltIn(id, axis)), Op::Source(Origin::BuiltIn(count, other))] if axis == other => {
+            matches!(
+                (id, count),
+                (SubgroupId, NumSubgroups) | (SubgroupLocalInvocationId, SubgroupSize) | (LaunchIdKHR, LaunchSizeKHR)
+            )
+        }
         _ => false,
     }
 }

@@ -187,7 +187,9 @@ impl Solver<'_, '_> {
             Op::Copy => fact(0),
             Op::Mix | Op::Probe => Fact::uniform_if(all_uniform()),
             Op::Either => Fact::uniform_if(fact(0).is_uniform() || fact(1).is_uniform()),
-            Op::Integer(Integer::Less { .. }) if built_ins::is_id_and_count(self.function, operands) => Fact::constant(1, 1),
+            Op::Integer(Integer::Less { .. }) if built_ins::is_id_and_count(self.function, operands) => {
+                Fact::constant(1, 1)
+            }
             Op::Integer(operation) => apply(operation, bits, fact(0), fact(1)),
             Op::Phi | Op::Select | Op::Pick => {
                 let choices = instance.live_operands(self.function, self.schedule, node).skip((op != Op::Phi).into());

@@ -123,7 +123,8 @@ impl Builder<'_> {
         let inst = block.terminator();
         self.inst = inst.offset();
         self.sites(inst)?;
-        if block.successors().is_empty() && !inst.is(Spirv::Unreachable) {
+        // A choice has its own node.
+        if !matches!(inst.op(), Some(Spirv::BranchConditional | Spirv::Switch | Spirv::Unreachable)) {
             self.observe(inst)?;
         }
         match inst.known_op()? {

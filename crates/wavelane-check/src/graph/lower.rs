@@ -36,6 +36,7 @@ pub(crate) fn lower(shader: &Shader<'_>, requirements: &[Requirement], observes:
             lists: Vec::new(),
             places: Vec::new(),
             constants: HashMap::new(),
+            input_paths: HashMap::new(),
             unknown_results: HashMap::new(),
             block: 0,
             inst: source.inst().offset(),
@@ -77,6 +78,8 @@ pub(super) struct Builder<'a> {
     lists: Vec<NodeId>,
     pub places: Vec<Place>,
     constants: HashMap<(u64, u8), NodeId>,
+    /// A number for each path into an input, so that repeated loads are known to be equal.
+    pub input_paths: HashMap<Vec<Option<u64>>, u32>,
     /// The node and the number of leaves of each result that the module's tables lack.
     pub unknown_results: HashMap<Id, (NodeId, u32)>,
     /// The block and the offset of the instruction that new nodes belong to.
@@ -131,7 +134,8 @@ impl Builder<'_> {
     }
 
     pub fn check_size(&self) -> Result<()> {
-        if self.function.nodes.len() + self.lists.len() / 4 + self.function.operands.len() / 4 > self.node_budget {
+        let small_items = self.lists.len() + self.function.operands.len() + self.slots.slots.len();
+        if self.function.nodes.len() + small_items / 4 > self.node_budget {
             return Err(Error::Limit(format!("the shader has more than {MAX_NODES} scalar values")));
         }
         Ok(())

@@ -130,20 +130,12 @@ impl Builder<'_> {
             }
             (member, _) => vec![(member, ty)],
         };
-        let mut leaves = Vec::new();
+        let next = self.input_paths.len() as u32;
+        let (path, mut leaves) = (*self.input_paths.entry(memory.location.path.clone()).or_insert(next), Vec::new());
         for (member, ty) in members {
             let scope = self.shader.input_scope(variable, member);
-            // Loads are told apart by the path that they take, so that repeated ones are known to be equal.
-            let path =
-                memory.location.path.iter().fold(0u32, |hash, step| {
-                    hash.wrapping_mul(257).wrapping_add(step.map_or(0, |index| index as u32 + 1))
-                });
             for _ in 0..self.types.leaf_count(ty)? {
-                let origin = Origin::Input {
-                    variable,
-                    part: path.wrapping_mul(65_537).wrapping_add(leaves.len() as u32),
-                    scope,
-                };
+                let origin = Origin::Input { variable, path, leaf: leaves.len() as u32, scope };
                 leaves.push(self.add(Op::Source(origin), &[memory.address]));
             }
         }

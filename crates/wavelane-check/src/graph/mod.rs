@@ -275,8 +275,8 @@ impl Integer {
 pub(crate) enum Origin {
     /// One component of a built-in variable.
     BuiltIn(BuiltIn, u8),
-    /// One part of an input variable, and the scope within which it is uniform.
-    Input { variable: Id, part: u32, scope: Option<Scope> },
+    /// One leaf of a part of an input variable, and the scope within which it is uniform.
+    Input { variable: Id, path: u32, leaf: u32, scope: Option<Scope> },
     /// A load, by its index in [`Graph::accesses`].
     Memory(u32),
     /// A result that the invocations of a scope share.

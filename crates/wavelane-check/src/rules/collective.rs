@@ -40,7 +40,10 @@ pub(super) fn matrix_scope(shader: &Shader<'_>, op: Op, inst: Inst<'_>) -> Optio
 fn describe(shader: &Shader<'_>, inst: Inst<'_>, requirement: &Requirement) -> Wording {
     let group = shader.group_name(requirement.scope);
     let counts = "call it from every invocation; only the first one's counts are used";
-    let condition = format!("make the condition the same for the whole {group}");
+    let mut condition = format!("make the condition the same for the whole {group}");
+    if requirement.scope == Scope::Subgroup && shader.options.subgroup_size.is_none() {
+        condition += "; if it is, at the size of subgroups that the pipeline fixes, say so with --subgroup-size";
+    }
     let (what, help) = match inst.op() {
         Some(SetMeshOutputsEXT) => ("call of `SetMeshOutputsEXT`".into(), counts.into()),
         Some(EmitMeshTasksEXT) => ("call of `EmitMeshTasksEXT`".into(), counts.into()),

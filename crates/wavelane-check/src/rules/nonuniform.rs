@@ -26,8 +26,10 @@ pub(super) fn require(shader: &Shader<'_>, op: Op, inst: Inst<'_>, is_regrouped:
         _ => return None,
     };
     let mut resources = inst.operands().iter().take(count).filter_map(|&id| Resource::of(shader, id, uses_image(op)));
-    let resource = resources.find(|resource| !resource.is_marked(shader, op) || resource.missing_capability(shader).is_some())?;
-    let severity = if resource.is_out_of_reach(shader, op) && !shader.options.strict { Severity::Note } else { Severity::Error };
+    let resource =
+        resources.find(|resource| !resource.is_marked(shader, op) || resource.missing_capability(shader).is_some())?;
+    let severity =
+        if resource.is_out_of_reach(shader, op) && !shader.options.strict { Severity::Note } else { Severity::Error };
     let group = shader.invocation_group();
     // A workgroup holds whole subgroups, so there the subgroup alone decides.
     let (scope, alternative) = match is_regrouped || shader.options.subgroup_size == Some(1) {
@@ -35,7 +37,12 @@ pub(super) fn require(shader: &Shader<'_>, op: Op, inst: Inst<'_>, is_regrouped:
         false => (Scope::Subgroup, Some(group).filter(|_| !shader.has_workgroups())),
     };
     let operand = Some(Operand { id: resource.links[0], descriptor_only: true });
-    Some(Requirement { severity, operand, alternative, ..Requirement::flow(Rule::MissingNonuniform, inst, scope, describe) })
+    Some(Requirement {
+        severity,
+        operand,
+        alternative,
+        ..Requirement::flow(Rule::MissingNonuniform, inst, scope, describe)
+    })
 }
 
 /// A pointer or an image that may have been picked from an array of descriptors.
@@ -131,9 +138,14 @@ impl Resource {
         self.has_any_mark(shader)
             && match shader.module.generator() {
                 GLSLANG | SHADERC => op == Op::ArrayLength || (is_atomic(op) && is_on_buffer()),
-                generator => generator == NAGA,
+                _ => is_from_naga(shader),
             }
     }
+}
+
+/// naga writes its number in the half of the word that is meant for a version.
+fn is_from_naga(shader: &Shader<'_>) -> bool {
+    shader.module.generator() == NAGA || shader.module.words()[2] == u32::from(NAGA)
 }
 
 /// What lets a shader pick among descriptors of type `ty`, or of the type that `ty` points to.
@@ -170,7 +182,8 @@ pub(crate) fn resource(shader: &Shader<'_>, requirement: &Requirement) -> Option
 }
 
 fn describe(shader: &Shader<'_>, inst: Inst<'_>, requirement: &Requirement) -> Wording {
-    let (message, help) = resource(shader, requirement).zip(inst.op()).map(|(it, op)| diagnose(shader, op, &it)).unwrap_or_default();
+    let (message, help) =
+        resource(shader, requirement).zip(inst.op()).map(|(it, op)| diagnose(shader, op, &it)).unwrap_or_default();
     Wording {
         message,
         label: "may use one invocation's descriptor for the whole subgroup".into(),
@@ -201,6 +214,6 @@ fn diagnose(shader: &Shader<'_>, op: Op, resource: &Resource) -> (String, &'stat
             "the mark must be on the operand of the access itself",
         ),
     };
-    let is_compilers = module.generator() == NAGA || resource.is_out_of_reach(shader, op);
+    let is_compilers = is_from_naga(shader) || resource.is_out_of_reach(shader, op);
     (message, if is_compilers { "the compiler left this out, and the source cannot add it" } else { help })
 }

@@ -11,7 +11,7 @@ use crate::sources::Sources;
 use crate::{Cause, CauseKind};
 
 /// All chains together may take this many steps. After that each is cut at `MIN_STEPS`, which keeps the time linear.
-const TOTAL_STEPS: usize = 1 << 22;
+const TOTAL_STEPS: usize = 1 << 19;
 const MIN_STEPS: usize = 48;
 /// A longer chain keeps its two ends.
 const MAX_CAUSES: usize = 10;
@@ -89,7 +89,8 @@ impl<'a> Tracer<'a> {
             // naga loads an entry point's inputs before its first line, so they are shown where they are used.
             let is_unmarked = kind == CauseKind::Source && analysis.program.shader.module.location(inst).is_none();
             let user = is_unmarked.then(|| causes.last().map(|user| user.place.offset).or(first_user)).flatten();
-            if let Some(user) = user.map(|user| self.sources.place(user)).filter(|user| user.function == place.function) {
+            if let Some(user) = user.map(|user| self.sources.place(user)).filter(|user| user.function == place.function)
+            {
                 place.line = user.line;
             }
             causes.push(Cause { kind, message, place });

@@ -67,7 +67,9 @@ impl<'a> Walk<'a> {
         let terminator = self.terminator(exit)?;
         let message = match (terminator.op()?, &function.block(exit).successors[..]) {
             (Spirv::Return | Spirv::ReturnValue, [_]) => "some return here",
-            (Spirv::Kill | Spirv::TerminateInvocation, []) => "some end here, and no longer help their neighbours",
+            (Spirv::Kill | Spirv::TerminateInvocation, []) => {
+                "some end here; demoted, they would still help their neighbours"
+            }
             (Spirv::Branch, &[next]) if function.block(next).header.is_some() => "some break out here",
             (Spirv::Branch, [_]) => "some skip to the next trip here",
             _ => return None,

@@ -1,10 +1,12 @@
 //! Runs the binary as a user would.
 
 mod buffers;
+mod check;
 mod common;
 mod dpp;
 mod compile;
 mod explain_llvm;
+mod explain_shaders;
 mod faults;
 mod hip;
 mod input;

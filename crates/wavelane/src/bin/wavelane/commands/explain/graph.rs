@@ -77,7 +77,7 @@ impl<'a> Graph<'a> {
             let (label, module) = (block.label(), self.function.module());
             let line =
                 block.insts().find_map(|inst| module.location(inst.offset())).map(|it| format!(", line {}", it.line));
-            let class = verdicts.get(&label).map_or("empty", |&(flow, _)| word(flow));
+            let class = verdicts.get(&label).map_or("dead", |&(flow, _)| word(flow));
             write!(
                 out,
                 r#"<rect id="b{label}" class="block {class}" x="{x}" y="{y}" width="{BLOCK_WIDTH}" height="20" rx="4"/>"#

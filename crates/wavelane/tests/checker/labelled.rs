@@ -1,0 +1,147 @@
+//! Each `// expect: RULE` must get its finding, and no other line any. `// options:` gives a shader's flags.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use wavelane::{CheckOptions, Purpose, Rule, Severity, Shader, SourceOptions};
+
+type Marks = BTreeSet<(u32, Rule)>;
+
+const SHARED: &str = "../../../shared/lint";
+
+fn shaders(folders: &[&str], is_wgsl: bool) -> Vec<PathBuf> {
+    let entries = folders.iter().flat_map(|folder| std::fs::read_dir(folder).unwrap()).map(|it| it.unwrap().path());
+    let paths: Vec<_> = entries.filter(|path| path.extension().is_some_and(|it| (it == "wgsl") == is_wgsl)).collect();
+    assert!(!paths.is_empty());
+    paths
+}
+
+fn load(path: &Path) -> Shader {
+    let mut options = SourceOptions::default();
+    options.purpose = Purpose::Inspect;
+    Shader::load(path, &options).unwrap_or_else(|error| panic!("{}: {error}", path.display()))
+}
+
+fn options(text: &str) -> CheckOptions {
+    let flags = text.lines().find_map(|line| line.strip_prefix("// options:")).unwrap_or_default();
+    let mut options = CheckOptions::default();
+    options.strict = flags.contains("--strict");
+    options.subgroup_size = flags.split_once("--subgroup-size ").map(|(_, size)| size.parse().unwrap());
+    options
+}
+
+fn found(shader: &Shader, options: &CheckOptions) -> Marks {
+    let findings = wavelane::check(shader, options).unwrap().into_iter().filter(|it| it.severity > Severity::Note);
+    findings.map(|finding| (finding.place.line.unwrap().number, finding.rule)).collect()
+}
+
+/// Compares the labels in `source` with the findings in `module`, but for the lines that hold `exempt`.
+fn compare(source: &Path, module: &Path, exempt: Option<&str>) {
+    let text = std::fs::read_to_string(source).unwrap();
+    let (mut expected, mut found) = (Marks::new(), found(&load(module), &options(&text)));
+    for (number, line) in (1..).zip(text.lines()) {
+        if exempt.is_some_and(|exempt| line.contains(exempt)) {
+            found.retain(|mark| mark.0 != number);
+        } else {
+            let rules = Rule::ALL.iter().filter(|rule| line.contains(&format!("// expect: {rule}")));
+            expected.extend(rules.map(|&rule| (number, rule)));
+        }
+    }
+    assert!(found == expected, "{}: missed {:?}, false {:?}", source.display(), &expected - &found, &found - &expected);
+}
+
+fn tool(program: &str, args: &[&str]) {
+    let output = Command::new(program).args(args).output().unwrap();
+    assert!(output.status.success(), "{program} {args:?}: {output:?}");
+}
+
+#[test]
+fn wgsl() {
+    shaders(&["tests/lint"], true).iter().for_each(|path| compare(path, path, None));
+}
+
+#[test]
+#[ignore = "needs glslang, spirv-opt and ../shared"]
+fn glsl_with_each_kind_of_debug_info_and_optimised() {
+    let scratch = tempfile::tempdir().unwrap();
+    let module = scratch.path().join("module.spv");
+    for source in shaders(&["tests/lint", SHARED], false) {
+        let (input, output) = (source.to_str().unwrap(), module.to_str().unwrap());
+        for debug_info in ["-gVS", "-g"] {
+            tool("glslang", &["-V", debug_info, "--target-env", "vulkan1.3", input, "-o", output]);
+            compare(&source, &module, None);
+        }
+        tool("spirv-opt", &["-O", output, "-o", output]);
+        compare(&source, &module, Some("spirv-opt changes this"));
+    }
+}
+
+#[test]
+#[ignore = "needs glslang, spirv-val and ../shared"]
+fn fixed_modules_are_valid_and_clean() {
+    let scratch = tempfile::tempdir().unwrap();
+    let (output, mut mended) = (scratch.path().join("fixed.spv"), 0);
+    let sources = [shaders(&["tests/lint", SHARED], false), shaders(&["tests/lint"], true)].concat();
+    let texts = sources.iter().map(|source| (source, std::fs::read_to_string(source).unwrap()));
+    for (source, _) in texts.filter(|(_, text)| text.contains("missing-nonuniform") || text.contains("binding_array")) {
+        let mut shaders = vec![load(source)];
+        // Before SPIR-V 1.5 the capabilities need an extension.
+        let mut old = SourceOptions::default();
+        old.target_env = Some("vulkan1.1".into());
+        shaders.extend(Shader::load(source, &old));
+        for shader in shaders {
+            let words = wavelane_check::fix(shader.module(), &CheckOptions::default()).unwrap();
+            assert!(words.len() > shader.module().words().len(), "{}", source.display());
+            std::fs::write(&output, words.into_iter().flat_map(u32::to_le_bytes).collect::<Vec<_>>()).unwrap();
+            tool("spirv-val", &["--target-env", "vulkan1.3", output.to_str().unwrap()]);
+            let left = wavelane::check(&load(&output), &CheckOptions::default()).unwrap();
+            assert!(left.iter().all(|finding| finding.rule != Rule::MissingNonuniform), "{left:?}");
+            mended += 1;
+        }
+    }
+    assert!(mended > 20);
+}
+
+#[test]
+#[ignore = "needs glslang and ../shared"]
+fn each_policy_case_is_decided_as_the_manual_says() {
+    use Severity::*;
+    let cases = [
+        ("barrier_after_helper_with_early_return.comp", None, Some(Error)),
+        ("bounds_return_with_exact_dispatch.comp", Some(Error), Some(Error)),
+        ("branch_on_subgroup_vote.frag", None, Some(Warning)),
+        ("continue_without_maximal_reconvergence.comp", None, Some(Error)),
+        ("index_over_32_with_required_size.comp", Some(Error), Some(Error)),
+        ("nonuniform_only_on_sampled_image.frag", Some(Error), Some(Error)),
+        ("push_constant_vector_index.vert", Some(Note), Some(Warning)),
+        ("sample_after_plain_discard.frag", None, None),
+        ("wgsl_sample_after_discard.wgsl", None, None),
+        ("../continue_with_maximal_reconvergence.comp", None, None),
+        ("../branch_on_quad_vote.frag", None, None),
+    ];
+    let path = |name| Path::new(SHARED).join("policy").join(name);
+    let worst =
+        |shader: &Shader, flags| wavelane::check(shader, &options(flags)).unwrap().iter().map(|it| it.severity).max();
+    for (name, by_default, if_strict) in cases {
+        let shader = load(&path(name));
+        assert_eq!((worst(&shader, ""), worst(&shader, "// options: --strict")), (by_default, if_strict), "{name}");
+    }
+    assert_eq!(worst(&load(&path("index_over_32_with_required_size.comp")), "// options: --subgroup-size 32"), None);
+    let mut old = SourceOptions::default();
+    old.target_env = Some("vulkan1.2".into());
+    assert_eq!(worst(&Shader::load(path("sample_after_plain_discard.frag"), &old).unwrap(), ""), Some(Warning));
+}
+
+#[test]
+#[ignore = "needs glslang"]
+fn each_page_has_a_bad_example_that_is_bad_and_a_good_one_that_is_good() {
+    for (&rule, stage) in Rule::ALL.iter().zip(["comp", "frag", "frag", "comp", "mesh"]) {
+        let examples = rule.page().split("```glsl\n").skip(1).map(|rest| rest.split("```").next().unwrap());
+        let rules = examples.map(|text| {
+            let shader = Shader::read(format!("page.{stage}"), text.as_bytes(), &SourceOptions::default()).unwrap();
+            wavelane::check(&shader, &CheckOptions::default()).unwrap().iter().map(|it| it.rule).collect()
+        });
+        assert_eq!(rules.collect::<Vec<Vec<_>>>(), [vec![rule], vec![]]);
+    }
+}

@@ -1,0 +1,4 @@
+//! The checker's verdicts, against labelled shaders and against the interpreter.
+
+mod against_interpreter;
+mod labelled;
