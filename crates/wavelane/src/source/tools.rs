@@ -20,6 +20,8 @@ pub(super) fn glslang(name: &Path, on_disk: bool, text: &str, options: &SourceOp
     })?;
     let scratch = TempDir::new()?;
     let mut command = Command::new("glslang");
+    // glslang takes --stdin only before -S.
+    command.args((!on_disk).then_some("--stdin"));
     command.args(["-V", "-g", "--quiet", "-S", stage]);
     command.args(["--target-env", options.target_env.as_deref().unwrap_or("vulkan1.3")]);
     // glslc, which many projects build with, allows #include without being asked.
@@ -27,7 +29,7 @@ pub(super) fn glslang(name: &Path, on_disk: bool, text: &str, options: &SourceOp
     command.args(options.defines.iter().map(|define| format!("-D{define}")));
     command.args(options.include_dirs.iter().map(|dir| OsString::from_iter(["-I".as_ref(), dir.as_os_str()])));
     if !on_disk {
-        command.arg("--stdin").stdin(as_file(&scratch, text)?);
+        command.stdin(as_file(&scratch, text)?);
     } else if name.as_os_str().as_encoded_bytes().starts_with(b"-") {
         command.arg(Path::new(".").join(name));
     } else {
