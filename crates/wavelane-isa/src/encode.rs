@@ -6,7 +6,7 @@ use crate::dpp::Dpp;
 use crate::inst::{Cache, Encoding, Inst};
 use crate::layout::{self, Bits};
 use crate::op::{Flags, Format, Type};
-use crate::operand::{Operand, inline_code};
+use crate::operand::{Operand, ZERO_CODE, inline_code};
 use crate::table::Op;
 use crate::target::{Generation, ShortOpcode, Target, Wave};
 
@@ -120,7 +120,7 @@ impl<'a> Fields<'a> {
         if ty == Type::None { Ok(0) } else { self.vgpr(operand, ty) }
     }
 
-    #[inline]
+    #[inline(always)]
     fn sgpr(&self, operand: Operand, ty: Type) -> Result<u32, Illegal> {
         let (m0, null) = layout::m0_and_null(self.target.generation);
         let dwords = u32::from(ty.dwords(self.wave));
@@ -141,32 +141,40 @@ impl<'a> Fields<'a> {
     }
 
     /// The 9-bit code of any source.
-    #[inline]
+    #[inline(always)]
     pub fn source(&mut self, operand: Operand, ty: Type) -> Result<u32, Illegal> {
         if operand.is_vgpr() && ty != Type::Mask {
-            Ok(layout::FIRST_VGPR + self.vgpr(operand, ty)?)
-        } else {
-            self.scalar_source(operand, ty)
+            return Ok(layout::FIRST_VGPR + self.vgpr(operand, ty)?);
+        }
+        let code = self.scalar_source(operand, ty)?;
+        if !operand.is_constant() && !matches!(operand, Operand::Null) {
+            let key = code << 8 | u32::from(ty.dwords(self.wave));
+            let is_new = self.scalar_count == 0 || !self.scalars.contains(&key);
+            self.scalars[self.scalar_count & 3] = key;
+            self.scalar_count += usize::from(is_new);
+        }
+        Ok(code)
+    }
+
+    fn constant(&mut self, operand: Operand, ty: Type) -> Result<u32, Illegal> {
+        let bits = operand.bits(ty).filter(|_| ty != Type::Mask).ok_or(Illegal::Operand)?;
+        match inline_code(bits, ty) {
+            Some(code) => Ok(code.into()),
+            None if ty == Type::B64 && bits >> 32 != 0 => Err(Illegal::Literal),
+            None if ty.is_16_bit() => self.force_literal(Operand::Const(bits as u32)),
+            None => self.force_literal(operand),
         }
     }
 
+    /// The code of a source of a scalar instruction.
+    #[inline(always)]
     fn scalar_source(&mut self, operand: Operand, ty: Type) -> Result<u32, Illegal> {
-        if let Some(bits) = operand.bits(ty) {
-            require(ty != Type::Mask, Illegal::Operand)?;
-            return match inline_code(bits, ty) {
-                Some(code) => Ok(code.into()),
-                None if ty == Type::B64 && bits >> 32 != 0 => Err(Illegal::Literal),
-                None if ty.is_16_bit() => self.force_literal(Operand::Const(bits as u32)),
-                None => self.force_literal(operand),
-            };
+        match operand {
+            Operand::Const(small @ 0..=64) if matches!(ty, Type::B32 | Type::F32) => Ok(u32::from(ZERO_CODE) + small),
+            Operand::Const(_) | Operand::Unsigned(_) | Operand::Inline(_) => self.constant(operand, ty),
+            Operand::Scc => Ok(layout::SCC),
+            _ => self.sgpr(operand, ty),
         }
-        let code = if operand == Operand::Scc { layout::SCC } else { self.sgpr(operand, ty)? };
-        let key = code << 8 | u32::from(ty.dwords(self.wave));
-        if operand != Operand::Null && !self.scalars.contains(&key) {
-            self.scalars[self.scalar_count & 3] = key;
-            self.scalar_count += 1;
-        }
-        Ok(code)
     }
 
     #[inline]
@@ -177,6 +185,7 @@ impl<'a> Fields<'a> {
 
 impl Inst {
     /// The instruction's words. [`shrink`](Self::shrink) picks the `encoding`.
+    #[inline]
     pub fn encode(&self, encoding: Encoding, target: &Target, wave: Wave) -> Result<Words, Illegal> {
         require(target.has(self.op), Illegal::Absent)?;
         let (info, opcode) = (self.op.info(), self.op.opcode(target.generation).map_or(0, u32::from));
@@ -209,6 +218,23 @@ impl Inst {
     }
 }
 
+impl Op {
+    /// The one word of an instruction that has only an immediate, as [`Inst::immediate`] makes it.
+    #[inline]
+    pub fn encode_immediate(self, immediate: u16, target: &Target) -> Result<u32, Illegal> {
+        match self.opcode(target.generation) {
+            Some(opcode) if self.format() == Format::Sopp => Ok(sopp(opcode.into(), immediate.into())),
+            _ => {
+                Inst::immediate(self, immediate.into()).encode(Encoding::Full, target, Wave::W64).map(|words| words[0])
+            }
+        }
+    }
+}
+
+fn sopp(opcode: u32, immediate: u32) -> u32 {
+    0xbf80_0000 | opcode << 16 | immediate
+}
+
 /// The sources in a DS instruction's two data fields. Before gfx11, `ds_cmpst` has the expected value first.
 pub(crate) fn ds_data_order(op: Op, generation: Generation) -> [usize; 2] {
     let compares = op.is(Flags::ATOMIC) && op.info().srcs[2] != Type::None;
@@ -228,6 +254,7 @@ impl Encoder<'_> {
         require((-0x8000..=0xffff).contains(&immediate), Illegal::Offset).map(|()| immediate as u32 & 0xffff)
     }
 
+    #[inline(always)]
     fn scalar_source(&mut self, at: usize) -> Result<u32, Illegal> {
         let inst = self.inst;
         if inst.has_source_field(at) {
@@ -255,7 +282,7 @@ impl Encoder<'_> {
                 0xbf00_0000 | opcode << 16 | second << 8 | self.scalar_source(0)?
             }
             Format::Sopk => 0xb000_0000 | opcode << 23 | result | self.sopk_operands()?,
-            _ => 0xbf80_0000 | opcode << 16 | self.immediate()?,
+            _ => sopp(opcode, self.immediate()?),
         };
         Ok(Words::new(word.into(), 1).then(self.fields.literal))
     }

@@ -99,7 +99,8 @@ impl Inst {
     /// An instruction that has only an immediate.
     #[inline]
     pub fn immediate(op: Op, immediate: i32) -> Self {
-        Self::new(op, &[], &[]).with(Modifiers::offset(immediate))
+        let sources: &[Operand] = if op == Op::SWaitcntVscnt { &[Operand::Null] } else { &[] };
+        Self::new(op, &[], sources).with(Modifiers::offset(immediate))
     }
 
     #[inline]
@@ -112,7 +113,7 @@ impl Inst {
     #[inline]
     pub fn src_type(&self, index: usize) -> Type {
         let info = self.op.info();
-        if index == 0 && info.format == Format::Global && self.srcs[2] != Operand::None {
+        if index == 0 && info.format == Format::Global && !matches!(self.srcs[2], Operand::None) {
             Type::B32
         } else {
             info.srcs[index]
@@ -137,6 +138,7 @@ impl Inst {
 
 /// How an instruction is laid out in bytes, where its format leaves a choice.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u8)]
 pub enum Encoding {
     /// The format's only encoding. For `Valu`, that is VOP3.
     Full,

@@ -1,6 +1,6 @@
 //! What the table says about each instruction.
 
-use crate::table::{Op, TABLE};
+use crate::table::{Op, ROWS, TABLE};
 use crate::target::{Generation, Wave};
 
 /// A family of encodings. [`Inst`](crate::Inst) gives the operand order of each.
@@ -29,6 +29,10 @@ impl Format {
 
     pub const fn is_valu(self) -> bool {
         matches!(self, Self::Valu | Self::Vop3p)
+    }
+
+    pub const fn is_memory(self) -> bool {
+        self.is_vmem() || matches!(self, Self::Smem | Self::Ds)
     }
 
     pub const fn is_vmem(self) -> bool {
@@ -61,16 +65,9 @@ impl Type {
     /// How many registers it takes.
     #[inline]
     pub const fn dwords(self, wave: Wave) -> u8 {
-        match self {
-            Self::None => 0,
-            Self::B16 | Self::F16 | Self::B32 | Self::F32 | Self::PkI16 | Self::PkF16 => 1,
-            Self::B64 | Self::F64 | Self::PkF32 => 2,
-            Self::B96 => 3,
-            Self::B128 => 4,
-            Self::B256 => 8,
-            Self::B512 => 16,
-            Self::Mask => wave.mask_dwords(),
-        }
+        // A table is much cheaper than the jumps that a match compiles to. The entry after `Mask` is for wave64.
+        const DWORDS: [u8; 16] = [0, 1, 1, 1, 1, 2, 2, 1, 1, 2, 3, 4, 8, 16, 1, 2];
+        DWORDS[self as usize + (matches!(self, Self::Mask) as usize & wave as usize)]
     }
 
     #[inline]
@@ -129,6 +126,14 @@ impl Flags {
     /// The offset is two bytes, each counted in elements.
     pub const TWO_OFFSETS: Self = Self(1 << 23);
 
+    /// Each flag that names a register.
+    pub const IMPLICIT_REGISTERS: Self = Self::WRITES_SCC
+        .or(Self::READS_SCC)
+        .or(Self::WRITES_EXEC)
+        .or(Self::READS_EXEC)
+        .or(Self::READS_VCC)
+        .or(Self::READS_M0);
+
     #[must_use]
     pub const fn or(self, other: Self) -> Self {
         Self(self.0 | other.0)
@@ -143,8 +148,9 @@ impl Flags {
 
 pub(crate) const ABSENT: u16 = u16::MAX;
 
-/// One row of the table.
-#[derive(Debug)]
+/// What the passes need to know of an instruction.
+#[derive(Clone, Copy, Debug)]
+#[repr(align(32))]
 pub struct OpInfo {
     pub format: Format,
     pub defs: [Type; 2],
@@ -154,6 +160,11 @@ pub struct OpInfo {
     pub tied: Option<u8>,
     swapped: Option<Op>,
     opcodes: [u16; 4],
+}
+
+/// One row of the table. The passes read a copy without the names, which takes a quarter of the cache.
+pub(crate) struct Row {
+    pub info: OpInfo,
     name: &'static str,
     mnemonics: [&'static str; 4],
 }
@@ -164,7 +175,7 @@ const fn padded<const N: usize>(types: &[Type]) -> [Type; N] {
     all
 }
 
-impl OpInfo {
+impl Row {
     pub(crate) const fn new(
         name: &'static str,
         format: Format,
@@ -174,15 +185,19 @@ impl OpInfo {
         flags: Flags,
     ) -> Self {
         let (defs, srcs) = (padded(defs), padded(srcs));
-        Self { format, defs, srcs, flags, tied: None, swapped: None, opcodes, name, mnemonics: [name; 4] }
+        Self {
+            info: OpInfo { format, defs, srcs, flags, tied: None, swapped: None, opcodes },
+            name,
+            mnemonics: [name; 4],
+        }
     }
 
     pub(crate) const fn tied(self, source: u8) -> Self {
-        Self { tied: Some(source), ..self }
+        Self { info: OpInfo { tied: Some(source), ..self.info }, ..self }
     }
 
     pub(crate) const fn swaps(self, op: Op) -> Self {
-        Self { swapped: Some(op), ..self }
+        Self { info: OpInfo { swapped: Some(op), ..self.info }, ..self }
     }
 
     pub(crate) const fn on(mut self, generation: Generation, mnemonic: &'static str) -> Self {
@@ -214,11 +229,11 @@ impl Op {
 
     /// The generation-neutral mnemonic: gfx11's, where gfx11 has the instruction.
     pub const fn name(self) -> &'static str {
-        self.info().name
+        ROWS[self as usize].name
     }
 
     pub const fn mnemonic(self, generation: Generation) -> &'static str {
-        self.info().mnemonics[generation as usize]
+        ROWS[self as usize].mnemonics[generation as usize]
     }
 
     #[inline]
@@ -250,10 +265,12 @@ macro_rules! instructions {
             pub const ALL: &[Op] = &[$(Op::$op),*];
         }
 
-        pub(crate) static TABLE: [OpInfo; Op::ALL.len()] = {
+        pub(crate) static TABLE: [OpInfo; Op::ALL.len()] = [$(ROWS[Op::$op as usize].info,)*];
+
+        pub(crate) static ROWS: [Row; Op::ALL.len()] = {
             use Op::*;
             [$(
-                OpInfo::new(
+                Row::new(
                     $name,
                     Format::$format,
                     &[$(Type::$def),*],

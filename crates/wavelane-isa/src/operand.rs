@@ -31,6 +31,7 @@ pub enum Operand {
     Inline(u8),
 }
 
+pub(crate) const ZERO_CODE: u8 = 128;
 pub(crate) const FIRST_FLOAT_CODE: u8 = 240;
 
 /// 0.5, 1, 2 and 4 with both signs, then 1/(2π), in the order of their codes.
@@ -47,7 +48,7 @@ pub(crate) fn inline_code(bits: u64, ty: Type) -> Option<u8> {
         _ => i64::from(bits as i32),
     };
     match integer {
-        0..=64 => return Some(128 + integer as u8),
+        0..=64 => return Some(ZERO_CODE + integer as u8),
         -16..0 => return Some((192 - integer) as u8),
         _ => {}
     }

@@ -41,7 +41,7 @@ impl Inst {
 
     fn shrink_scalar(&mut self, target: &Target) {
         let at = usize::from(self.op != Op::SMovB32);
-        let Operand::Const(bits) = self.srcs[at] else { return };
+        let Operand::Const(bits @ 65..) = self.srcs[at] else { return };
         let (signed, unsigned) = (i16::try_from(bits as i32).is_ok(), bits <= 0xffff);
         let in_place = self.defs[0] == self.srcs[0];
         let (op, fits) = match self.op {
@@ -70,6 +70,7 @@ impl Inst {
         let candidate = match self.op {
             Op::VFmaF32 => self.short_fma(target, [Op::VFmacF32, Op::VFmaakF32, Op::VFmamkF32]),
             Op::VFmaF16 => self.short_fma(target, [Op::VFmacF16, Op::VFmaakF16, Op::VFmamkF16]),
+            op if target.short_opcode(op).is_none() => return Encoding::Full,
             _ if self.fits_short(target) => return Encoding::Short,
             _ if self.srcs[0].is_vgpr() && !self.srcs[1].is_vgpr() => self.commuted(target),
             _ => None,
@@ -104,7 +105,7 @@ impl Inst {
     }
 
     /// Whether VOP1, VOP2 or VOPC can express the instruction as it stands.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn fits_short(&self, target: &Target) -> bool {
         let (info, mods) = (self.op.info(), &self.mods);
         let Some(opcode) = target.short_opcode(self.op) else { return false };
@@ -112,7 +113,7 @@ impl Inst {
         if mods.clamp || mods.omod != 0 || (signs != 0 && (signs > 3 || !matches!(mods.dpp, Some(Dpp::Dpp16(_))))) {
             return false;
         }
-        let is_vcc = |operand: Operand, ty: Type| ty != Type::Mask || operand == Operand::Vcc;
+        let is_vcc = |operand: Operand, ty: Type| ty != Type::Mask || matches!(operand, Operand::Vcc);
         let operands_fit = match opcode {
             ShortOpcode::Vop1(_) => true,
             ShortOpcode::Vop2(_) => {

@@ -4,7 +4,7 @@
 //! gfx10, gfx11 and gfx12 (`X` where there is none), and the flags. `old` gives the mnemonic before gfx11, and `on` the
 //! mnemonic on one generation. A `Valu` row holds the VOP3 opcode, from which the 32-bit encoding's follows.
 
-use crate::op::{ABSENT as X, Flags, Format, OpInfo, Type, instructions};
+use crate::op::{ABSENT as X, Flags, Format, OpInfo, Row, Type, instructions};
 use crate::target::Generation::{Gfx9, Gfx10, Gfx12};
 
 instructions! {

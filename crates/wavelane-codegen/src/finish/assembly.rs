@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use wavelane_isa::{Encoding, Op, Operand, Text, Type};
+use wavelane_isa::{Encoding, Inst, Op, Operand, Text, Type};
 
 use super::layout::Padding;
 use super::lines::{self, Line};
@@ -45,10 +45,16 @@ impl Assembly<'_> {
     fn code(&self, f: &mut Formatter<'_>, symbol: &str) -> fmt::Result {
         let (target, wave) = (self.0.kernel.target, self.0.kernel.wave);
         let mut pcs = 0;
-        let mut print = |line: Line| {
+        lines::for_each(&self.0.code.slots, target, |line| {
             let (slot, dual) = match line {
                 Line::Label(label) => return writeln!(f, ".L{}:", label.0),
-                Line::Before(inst, _) => return writeln!(f, "\t{}", inst.display(Encoding::Full, target, wave)),
+                Line::Before(op, immediate, _) => {
+                    return writeln!(
+                        f,
+                        "\t{}",
+                        Inst::immediate(op, immediate.into()).display(Encoding::Full, target, wave)
+                    );
+                }
                 Line::Slot(slot, dual) => (slot, dual),
             };
             let (inst, mnemonic) = (&slot.inst, slot.inst.op.mnemonic(target.generation));
@@ -68,9 +74,6 @@ impl Assembly<'_> {
                 }
                 _ => writeln!(f, "\t{}", Text { inst, dual, encoding: slot.encoding(), target, wave }),
             }
-        };
-        let mut result = Ok(());
-        lines::for_each(&self.0.code.slots, target, |line| result = result.and_then(|()| print(line)));
-        result
+        })
     }
 }

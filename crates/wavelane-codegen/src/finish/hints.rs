@@ -49,7 +49,7 @@ pub fn insert_delays(slots: &mut [Slot], target: &Target) {
     for at in 0..slots.len() {
         let slot = &slots[at];
         if slot.stalls() {
-            stall_instructions(slot, target, |_| issued += 1);
+            stall_instructions(slot, target, |_, _| issued += 1);
         }
         let memory = slot.format.is_vmem() || slot.format == Format::Ds;
         if memory || slot.alu_wait.has(AluWait::VA_VDST) {
@@ -91,11 +91,12 @@ pub fn insert_delays(slots: &mut [Slot], target: &Target) {
 }
 
 pub fn insert_clauses(slots: &mut [Slot]) {
-    let is_load = |slot: &Slot| slot.format != Format::Ds && slot.inst.op.is(Flags::LOAD);
+    let is_load = |slot: &Slot| (slot.format.is_vmem() || slot.format == Format::Smem) && slot.inst.op.is(Flags::LOAD);
     let mut at = 0;
     while at < slots.len() {
-        let (first, rest) = (&slots[at], slots[at + 1..].iter().take(usize::from(LONGEST_CLAUSE) - 1));
+        let first = &slots[at];
         if is_load(first) {
+            let rest = slots[at + 1..].iter().take(usize::from(LONGEST_CLAUSE) - 1);
             let more = rest.take_while(|slot| slot.format == first.format && is_load(slot) && !slot.stalls()).count();
             slots[at].clause = more as u8;
             at += more;

@@ -24,6 +24,7 @@ pub struct Fence {
 
 /// One element of a kernel's code. It holds no waits, no hazard fixes and no choice of encoding.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u8)]
 pub enum Step {
     Inst(Inst),
     Label(Label),

@@ -1,11 +1,11 @@
 //! Encodes the code, and fills in the distances.
 
-use wavelane_isa::{Encoding, Generation, Illegal, Inst, Op, Target, Words};
+use wavelane_isa::{Generation, Illegal, Inst, Op, Target};
 
 use super::FinishError;
 use super::input::{Kernel, Label};
 use super::lines::{self, Line};
-use super::slot::{Code, Place, Role};
+use super::slot::{Code, Place, Role, Slot};
 
 /// The code from `offset` up to the next entry came from `origin`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -55,63 +55,72 @@ pub struct Layout {
     pub origins: Vec<Origin>,
     label_words: Vec<usize>,
     fixups: Vec<Fixup>,
+    /// The word after the last `s_getpc`.
+    pc: usize,
 }
 
 impl Layout {
     /// Says whether every branch reached its label. If not, it marks in `far` the labels that need long branches.
     pub fn encode(&mut self, code: &Code, kernel: &Kernel, far: &mut Vec<bool>) -> Result<bool, FinishError> {
-        let (target, wave) = (kernel.target, kernel.wave);
+        let target = kernel.target;
         self.words.clear();
         self.words.reserve(2 * code.slots.len() + 300);
         self.origins.clear();
         self.fixups.clear();
         self.label_words.resize(code.labels.len(), 0);
         self.instructions = 0;
-        let mut fault = None;
-        let mut pc = 0;
-        lines::for_each(&code.slots, target, |line| {
-            let (inst, slot, words) = match line {
-                Line::Label(label) => return self.label_words[label.0 as usize] = self.words.len(),
-                Line::Before(inst, slot) => (inst, slot, inst.encode(Encoding::Full, target, wave)),
-                Line::Slot(slot, Some(second)) => (&slot.inst, slot, slot.inst.encode_dual(second, target)),
-                Line::Slot(slot, None) => (&slot.inst, slot, slot.inst.encode(slot.encoding(), target, wave)),
-            };
-            match words {
-                Ok(words) => self.append(&words, slot.origin),
-                Err(cause) => {
-                    return fault =
-                        fault.take().or_else(|| Some(illegal(inst, slot.encoding(), slot.origin, cause, kernel)));
+        lines::for_each(
+            &code.slots,
+            target,
+            #[inline(always)]
+            |line| match line {
+                Line::Label(label) => {
+                    self.label_words[label.0 as usize] = self.words.len();
+                    Ok(())
                 }
-            }
-            let end = self.words.len();
-            match (slot.role, line) {
-                (_, Line::Before(..)) => {}
-                (Role::Plain, _) if inst.op == Op::SGetpcB64 => pc = end,
-                (Role::Distance(place), _) => {
-                    self.fixups.push(Fixup { word: end - 1, from: pc, place, is_branch: false })
+                Line::Before(op, immediate, slot) => {
+                    self.begin(slot.origin);
+                    let word = op.encode_immediate(immediate, target);
+                    word.map(|word| self.words.push(word)).map_err(|cause| illegal(slot, cause, kernel))
                 }
-                (Role::Branch(label), _) if inst.op != Op::SSetpcB64 => {
-                    self.fixups.push(Fixup { word: end - 1, from: end, place: Place::Label(label), is_branch: true });
+                Line::Slot(slot, second) => {
+                    self.instruction(slot, second, kernel).map_err(|cause| illegal(slot, cause, kernel))
                 }
-                _ => {}
-            }
-        });
-        if let Some(fault) = fault {
-            return Err(fault);
-        }
+            },
+        )?;
         self.code_bytes = 4 * self.words.len() as u32;
         let padding = Padding::of(target);
         self.words.resize(self.words.len().next_multiple_of(padding.alignment / 4) + padding.bytes / 4, padding.word);
         self.resolve(code, far)
     }
 
+    /// Counts the instruction that comes next.
     #[inline]
-    fn append(&mut self, words: &Words, origin: u32) {
+    fn begin(&mut self, origin: u32) {
         if self.origins.last().is_none_or(|last| last.origin != origin) {
             self.origins.push(Origin { offset: 4 * self.words.len() as u32, origin });
         }
-        words.append_to(&mut self.words);
         self.instructions += 1;
+    }
+
+    #[inline(always)]
+    fn instruction(&mut self, slot: &Slot, second: Option<&Inst>, kernel: &Kernel) -> Result<(), Illegal> {
+        self.begin(slot.origin);
+        let words = match second {
+            Some(second) => slot.inst.encode_dual(second, kernel.target)?,
+            None => slot.inst.encode(slot.encoding(), kernel.target, kernel.wave)?,
+        };
+        words.append_to(&mut self.words);
+        let end = self.words.len();
+        match slot.role {
+            Role::Plain if slot.inst.op == Op::SGetpcB64 => self.pc = end,
+            Role::Distance(place) => self.fixups.push(Fixup { word: end - 1, from: self.pc, place, is_branch: false }),
+            Role::Branch(label) if slot.inst.op != Op::SSetpcB64 => {
+                self.fixups.push(Fixup { word: end - 1, from: end, place: Place::Label(label), is_branch: true });
+            }
+            _ => {}
+        }
+        Ok(())
     }
 
     fn resolve(&mut self, code: &Code, far: &mut Vec<bool>) -> Result<bool, FinishError> {
@@ -139,6 +148,7 @@ impl Layout {
 }
 
 #[cold]
-fn illegal(inst: &Inst, encoding: Encoding, origin: u32, cause: Illegal, kernel: &Kernel) -> FinishError {
-    FinishError::Illegal { text: inst.display(encoding, kernel.target, kernel.wave).to_string(), origin, cause }
+fn illegal(slot: &Slot, cause: Illegal, kernel: &Kernel) -> FinishError {
+    let text = slot.inst.display(slot.encoding(), kernel.target, kernel.wave).to_string();
+    FinishError::Illegal { text, origin: slot.origin, cause }
 }

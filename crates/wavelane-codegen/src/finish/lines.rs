@@ -9,41 +9,49 @@ use super::waits::Wait;
 #[derive(Clone, Copy)]
 pub enum Line<'a> {
     Label(Label),
-    /// A wait, a hazard fix or a hint for the slot.
-    Before(&'a Inst, &'a Slot),
+    /// A wait, a hazard fix or a hint for the slot, with its immediate.
+    Before(Op, u16, &'a Slot),
     /// A slot's instruction, with the second half if it is a pair.
     Slot(&'a Slot, Option<&'a Inst>),
 }
 
 /// The waits and hazard fixes before a slot.
-pub fn stall_instructions(slot: &Slot, target: &Target, mut emit: impl FnMut(Inst)) {
+#[inline]
+pub fn stall_instructions(slot: &Slot, target: &Target, mut emit: impl FnMut(Op, u16)) {
     if slot.wait != Wait::NONE {
         slot.wait.instructions(target, &mut emit);
     }
     if slot.alu_wait != AluWait::NONE {
-        emit(Inst::immediate(Op::SWaitcntDepctr, slot.alu_wait.pack()));
+        emit(Op::SWaitcntDepctr, slot.alu_wait.pack() as u16);
     }
     if slot.nops != 0 {
-        emit(Inst::immediate(Op::SNop, i32::from(slot.nops) - 1));
+        emit(Op::SNop, u16::from(slot.nops) - 1);
     }
 }
 
-#[inline]
-pub fn for_each(slots: &[Slot], target: &Target, mut visit: impl FnMut(Line)) {
+#[inline(always)]
+pub fn for_each<E>(slots: &[Slot], target: &Target, mut visit: impl FnMut(Line) -> Result<(), E>) -> Result<(), E> {
     for (at, slot) in slots.iter().enumerate() {
         if slot.stalls() {
-            stall_instructions(slot, target, |inst| visit(Line::Before(&inst, slot)));
+            let mut result = Ok(());
+            stall_instructions(slot, target, |op, immediate| {
+                if result.is_ok() {
+                    result = visit(Line::Before(op, immediate, slot));
+                }
+            });
+            result?;
         }
         if slot.delay != 0 {
-            visit(Line::Before(&Inst::immediate(Op::SDelayAlu, slot.delay.into()), slot));
+            visit(Line::Before(Op::SDelayAlu, slot.delay, slot))?;
         }
         if slot.clause != 0 {
-            visit(Line::Before(&Inst::immediate(Op::SClause, slot.clause.into()), slot));
+            visit(Line::Before(Op::SClause, slot.clause.into(), slot))?;
         }
         match slot.role {
-            Role::Label(label) => visit(Line::Label(label)),
+            Role::Label(label) => visit(Line::Label(label))?,
             Role::DualSecond => {}
-            role => visit(Line::Slot(slot, (role == Role::DualFirst).then(|| &slots[at + 1].inst))),
+            role => visit(Line::Slot(slot, matches!(role, Role::DualFirst).then(|| &slots[at + 1].inst)))?,
         }
     }
+    Ok(())
 }

@@ -4,7 +4,7 @@ use wavelane_isa::{AluWait, Cache, Encoding, Flags, Format, Generation, Inst, Mo
 
 use super::input::{ALLOCATABLE_SGPRS, Fence, Item, Kernel, Label, Step, Switches};
 use super::launch::LaunchLayout;
-use super::pairing;
+use super::pairing::{self, Seats};
 use super::registers::{EXEC, Registers, VCC};
 use super::slot::{Code, LabelInfo, Place, Role, Slot};
 use super::waits::{Queue, Queues, Wait};
@@ -17,7 +17,7 @@ pub fn lower(kernel: &Kernel, launch: &LaunchLayout, switches: Switches, far: &[
     code.slots.clear();
     code.slots.reserve(kernel.code.len() + 16);
     code.labels.clear();
-    (code.registers, code.has_transcendental) = (Registers::EMPTY, false);
+    (code.scalars, code.vgprs, code.has_fence, code.has_transcendental) = (0, 0, false, false);
     let mut has_cmpx = false;
     for item in kernel.code {
         match item.step {
@@ -87,16 +87,20 @@ struct Lowering<'a> {
 }
 
 impl Lowering<'_> {
-    #[inline]
-    fn push(&mut self, inst: &Inst, role: Role) -> &Slot {
+    #[inline(always)]
+    fn push(&mut self, inst: &Inst, role: Role) -> &mut Slot {
+        let (reads, writes) = Registers::touched_by(inst, self.kernel.wave, &mut self.code.vgprs);
+        self.code.scalars |= reads.scalars() | writes.scalars();
+        self.code.has_transcendental |= inst.op.is(Flags::TRANSCENDENTAL);
         let slot = self.code.slots.push_mut(Slot {
-            reads: Registers::EMPTY,
-            writes: Registers::EMPTY,
+            reads,
+            writes,
             inst: *inst,
             role,
             origin: self.origin,
             format: inst.op.format(),
             short: false,
+            seats: Seats::ALL,
             drain: std::mem::take(&mut self.drain),
             wait: Wait::NONE,
             alu_wait: AluWait::NONE,
@@ -104,10 +108,7 @@ impl Lowering<'_> {
             delay: 0,
             clause: 0,
         });
-        Registers::collect(inst, self.kernel.wave, &mut slot.reads, &mut slot.writes);
-        slot.short = slot.inst.shrink(self.kernel.target) == Encoding::Short;
-        self.code.registers |= slot.reads | slot.writes;
-        self.code.has_transcendental |= inst.op.is(Flags::TRANSCENDENTAL);
+        slot.short = matches!(slot.inst.shrink(self.kernel.target), Encoding::Short);
         slot
     }
 
@@ -127,12 +128,16 @@ impl Lowering<'_> {
         if self.guards_permutes && inst.op.is(Flags::PERMUTE) {
             return self.guarded_permute(inst);
         }
+        let pairs = self.pairs;
         let slot = self.push(inst, Role::Plain);
         let sets_mode = slot.format == Format::Sopp || matches!(inst.op, Op::SSetregB32 | Op::SSetregImm32B32);
         if slot.writes.scalars() & EXEC != 0 || slot.drain != Queues::NONE || sets_mode {
             self.window = self.code.slots.len();
-        } else if pairing::is_candidate(slot) && self.pairs {
-            pairing::pair_last(&mut self.code.slots[self.window..], self.kernel.target);
+        } else if slot.short && pairs {
+            slot.seats = Seats::of(slot);
+            if slot.seats != Seats::ALL {
+                pairing::pair_last(&mut self.code.slots[self.window..], self.kernel.target);
+            }
         }
     }
 
@@ -212,6 +217,7 @@ impl Lowering<'_> {
         if within_wave || !(fence.acquire || fence.release) {
             return;
         }
+        self.code.has_fence = true;
         let target = self.kernel.target;
         let control = target.cache_control(fence.scope);
         let cache = target.cache(Op::GlobalLoadB32, fence.scope);

@@ -1,8 +1,8 @@
 //! The kernel as LLVM's machine IR, as it would stand after LLVM's own wait-count and hazard passes.
 
-use std::fmt::{self, Display, Formatter};
+use std::fmt::{self, Display, Formatter, Write};
 
-use wavelane_isa::{Encoding, Flags, Mir, Op, Text};
+use wavelane_isa::{Encoding, Flags, Inst, Mir, Op, Text};
 
 use super::Finished;
 use super::lines::{self, Line};
@@ -45,33 +45,29 @@ impl MachineIr<'_> {
     fn body(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let (target, wave, blocks) = (self.0.kernel.target, self.0.kernel.wave, self.label_blocks());
         let (mut block, mut text) = (0, String::new());
-        let mut result = Ok(());
         // LLVM reads the successors off the branches, unless the block opens with a list of them.
         let mut close = |text: &mut String, jump: Option<usize>| {
             let successors = jump.map(|to| format!("    successors: %bb.{to}\n")).unwrap_or_default();
-            result = result.and_then(|()| write!(f, "  bb.{block}:\n{successors}{text}"));
             block += 1;
-            text.clear();
+            write!(f, "  bb.{}:\n{successors}{}", block - 1, std::mem::take(text))
         };
-        lines::for_each(&self.0.code.slots, target, |line| {
-            let (inst, dual, encoding, slot) = match line {
-                Line::Label(_) => return close(&mut text, None),
-                Line::Before(inst, _) => (inst, None, Encoding::Full, None),
-                Line::Slot(slot, dual) => (&slot.inst, dual, slot.encoding(), Some(slot)),
-            };
-            let to = slot.and_then(|slot| match slot.role {
-                Role::Branch(label) => Some(blocks[label.0 as usize]),
-                _ => None,
-            });
-            let (block, jump) = if inst.op.is(Flags::BRANCH) { (to, None) } else { (None, to) };
-            text += &format!("    {}\n", Mir { text: Text { inst, dual, encoding, target, wave }, block });
-            if slot.is_some_and(ends_block) {
-                close(&mut text, jump);
+        lines::for_each(&self.0.code.slots, target, |line| match line {
+            Line::Label(_) => close(&mut text, None),
+            Line::Before(op, immediate, _) => {
+                let inst = &Inst::immediate(op, immediate.into());
+                writeln!(text, "    {}", Mir { text: inst.display(Encoding::Full, target, wave), block: None })
             }
-        });
-        if self.0.code.slots.last().is_none_or(|last| !ends_block(last)) {
-            close(&mut text, None);
-        }
-        result
+            Line::Slot(slot @ Slot { inst, role, .. }, dual) => {
+                let to = if let Role::Branch(label) = role { Some(blocks[label.0 as usize]) } else { None };
+                let (block, jump) = if inst.op.is(Flags::BRANCH) { (to, None) } else { (None, to) };
+                writeln!(
+                    text,
+                    "    {}",
+                    Mir { text: Text { inst, dual, encoding: slot.encoding(), target, wave }, block }
+                )?;
+                if ends_block(slot) { close(&mut text, jump) } else { Ok(()) }
+            }
+        })?;
+        if self.0.code.slots.last().is_some_and(ends_block) { Ok(()) } else { close(&mut text, None) }
     }
 }

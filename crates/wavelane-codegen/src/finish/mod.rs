@@ -92,8 +92,9 @@ impl Finisher {
                 break;
             }
         }
-        let vgprs = code.registers.vgpr_count().max(descriptor::launch_vgprs(kernel));
-        let sgprs = code.registers.sgpr_count().max(descriptor::launch_sgprs(kernel, &launch));
+        let vgprs = code.vgprs.max(descriptor::launch_vgprs(kernel));
+        let sgprs = (u128::BITS - (code.scalars & registers::SGPRS).leading_zeros())
+            .max(descriptor::launch_sgprs(kernel, &launch));
         let cost = Cost {
             instructions: self.layout.instructions,
             code_bytes: self.layout.code_bytes,

@@ -1,4 +1,4 @@
-//! Joins two independent VALU instructions into one VOPD, moving one of them a short way to meet the other.
+//! Joins two independent VALU instructions into one VOPD. The later one rises and the earlier one sinks until they meet.
 
 use wavelane_isa::{Generation, Inst, Op, Operand, Target};
 
@@ -6,45 +6,60 @@ use super::registers::Registers;
 use super::slot::{Role, Slot};
 
 /// How many slots back a partner may be.
-const REACH: usize = 12;
+const REACH: usize = 16;
 
-#[inline]
-pub fn is_candidate(slot: &Slot) -> bool {
-    let Slot { inst, .. } = slot;
-    let unmodified = inst.mods.dpp.is_none() && inst.op != Op::VDot2accF32F16;
-    slot.short && slot.role == Role::Plain && inst.op.dual_opcode().is_some() && unmodified
-}
+/// What an unpaired instruction would take up in a VOPD, whichever way round its sources go.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Seats(u8);
 
-/// Pairs the last slot, a candidate, with the nearest earlier one that suits it. All of `slots` may be reordered.
-pub fn pair_last(slots: &mut [Slot], target: &Target) {
-    let last = slots.len() - 1;
-    let late = &slots[last];
-    let (mut read_between, mut written_between) = (Registers::EMPTY, Registers::EMPTY);
-    let mut loads_between = false;
-    for at in (last.saturating_sub(REACH)..last).rev() {
-        let early = &slots[at];
-        if is_candidate(early) && may_share(&early.inst, &late.inst) && !early.writes.meets(&late.reads) {
-            let passes = |slot: &Slot| {
-                !slot.writes.meets(&(read_between | written_between)) && !slot.reads.meets(&written_between)
-            };
-            // Moving an instruction above a load could bring a wait with it, and so hold the load back.
-            let sinks = passes(early);
-            if (sinks || !loads_between && passes(late))
-                && let Some(halves) = arrange(early, late, target)
+impl Seats {
+    /// For an instruction that cannot be paired.
+    pub const ALL: Self = Self(7);
+
+    /// The results must be one even and one odd, and only one instruction can be the second half.
+    #[inline]
+    pub fn of(slot: &Slot) -> Self {
+        let Inst { op, defs, ref mods, .. } = slot.inst;
+        match defs[0] {
+            Operand::Vgpr(result)
+                if slot.short && op.dual_opcode().is_some() && mods.dpp.is_none() && op != Op::VDot2accF32F16 =>
             {
-                return join(&mut slots[at..], sinks, halves);
+                Self(1 << (result & 1) | u8::from(!op.leads_dual()) << 2)
             }
+            _ => Self::ALL,
         }
-        read_between |= early.reads;
-        written_between |= early.writes;
-        loads_between |= !early.format.is_valu() && !early.format.is_salu() && !early.writes.is_empty();
     }
 }
 
-#[inline]
-fn may_share(a: &Inst, b: &Inst) -> bool {
-    matches!((a.defs[0], b.defs[0]), (Operand::Vgpr(a), Operand::Vgpr(b)) if (a ^ b) & 1 == 1)
-        && (a.op.leads_dual() || b.op.leads_dual())
+/// Pairs the last slot, which has free seats, with an earlier one if any suits it. All of `slots` may be reordered.
+pub fn pair_last(slots: &mut [Slot], target: &Target) {
+    let start = slots.len().saturating_sub(REACH + 1);
+    let slots = &mut slots[start..];
+    let Some((late, before)) = slots.split_last() else { return };
+    let suits = |early: &Slot| early.seats.0 & late.seats.0 == 0 && !early.writes.meets(&late.reads);
+    let Some(first) = before.iter().position(suits) else { return };
+
+    // Rising above a load could bring a wait along, and so hold the load back.
+    let is_load = |slot: &Slot| slot.format.is_memory() && !slot.writes.is_empty();
+    let touched = late.reads | late.writes;
+    let holds_down = |slot: &Slot| slot.writes.meets(&touched) || slot.reads.meets(&late.writes) || is_load(slot);
+    let highest = before[first..].iter().rposition(holds_down).map_or(first, |at| first + at + 1);
+
+    // The earliest partner leaves the most for what follows.
+    for (at, early) in before.iter().enumerate().skip(first).filter(|(_, early)| suits(early)) {
+        let crossed = before.get(at + 1..highest).unwrap_or_default();
+        if can_sink(early, crossed)
+            && let Some(halves) = arrange(early, late, target)
+        {
+            let sinks = crossed.len();
+            return join(&mut slots[at..], sinks, halves);
+        }
+    }
+}
+
+fn can_sink(slot: &Slot, past: &[Slot]) -> bool {
+    let touched: Registers = slot.reads | slot.writes;
+    !past.iter().any(|other| other.reads.meets(&slot.writes) || other.writes.meets(&touched))
 }
 
 /// The same instruction with its VGPR source in other banks.
@@ -70,21 +85,22 @@ fn arrange(early: &Slot, late: &Slot, target: &Target) -> Option<Halves> {
         let in_order = a.op.leads_dual();
         let (first, second) = if in_order { (a, b) } else { (b, a) };
         let legal = a.dual_banks() & b.dual_banks() == 0 && first.encode_dual(second, target).is_ok();
-        (legal && (in_order || reversible)).then_some(Halves { first: *first, second: *second, in_order })
+        if legal && (in_order || reversible) { Some(Halves { first: *first, second: *second, in_order }) } else { None }
     };
     attempt(&early.inst, &late.inst)
         .or_else(|| attempt(&early.inst, &other_form(&late.inst, target)?))
         .or_else(|| attempt(&other_form(&early.inst, target)?, &late.inst))
 }
 
-/// Brings the first and the last slot together, by sinking the one or else by raising the other.
-fn join(slots: &mut [Slot], sink: bool, halves: Halves) {
+/// Brings the first and the last slot together, `at` places after the first.
+fn join(slots: &mut [Slot], at: usize, halves: Halves) {
     let last = slots.len() - 1;
     let (early, late) = (slots[0], slots[last]);
-    let at = if sink { last - 1 } else { 0 };
-    slots.copy_within(1..last, if sink { 0 } else { 2 });
-    let (reads, writes) = (early.reads | late.reads, early.writes | late.writes);
+    slots.copy_within(1..=at, 0);
+    slots.copy_within(at + 1..last, at + 2);
+    let (reads, writes, seats) = (early.reads | late.reads, early.writes | late.writes, Seats::ALL);
     let origins = if halves.in_order { [early.origin, late.origin] } else { [late.origin, early.origin] };
-    slots[at] = Slot { reads, writes, inst: halves.first, role: Role::DualFirst, origin: origins[0], ..early };
-    slots[at + 1] = Slot { inst: halves.second, role: Role::DualSecond, origin: origins[1], ..late };
+    slots[at] = Slot { reads, writes, seats, inst: halves.first, role: Role::DualFirst, origin: origins[0], ..early };
+    slots[at + 1] =
+        Slot { reads, writes, seats, inst: halves.second, role: Role::DualSecond, origin: origins[1], ..late };
 }

@@ -1,6 +1,6 @@
 //! Sets of physical registers.
 
-use std::ops::{BitAnd, BitOr, BitOrAssign, Not};
+use std::ops::{BitOr, BitOrAssign};
 
 use wavelane_isa::{Flags, Inst, Operand, Wave};
 
@@ -11,102 +11,88 @@ pub const EXEC: u128 = 3 << 126;
 /// The numbered SGPRs.
 pub const SGPRS: u128 = (1 << 106) - 1;
 
-/// Two words of scalar registers, by [`Operand::scalar_index`] and with SCC among them, then four words of VGPRs.
+/// It is exact for scalar registers. VGPRs that lie 64 apart share a bit, so two sets can seem to meet when they do not.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Registers([u64; 6]);
+pub struct Registers {
+    /// By [`Operand::scalar_index`], with SCC among them. A `u128` would pad the set.
+    scalars: [u64; 2],
+    vectors: u64,
+}
 
 impl Registers {
-    pub const EMPTY: Self = Self([0; 6]);
+    pub const EMPTY: Self = Self { scalars: [0; 2], vectors: 0 };
 
     #[inline]
     pub fn of(operand: Operand, dwords: u8) -> Self {
         let mut set = Self::EMPTY;
-        set.add(operand, dwords);
+        set.add(operand, dwords, &mut 0);
         set
     }
 
     #[inline]
     pub fn from_scalars(scalars: u128) -> Self {
-        Self([scalars as u64, (scalars >> 64) as u64, 0, 0, 0, 0])
+        Self { scalars: [scalars as u64, (scalars >> 64) as u64], vectors: 0 }
     }
 
-    #[inline]
-    fn add(&mut self, operand: Operand, dwords: u8) {
-        let first = match (operand, operand.scalar_index()) {
-            (Operand::Vgpr(number), _) => 128 + usize::from(number),
-            (_, Some(index)) => usize::from(index),
-            _ => return,
-        };
-        let (word, bit, run) = (first / 64, first % 64, (1u64 << dwords) - 1);
-        self.0[word] |= run << bit;
-        if bit + usize::from(dwords) > 64 && word < 5 {
-            self.0[word + 1] |= run >> (64 - bit);
+    /// Raises `vgprs` to the number of VGPRs that the operand needs.
+    #[inline(always)]
+    fn add(&mut self, operand: Operand, dwords: u8, vgprs: &mut u32) {
+        let run = || (1u64 << dwords) - 1;
+        if let Operand::Vgpr(number) = operand {
+            self.vectors |= run().rotate_left(number.into());
+            *vgprs = (*vgprs).max(u32::from(number) + u32::from(dwords));
+        } else if let Some(index) = operand.scalar_index() {
+            *self |= Self::from_scalars(u128::from(run()) << (index & 127));
         }
     }
 
-    /// Adds what the instruction reads and writes. A vector instruction's use of EXEC is left out.
-    #[inline]
-    pub fn collect(inst: &Inst, wave: Wave, reads: &mut Self, writes: &mut Self) {
-        let info = inst.op.info();
+    /// What the instruction reads and what it writes. A vector instruction's use of EXEC is left out.
+    #[inline(always)]
+    pub fn touched_by(inst: &Inst, wave: Wave, vgprs: &mut u32) -> (Self, Self) {
+        let (info, mut reads, mut writes) = (inst.op.info(), Self::EMPTY, Self::EMPTY);
         for at in 0..4 {
-            if inst.srcs[at] != Operand::None {
-                reads.add(inst.srcs[at], inst.src_type(at).dwords(wave));
+            if !matches!(inst.srcs[at], Operand::None) {
+                reads.add(inst.srcs[at], inst.src_type(at).dwords(wave), vgprs);
             }
         }
-        writes.add(inst.defs[0], info.defs[0].dwords(wave));
-        if inst.defs[1] != Operand::None {
-            writes.add(inst.defs[1], info.defs[1].dwords(wave));
-        }
+        writes.add(inst.defs[0], info.defs[0].dwords(wave), vgprs);
         if info.tied.is_some() || inst.mods.dpp.is_some() && inst.defs[0].is_vgpr() {
-            reads.add(inst.defs[0], info.defs[0].dwords(wave));
+            reads |= writes;
         }
-        let implicit = |flag: Flags, registers: u128| if info.flags.any(flag) { (registers >> 64) as u64 } else { 0 };
-        reads.0[1] |= implicit(Flags::READS_SCC, SCC)
-            | implicit(Flags::READS_EXEC, EXEC)
-            | implicit(Flags::READS_VCC, VCC)
-            | implicit(Flags::READS_M0, M0);
-        writes.0[1] |= implicit(Flags::WRITES_SCC, SCC) | implicit(Flags::WRITES_EXEC, EXEC);
+        if !matches!(inst.defs[1], Operand::None) {
+            writes.add(inst.defs[1], info.defs[1].dwords(wave), vgprs);
+        }
+        if info.flags.any(Flags::IMPLICIT_REGISTERS) {
+            let implicit = |flag: Flags, registers: u128| if info.flags.any(flag) { registers } else { 0 };
+            reads |= Self::from_scalars(
+                implicit(Flags::READS_SCC, SCC)
+                    | implicit(Flags::READS_EXEC, EXEC)
+                    | implicit(Flags::READS_VCC, VCC)
+                    | implicit(Flags::READS_M0, M0),
+            );
+            writes |= Self::from_scalars(implicit(Flags::WRITES_SCC, SCC) | implicit(Flags::WRITES_EXEC, EXEC));
+        }
+        (reads, writes)
     }
 
     #[inline]
     pub fn is_empty(&self) -> bool {
-        self.0.iter().fold(0, |all, word| all | word) == 0
+        *self == Self::EMPTY
     }
 
     #[inline]
     pub fn meets(&self, other: &Self) -> bool {
-        !(*self & *other).is_empty()
+        self.vectors & other.vectors | self.scalars[0] & other.scalars[0] | self.scalars[1] & other.scalars[1] != 0
     }
 
     #[inline]
     pub fn scalars(&self) -> u128 {
-        u128::from(self.0[1]) << 64 | u128::from(self.0[0])
+        u128::from(self.scalars[1]) << 64 | u128::from(self.scalars[0])
     }
 
     #[inline]
-    pub fn vectors(mut self) -> Self {
-        (self.0[0], self.0[1]) = (0, 0);
-        self
-    }
-
-    /// One more than the highest numbered SGPR.
-    pub fn sgpr_count(&self) -> u32 {
-        128 - (self.scalars() & SGPRS).leading_zeros()
-    }
-
-    /// One more than the highest VGPR.
-    pub fn vgpr_count(&self) -> u32 {
-        let words = &self.0[2..];
-        words.iter().rposition(|&word| word != 0).map_or(0, |at| 64 * (at as u32 + 1) - words[at].leading_zeros())
-    }
-}
-
-impl BitAnd for Registers {
-    type Output = Self;
-
-    #[inline]
-    fn bitand(self, other: Self) -> Self {
-        Self(std::array::from_fn(|at| self.0[at] & other.0[at]))
+    pub fn vectors(self) -> Self {
+        Self { scalars: [0; 2], ..self }
     }
 }
 
@@ -115,7 +101,7 @@ impl BitOr for Registers {
 
     #[inline]
     fn bitor(self, other: Self) -> Self {
-        Self(std::array::from_fn(|at| self.0[at] | other.0[at]))
+        Self { vectors: self.vectors | other.vectors, ..Self::from_scalars(self.scalars() | other.scalars()) }
     }
 }
 
@@ -123,14 +109,5 @@ impl BitOrAssign for Registers {
     #[inline]
     fn bitor_assign(&mut self, other: Self) {
         *self = *self | other;
-    }
-}
-
-impl Not for Registers {
-    type Output = Self;
-
-    #[inline]
-    fn not(self) -> Self {
-        Self(self.0.map(|word| !word))
     }
 }

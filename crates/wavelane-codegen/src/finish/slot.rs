@@ -3,6 +3,7 @@
 use wavelane_isa::{AluWait, Encoding, Format, Inst};
 
 use super::input::Label;
+use super::pairing::Seats;
 use super::registers::Registers;
 use super::waits::{Queues, Wait};
 
@@ -14,6 +15,7 @@ pub enum Place {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u8)]
 pub enum Role {
     Plain,
     /// Holds no instruction. Its annotations apply before the label, so only to the path that falls through.
@@ -22,7 +24,7 @@ pub enum Role {
     Branch(Label),
     /// Its literal is the distance to a place from the end of the last `s_getpc`.
     Distance(Place),
-    /// The first half of a VOPD pair. It carries the registers and annotations of both.
+    /// The first half of a VOPD pair. It carries the annotations of both, and each half the registers of both.
     DualFirst,
     DualSecond,
 }
@@ -36,6 +38,7 @@ pub struct Slot {
     pub origin: u32,
     pub format: Format,
     pub short: bool,
+    pub seats: Seats,
     /// A fence wants these queues empty before the instruction.
     pub drain: Queues,
     // What precedes the instruction, in this order.
@@ -80,7 +83,10 @@ pub struct LabelInfo {
 pub struct Code {
     pub slots: Vec<Slot>,
     pub labels: Vec<LabelInfo>,
-    /// Every register that an instruction names.
-    pub registers: Registers,
+    /// Every scalar register that an instruction names.
+    pub scalars: u128,
+    /// One more than the highest VGPR that an instruction names.
+    pub vgprs: u32,
+    pub has_fence: bool,
     pub has_transcendental: bool,
 }

@@ -3,7 +3,7 @@
 //! Each load in flight is kept with its age: the number of instructions that its counter has counted since. Waiting
 //! until at most that many are outstanding proves that it has landed. Where paths meet, the lower age holds.
 
-use wavelane_isa::{Flags, Format, Generation, Inst, Modifiers, Op, Operand, Target, Waitcnt, Wave};
+use wavelane_isa::{Flags, Format, Generation, Op, Operand, Target, Waitcnt, Wave};
 
 use super::flow::{self, State};
 use super::registers::Registers;
@@ -62,28 +62,28 @@ impl Wait {
         self.0[counter as usize] = self.0[counter as usize].min(count);
     }
 
-    pub fn instructions(self, target: &Target, mut emit: impl FnMut(Inst)) {
+    pub fn instructions(self, target: &Target, mut emit: impl FnMut(Op, u16)) {
         let [mut load, mut store, mut lds, scalar] = self.0.map(|count| (count != Self::ANY).then_some(count));
         if target.has(Op::SWaitcnt) {
             if load.is_some() || lds.is_some() {
                 let counts =
                     Waitcnt { vm: load.unwrap_or(target.counters.load), lgkm: lds.unwrap_or(target.counters.lds) };
-                emit(Inst::immediate(Op::SWaitcnt, counts.pack(target.generation)));
+                emit(Op::SWaitcnt, counts.pack(target.generation) as u16);
             }
             if let Some(count) = store {
-                emit(Inst::new(Op::SWaitcntVscnt, &[], &[Operand::Null]).with(Modifiers::offset(count.into())));
+                emit(Op::SWaitcntVscnt, count.into());
             }
             return;
         }
         for (vector, op) in [(&mut load, Op::SWaitLoadcntDscnt), (&mut store, Op::SWaitStorecntDscnt)] {
             if let (Some(high), Some(low)) = (*vector, lds) {
-                emit(Inst::immediate(op, u16::from_le_bytes([low, high]).into()));
+                emit(op, u16::from_le_bytes([low, high]));
                 (*vector, lds) = (None, None);
             }
         }
         let singles =
             [(load, Op::SWaitLoadcnt), (store, Op::SWaitStorecnt), (lds, Op::SWaitDscnt), (scalar, Op::SWaitKmcnt)];
-        singles.into_iter().filter_map(|(count, op)| Some(Inst::immediate(op, count?.into()))).for_each(emit);
+        singles.into_iter().filter_map(|(count, op)| Some((op, count?))).for_each(|(op, count)| emit(op, count.into()));
     }
 }
 
@@ -100,6 +100,11 @@ impl Load {
     fn registers(self) -> Registers {
         Registers::of(Operand::Vgpr(self.vgpr), self.dwords)
     }
+
+    fn fills(self, (operand, dwords): (Operand, u8)) -> bool {
+        let end = |first: u8, dwords: u8| u16::from(first) + u16::from(dwords);
+        matches!(operand, Operand::Vgpr(first) if u16::from(first) < end(self.vgpr, self.dwords) && u16::from(self.vgpr) < end(first, dwords))
+    }
 }
 
 #[derive(Debug, Default)]
@@ -107,15 +112,13 @@ pub struct InFlight {
     loads: Vec<Load>,
     /// The results of `loads`, and those of scalar loads, for which only a wait for zero will do.
     registers: Registers,
+    /// The queues that may hold something. Without a fence in the kernel, only the scalar one matters.
     busy: Queues,
 }
 
 impl State for InFlight {
     fn merge(&mut self, other: &Self) -> bool {
-        if other.busy == Queues::NONE {
-            return false;
-        }
-        let mut grew = other.busy.0 & !self.busy.0 != 0 || !(other.registers & !self.registers).is_empty();
+        let mut grew = other.busy.0 & !self.busy.0 != 0 || other.registers.scalars() & !self.registers.scalars() != 0;
         self.busy.0 |= other.busy.0;
         self.registers |= other.registers;
         for load in &other.loads {
@@ -142,15 +145,13 @@ impl InFlight {
         true
     }
 
-    /// Makes `wait` cover the loads into `needed`. A vector load need only be waited for if it writes `needed_early`.
-    fn demand(&self, needed: &Registers, needed_early: &Registers, wait: &mut Wait, target: &Target) {
+    /// Makes `wait` cover the loads into `needed` that `matters` confirms.
+    fn demand(&self, needed: &Registers, wait: &mut Wait, target: &Target, matters: impl Fn(Load) -> bool) {
         if needed.scalars() & self.registers.scalars() != 0 {
             wait.tighten(Queue::Scalar.counter(target), 0);
         }
-        for load in &self.loads {
-            if load.registers().meets(if load.queue == Queue::Load { needed_early } else { needed }) {
-                wait.tighten(load.queue, load.age);
-            }
+        for &load in self.loads.iter().filter(|&&load| load.registers().meets(needed) && matters(load)) {
+            wait.tighten(load.queue, load.age);
         }
     }
 
@@ -169,7 +170,7 @@ impl InFlight {
         self.registers = self.loads.iter().fold(scalars, |all, load| all | load.registers());
     }
 
-    fn issue(&mut self, slot: &Slot, target: &Target, wave: Wave) {
+    fn issue(&mut self, slot: &Slot, has_fence: bool, target: &Target, wave: Wave) {
         let inst = &slot.inst;
         let accesses = inst.op.is(Flags::LOAD.or(Flags::STORE).or(Flags::ATOMIC));
         let queue = match (slot.format, inst.op) {
@@ -180,7 +181,9 @@ impl InFlight {
             _ if inst.defs[0] == Operand::None => Queue::Store.counter(target),
             _ => Queue::Load,
         };
-        self.busy.insert(queue);
+        if has_fence || queue == Queue::Scalar {
+            self.busy.insert(queue);
+        }
         self.registers |= slot.writes;
         if accesses || queue == Queue::Lds {
             let oldest = if queue == Queue::Lds { target.counters.lds } else { target.counters.load } - 1;
@@ -194,7 +197,7 @@ impl InFlight {
     /// Waits before a loop for what the loop reads, so that the wait does not also hold up its own loads on each trip.
     fn enter_loop(&self, body: &[Slot], wait: &mut Wait, target: &Target) {
         let needed = body.iter().fold(Registers::EMPTY, |all, slot| all | slot.reads);
-        self.demand(&needed, &needed, wait, target);
+        self.demand(&needed, wait, target, |_| true);
         for queue in [Queue::Load, Queue::Lds] {
             if wait.0[queue as usize] != Wait::ANY {
                 wait.tighten(queue, 0);
@@ -210,8 +213,15 @@ pub fn insert(code: &mut Code, target: &Target, wave: Wave, at_labels: &mut Vec<
         let mut wait = slot.wait;
         let touched = slot.reads | slot.writes;
         if touched.meets(&state.registers) {
-            let follows_loads = loads_land_in_order && slot.format.is_vmem();
-            state.demand(&touched, if follows_loads { &slot.reads } else { &touched }, &mut wait, target);
+            let halves = &code.slots[at..=at + usize::from(matches!(slot.role, Role::DualFirst))];
+            let follows_loads = loads_land_in_order && slot.format.is_vmem() && slot.inst.op.info().tied.is_none();
+            state.demand(&touched, &mut wait, target, |load| {
+                let may_overwrite = follows_loads && load.queue == Queue::Load;
+                halves.iter().any(|Slot { inst, .. }| {
+                    inst.reads(wave).any(|source| load.fills(source))
+                        || !may_overwrite && inst.writes(wave).any(|result| load.fills(result))
+                })
+            });
         }
         if let Role::Label(label) = slot.role
             && let Some(body) = code.slots.get(at..=code.labels[label.0 as usize].last_branch as usize)
@@ -228,8 +238,8 @@ pub fn insert(code: &mut Code, target: &Target, wave: Wave, at_labels: &mut Vec<
             code.slots[at].wait = wait;
         }
         let slot = &code.slots[at];
-        if matches!(slot.format, Format::Smem | Format::Ds) || slot.format.is_vmem() {
-            state.issue(slot, target, wave);
+        if slot.format.is_memory() {
+            state.issue(slot, code.has_fence, target, wave);
         }
     });
 }

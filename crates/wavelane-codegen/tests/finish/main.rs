@@ -1,8 +1,10 @@
 mod branches;
+mod corpus;
 mod fences;
 mod hazards;
 mod kit;
 mod llvm;
 mod object;
+mod pairing;
 mod random;
 mod waits;

@@ -1,0 +1,90 @@
+//! LLVM's passes add nothing to real kernels.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::LazyLock;
+
+use wavelane_codegen::finish::Switches;
+use wavelane_codegen::{Backend, Options};
+use wavelane_ir::Frontend;
+use wavelane_isa::Op;
+use wavelane_spirv::Module;
+
+use crate::kit::{Machine, machine};
+use crate::llvm;
+
+/// The corpus's kernels that use only buffers, and the golden ones in their two forms. The rest are refused.
+const KERNELS: usize = 519 + 2 * 133;
+
+fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path())
+}
+
+/// Each module's name and bytes.
+static MODULES: LazyLock<Vec<(String, Vec<u8>)>> = LazyLock::new(|| {
+    let (shared, corpus) =
+        (Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../shared"), tempfile::tempdir().unwrap());
+    let archive = shared.join("outside/corpus.tar.xz");
+    assert!(Command::new("tar").arg("-xf").arg(archive).current_dir(&corpus).status().unwrap().success());
+    let origins = entries(corpus.path()).filter(|path| path.is_dir());
+    let kernels =
+        origins.flat_map(|origin| entries(&origin)).filter(|path| path.to_string_lossy().ends_with(".comp.spv"));
+    let paths = entries(&shared.join("golden/modules")).chain(kernels);
+    paths.map(|path| (path.display().to_string(), fs::read(path).unwrap())).collect()
+});
+
+/// The name and the MIR of each different kernel.
+fn listings((target, wave): Machine) -> (Vec<String>, Vec<String>) {
+    let (mut frontend, mut backend) = (Frontend::default(), Backend::default());
+    let import = wavelane_ir::Options {
+        wave_size: wave.lanes(),
+        mixed_sign_dot: target.has(Op::VDot4I32Iu8),
+        ..Default::default()
+    };
+    let options = Options { target, force_spills: false, switches: Switches::default() };
+    let compile = |(name, bytes): &(String, Vec<u8>)| {
+        let kernel = frontend.lower(&Module::parse(bytes).unwrap(), &import).ok()?;
+        Some((name.clone(), backend.compile(kernel, &options).unwrap_or_else(|error| panic!("{name}: {error}")).mir()))
+    };
+    let mut all: Vec<_> = MODULES.iter().filter_map(compile).collect();
+    assert!(all.len() >= KERNELS, "only {} kernels compiled", all.len());
+    all.sort_by(|a, b| a.1.cmp(&b.1));
+    all.dedup_by(|a, b| a.1 == b.1);
+    all.into_iter().unzip()
+}
+
+fn check(machine: Machine) {
+    let (names, files) = listings(machine);
+    llvm::assert_nothing_added(&files, &names, machine);
+
+    // A kernel's first wait is for its arguments, so it cannot be spared.
+    let file = files
+        .iter()
+        .filter(|file| file.contains("S_LOAD_") && file.contains("GLOBAL_STORE"))
+        .min_by_key(|file| file.len())
+        .unwrap();
+    let wait =
+        file.split_inclusive('\n').find(|line| line.contains("S_WAITCNT ") || line.contains("S_WAIT_KMCNT")).unwrap();
+    assert!(llvm::additions(&[file.replacen(wait, "", 1)], machine)[0].is_some(), "LLVM did not miss {wait}");
+}
+
+macro_rules! checks {
+    ($($test:ident: $target:literal $lanes:literal,)*) => {$(
+        #[test]
+        #[ignore = "needs llc-22 and ../shared"]
+        fn $test() {
+            check(machine($target, $lanes));
+        }
+    )*};
+}
+
+checks! {
+    gfx942: "gfx942" 64,
+    gfx1030_wave32: "gfx1030" 32,
+    gfx1030_wave64: "gfx1030" 64,
+    gfx1100_wave32: "gfx1100" 32,
+    gfx1100_wave64: "gfx1100" 64,
+    gfx1201_wave32: "gfx1201" 32,
+    gfx1201_wave64: "gfx1201" 64,
+}
