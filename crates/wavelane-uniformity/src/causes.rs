@@ -1,5 +1,7 @@
 //! Explains a divergent verdict by the chain of causes that leads back to a source.
 
+use std::fmt::{self, Debug, Formatter};
+
 use crate::tables::NONE;
 use crate::values::Verdict;
 use crate::{Context, Cycle, Id, Uniformity};
@@ -35,6 +37,25 @@ impl<C: Context> Clone for Cause<C> {
 }
 
 impl<C: Context> Copy for Cause<C> {}
+
+/// Gives ids by their indices, so that they need not implement `Debug`.
+impl<C: Context> Debug for Cause<C> {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        let (name, ids): (_, &[usize]) = match *self {
+            Self::Source { value } => ("Source", &[value.index()]),
+            Self::Terminator { branch } => ("Terminator", &[branch.index()]),
+            Self::Unknown { value } => ("Unknown", &[value.index()]),
+            Self::Operand { user, operand } => ("Operand", &[user.index(), operand.index()]),
+            Self::Join { phi, branch } => ("Join", &[phi.index(), branch.index()]),
+            Self::Temporal { user, operand, branch, .. } => {
+                ("Temporal", &[user.index(), operand.index(), branch.index()])
+            }
+            Self::Irreducible { inst, branch, .. } => ("Irreducible", &[inst.index(), branch.index()]),
+            Self::Unmerged { inst, branch } => ("Unmerged", &[inst.index(), branch.index()]),
+        };
+        write!(f, "{name}{ids:?}")
+    }
+}
 
 impl<C: Context> Uniformity<C> {
     /// Why `value` is divergent at its definition, nearest cause first. Empty if it is uniform.

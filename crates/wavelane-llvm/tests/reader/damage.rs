@@ -1,9 +1,11 @@
-//! Damaged files must give verdicts or an error, never a panic. `WAVELANE_SEEDS` sets how many are tried.
+//! Damaged files must give verdicts or an error, never a panic.
+//!
+//! `WAVELANE_SEEDS` sets how many are tried, and `WAVELANE_FIRST_SEED` where they start.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use wavelane_llvm::{explain, read};
-use wavelane_uniformity::{Cause, Uniformity};
+use wavelane_uniformity::{Cause, Context, Uniformity};
 
 use crate::{SAMPLES, options};
 
@@ -65,19 +67,20 @@ fn exercise(text: &str) -> bool {
         for last in function.values().filter_map(|value| uniformity.causes(value).pop()) {
             let is_reachable = |block| uniformity.dominators().is_reachable(block);
             let ends_at_source = matches!(last, Cause::Source { .. } | Cause::Terminator { .. });
-            assert!(ends_at_source || !wavelane_uniformity::Context::blocks(function).all(is_reachable));
+            assert!(ends_at_source || !function.blocks().all(is_reachable));
         }
     }
     true
 }
 
 pub fn survives_damage(texts: &[&str]) {
-    let count = std::env::var("WAVELANE_SEEDS").map_or(600, |count| count.parse().unwrap());
+    let setting = |name, default: u64| std::env::var(name).map_or(default, |text| text.parse().unwrap());
+    let (first, count) = (setting("WAVELANE_FIRST_SEED", 0), setting("WAVELANE_SEEDS", 600));
     let is_accepted = |&seed: &u64| {
         let text = damage(texts[seed as usize % texts.len()], seed);
         std::panic::catch_unwind(|| exercise(&text)).unwrap_or_else(|_| panic!("seed {seed}:\n{text}"))
     };
-    let accepted = (0..count).filter(is_accepted).count() as u64;
+    let accepted = (first..first + count).filter(is_accepted).count() as u64;
     assert!((count / 10..count * 9 / 10).contains(&accepted), "{accepted} of {count} were accepted");
 }
 

@@ -64,7 +64,7 @@ fn forgotten_and_new_things_are_divergent() {
     uniformity.forget_value(total);
     uniformity.forget_value(9999);
     assert!(uniformity.is_divergent_at_def(total) && uniformity.is_divergent_at_use(&program, (user, 0)));
-    assert!(matches!(uniformity.causes(total)[..], [Cause::Unknown { .. }]));
+    assert_eq!(format!("{:?}", uniformity.causes(total)), "[Unknown[3]]");
 }
 
 #[test]
