@@ -59,6 +59,10 @@ impl<'a> Function<'a> {
         &self.block_names[block as usize]
     }
 
+    pub fn block_of(&self, inst: u32) -> u32 {
+        self.blocks.partition_point(|block| block.insts.end <= inst) as u32
+    }
+
     #[inline]
     fn pooled(&self, range: &Range<u32>) -> impl Iterator<Item = u32> + use<'_> {
         self.pool[range.start as usize..range.end as usize].iter().copied()
@@ -80,27 +84,33 @@ impl<'a> Context for Function<'a> {
         0..self.blocks.len() as u32
     }
 
+    #[inline]
     fn successors(&self, block: u32) -> impl Iterator<Item = u32> {
         self.pooled(&self.blocks[block as usize].successors)
     }
 
+    #[inline]
     fn instructions(&self, block: u32) -> impl Iterator<Item = u32> {
         self.blocks[block as usize].insts.clone()
     }
 
+    #[inline]
     fn results(&self, inst: u32) -> impl Iterator<Item = u32> {
         self.insts[inst as usize].result.into_iter()
     }
 
+    #[inline]
     fn operands(&self, inst: u32) -> impl Iterator<Item = u32> {
         self.pooled(&self.insts[inst as usize].operands)
     }
 
+    #[inline]
     fn incoming(&self, phi: u32) -> impl Iterator<Item = u32> {
         let Range { start, end } = self.insts[phi as usize].operands;
         self.pooled(&(end..end + (end - start)))
     }
 
+    #[inline]
     fn rule(&self, inst: u32) -> Rule {
         match self.insts[inst as usize].behaviour {
             Behaviour::Follows(rule) => rule,

@@ -55,7 +55,7 @@ fn json_has_one_object_a_function() {
     let [count, helper] = &rows[..] else { panic!("{rows:?}") };
     assert_eq!(count["divergent_values"], json!(["tid", "again", "last"]));
     assert_eq!(count["divergent_terminators"], json!(["loop"]));
-    assert_eq!(count["temporal"], json!([{"value": "i", "use": "%last = mul i32 %i, %n", "cycle": "loop"}]));
+    assert_eq!(count["temporal"], json!([{"value": "i", "user": "last", "block": "exit", "cycle": "loop"}]));
     assert!(count["analysis_us"].is_number());
     assert_eq!((&helper["function"], &helper["divergent_values"]), (&json!("helper"), &json!(["x"])));
 }

@@ -6,7 +6,7 @@ use std::time::Instant;
 
 use serde_json::{Value, json};
 use wavelane_llvm::{Error, Function, Options};
-use wavelane_uniformity::{Context, Names, Uniformity};
+use wavelane_uniformity::{Context, Uniformity};
 
 use crate::console;
 use crate::files::is_standard_stream;
@@ -76,7 +76,8 @@ fn object(function: &Function) -> Value {
     let temporal = uniformity.temporal_divergence(function).into_iter().map(|item| {
         json!({
             "value": function.bare_name(item.value),
-            "use": function.inst_text(item.at.0).to_string(),
+            "user": function.results(item.at.0).next().map(|user| function.bare_name(user)),
+            "block": function.label(function.block_of(item.at.0)),
             "cycle": function.label(uniformity.cycles().header(item.cycle)),
         })
     });
