@@ -19,6 +19,8 @@ pub(super) struct Launch<'a> {
     pub push_constant_bytes: u32,
     pub push_constant_offset: u32,
     pub uses_workgroup_count: bool,
+    /// Whether a variable pointer may lead to coherent memory.
+    pub has_coherent_buffer: bool,
     pub workgroup_count_offset: u32,
     /// Each constant in the constant data, with its type and its offset.
     pub tables: Vec<(Id, TypeId, u32)>,
@@ -141,13 +143,9 @@ impl<'a> Import<'a> {
             let binding = self.state.bindings[index];
             let variable = self.module.inst_at(binding.variable);
             self.set_origin(binding.variable);
-            let is_coherent = |decoration: wavelane_spirv::raw::Decoration<'_>| {
-                matches!(decoration.kind, Some(Decoration::Coherent | Decoration::Volatile))
-            };
-            let coherence = match binding.written || binding.aliased && alias_written {
-                _ if self.module.decorations(variable.id()).any(is_coherent) => Coherence::Device,
-                true => Coherence::Plain,
-                false => Coherence::Constant,
+            let coherence = match self.stated_coherence(variable) {
+                Coherence::Plain if !(binding.written || binding.aliased && alias_written) => Coherence::Constant,
+                stated => stated,
             };
             let root = if binding.is_array {
                 Root::Buffers(index as u32)
@@ -155,6 +153,7 @@ impl<'a> Import<'a> {
                 self.buffer(index as u32, self.emit.word(0))
             };
             let pointer = Pointer { coherence, ..self.pointer_to_variable(variable, root)? };
+            self.launch.has_coherent_buffer |= coherence == Coherence::Device || self.ty(pointer.pointee).coherent;
             let entry = self.state.values.add_pointer(pointer);
             self.state.values.set_global(variable.id(), entry);
         }

@@ -55,9 +55,10 @@ impl<'a> Import<'a> {
     fn load_scalars(&mut self, pointer: Pointer, qualifiers: Qualifiers) -> Result<Object> {
         let leaves = self.leaves(pointer.pointee, pointer.layout)?;
         let (object, imm) = (self.new_object(pointer.pointee), pointer.imm as u32);
-        let is_constant_argument = pointer.offset.is_none()
-            && (0..=i64::from(self.launch.push_constant_bytes) - i64::from(self.ty(pointer.pointee).bytes))
-                .contains(&pointer.imm);
+        let is_in_push_constants = |leaf: &Leaf| {
+            u64::from(imm) + u64::from(leaf.offset) + u64::from(leaf.scalar.bytes())
+                <= self.launch.push_constant_bytes.into()
+        };
         match pointer.root {
             Root::BuiltIn(built_in) => {
                 for (index, leaf) in (imm..).zip(&leaves) {
@@ -79,9 +80,9 @@ impl<'a> Import<'a> {
                     self.push(stored.stored_as(leaf.scalar).value);
                 }
             }
-            Root::PushConstants if is_constant_argument => {
+            Root::PushConstants if pointer.offset.is_none() && leaves.iter().all(is_in_push_constants) => {
                 for leaf in &leaves {
-                    let byte = (self.launch.push_constant_offset + imm).wrapping_add(leaf.offset);
+                    let byte = self.launch.push_constant_offset + imm + leaf.offset;
                     self.push(self.argument(byte, leaf.scalar).value);
                 }
             }
@@ -161,12 +162,9 @@ impl<'a> Import<'a> {
         mut visit: impl FnMut(&mut Self, Access, Address, usize, &[Leaf]),
     ) -> Result {
         let (space, address) = self.address(pointer)?;
-        let coherence = match pointer.coherence {
-            _ if qualifiers.volatile => Coherence::Device,
-            _ if space == Space::Shared => Coherence::Plain,
-            _ if qualifiers.coherent => Coherence::Device,
-            coherence => coherence,
-        };
+        let must_happen =
+            qualifiers.volatile || qualifiers.coherent && space == Space::Global || self.ty(pointer.pointee).coherent;
+        let coherence = if must_happen { Coherence::Device } else { pointer.coherence };
         let (object_align, mut first) = (pointer.alignment().max(qualifiers.align), 0);
         while let Some(&Leaf { offset, scalar }) = leaves.get(first) {
             // Vulkan aligns every scalar to its size.

@@ -105,7 +105,9 @@ impl<'a> Import<'a> {
         let (address, pointee) = (self.scalars(object)[0], self.pointee(object.ty)?);
         match class {
             StorageClass::PhysicalStorageBuffer | StorageClass::StorageBuffer => {
-                Ok(Pointer::new(object.ty, pointee, Root::Address(address)))
+                let is_coherent = class == StorageClass::StorageBuffer && self.launch.has_coherent_buffer;
+                let coherence = if is_coherent { Coherence::Device } else { Coherence::Plain };
+                Ok(Pointer { coherence, ..Pointer::new(object.ty, pointee, Root::Address(address)) })
             }
             StorageClass::Workgroup => {
                 Ok(Pointer { offset: Some(address), align: 1, ..Pointer::new(object.ty, pointee, Root::Shared) })

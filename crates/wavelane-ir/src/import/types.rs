@@ -101,6 +101,8 @@ pub(super) struct Type {
     pub bytes: u32,
     pub align: u8,
     pub depth: u8,
+    /// Whether any member within it is coherent or volatile.
+    pub coherent: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -162,7 +164,8 @@ impl std::ops::Index<TypeId> for Types {
     }
 }
 
-const VOID: Type = Type { kind: Kind::Void, scalar: None, count: 0, parts: 1, bytes: 0, align: 1, depth: 0 };
+const VOID: Type =
+    Type { kind: Kind::Void, scalar: None, count: 0, parts: 1, bytes: 0, align: 1, depth: 0, coherent: false };
 
 impl Type {
     fn of_scalar(kind: Kind, scalar: Scalar) -> Type {
@@ -326,6 +329,7 @@ impl Import<'_> {
             bytes: bytes.try_into().map_err(|_| self.type_too_large())?,
             align: element.align,
             depth: self.depth_round(element)?,
+            coherent: element.coherent,
         })
     }
 
@@ -365,6 +369,7 @@ impl Import<'_> {
             whole.count = whole.count.saturating_add(part.count);
             whole.parts = whole.parts.saturating_add(part.parts);
             whole.align = whole.align.max(part.align);
+            whole.coherent |= member.coherent || part.coherent;
             whole.depth = whole.depth.max(self.depth_round(&part)?);
             self.state.types.members[index] = member;
         }

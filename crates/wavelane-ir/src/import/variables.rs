@@ -58,9 +58,6 @@ impl<'a> Import<'a> {
                 },
                 StorageClass::Input => self.input_variable(variable)?,
                 StorageClass::Private => self.local_variable(variable)?,
-                StorageClass::Workgroup if self.is_overlaid(variable)? => {
-                    self.pointer_to_variable(variable, Root::Shared)?
-                }
                 StorageClass::Workgroup if initialiser(variable).is_some() => self.shared_variable(variable)?,
                 _ => continue,
             };
@@ -87,6 +84,15 @@ impl<'a> Import<'a> {
         Ok(Pointer::new(self.type_id(variable.ty())?, self.variable_type(variable)?, root))
     }
 
+    pub(super) fn stated_coherence(&self, variable: Inst<'_>) -> Coherence {
+        let mut kinds = self.module.decorations(variable.id()).map(|decoration| decoration.kind);
+        if kinds.any(|kind| matches!(kind, Some(Decoration::Coherent | Decoration::Volatile))) {
+            Coherence::Device
+        } else {
+            Coherence::Plain
+        }
+    }
+
     /// Whether a shared variable is a block with an explicit layout. All such blocks start at the same address.
     fn is_overlaid(&self, variable: Inst<'_>) -> Result<bool> {
         Ok(matches!(self.ty(self.variable_type(variable)?).kind, Kind::Struct { id, .. }
@@ -106,7 +112,8 @@ impl<'a> Import<'a> {
 
     fn shared_variable(&mut self, variable: Inst<'_>) -> Result<Pointer> {
         let pointer = self.pointer_to_variable(variable, Root::Shared)?;
-        Ok(Pointer { imm: self.allocate_shared(self.ty(pointer.pointee).bytes)?.into(), ..pointer })
+        let imm = if self.is_overlaid(variable)? { 0 } else { self.allocate_shared(self.ty(pointer.pointee).bytes)? };
+        Ok(Pointer { imm: imm.into(), coherence: self.stated_coherence(variable), ..pointer })
     }
 
     fn allocate_shared(&mut self, bytes: u32) -> Result<u32> {
