@@ -2,6 +2,7 @@
 
 #![expect(clippy::print_stdout, reason = "a sweep reports its counts")]
 
+mod assembly;
 mod case;
 mod corpus;
 mod families;
@@ -11,6 +12,7 @@ mod golden;
 mod inputs;
 mod llama;
 mod mixed;
+mod precision;
 mod random_kernels;
 mod settings;
 mod subgroups;

@@ -1,6 +1,7 @@
 //! What the importer accepts, refuses and lays out. The differential tests judge what its kernels compute.
 
 mod arguments;
+mod damage;
 mod limits;
 mod refusals;
 
