@@ -134,7 +134,7 @@ impl Inst {
         let operands = [self.srcs[0], self.srcs[1], self.srcs[2], self.defs[0]];
         let types = [info.srcs[0], info.srcs[1], info.srcs[2], info.defs[0]];
         (0..4).all(|at| match operands[at] {
-            Operand::Vgpr(number) if types[at].is_16_bit() => number < 128,
+            Operand::Vgpr(number) if types[at].is_16_bit() => number < 128 && (target.true16 || self.mods.op_sel == 0),
             _ => self.mods.op_sel >> at & 1 == 0,
         })
     }

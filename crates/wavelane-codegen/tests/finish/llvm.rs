@@ -3,6 +3,8 @@
 use std::io::Write;
 use std::process::Command;
 
+use wavelane_isa::AluWait;
+
 use crate::kit::Machine;
 
 /// Runs the tool on a file that holds `input`, and gives its output. It must succeed with no complaint.
@@ -57,7 +59,7 @@ fn guarded<'a>(lines: &[&'a str]) -> Vec<Guarded<'a>> {
     for (line, &text) in lines.iter().enumerate() {
         let name = text.split_once(" = ").map_or(text, |(_, rest)| rest).split(' ').next().unwrap();
         match text.strip_prefix("S_WAITCNT_DEPCTR ") {
-            Some(immediate) => next.alu_waits |= !immediate.parse::<u16>().unwrap(),
+            Some(immediate) => next.alu_waits |= !immediate.parse::<u16>().unwrap() & AluWait::NONE.pack() as u16,
             // LLVM may free the VGPRs before the last stores land. That only lets the next wave start sooner.
             None if text.starts_with("S_SENDMSG 3") => _ = next.stalls.pop_if(|last| *last == "S_NOP 0"),
             None if name.starts_with("S_WAIT") || name == "S_NOP" => next.stalls.push(text),
@@ -68,11 +70,11 @@ fn guarded<'a>(lines: &[&'a str]) -> Vec<Guarded<'a>> {
 }
 
 fn first_addition(our_lines: &[&str], their_lines: &[&str]) -> Option<String> {
-    // LLVM repeats an ALU wait that we have already, or moves one of ours further down.
-    let mut moved = 0;
+    // Where we have an ALU wait, LLVM may repeat it, and merge earlier ones into its copy.
+    let mut earlier = 0;
     let differs = |(ours, theirs): &(Guarded, Guarded)| {
-        let added = theirs.alu_waits & !(ours.alu_waits | moved);
-        moved = (moved | ours.alu_waits) & !theirs.alu_waits;
+        earlier |= ours.alu_waits;
+        let added = theirs.alu_waits & !if ours.alu_waits == 0 { 0 } else { earlier };
         (ours.name, &ours.stalls) != (theirs.name, &theirs.stalls) || added != 0
     };
     let (ours, theirs) = guarded(our_lines).into_iter().zip(guarded(their_lines)).find(differs)?;

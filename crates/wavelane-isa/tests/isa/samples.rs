@@ -105,6 +105,13 @@ fn alu_variants(base: Inst, target: &Target) -> Vec<Inst> {
     if !info.format.is_valu() {
         return all;
     }
+    if matches!(op, Op::VFmaF32 | Op::VFmaF16) {
+        let in_place = all
+            .iter()
+            .filter(|inst| inst.srcs[2] == base.srcs[2])
+            .map(|&inst| changed(inst, |inst| inst.srcs[2] = inst.defs[0]));
+        all.extend(in_place.collect::<Vec<_>>());
+    }
     if info.defs[0].is_16_bit() && info.tied.is_none() {
         all.push(changed(base, |inst| inst.mods.op_sel = 8));
     }
@@ -185,6 +192,12 @@ pub fn forms(op: Op, target: &Target, wave: Wave) -> Vec<Sample> {
     for inst in variants {
         let mut short = inst;
         let encoding = short.shrink(target);
+        let was_legal = inst.encode(Encoding::Full, target, wave).is_ok();
+        assert!(
+            !was_legal || short.encode(encoding, target, wave).is_ok(),
+            "{}: shrinking broke {inst:?}",
+            target.name
+        );
         for (inst, encoding) in [(inst, Encoding::Full), (short, encoding)] {
             samples.extend(inst.encode(encoding, target, wave).map(|words| Sample {
                 inst,
