@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use wavelane_ir::{Space, Value};
+use wavelane_ir::{Op as IrOp, Space, Value};
 use wavelane_isa::{Format, Modifiers, Op};
 
 use super::Selector;
@@ -30,6 +30,10 @@ fn split(constant: i64, fitting: &RangeInclusive<i32>) -> (i64, i32) {
     let fits = i32::try_from(constant).is_ok_and(|constant| fitting.contains(&constant));
     let low = if fits { constant } else { constant & i64::from(*fitting.end()) };
     (constant - low, low as i32)
+}
+
+fn wide_constant(constant: i64) -> [Operand; 2] {
+    [constant as u32, (constant >> 32) as u32].map(Operand::constant)
 }
 
 impl Selector<'_> {
@@ -71,22 +75,36 @@ impl Selector<'_> {
         let base = [self.word(pointer, 0), self.word(pointer, 1)];
         let (offset, constant) = self.offset_of(access, 1);
         let (excess, immediate) = split(constant + i64::from(skip), fitting);
-        if u32::try_from(excess).is_ok() {
+        // An offset taken from a 64-bit pointer may be too large to add to.
+        if u32::try_from(excess).is_ok() && (offset.is_none() || !self.kernel.inst(access).exact) {
             return (base, self.plus(offset, excess), immediate);
         }
-        let excess = [excess as u32, (excess >> 32) as u32].map(Operand::constant);
-        (self.wide_plus(base, excess), self.plus(offset, 0), immediate)
+        (self.wide_plus(base, wide_constant(excess)), self.plus(offset, 0), immediate)
     }
 
     /// A scalar load of the part of an access from byte `skip`.
     pub(super) fn scalar_load(&mut self, access: Value, skip: u8, op: Op, result: Operand) -> Inst {
-        let (base, offset, immediate) = self.global_parts(access, &self.target.scalar_offsets, skip);
+        let (mut base, mut offset, mut immediate) = self.global_parts(access, &self.target.scalar_offsets, skip);
+        // The hardware drops the two low bits of each part, not of their sum. A buffer starts aligned; a pointer may not.
+        let inst = self.kernel.inst(access);
+        if immediate % 4 != 0 || (inst.exact && !self.is_multiple_of_four(inst.args[1])) {
+            base = self.wide_plus(base, [offset, Operand::ZERO]);
+            base = self.wide_plus(base, wide_constant(immediate.into()));
+            (offset, immediate) = (Operand::ZERO, 0);
+        }
         let base = self.gather(&base, Class::Scalar);
-        // The hardware drops the two low bits of each part, not of their sum.
-        let (offset, immediate) =
-            if immediate % 4 == 0 { (offset, immediate) } else { (self.plus(Some(offset), immediate.into()), 0) };
         let offset = if offset == Operand::ZERO { Operand::NONE } else { self.in_sgprs(offset) };
         Inst::new(op, result, [base, offset]).with(Modifiers::offset(immediate))
+    }
+
+    fn is_multiple_of_four(&self, value: Value) -> bool {
+        let inst = self.kernel.inst(value);
+        match (inst.op, self.kernel.constant(inst.args[1])) {
+            (IrOp::Const, _) => inst.imm.is_multiple_of(4),
+            (IrOp::Shl, Some(amount)) => amount % 32 >= 2,
+            (IrOp::Mul, Some(factor)) => factor.is_multiple_of(4),
+            _ => false,
+        }
     }
 
     pub(super) fn address(&mut self, access: Value, space: Space) -> Address {
