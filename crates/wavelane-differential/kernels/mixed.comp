@@ -1,5 +1,6 @@
 #version 460
 // The frame of the mixed random kernels. The generator fills in the workgroup's size and the statements.
+#extension GL_EXT_buffer_reference : require
 #extension GL_EXT_control_flow_attributes : require
 #extension GL_EXT_integer_dot_product : require
 #extension GL_EXT_maximal_reconvergence : require
@@ -24,9 +25,13 @@
 struct Cell { uint8_t m8[8]; uint16_t m16[8]; uint32_t m32[8]; uint64_t m64[8]; uvec4 quad; };
 layout(binding = 0) readonly buffer Input { Cell inputs[24]; uint words[]; };
 layout(binding = 1) buffer Output { uint32_t total32[8]; uint64_t total64[8]; Cell cells[]; };
+layout(buffer_reference, buffer_reference_align = 4) readonly buffer Far { uint at[]; };
+layout(push_constant) uniform Push { uint64_t address; uint pushed[8]; };
 shared Cell tiles[SIZE];
 const uint table[8] = uint[](7u, 1u, 0x80000000u, 255u, 65536u, 3u, 0xffffffffu, 12345u);
 Cell own;
+uint few[4] = uint[](1u, 2u, 3u, 4u);
+u16vec4 parts = u16vec4(5);
 
 // Those with a `u` are given only uniform values, so that any divergence in them comes from control flow.
 uint8_t v8, u8;
@@ -63,5 +68,5 @@ void main() [[maximally_reconverges]] {
         uint8_t[](v8, u8, uint8_t(vb), uint8_t(wb), uint8_t(ub), uint8_t(0), uint8_t(0), uint8_t(0)),
         uint16_t[](v16, u16, uint16_t(int(vf16)), uint16_t(int(uf16)), 0us, 0us, 0us, 0us),
         uint[](v32, w32, u32, t32, int(vf32), int(uf32), int(vf64), int(uf64)),
-        uint64_t[](v64, u64, 0ul, 0ul, 0ul, 0ul, 0ul, 0ul), uvec4(0));
+        uint64_t[](v64, u64, pack64(parts), 0ul, 0ul, 0ul, 0ul, 0ul), uvec4(few[0], few[1], few[2], few[3]));
 }

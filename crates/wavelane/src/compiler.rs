@@ -94,7 +94,12 @@ fn generate<'a>(
     options: &Options,
 ) -> Result<Finished<'a>, Error> {
     let Switches { force_spills, finish: switches, .. } = options.switches;
-    backend.compile(kernel, &wavelane_codegen::Options { target, force_spills, switches }).map_err(Error::shader)
+    backend.compile(kernel, &wavelane_codegen::Options { target, force_spills, switches }).map_err(|error| {
+        Error::new(
+            if matches!(error, wavelane_codegen::Error::Bug(_)) { ErrorKind::Bug } else { ErrorKind::Shader },
+            error,
+        )
+    })
 }
 
 /// A compiled kernel.

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use wavelane_emu::{Class, CodeObject, Launch, Memory};
+use wavelane_emu::{Cause, Class, CodeObject, Launch, Memory};
 
 use crate::arguments::Placement;
 use crate::{Dispatch, Error, ErrorKind, Kernel};
@@ -67,12 +67,16 @@ impl Placement for Emulated {
     }
 }
 
+fn bug(cause: impl std::fmt::Display) -> Error {
+    Error::new(ErrorKind::Bug, format_args!("a bug in Wavelane: {cause}"))
+}
+
 impl Kernel {
     /// Executes the code object's bytes on a strict emulator, which faults wherever hardware would quietly go wrong.
     ///
     /// After a fault, the buffers hold what had been stored until then.
     pub fn emulate(&self, dispatch: &mut Dispatch) -> Result<Profile, Error> {
-        let object = CodeObject::parse(self.code_object()).map_err(Error::shader)?;
+        let object = CodeObject::parse(self.code_object()).map_err(bug)?;
         let mut device = Emulated { memory: Memory::new(), next: dispatch.buffers.len() };
         let arguments = self.argument_layout().fill(dispatch, &mut device)?;
         for (position, (binding, bytes)) in dispatch.buffers().enumerate() {
@@ -90,7 +94,12 @@ impl Kernel {
         match outcome {
             Ok(profile) => Ok(self.summarise(&profile)),
             Err(wavelane_emu::Error::Fault(fault)) => {
-                Err(Error::new(ErrorKind::Fault, &fault).at(self.origin(fault.offset)))
+                let is_ours = matches!(
+                    fault.cause,
+                    Cause::MissingWait | Cause::Hazard | Cause::Disputed | Cause::IllegalInstruction
+                );
+                let error = if is_ours { bug(&fault) } else { Error::new(ErrorKind::Fault, &fault) };
+                Err(error.at(self.origin(fault.offset)))
             }
             Err(error) => Err(Error::dispatch(error)),
         }

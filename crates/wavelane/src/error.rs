@@ -22,6 +22,8 @@ pub enum ErrorKind {
     Dispatch,
     /// The kernel started, and did something that it must not.
     Fault,
+    /// Wavelane caught a mistake of its own, such as a missing wait in the code that it made.
+    Bug,
     /// There is no HIP runtime or no GPU, or a call to HIP failed.
     Device,
 }

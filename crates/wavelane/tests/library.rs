@@ -65,3 +65,11 @@ fn a_dispatch_carries_its_inputs_and_results() {
     assert_eq!(kernel.emulate(dispatch.bind(Binding::new(1, 0), vec![0; 16])).unwrap().waves, 1);
     assert_eq!(dispatch.buffer(Binding::new(1, 0)).unwrap(), [3, 6, 9, 12].map(u32::to_le_bytes).concat());
 }
+
+#[test]
+fn a_mistake_in_our_code_is_not_blamed_on_the_kernel() {
+    let mut options = Options::default();
+    options.switches.finish.omit_waits = true;
+    let kernel = Compiler::new().compile(&spirv(PRIMES), &options).unwrap();
+    assert_eq!(kernel.emulate(Dispatch::new([1, 1, 1]).bind(0, vec![0; 8])).unwrap_err().kind(), ErrorKind::Bug);
+}

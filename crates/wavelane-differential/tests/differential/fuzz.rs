@@ -1,4 +1,5 @@
-//! Damaged modules, from the reader through to the code object. Any answer will do, but a panic or a hang will not.
+//! Damaged modules, from the reader through to the code object. Any refusal will do, but not a panic, a hang or
+//! code that breaks the machine's rules.
 
 use std::fs;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -64,10 +65,11 @@ fn survive(case: &Case, options: &Options) -> Result<bool, String> {
     let mut dispatch = case.dispatch.clone();
     dispatch.step_limit = 20_000;
     let _ = Interpreter::default().run(&case.module, options, &mut dispatch.clone());
-    let Ok(kernel) = Compiler::new().compile(&case.module, options) else { return Ok(false) };
-    match kernel.emulate(&mut dispatch) {
-        Err(error) if error.kind() == ErrorKind::Shader => Err(error.to_string()),
-        _ => Ok(true),
+    let kernel = Compiler::new().compile(&case.module, options);
+    let compiled = kernel.is_ok();
+    match kernel.and_then(|kernel| kernel.emulate(&mut dispatch)) {
+        Err(error) if error.kind() == ErrorKind::Bug => Err(error.to_string()),
+        _ => Ok(compiled),
     }
 }
 

@@ -6,18 +6,16 @@ use std::process::Command;
 use crate::case::{Case, Stress, output, same_words};
 use crate::golden;
 use crate::settings::{seeds, sweep};
-use crate::tools::{cached, glslang, output_of, shared, spirv_opt, vk_run};
+use crate::tools::{cached, in_some_form, output_of, shared, vk_run};
 
 /// The golden kernels have the seeds below this.
 const FIRST_FRESH_SEED: u64 = 1000;
 
-/// One kernel in four has been through `spirv-opt`.
 fn case(seed: u64) -> Case {
     let generator = shared().join("tools/gen-kernel");
     let source =
         cached((fs::read(&generator).unwrap(), seed), || output_of(Command::new(&generator).arg(seed.to_string())));
-    let module = glslang(str::from_utf8(&source).unwrap());
-    let module = if seed.is_multiple_of(4) { spirv_opt(&module) } else { module };
+    let module = in_some_form(str::from_utf8(&source).unwrap(), seed);
     Case { stress: Stress::of_seed(seed), ..Case::new(format!("seed-{seed}"), module, 4, golden::input(), 4096) }
 }
 

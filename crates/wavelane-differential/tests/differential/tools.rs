@@ -57,8 +57,21 @@ pub fn assemble(source: &str) -> Vec<u8> {
     convert(&["spirv-as", "--target-env", "vulkan1.3"], "kernel.spvasm", source.as_bytes())
 }
 
-pub fn spirv_opt(module: &[u8]) -> Vec<u8> {
-    convert(&["spirv-opt", "-O"], "kernel.spv", module)
+/// Compiles a random kernel. One in four is optimised, and one in eight has phis but keeps its calls and exits.
+pub fn in_some_form(source: &str, seed: u64) -> Vec<u8> {
+    let passes: &[&str] = match seed % 8 {
+        0 | 4 => &["spirv-opt", "-O"],
+        2 => &[
+            "spirv-opt",
+            "--private-to-local",
+            "--ssa-rewrite",
+            "--ccp",
+            "--eliminate-dead-branches",
+            "--merge-blocks",
+        ],
+        _ => return glslang(source),
+    };
+    convert(passes, "kernel.spv", &glslang(source))
 }
 
 /// The 4,096 bytes that Mesa's CPU driver leaves at binding 1, after 4 workgroups with subgroups of 8.

@@ -34,7 +34,10 @@ const INTEGERS: &str = "$X + $X; $X - $X; $X * $X; $X + $K; $K - $X; $X * $K; $X
     bitfieldExtract(int($I), int($S) & 15, int($S) & 15); bitfieldExtract(uint($I), int($I) & 15, int($S) & 15);
     bitfieldInsert(uint($I), uint($I), int($S) & 15, int($S) & 15); pack32(u16vec2($I, $I) + u16vec2($I, $K));
     pack32(u8vec4($I, $K, $Y, $Y)); unpack8(uint($I))[uint($I) & 3u]; unpack32(uint64_t($I)).y; pack64(uvec2($I, $I));
-    dotPacked4x8EXT(int($I), int($I)) + int($I); dotPacked4x8EXT(int($I), uint($I)); table[uint($I) & 7u]";
+    dotPacked4x8EXT(int($I), int($I)) + int($I); dotPacked4x8EXT(int($I), uint($I)); table[uint($I) & 7u];
+    uint($Y) < 160u ? words[uint($Y)] : 7u; words[(int($I) >> 26) + 32]; words[uint($Y) & 63u] + words[(uint($Y) & 63u) + 1u];
+    words[(uint($I) | ~15u) + 20u]; Far(address + 4ul * (uint($I) & 63u)).at[$S]; Far(address + 256ul).at[uint($I) & 31u];
+    Far(address + 600ul + 4l * (int($I) >> 26)).at[3]; pushed[(gl_WorkGroupID.x + $S) & 7u]";
 const COLLECTIVES: &str = "subgroupAdd($X); subgroupMin($X); subgroupMax($X); subgroupXor($X); subgroupOr($X); subgroupAnd($X);
     subgroupMul($X | $T(1)); subgroupBroadcastFirst($X); subgroupBallot($C).x; subgroupBallotBitCount(subgroupBallot($C));
     int(subgroupMax($F)); int(subgroupAdd(float($F)))";
@@ -122,7 +125,8 @@ impl Generator {
     /// An index into one of a cell's arrays.
     pub fn index(&mut self, depth: u32) -> String {
         self.expand(
-            "$S & 7; $S & 7; $S & 7; $X & 7u; $X % 5u + 2u; 7u - ($X & 3u); ($X & 7u | 4u) - 3u; $X >> 29",
+            "$S & 7; $S & 7; $S & 7; $X & 7u; $X % 5u + 2u; 7u - ($X & 3u); ($X & 7u | 4u) - 3u; $X >> 29;
+            uint(int($X) >> 30) + 2u; ($X | ~3u) + 6u",
             Int::WORD,
             32,
             depth,
@@ -145,6 +149,7 @@ impl Generator {
             4 => format!("inputs[{}].m{bits}[{}]", self.index(0), self.index(0)),
             5 if varying => format!("{}.m{bits}[{}]", self.own_cell(), self.index(0)),
             6 if varying => format!("{}.quad[({}) % 4]", self.own_cell(), self.index(0)),
+            7 if varying => format!("{}[({}) % 4]", self.pick(&["few", "parts"]), self.index(0)),
             _ => format!("{}{bits}", if varying { 'v' } else { 'u' }),
         }
     }

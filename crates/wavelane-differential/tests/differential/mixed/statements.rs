@@ -77,7 +77,7 @@ impl Generator {
         let ty = self.any_type();
         let (bits, value) = (ty.bits, format!("uint{}_t({})", ty.bits, self.integer(ty, depth)));
         let operator = self.pick(&["=", "+=", "+=", "^="]);
-        match self.random.u8(..14) {
+        match self.random.u8(..17) {
             0 => {
                 format!("{} = {};\n", if self.uniform { "ub" } else { self.pick(&["vb", "wb"]) }, self.condition(depth))
             }
@@ -109,6 +109,15 @@ impl Generator {
                 self.pick(&["cells[ID]", "tiles[TID]"]),
                 self.index(1)
             ),
+            9 => format!("{}[({}) % 4] {operator} uint16_t({value});\n", self.pick(&["few", "parts"]), self.index(1)),
+            10 => {
+                let (ty, a, b) = self.pick(&[("uint", "v32", "w32"), ("uint", "u32", "t32"), ("bool", "vb", "wb")]);
+                format!("{{ {ty} old = {a}; {a} = {b}; {b} = old; }}\n")
+            }
+            // The load is out of bounds whenever the loop makes no trip.
+            11 => {
+                format!("for (uint at = uint({value}) * 0x1001u, n = at; n < 3u; n++) {prefix}32 += words[at] * n;\n")
+            }
             _ => format!("{prefix}{bits} {operator} {value};\n"),
         }
     }
