@@ -62,6 +62,7 @@ impl Allocator {
     pub fn run(&mut self, code: &mut Code, budget: Budget) -> Result<(), OutOfRegisters> {
         self.spiller.start(budget);
         let mut forced = if budget.force_spills { &[Class::Scalar, Class::Vector][..] } else { &[] };
+        let dual_issue = budget.target.dual_issue && budget.wave == Wave::W32;
         let (mut scalar_headroom, mut vector_headroom) = (0, 0);
         loop {
             self.liveness.run(code, budget, &mut self.webs);
@@ -72,19 +73,20 @@ impl Allocator {
                 continue;
             }
             let vgprs = budget.vgprs.checked_sub(self.spiller.lane_registers()).ok_or(OutOfRegisters)?;
-            let (class, limit, headroom) = match self.scan.run(code, &self.webs, ALLOCATABLE_SGPRS.into(), vgprs) {
-                Err(Class::Scalar) => (Class::Scalar, ALLOCATABLE_SGPRS.into(), &mut scalar_headroom),
-                Ok(used) => {
-                    let whole_wave_base = used.vector.next_multiple_of(budget.target.vgpr_alignment);
-                    self.spill_lanes_base = whole_wave_base + used.whole_wave;
-                    if self.spill_lanes_base <= vgprs {
-                        self.number_registers(code, whole_wave_base);
-                        return Ok(());
+            let (class, limit, headroom) =
+                match self.scan.run(code, &self.webs, ALLOCATABLE_SGPRS.into(), vgprs, dual_issue) {
+                    Err(Class::Scalar) => (Class::Scalar, ALLOCATABLE_SGPRS.into(), &mut scalar_headroom),
+                    Ok(used) => {
+                        let whole_wave_base = used.vector.next_multiple_of(budget.target.vgpr_alignment);
+                        self.spill_lanes_base = whole_wave_base + used.whole_wave;
+                        if self.spill_lanes_base <= vgprs {
+                            self.number_registers(code, whole_wave_base);
+                            return Ok(());
+                        }
+                        (Class::Vector, vgprs.saturating_sub(used.whole_wave), &mut vector_headroom)
                     }
-                    (Class::Vector, vgprs.saturating_sub(used.whole_wave), &mut vector_headroom)
-                }
-                Err(_) => (Class::Vector, vgprs, &mut vector_headroom),
-            };
+                    Err(_) => (Class::Vector, vgprs, &mut vector_headroom),
+                };
             loop {
                 if *headroom >= limit {
                     return Err(OutOfRegisters);

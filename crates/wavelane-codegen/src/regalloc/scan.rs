@@ -1,4 +1,8 @@
 //! Gives each chain of webs the lowest registers that are free for all its spans, in order of first write.
+//!
+//! Among the VGPRs that are in use already, it prefers one that makes the instruction shorter or lets VOPD pair it.
+
+use wavelane_isa::Op;
 
 use super::webs::{NONE, Span, Webs};
 use crate::machine::{Class, Code, Kind};
@@ -7,6 +11,8 @@ use crate::machine::{Class, Code, Kind};
 pub const VCC: u8 = 106;
 /// A mask that lives longer than this many positions would keep VCC from several short ones.
 const LONGEST_STAY_IN_VCC: u32 = 24;
+/// After this many idle positions, a register's last readers no longer keep its next write from rising to a partner.
+const REST: u32 = 12;
 const UNPLACED: u16 = u16::MAX;
 const FILE_SIZE: usize = 256;
 
@@ -79,6 +85,14 @@ impl File {
         webs.chain(lowest).enumerate().all(|(index, web)| self.fits(base + index, webs.spans(web), now))
     }
 
+    /// A register of this parity that has lain idle for a while.
+    fn find_rested(&mut self, parity: usize, spans: &[Span], now: u32) -> Option<usize> {
+        let idle_since = now.saturating_sub(REST);
+        (parity..self.used)
+            .step_by(2)
+            .find(|&register| self.busy_until[register] <= idle_since && self.fits(register, spans, now))
+    }
+
     fn find(&mut self, webs: &Webs, lowest: u32, limit: usize, now: u32) -> Option<usize> {
         let web = webs.web(lowest);
         if let Some(fixed) = web.fixed {
@@ -110,7 +124,9 @@ pub struct Scan {
 
 impl Scan {
     /// Fails with the class that ran out.
-    pub fn run(&mut self, code: &Code, webs: &Webs, sgprs: u32, vgprs: u32) -> Result<Used, Class> {
+    pub fn run(&mut self, code: &Code, webs: &Webs, sgprs: u32, vgprs: u32, dual_issue: bool) -> Result<Used, Class> {
+        // The two results of a VOPD must be one even and one odd.
+        let mut next_parity = 0;
         self.files.iter_mut().for_each(File::clear);
         self.places.clear();
         self.places.resize(code.registers.len(), UNPLACED);
@@ -123,7 +139,24 @@ impl Scan {
                 let (lowest, now) = (webs.lowest(web), (2 * at as u32 + 1).min(webs.web(web).hull.start));
                 let limit = if def.class == Class::Scalar { sgprs } else { vgprs };
                 let file = &mut self.files[def.class as usize];
-                let base = file.find(webs, lowest, limit as usize, now).ok_or(def.class)?;
+                let mut preferred = None;
+                let may_pair =
+                    def.class == Class::Vector && (inst.op == Op::VFmaF32 || inst.op.dual_opcode().is_some());
+                if may_pair && webs.web(lowest).above == NONE && webs.web(web).fixed.is_none() {
+                    // In its addend's register, `v_fma` becomes `v_fmac`.
+                    let (addend, spans) = (inst.srcs[2], webs.spans(web));
+                    if inst.op == Op::VFmaF32 && addend.class == Class::Vector {
+                        let register = usize::from(self.places[webs.root(addend.value) as usize]);
+                        preferred = (register < file.used && file.fits(register, spans, now)).then_some(register);
+                    }
+                    if dual_issue {
+                        preferred = preferred.or_else(|| file.find_rested(next_parity, spans, now));
+                    }
+                }
+                let base = preferred.or_else(|| file.find(webs, lowest, limit as usize, now)).ok_or(def.class)?;
+                if may_pair {
+                    next_parity = !base & 1;
+                }
                 for (register, web) in (base..).zip(webs.chain(lowest)) {
                     file.take(register, webs.spans(web), now);
                     self.places[web as usize] = register as u16;
