@@ -1,4 +1,4 @@
-//! Times the reader and region recovery on the modules in a folder: `cargo bench -p wavelane-spirv -- FOLDER`.
+//! Times the reader and region recovery on the modules in a folder: `cargo bench -p wavelane-spirv --bench read -- FOLDER`.
 #![allow(clippy::print_stdout)]
 
 use std::hint::black_box;

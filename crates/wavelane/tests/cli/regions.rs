@@ -112,6 +112,7 @@ fn only_a_kernel_may_do_without_merges_and_its_cycles_are_shown() {
     assert!([json!([2, 3]), json!([3, 2])].contains(&inner["entries"]) && inner["irreducible"] == true, "{inner}");
     assert_eq!((&inner["parent"], &function["branches"][0]["uniformity"]), (&json!(1), &json!("divergent")));
     assert!(folder.run(&["regions", "cl.spv"]).output().contains("\n    irreducible cycle, entries %"));
+    assert!(folder.run(&["explain", "cl.spv"]).output().contains("divergent"));
 }
 
 #[test]
@@ -134,7 +135,9 @@ fn every_command_takes_the_deepest_nest_that_spirv_allows() {
     let folder = Folder::new();
     folder.write("a.spv", assemble(&nest(1023)));
     assert!(folder.run(&["regions", "a.spv"]).output().contains("(1023) switch"));
-    for command in ["regions --format json", "regions --format dot", "regions --format mlir", "check", "stats"] {
+    for command in
+        ["regions --format json", "regions --format dot", "regions --format mlir", "check", "explain", "stats"]
+    {
         let run = folder.run(&command.split(' ').chain(["a.spv"]).collect::<Vec<_>>());
         assert!(run.status == 0 && !run.stderr.contains("note:"), "{command}: {}", run.stderr);
     }
@@ -150,6 +153,23 @@ fn every_legal_shape_compiles_to_its_meaning() {
         folder.write("a.spv", assemble(&random(seed)));
         assert!(output(&folder, "a.spv", "emulator") == output(&folder, "a.spv", "interpreter"), "seed {seed}");
     }
+}
+
+#[test]
+#[ignore = "needs spirv-as and ../shared"]
+fn outside_tests_compile_unless_they_are_out_of_scope() {
+    let (folder, mut compiled) = (Folder::new(), 0);
+    let tests = concat!(env!("CARGO_MANIFEST_DIR"), "/../../../shared/outside/spirv-tests");
+    for row in std::fs::read_to_string(format!("{tests}/MANIFEST.tsv")).unwrap().lines().skip(1) {
+        let path = format!("{tests}/{}", row.split('\t').next().unwrap());
+        if std::fs::read_to_string(&path).unwrap().contains("OpEntryPoint GLCompute") {
+            let run = folder.run(&["compile", &path, "--language", "spvasm", "-o", "out"]);
+            let is_out_of_scope = |what| run.stderr.contains(&format!("not supported: {what}"));
+            assert!(run.status == 0 || ["images", "cooperative", "ray"].into_iter().any(is_out_of_scope), "{run:?}");
+            compiled += usize::from(run.status == 0);
+        }
+    }
+    assert!(compiled >= 20, "only {compiled} compile");
 }
 
 /// For a long run, set `WAVELANE_FUZZ_SECONDS`, and `WAVELANE_FUZZ_CORPUS` to a folder of more modules to damage.
