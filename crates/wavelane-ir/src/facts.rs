@@ -61,10 +61,10 @@ impl Facts {
     /// The facts of an instruction's result, from those of its operands.
     #[inline]
     pub fn of(inst: &Inst, draft: &Draft, interface: &Interface) -> Facts {
-        if inst.ty != Ty::W1 {
+        if inst.ty != Ty::W1 || matches!(inst.op, Op::Float(..) | Op::Convert { .. }) {
             return Facts::UNKNOWN;
         }
-        let [a, b, c] = inst.args.map(|operand| draft.facts(operand));
+        let (a, b, c) = (draft.facts(inst.args[0]), draft.facts(inst.args[1]), draft.facts(inst.args[2]));
         let constant = |index: usize| draft.constant(inst.args[index]);
         let (wide_a, wide_b) = (u64::from(a.bound), u64::from(b.bound));
         match inst.op {

@@ -67,7 +67,8 @@ impl Inst {
     /// An instruction of up to three operands.
     #[inline]
     pub(crate) fn new(op: Op, ty: Ty, operands: &[Value], imm: u32) -> Inst {
-        let args = std::array::from_fn(|index| operands.get(index).copied().unwrap_or_default());
+        let operand = |index: usize| operands.get(index).copied().unwrap_or_default();
+        let args = [operand(0), operand(1), operand(2)];
         Inst { op, ty, exact: false, arity: operands.len() as u8, args, imm }
     }
 

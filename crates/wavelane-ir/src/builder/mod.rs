@@ -37,6 +37,8 @@ pub struct Builder {
     frames: Vec<control::Frame>,
     variables: variables::Variables,
     numbering: numbering::Numbering,
+    /// The commonest constants, so that they need no hashing. [`Value::ROOT`] for one that is not yet built.
+    small_constants: [Value; 32],
     anchors: addresses::Anchors,
     /// Conditions whose truth is known, each with the position from which it is.
     assumptions: Vec<(u32, Value)>,
@@ -59,16 +61,17 @@ impl Builder {
         self.interface = Interface::default();
         self.slots.clear();
         self.defer_division = self.optimise;
-        self.restart();
+        self.restart(0);
         self.is_first_draft = true;
     }
 
-    /// Starts a new version of the same kernel.
-    pub(crate) fn restart(&mut self) {
+    /// Starts a new version of the same kernel, of about `expected` instructions.
+    pub(crate) fn restart(&mut self, expected: usize) {
         self.draft.clear();
         self.frames.clear();
         self.variables.clear();
-        self.numbering.clear();
+        self.numbering.clear(expected);
+        self.small_constants.fill(Value::ROOT);
         self.anchors.clear();
         self.assumptions.clear();
         self.is_first_draft = false;
@@ -182,7 +185,18 @@ impl Builder {
 
     #[inline]
     pub fn constant(&mut self, word: u32) -> Value {
-        self.floating(Inst::new(Op::Const, Ty::W1, &[], word))
+        match self.small_constants.get(word as usize) {
+            Some(&known) if known != Value::ROOT => known,
+            _ => self.find_constant(word),
+        }
+    }
+
+    fn find_constant(&mut self, word: u32) -> Value {
+        let value = self.floating(Inst::new(Op::Const, Ty::W1, &[], word));
+        if let Some(known) = self.small_constants.get_mut(word as usize) {
+            *known = value;
+        }
+        value
     }
 
     pub fn constant64(&mut self, bits: u64) -> Value {

@@ -8,7 +8,7 @@ use crate::facts::Facts;
 use crate::properties::Class;
 use crate::{Coherence, Inst, Op, Space, Ty, Value};
 
-const FIRST_CAPACITY: usize = 512;
+const FIRST_CAPACITY: usize = 1024;
 
 #[derive(Debug, Default)]
 pub(super) struct Numbering {
@@ -23,9 +23,10 @@ pub(super) struct Numbering {
 }
 
 impl Numbering {
-    pub fn clear(&mut self) {
+    /// Makes room for about `expected` values.
+    pub fn clear(&mut self, expected: usize) {
         self.table.clear();
-        self.table.resize(FIRST_CAPACITY, Value::ROOT);
+        self.table.resize((2 * expected).next_power_of_two().max(FIRST_CAPACITY), Value::ROOT);
         self.available.clear();
         (self.entries, self.last_bracket, self.last_write) = (0, 0, [0; 3]);
     }
@@ -41,16 +42,18 @@ impl Numbering {
     /// The entry that holds an equal instruction, or else the free one where it belongs.
     #[inline]
     fn entry(&self, insts: &[Inst], inst: &Inst) -> usize {
-        let [a, b, c] = inst.args.map(|operand| u64::from(operand.0));
-        let key = (a | b << 32).wrapping_mul(0x9e37_79b9_7f4a_7c15) ^ (c << 8 | u64::from(inst.imm) << 32);
-        let mut hasher = crate::hash::WordHasher::default();
-        std::hash::Hash::hash(&std::mem::discriminant(&inst.op), &mut hasher);
-        let key = (key ^ key >> 32).wrapping_add(std::hash::Hasher::finish(&hasher));
-        let mut index = (key.wrapping_mul(0xbf58_476d_1ce4_e5b9) >> 36) as usize;
+        // Few instructions differ only in their operations, so the hash leaves that out.
+        let [Value(a), Value(b), Value(c)] = inst.args;
+        let key = (u64::from(a ^ c << 16) << 32 | u64::from(b ^ inst.imm)).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        let mut index = ((key ^ key >> 32).wrapping_mul(0xbf58_476d_1ce4_e5b9) >> 36) as usize;
         loop {
             index &= self.table.len() - 1;
             let value = self.table[index];
-            if value == Value::ROOT || insts[value.index()] == *inst {
+            if value == Value::ROOT {
+                return index;
+            }
+            let other = &insts[value.index()];
+            if (other.args, other.imm) == (inst.args, inst.imm) && other == inst {
                 return index;
             }
             index += 1;

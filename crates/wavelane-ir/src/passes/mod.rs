@@ -49,7 +49,7 @@ impl Passes {
                 break;
             }
             std::mem::swap(old, &mut builder.draft);
-            builder.restart();
+            builder.restart(old.insts.len().max(survey.of(0).cost as usize).min(max_size));
             builder.defer_division = survey.unrolls;
             slots.settle(!survey.unrolls, builder);
             rebuilder.run(rebuild::Plan { old, liveness, survey, slots, max_size }, builder);

@@ -123,7 +123,7 @@ impl Walk<'_> {
             self.builder.tuple(&words)
         } else {
             // An unused operand is the root, which keeps its name.
-            inst.args = inst.args.map(|operand| self.renamed(operand));
+            inst.args = [self.renamed(inst.args[0]), self.renamed(inst.args[1]), self.renamed(inst.args[2])];
             match inst.op {
                 Op::Early(EarlyOp::LoadSlot { .. } | EarlyOp::StoreSlot { .. }) => {
                     self.plan.slots.build(inst, self.builder)
@@ -163,7 +163,7 @@ impl Walk<'_> {
         }
         let summary = self.plan.survey.of(id);
         let known = |value| self.builder.as_constant(self.renamed(value));
-        let forecast = || summary.trips_to_unroll(self.old, id, known).filter(|_| self.plan.survey.unrolls);
+        let forecast = || self.plan.survey.unrolls.then(|| summary.trips_to_unroll(self.old, id, known))?;
         let size = summary.trips.map_or(0, |_| summary.cost as usize);
         match summary.trips.or_else(forecast) {
             Some(trips) if self.builder.size() + size <= self.plan.max_size => Fate::Unrolled(trips),

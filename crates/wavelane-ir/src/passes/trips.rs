@@ -32,6 +32,8 @@ struct Simulation<'a, Known> {
     /// The `Param`s met so far, with their values on this trip. More may join on the first trip only.
     counters: [Option<(Value, Option<u32>)>; MAX_COUNTERS],
     is_first_trip: bool,
+    /// Whether some comparison has had a known result.
+    has_compared: bool,
 }
 
 impl<Known: Fn(Value) -> Option<u32>> Simulation<'_, Known> {
@@ -59,7 +61,8 @@ impl<Known: Fn(Value) -> Option<u32>> Simulation<'_, Known> {
                 (None, ..) => is_known = false,
             }
         }
-        evaluate(inst, &words).filter(|_| is_known)
+        self.has_compared |= is_known && inst.ty == Ty::Bool;
+        if is_known { evaluate(inst, &words) } else { None }
     }
 
     fn advance(&mut self) {
@@ -68,7 +71,7 @@ impl<Known: Fn(Value) -> Option<u32>> Simulation<'_, Known> {
             let param = self.counters[index].map(|(param, _)| param);
             *next = param.map(|param| (param, self.value(self.draft.inst(param).args[1], MAX_DEPTH)));
         }
-        (self.counters, self.is_first_trip) = (next, false);
+        (self.counters, self.is_first_trip, self.has_compared) = (next, false, false);
     }
 }
 
@@ -81,12 +84,12 @@ pub(crate) fn count(
     most: u32,
     known: impl Fn(Value) -> Option<u32>,
 ) -> Option<u32> {
-    let mut simulation = Simulation { draft, id, known, counters: [None; MAX_COUNTERS], is_first_trip: true };
+    let mut simulation = Simulation { draft, id, known, counters: [None; MAX_COUNTERS], is_first_trip: true, has_compared: false };
     for trips in 0..=most {
         if simulation.value(exit.condition(draft), MAX_DEPTH) == Some(exit.when.into()) {
             return Some(trips);
         }
-        if !simulation.counters.iter().flatten().any(|(_, value)| value.is_some()) {
+        if !simulation.has_compared {
             break;
         }
         simulation.advance();
