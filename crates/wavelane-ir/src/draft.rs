@@ -72,6 +72,10 @@ pub(crate) struct Note {
     pub scope: u32,
     pub facts: Facts,
     pub floating: bool,
+    /// A constant of any width. The root counts as one, and as uniform, since it stands for operands that are unused.
+    pub constant: bool,
+    /// A loop's `Param` that never changes.
+    pub is_copy: bool,
     /// Whether it dominates the place where the builder now is, so that value numbering may use it.
     pub available: bool,
     pub spread: Spread,
@@ -79,6 +83,25 @@ pub(crate) struct Note {
     pub truth: Option<bool>,
     /// Whether it may be a sum with a constant in it.
     pub has_addend: bool,
+}
+
+impl Note {
+    #[inline]
+    pub fn new(origin: u32, scope: u32, facts: Facts) -> Note {
+        let (spread, truth) = (Spread::Unknown, None);
+        Note {
+            origin,
+            scope,
+            facts,
+            floating: false,
+            constant: false,
+            is_copy: false,
+            available: false,
+            spread,
+            truth,
+            has_addend: false,
+        }
+    }
 }
 
 /// How a value differs between lanes, as far as its operands tell.
@@ -163,21 +186,11 @@ impl Draft {
         self.note(value).facts
     }
 
-    #[inline]
-    pub fn push(&mut self, inst: Inst, origin: u32, scope: u32, facts: Facts) -> Value {
+    #[inline(always)]
+    pub fn push(&mut self, inst: Inst, note: Note) -> Value {
         let value = Value(self.len());
         self.insts.push(inst);
-        let (spread, truth) = (Spread::Unknown, None);
-        self.notes.push(Note {
-            origin,
-            scope,
-            facts,
-            floating: false,
-            available: false,
-            spread,
-            truth,
-            has_addend: false,
-        });
+        self.notes.push(note);
         value
     }
 
@@ -237,6 +250,8 @@ impl Draft {
         let origin = self.notes[construct.open as usize].origin;
         let scope = if construct.op == Op::Loop { id } else { construct.parent };
         let inst = Inst { op: Op::Param, ty, exact: false, arity, args: [first, second, link], imm: id };
-        self.push(inst, origin, scope, facts)
+        let is_copy = construct.op == Op::Loop;
+        let spread = incoming.iter().map(|&value| self.note(value).spread).fold(Spread::Unknown, Spread::max);
+        self.push(inst, Note { is_copy, spread, ..Note::new(origin, scope, facts) })
     }
 }

@@ -1,7 +1,7 @@
 //! What is known about a word without running the kernel.
 
-use crate::draft::Draft;
-use crate::{Inst, Interface, Op, Reduction, Ty};
+use crate::draft::Note;
+use crate::{Inst, Op, Reduction};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Facts {
@@ -58,19 +58,14 @@ impl Facts {
         self.bound <= i32::MAX as u32
     }
 
-    /// The facts of an instruction's result, from those of its operands.
+    /// The facts of a word, from those of its operands.
     #[inline]
-    pub fn of(inst: &Inst, draft: &Draft, interface: &Interface) -> Facts {
-        if inst.ty != Ty::W1 || matches!(inst.op, Op::Float(..) | Op::Convert { .. }) {
-            return Facts::UNKNOWN;
-        }
-        let (a, b, c) = (draft.facts(inst.args[0]), draft.facts(inst.args[1]), draft.facts(inst.args[2]));
-        let constant = |index: usize| draft.constant(inst.args[index]);
+    pub fn of(inst: &Inst, operands: [&Note; 3], wave_size: u32) -> Facts {
+        let (a, b, c) = (operands[0].facts, operands[1].facts, operands[2].facts);
+        let constant = |index: usize| operands[index].constant.then_some(operands[index].facts.bits);
         let (wide_a, wide_b) = (u64::from(a.bound), u64::from(b.bound));
         match inst.op {
-            Op::Const => Facts::exactly(inst.imm),
-            Op::LocalId => Facts::at_most(interface.workgroup_size[inst.imm as usize].wrapping_sub(1)),
-            Op::LaneId | Op::CountBelow => Facts::at_most(interface.wave_size.wrapping_sub(1)),
+            Op::CountBelow => Facts::at_most(wave_size.wrapping_sub(1)),
             Op::Add if a.bits & b.bits == 0 => Facts::new(a.bound.saturating_add(b.bound), a.bits | b.bits),
             Op::Add => Facts::multiple(wide_a + wide_b, a.either(b).low_zeros()),
             Op::Sub if constant(0).is_some_and(|minuend| minuend >= b.bound) => {

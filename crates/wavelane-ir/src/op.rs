@@ -28,7 +28,7 @@ impl Ty {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Eq)]
 pub enum Op {
     /// `imm`: its `End`.
     Block,
@@ -153,6 +153,40 @@ pub enum Op {
 
     /// Never part of a finished kernel.
     Early(EarlyOp),
+}
+
+/// Written out since the derived one is too large to be inlined, and nearly every use compares with a constant.
+impl PartialEq for Op {
+    #[inline(always)]
+    fn eq(&self, other: &Op) -> bool {
+        use Op::*;
+        if std::mem::discriminant(self) != std::mem::discriminant(other) {
+            return false;
+        }
+        match *other {
+            Dot4 { a_signed, b_signed } => {
+                matches!(*self, Dot4 { a_signed: a, b_signed: b } if (a, b) == (a_signed, b_signed))
+            }
+            Compare(condition) => matches!(*self, Compare(own) if own == condition),
+            Float(op, precision) => matches!(*self, Float(a, b) if (a, b) == (op, precision)),
+            FloatCompare(condition, precision) => {
+                matches!(*self, FloatCompare(a, b) if (a, b) == (condition, precision))
+            }
+            Convert { from, to } => matches!(*self, Convert { from: a, to: b } if (a, b) == (from, to)),
+            Load(access) | Store(access) => matches!(*self, Load(own) | Store(own) if own == access),
+            Atomic(op, space, scope) => matches!(*self, Atomic(a, b, c) if (a, b, c) == (op, space, scope)),
+            Fence(fence) => matches!(*self, Fence(own) if own == fence),
+            Reduce(reduction) | InclusiveScan(reduction) | ExclusiveScan(reduction) => {
+                matches!(*self, Reduce(own) | InclusiveScan(own) | ExclusiveScan(own) if own == reduction)
+            }
+            Early(op) => matches!(*self, Early(own) if own == op),
+            Block | Loop | If | Else | End | Jump | Param | Const | Undef | Tuple | Extract | Argument
+            | ConstantData | ArgumentAddress | WorkgroupId | LocalId | LaneId | Add | Sub | Mul | MulHighU
+            | MulHighS | And | Or | Xor | Not | Shl | ShrU | ShrS | MinU | MinS | MaxU | MaxS | BitFieldU
+            | BitFieldS | BitSelect | BitCount | BitReverse | LeadingZeros | TrailingZeros | PackHalves | Select
+            | Barrier | Ballot | InverseBallot | CountBelow | Any | ReadFirst | Shuffle => true,
+        }
+    }
 }
 
 /// Operations that wait for their operands to become constants, and that the optimiser then expands.

@@ -21,7 +21,7 @@ impl Space {
 }
 
 impl Op {
-    #[inline]
+    #[inline(always)]
     pub(crate) fn class(self) -> Class {
         use Op::*;
         match self {

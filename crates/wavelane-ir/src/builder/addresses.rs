@@ -25,6 +25,10 @@ pub(super) type Anchors = WordMap<Value, (Value, u32)>;
 impl Builder {
     pub(super) fn simplify_access(&mut self, inst: &mut Inst) -> Option<Value> {
         let space = inst.op.space()?;
+        if self.is_first_draft && self.is_in_loop() && !matches!(inst.op, Op::Atomic(..)) {
+            // A kernel with a loop is always built again, with more known.
+            return None;
+        }
         let at = usize::from(space == Space::Global);
         if let Op::Store(access) = inst.op
             && access.bytes < 4
@@ -57,9 +61,9 @@ impl Builder {
 
     /// Splits a wide access, so that each word is numbered and dropped on its own. The last pass joins them again.
     fn access_by_words(&mut self, inst: Inst, space: Space) -> Value {
-        let (Op::Load(access) | Op::Store(access)) = inst.op else { return self.numbered(inst) };
+        let (Op::Load(access) | Op::Store(access)) = inst.op else { return self.numbered(&inst) };
         if access.bytes <= 4 || access.coherence == Coherence::Device {
-            return self.stored_value(&inst, space).unwrap_or_else(|| self.numbered(inst));
+            return self.stored_value(&inst, space).unwrap_or_else(|| self.numbered(&inst));
         }
         let mut words = [Value::ROOT; 4];
         let words = &mut words[..usize::from(access.bytes / 4)];
@@ -71,7 +75,7 @@ impl Builder {
                 let data = &mut part.args[usize::from(inst.arity) - 1];
                 (part.op, part.ty, *data) = (Op::Store(access), Ty::Void, self.extract(*data, index.into()));
             }
-            *word = self.numbered(part);
+            *word = self.numbered(&part);
         }
         if inst.ty == Ty::Void { words[0] } else { self.tuple(words) }
     }
@@ -142,20 +146,6 @@ impl Builder {
             _ if (first, second) == (0, 0) => (value, 0),
             Op::Sub => (self.sub(a, b), first.wrapping_sub(second)),
             _ => (self.add(a, b), first.wrapping_add(second)),
-        }
-    }
-
-    /// Whether [`Builder::split_constant`] may find a constant in the instruction's result.
-    #[inline]
-    pub(super) fn has_addend(&self, inst: &Inst) -> bool {
-        let [a, b, _] = inst.args;
-        let has = |value: Value| self.draft.note(value).has_addend;
-        match inst.op {
-            Op::Const => inst.imm != 0,
-            Op::Add | Op::Sub => has(a) || has(b),
-            Op::Or => (has(a) || has(b)) && self.bits(a) & self.bits(b) == 0,
-            Op::Mul | Op::Shl => has(a) && self.as_constant(b).is_some(),
-            _ => false,
         }
     }
 

@@ -2,7 +2,7 @@
 
 use super::Builder;
 use super::simplify::opposite;
-use crate::draft::{NONE, Spread};
+use crate::draft::Spread;
 use crate::{Coherence, Inst, Op, Space, Ty, Value};
 
 /// How many `And`s, `Or`s and `Not`s deep a condition is taken apart.
@@ -62,24 +62,20 @@ impl Builder {
         self.draft.note(value).spread
     }
 
+    /// `operands` is the widest spread among the instruction's operands.
     #[inline]
-    pub(super) fn spread_of(&self, inst: &Inst) -> Spread {
-        let operands = || {
-            let spreads = inst.operands(&self.draft.pool).iter().map(|&operand| self.spread(operand));
-            spreads.fold(Spread::Uniform, Spread::max)
-        };
+    pub(super) fn spread_of(&self, inst: &Inst, operands: Spread) -> Spread {
         // In a loop, lanes may carry away the results of different trips.
-        let once =
-            || if self.draft.construct(self.scope()).in_loop == NONE { Spread::Uniform } else { Spread::Unknown };
+        let once = || if self.is_in_loop() { Spread::Unknown } else { Spread::Uniform };
         match inst.op {
-            Op::LocalId | Op::LaneId | Op::CountBelow | Op::InverseBallot | Op::Atomic(..) => Spread::Varying,
+            Op::CountBelow | Op::InverseBallot | Op::Atomic(..) => Spread::Varying,
             Op::InclusiveScan(_) | Op::ExclusiveScan(_) => Spread::Varying,
             Op::Reduce(_) if inst.imm < self.interface.wave_size => Spread::Varying,
             Op::Reduce(_) | Op::Ballot | Op::Any | Op::ReadFirst => once(),
             Op::Load(access) if access.space == Space::Private => Spread::Varying,
-            Op::Load(access) if access.coherence != Coherence::Constant => operands().max(once()),
-            Op::Shuffle | Op::Early(_) => operands().max(Spread::Unknown),
-            _ => operands(),
+            Op::Load(access) if access.coherence != Coherence::Constant => operands.max(once()),
+            Op::Shuffle | Op::Early(_) => operands.max(Spread::Unknown),
+            _ => operands,
         }
     }
 }

@@ -2,7 +2,6 @@
 
 use super::Builder;
 use crate::draft::{Construct, Hint, NONE};
-use crate::facts::Facts;
 use crate::{Inst, Op, Ty, Value};
 
 /// An open construct. A jump to it goes to its end.
@@ -109,7 +108,7 @@ impl Builder {
         construct.first_jump = construct.first_jump.min(position);
         construct.last_jump = position;
         construct.has_deep_jump |= scope != target.0;
-        self.push(Inst { args, ..Inst::new(Op::Jump, Ty::Void, &[], target.0) }, Facts::UNKNOWN);
+        self.push(Inst { args, ..Inst::new(Op::Jump, Ty::Void, &[], target.0) });
         self.reachable = false;
     }
 
@@ -125,8 +124,13 @@ impl Builder {
         self.frames.last().map_or(0, |frame| frame.id)
     }
 
+    #[inline]
+    pub(super) fn is_in_loop(&self) -> bool {
+        self.draft.construct(self.scope()).in_loop != NONE
+    }
+
     fn bracket(&mut self, op: Op, operands: &[Value], id: u32) -> u32 {
-        let position = self.push(Inst::new(op, Ty::Void, operands, id), Facts::UNKNOWN).0;
+        let position = self.push(Inst::new(op, Ty::Void, operands, id)).0;
         self.numbering.note_bracket(op, position);
         position
     }

@@ -5,14 +5,12 @@
 
 use super::Builder;
 use crate::IntCondition::{LeU, LtS, LtU, Ne};
-use crate::draft::NONE;
 use crate::{FloatOp, Hint, Number, Op, Precision, Ty, Value};
 
 impl Builder {
     /// The quotient, unless it is better to wait and see whether unrolling makes the divisor a constant.
     pub(super) fn expand_division(&mut self, signed: bool, a: Value, b: Value) -> Option<Value> {
-        let in_loop = self.draft.construct(self.scope()).in_loop != NONE;
-        if self.defer_division && in_loop && !self.draft.note(b).floating {
+        if self.defer_division && self.is_in_loop() && !self.draft.note(b).floating {
             return None;
         }
         let exact = self.set_exact(true);

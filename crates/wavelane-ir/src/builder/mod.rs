@@ -21,10 +21,10 @@ pub use memory::{Address, Slot};
 pub(crate) use simplify::opposite;
 pub use variables::Variable;
 
-use crate::draft::Draft;
+use crate::draft::{Draft, Note, Spread};
 use crate::evaluate::evaluate_wide;
 use crate::facts::Facts;
-use crate::{EarlyOp, Inst, Interface, Op, Ty, Value};
+use crate::{Inst, Interface, Op, Ty, Value};
 
 #[derive(Debug, Default)]
 pub struct Builder {
@@ -77,6 +77,7 @@ impl Builder {
         self.is_first_draft = false;
         (self.reachable, self.origin, self.exact) = (true, 0, false);
         self.begin_block();
+        (self.draft.notes[0].constant, self.draft.notes[0].spread) = (true, Spread::Uniform);
     }
 
     /// Sets the word offset of the SPIR-V instruction that the next operations come from.
@@ -125,62 +126,43 @@ impl Builder {
         self.build(Inst { exact, ..Inst::new(op, ty, operands, imm) })
     }
 
+    #[inline]
     pub(crate) fn build(&mut self, mut inst: Inst) -> Value {
-        if self.floats(&inst) {
-            return self.floating(inst);
+        if inst.arity == 0 || inst.op == Op::Tuple || !self.reachable {
+            return self.build_anywhere(&inst);
         }
-        if !self.reachable {
-            return self.undef(inst.ty);
-        }
-        if let Some(value) = self.fold(&inst) {
-            return value;
-        }
-        if let Op::Early(EarlyOp::Divide { signed }) = inst.op
-            && let Some(quotient) = self.expand_division(signed, inst.args[0], inst.args[1])
-        {
-            return quotient;
-        }
-        if self.optimise
-            && let Some(value) = self.simplify(&mut inst)
-        {
-            return value;
-        }
-        self.numbered(inst)
+        self.simplify(&mut inst).unwrap_or_else(|| self.numbered(&inst))
     }
 
-    #[inline]
-    fn floats(&self, inst: &Inst) -> bool {
-        match inst.op {
+    /// Builds what may be floating or unreachable.
+    fn build_anywhere(&mut self, inst: &Inst) -> Value {
+        let floats = match inst.op {
             Op::Tuple => inst.operands(&self.draft.pool).iter().all(|&word| self.draft.note(word).floating),
             Op::Barrier | Op::Fence(_) => false,
             _ => inst.arity == 0,
+        };
+        match inst.op {
+            _ if floats => self.floating(inst),
+            _ if !self.reachable => self.undef(inst.ty),
+            Op::Tuple => self.whole_of(inst).unwrap_or_else(|| self.numbered(inst)),
+            _ => self.numbered(inst),
         }
     }
 
-    #[inline]
+    /// The result of an operation on constants.
     fn fold(&mut self, inst: &Inst) -> Option<Value> {
-        if inst.op == Op::Tuple {
-            return None;
-        }
-        let first = *self.draft.inst(inst.args[0]);
-        match (inst.op, first.op) {
-            (Op::Extract, Op::Tuple) => return Some(first.operands(&self.draft.pool)[inst.imm as usize]),
-            (Op::Extract, Op::Undef) => return Some(self.undef(Ty::W1)),
-            (Op::Select, Op::Const) => return Some(inst.args[if first.imm != 0 { 1 } else { 2 }]),
-            (_, Op::Const | Op::Tuple) => {}
-            _ => return None,
-        }
         let mut operands = [0; 3];
         for (bits, &operand) in operands.iter_mut().zip(inst.operands(&[])) {
             *bits = self.draft.constant_bits(operand)?;
         }
-        let bits = evaluate_wide(inst, operands, first.ty == Ty::W2)?;
+        let bits = evaluate_wide(inst, operands, self.ty(inst.args[0]) == Ty::W2)?;
         Some(if inst.ty == Ty::Bool { self.boolean(bits != 0) } else { self.integer(inst.ty, bits) })
     }
 
+    /// Appends a bracket or a jump.
     #[inline]
-    fn push(&mut self, inst: Inst, facts: Facts) -> Value {
-        self.draft.push(inst, self.origin, self.scope(), facts)
+    fn push(&mut self, inst: Inst) -> Value {
+        self.draft.push(inst, Note::new(self.origin, self.scope(), Facts::UNKNOWN))
     }
 
     #[inline]
@@ -192,7 +174,7 @@ impl Builder {
     }
 
     fn find_constant(&mut self, word: u32) -> Value {
-        let value = self.floating(Inst::new(Op::Const, Ty::W1, &[], word));
+        let value = self.floating(&Inst::new(Op::Const, Ty::W1, &[], word));
         if let Some(known) = self.small_constants.get_mut(word as usize) {
             *known = value;
         }
@@ -205,11 +187,11 @@ impl Builder {
     }
 
     pub fn boolean(&mut self, truth: bool) -> Value {
-        self.floating(Inst::new(Op::Const, Ty::Bool, &[], truth.into()))
+        self.floating(&Inst::new(Op::Const, Ty::Bool, &[], truth.into()))
     }
 
     pub fn undef(&mut self, ty: Ty) -> Value {
-        self.floating(Inst::new(Op::Undef, ty, &[], 0))
+        self.floating(&Inst::new(Op::Undef, ty, &[], 0))
     }
 
     /// One to four words as one value. A tuple of constants, like a constant, may be used anywhere later.

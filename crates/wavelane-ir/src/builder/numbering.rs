@@ -4,6 +4,7 @@
 //! its memory since, and a lane operation that no control flow has come between.
 
 use super::Builder;
+use crate::draft::{Note, Spread};
 use crate::facts::Facts;
 use crate::properties::Class;
 use crate::{Coherence, Inst, Op, Space, Ty, Value};
@@ -39,12 +40,20 @@ impl Numbering {
         }
     }
 
-    /// The entry that holds an equal instruction, or else the free one where it belongs.
     #[inline]
+    fn note_effect(&mut self, op: Op, value: Value) {
+        for space in Space::ALL.into_iter().filter(|&space| op.may_change(space)) {
+            self.last_write[space as usize] = value.0;
+        }
+    }
+
+    /// The entry that holds an equal instruction, or else the free one where it belongs.
+    #[inline(always)]
     fn entry(&self, insts: &[Inst], inst: &Inst) -> usize {
         // Few instructions differ only in their operations, so the hash leaves that out.
         let [Value(a), Value(b), Value(c)] = inst.args;
-        let key = (u64::from(a ^ c << 16) << 32 | u64::from(b ^ inst.imm)).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        let key = (u64::from(a) << 32 | u64::from(b)).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        let key = key.wrapping_add(u64::from(c) << 32 | u64::from(inst.imm));
         let mut index = ((key ^ key >> 32).wrapping_mul(0xbf58_476d_1ce4_e5b9) >> 36) as usize;
         loop {
             index &= self.table.len() - 1;
@@ -79,56 +88,89 @@ impl Numbering {
 }
 
 impl Builder {
-    pub(super) fn floating(&mut self, inst: Inst) -> Value {
-        if self.optimise && inst.op == Op::LocalId && self.interface.workgroup_size[inst.imm as usize] == 1 {
+    pub(super) fn floating(&mut self, inst: &Inst) -> Value {
+        if inst.op == Op::LocalId && self.optimise && self.interface.workgroup_size[inst.imm as usize] == 1 {
             return self.constant(0);
         }
-        let entry = self.numbering.entry(&self.draft.insts, &inst);
+        let entry = self.numbering.entry(&self.draft.insts, inst);
         let found = self.numbering.table[entry];
         if found != Value::ROOT {
             return found;
         }
-        let value = self.draft.push(inst, self.origin, 0, Facts::of(&inst, &self.draft, &self.interface));
-        let (spread, has_addend) = (self.spread_of(&inst), self.has_addend(&inst));
-        let truth = (inst.op == Op::Const && inst.ty == Ty::Bool).then_some(inst.imm != 0);
-        let note = &mut self.draft.notes[value.index()];
-        (note.floating, note.spread, note.has_addend, note.truth) = (true, spread, has_addend, truth);
+        let mut note = Note { floating: true, spread: Spread::Uniform, ..Note::new(self.origin, 0, Facts::UNKNOWN) };
+        match (inst.op, inst.ty) {
+            (Op::Const, Ty::Bool) => (note.constant, note.truth) = (true, Some(inst.imm != 0)),
+            (Op::Const, _) => {
+                (note.constant, note.facts, note.has_addend) = (true, Facts::exactly(inst.imm), inst.imm != 0)
+            }
+            (Op::Tuple, _) => {
+                let words = inst.operands(&self.draft.pool).iter().map(|&word| self.draft.note(word));
+                note.constant = words.clone().all(|word| word.constant);
+                note.spread = words.fold(Spread::Uniform, |spread, word| spread.max(word.spread));
+            }
+            (Op::LocalId, _) => {
+                let size = self.interface.workgroup_size[inst.imm as usize];
+                (note.facts, note.spread) = (Facts::at_most(size.wrapping_sub(1)), Spread::Varying);
+            }
+            (Op::LaneId, _) => {
+                (note.facts, note.spread) = (Facts::at_most(self.interface.wave_size.wrapping_sub(1)), Spread::Varying);
+            }
+            _ => {}
+        }
+        let value = self.draft.push(*inst, note);
         self.draft.floating.push(value);
         self.numbering.insert(&self.draft.insts, entry, value);
         value
     }
 
-    pub(super) fn numbered(&mut self, inst: Inst) -> Value {
-        let facts = Facts::of(&inst, &self.draft, &self.interface);
+    pub(super) fn numbered(&mut self, inst: &Inst) -> Value {
         let valid_after = match (inst.op.class(), inst.op) {
-            _ if !self.optimise => return self.push(inst, facts),
-            (Class::Pure, _) => 0,
-            (Class::Convergent, _) => self.numbering.last_bracket,
-            (Class::Read, Op::Load(access)) if access.coherence == Coherence::Constant => 0,
-            (Class::Read, Op::Load(access)) => self.numbering.last_write[access.space as usize],
-            _ => return self.effect(inst, facts),
+            _ if !self.optimise => None,
+            (Class::Pure, _) => Some(0),
+            (Class::Convergent, _) => Some(self.numbering.last_bracket),
+            (Class::Read, Op::Load(access)) if access.coherence == Coherence::Constant => Some(0),
+            (Class::Read, Op::Load(access)) => Some(self.numbering.last_write[access.space as usize]),
+            _ => None,
         };
-        if facts.bound == 0 {
+        let mut entry = None;
+        if let Some(valid_after) = valid_after {
+            let found = self.numbering.table[*entry.insert(self.numbering.entry(&self.draft.insts, inst))];
+            if found.0 > valid_after && self.draft.note(found).available {
+                return found;
+            }
+        }
+        let note = self.describe(inst);
+        if note.facts.bound == 0 && self.optimise {
             return self.constant(0);
         }
-        let entry = self.numbering.entry(&self.draft.insts, &inst);
-        let found = self.numbering.table[entry];
-        if found.0 > valid_after && self.draft.note(found).available {
-            return found;
+        let value = self.draft.push(*inst, note);
+        self.numbering.available.push(value);
+        match entry {
+            Some(entry) => self.numbering.insert(&self.draft.insts, entry, value),
+            None => self.numbering.note_effect(inst.op, value),
         }
-        let value = self.push_available(inst, facts);
-        self.numbering.insert(&self.draft.insts, entry, value);
         value
     }
 
+    /// What follows for a new value from what is known of its operands.
     #[inline]
-    fn push_available(&mut self, inst: Inst, facts: Facts) -> Value {
-        let (spread, has_addend) = (self.spread_of(&inst), self.has_addend(&inst));
-        let value = self.push(inst, facts);
-        let note = &mut self.draft.notes[value.index()];
-        (note.available, note.spread, note.has_addend) = (true, spread, has_addend);
-        self.numbering.available.push(value);
-        value
+    fn describe(&self, inst: &Inst) -> Note {
+        let mut note = Note { available: true, ..Note::new(self.origin, self.scope(), Facts::UNKNOWN) };
+        if inst.arity == Inst::POOLED {
+            return note;
+        }
+        let (a, b, c) = (self.draft.note(inst.args[0]), self.draft.note(inst.args[1]), self.draft.note(inst.args[2]));
+        note.spread = self.spread_of(inst, a.spread.max(b.spread).max(c.spread));
+        if inst.ty == Ty::W1 {
+            note.facts = Facts::of(inst, [a, b, c], self.interface.wave_size);
+            note.has_addend = match inst.op {
+                Op::Add | Op::Sub => a.has_addend || b.has_addend,
+                Op::Or => (a.has_addend || b.has_addend) && a.facts.bits & b.facts.bits == 0,
+                Op::Mul | Op::Shl => a.has_addend && b.constant,
+                _ => false,
+            };
+        }
+        note
     }
 
     /// An equal pure instruction.
@@ -140,16 +182,6 @@ impl Builder {
     /// The last instruction that may have changed a memory, on any path.
     pub(super) fn last_write(&self, space: Space) -> Value {
         Value(self.numbering.last_write[space as usize])
-    }
-
-    fn effect(&mut self, inst: Inst, facts: Facts) -> Value {
-        let value = self.push_available(inst, facts);
-        for space in Space::ALL {
-            if inst.op.may_change(space) {
-                self.numbering.last_write[space as usize] = value.0;
-            }
-        }
-        value
     }
 
     pub(super) fn hide_values_after(&mut self, position: u32) {

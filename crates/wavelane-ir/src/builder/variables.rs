@@ -4,7 +4,7 @@
 //! that hold that write but not the read. So a variable costs nothing where it is not written, or not read later.
 
 use super::Builder;
-use crate::draft::{NONE, Spread};
+use crate::draft::NONE;
 use crate::facts::Facts;
 use crate::hash::WordMap;
 use crate::{Ty, Value};
@@ -157,7 +157,8 @@ impl Builder {
     pub(crate) fn set_loop_operands(&mut self, param: Value, first: Value, next: Value) {
         let inst = &mut self.draft.insts[param.index()];
         (inst.args[0], inst.args[1]) = (first, next);
-        inst.arity = if next == param || next == first { 1 } else { 2 };
+        let is_copy = next == param || next == first;
+        (inst.arity, self.draft.notes[param.index()].is_copy) = (2 - u8::from(is_copy), is_copy);
     }
 
     /// The value at the end of a construct that its jumps bring these values to.
@@ -167,10 +168,7 @@ impl Builder {
             return first;
         }
         let facts = incoming.iter().map(|&value| self.draft.facts(value)).fold(Facts::exactly(0), Facts::either);
-        let param = self.draft.push_param(id, self.ty(first), incoming, facts);
-        self.draft.notes[param.index()].spread =
-            incoming.iter().map(|&value| self.spread(value)).fold(Spread::Unknown, Spread::max);
-        param
+        self.draft.push_param(id, self.ty(first), incoming, facts)
     }
 
     #[inline]
@@ -241,8 +239,9 @@ impl Builder {
         let Variables { merged, declared, incomplete, .. } = &mut self.variables;
         *merged.entry((variable, id)).or_insert_with(|| {
             let ty = declared[variable.0 as usize].ty;
-            let param = self.draft.push_param(id, ty, &[Value(variable.0)], Facts::UNKNOWN);
-            self.draft.insts[param.index()].arity = 0;
+            let param = self.draft.push_param(id, ty, &[Value::ROOT], Facts::UNKNOWN);
+            let inst = &mut self.draft.insts[param.index()];
+            (inst.arity, inst.args[0]) = (0, Value(variable.0));
             if self.draft.construct(id).end != NONE {
                 incomplete.push(param);
             }

@@ -24,15 +24,14 @@ impl Emitter {
         self.renamed.resize(draft.insts.len(), Value::ROOT);
         self.bracket(draft, Value::ROOT, kernel);
         for &value in &draft.floating {
-            if liveness.is_live(value.0) && !is_constant_tuple(draft, value) {
-                self.operation(draft, value, kernel);
+            if liveness.is_live(value.0) {
+                self.define(draft, value, kernel);
             }
         }
         for &value in &order[1..] {
             match draft.inst(value).op {
                 Op::Block | Op::Loop | Op::If | Op::Else | Op::End | Op::Jump => self.bracket(draft, value, kernel),
-                _ if is_constant_tuple(draft, value) => {}
-                _ => self.operation(draft, value, kernel),
+                _ => self.define(draft, value, kernel),
             }
         }
     }
@@ -40,13 +39,20 @@ impl Emitter {
     /// A constant of several words is built just before each use, so that it holds no registers elsewhere.
     #[inline]
     fn operand(&mut self, draft: &Draft, value: Value, kernel: &mut Kernel) -> Value {
-        if is_constant_tuple(draft, value) {
-            self.operation(draft, value, kernel);
+        match self.renamed[value.index()] {
+            Value::ROOT => self.operation(draft, value, kernel),
+            renamed => renamed,
         }
-        self.renamed[value.index()]
     }
 
-    fn operation(&mut self, draft: &Draft, value: Value, kernel: &mut Kernel) {
+    #[inline]
+    fn define(&mut self, draft: &Draft, value: Value, kernel: &mut Kernel) {
+        if draft.inst(value).op != Op::Tuple || !draft.args(value).iter().all(|&word| draft.note(word).constant) {
+            self.renamed[value.index()] = self.operation(draft, value, kernel);
+        }
+    }
+
+    fn operation(&mut self, draft: &Draft, value: Value, kernel: &mut Kernel) -> Value {
         let mut inst = *draft.inst(value);
         if inst.arity == Inst::POOLED {
             inst.args[0] = Value(kernel.pool.len() as u32);
@@ -56,7 +62,7 @@ impl Emitter {
                 inst.args[index] = self.operand(draft, inst.args[index], kernel);
             }
         }
-        self.renamed[value.index()] = push(draft, value, inst, kernel);
+        push(draft, value, inst, kernel)
     }
 
     fn bracket(&mut self, draft: &Draft, value: Value, kernel: &mut Kernel) {
@@ -138,13 +144,7 @@ impl Emitter {
     }
 }
 
-#[inline]
-fn is_constant_tuple(draft: &Draft, value: Value) -> bool {
-    draft.inst(value).op == Op::Tuple
-        && draft.args(value).iter().all(|&word| matches!(draft.inst(word).op, Op::Const | Op::Undef))
-}
-
-#[inline]
+#[inline(always)]
 fn push(draft: &Draft, source: Value, inst: Inst, kernel: &mut Kernel) -> Value {
     let note = draft.note(source);
     kernel.insts.push(inst);

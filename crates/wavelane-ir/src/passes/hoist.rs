@@ -4,7 +4,7 @@
 //! carries many values of its own. What costs nothing where it is used moves only for the sake of its users.
 
 use super::liveness::Liveness;
-use crate::draft::{Draft, NONE, Spread};
+use crate::draft::{Draft, Spread};
 use crate::properties::Class;
 use crate::{FloatOp, Inst, Number, Op, Ty, Value};
 
@@ -16,7 +16,7 @@ const SCALAR_WORDS: i32 = 16;
 #[derive(Clone, Copy, Debug, Default)]
 struct Place {
     /// How many loops the value lies in, after any move.
-    depth: u16,
+    depth: u32,
     moves: bool,
     has_moved_user: bool,
 }
@@ -47,7 +47,7 @@ impl Hoister {
     pub fn run(&mut self, draft: &Draft, liveness: &Liveness, enabled: bool) {
         self.moves.clear();
         self.places.clear();
-        if !enabled || draft.constructs.iter().all(|construct| construct.in_loop == NONE) {
+        if !enabled || !liveness.has_loops {
             return;
         }
         self.places.resize(draft.insts.len(), Place::default());
@@ -65,10 +65,9 @@ impl Hoister {
 
     fn propose(&mut self, draft: &Draft, liveness: &Liveness) {
         let mut room = [0; 2];
-        for (value, inst) in (0..).map(Value).zip(&draft.insts).filter(|(value, _)| liveness.is_live(value.0)) {
+        for &value in &liveness.live {
+            let inst = draft.inst(value);
             match inst.op {
-                Op::Param => continue,
-                _ if draft.note(value).floating => continue,
                 Op::Loop => {
                     if self.loops.is_empty() {
                         room = [VECTOR_WORDS, SCALAR_WORDS];
@@ -84,7 +83,7 @@ impl Hoister {
                 _ if self.loops.is_empty() => continue,
                 _ => {}
             }
-            let depth = self.loops.len() as u16;
+            let depth = self.loops.len() as u32;
             self.places[value.index()].depth = depth;
             match inst.op.class() {
                 Class::Pure => self.propose_one(draft, liveness, value, &mut room),
@@ -99,7 +98,7 @@ impl Hoister {
     fn propose_one(&mut self, draft: &Draft, liveness: &Liveness, value: Value, room: &mut [i32; 2]) {
         let operands = draft.args(value);
         let depth = operands.iter().map(|operand| self.places[operand.index()].depth).max().unwrap_or(0);
-        let Some(&target) = self.loops.get(usize::from(depth)) else { return };
+        let Some(&target) = self.loops.get(depth as usize) else { return };
         let bank =
             |value: Value| usize::from(draft.note(value).spread == Spread::Uniform || draft.inst(value).ty == Ty::Bool);
         let words = |value: Value| draft.inst(value).ty.words().max(1) as i32;

@@ -3,7 +3,7 @@
 //! On the way it edits the operands of live instructions, so that none is a loop's `Param` that never changes, and so
 //! that a value leaves its loop only by a jump. Afterwards each construct lists only its live `Param`s.
 
-use crate::draft::{Draft, NONE};
+use crate::draft::{Construct, Draft, NONE};
 use crate::hash::WordMap;
 use crate::properties::Class;
 use crate::{EarlyOp, Inst, Op, Value};
@@ -18,6 +18,11 @@ pub(crate) struct Liveness {
     /// The `Param` that carries a value out of a construct.
     carriers: WordMap<(Value, u32), Value>,
     incoming: Vec<Value>,
+    /// By construct, the last position in the innermost loop that it is or lies in.
+    loop_ends: Vec<u32>,
+    /// The live instructions in order, but for floating values and `Param`s.
+    pub live: Vec<Value>,
+    pub has_loops: bool,
     /// For each slot, whether anything loads from it.
     slot_is_read: Vec<bool>,
     /// Whether a loop's `Param` turned out never to change, so that what uses it may now simplify.
@@ -40,20 +45,30 @@ impl Liveness {
         self.uses.resize(draft.insts.len(), 0);
         self.carriers.clear();
         self.find_read_slots(draft, slots);
-        (self.cursor, self.found_copies) = (draft.len(), false);
+        self.loop_ends.clear();
+        let loop_end = |inner: &Construct| draft.constructs.get(inner.in_loop as usize).map_or(NONE, |cycle| cycle.end);
+        self.loop_ends.extend(draft.constructs.iter().map(loop_end));
+        (self.cursor, self.found_copies, self.has_loops) = (draft.len(), false, false);
         self.mark_construct(draft, 0);
-        while self.cursor > 0 {
-            self.cursor -= 1;
-            let value = Value(self.cursor);
-            if !self.is_live(value.0) {
-                if !self.has_effect(draft, draft.inst(value)) {
+        for position in (0..draft.len()).rev() {
+            self.cursor = position;
+            if !self.is_live(position) {
+                if !self.has_effect(draft, &draft.insts[position as usize]) {
                     continue;
                 }
-                self.uses[value.index()] = 1;
+                self.uses[position as usize] = 1;
             }
-            self.visit(draft, value);
-            while let Some(value) = self.pending.pop() {
+            let mut next = Some(Value(position));
+            while let Some(value) = next {
                 self.visit(draft, value);
+                next = self.pending.pop();
+            }
+        }
+        self.live.clear();
+        let entries = (0..).map(Value).zip(&self.uses).zip(draft.insts.iter().zip(&draft.notes));
+        for ((value, &uses), (inst, note)) in entries {
+            if uses != 0 && !note.floating && inst.op != Op::Param {
+                self.live.push(value);
             }
         }
         for id in 0..draft.constructs.len() {
@@ -96,22 +111,31 @@ impl Liveness {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn visit(&mut self, draft: &mut Draft, value: Value) {
-        let (inst, scope) = (*draft.inst(value), draft.note(value).scope);
-        self.mark_construct(draft, scope);
-        match inst.op {
+        let &Inst { op, arity, args, imm, .. } = draft.inst(value);
+        self.mark_construct(draft, draft.note(value).scope);
+        match op {
             Op::Param => return self.visit_param(draft, value),
-            Op::Block | Op::Loop | Op::If => self.visit_construct(draft, inst.imm),
+            Op::Block | Op::Loop | Op::If => self.visit_construct(draft, imm),
             _ => {}
         }
-        for index in 0..inst.operands(&draft.pool).len() {
-            self.use_operand(draft, value, index, value.0, scope);
+        if arity == Inst::POOLED {
+            return (0..draft.args(value).len()).for_each(|index| self.use_operand(draft, value, index, value.0));
+        }
+        for (index, &operand) in args[..arity.into()].iter().enumerate() {
+            if self.needs_edit(draft, operand, value.0) {
+                self.use_operand(draft, value, index, value.0);
+            } else {
+                self.mark(operand);
+            }
         }
     }
 
+    #[inline(never)]
     fn visit_construct(&mut self, draft: &Draft, id: u32) {
         let construct = draft.construct(id);
+        self.has_loops |= construct.op == Op::Loop;
         for bracket in [construct.otherwise, construct.end].into_iter().filter(|&bracket| bracket != NONE) {
             self.uses[bracket as usize] = 1;
             // An arm may end in a loop that nothing leaves. `Param`s stand anywhere, so look past them.
@@ -128,35 +152,34 @@ impl Liveness {
         }
     }
 
+    #[inline(never)]
     fn visit_param(&mut self, draft: &mut Draft, param: Value) {
         let id = draft.inst(param).imm;
         self.mark_construct(draft, id);
         let construct = *draft.construct(id);
         if construct.op == Op::Loop {
-            self.use_operand(draft, param, 0, construct.open, construct.parent);
+            self.use_operand(draft, param, 0, construct.open);
         }
         let mut jump = construct.last_jump;
         while jump != NONE {
             let links = draft.jump_links(jump);
             let index = links.ordinal as usize + usize::from(construct.op == Op::Loop);
-            self.use_operand(draft, param, index, jump, links.scope);
+            self.use_operand(draft, param, index, jump);
             jump = links.previous;
         }
     }
 
-    /// Marks an operand of `user`, which is read at `position` in `scope`.
     #[inline]
-    fn use_operand(&mut self, draft: &mut Draft, user: Value, index: usize, position: u32, scope: u32) {
+    fn needs_edit(&self, draft: &Draft, operand: Value, position: u32) -> bool {
+        let note = draft.note(operand);
+        note.is_copy || position > self.loop_ends[note.scope as usize]
+    }
+
+    /// Marks an operand of `user` that is read at `position`, after any edit that it needs.
+    fn use_operand(&mut self, draft: &mut Draft, user: Value, index: usize, position: u32) {
         let written = draft.args(user)[index];
-        let mut value = written;
-        if is_copy(draft, value) {
-            value = self.skip_copies(draft, value);
-        }
-        let home = draft.note(value).scope;
-        if home != scope
-            && let Some(cycle) = draft.constructs.get(draft.construct(home).in_loop as usize)
-            && !cycle.contains(position)
-        {
+        let mut value = if draft.note(written).is_copy { self.skip_copies(draft, written) } else { written };
+        if self.needs_edit(draft, value, position) {
             value = self.carrier(draft, value, position);
         }
         if value != written {
@@ -172,7 +195,7 @@ impl Liveness {
     fn skip_copies(&mut self, draft: &mut Draft, mut copy: Value) -> Value {
         self.found_copies = true;
         let mut source = copy;
-        while is_copy(draft, source) {
+        while draft.note(source).is_copy {
             source = draft.inst(source).args[0];
         }
         while copy != source {
@@ -213,10 +236,4 @@ impl Liveness {
             param = next;
         }
     }
-}
-
-#[inline]
-fn is_copy(draft: &Draft, value: Value) -> bool {
-    let inst = draft.inst(value);
-    inst.op == Op::Param && inst.arity == 1 && draft.construct(inst.imm).op == Op::Loop
 }

@@ -1,7 +1,7 @@
 //! Joins accesses to neighbouring words. The builder has split every wider access, so that each word is numbered and
 //! dropped on its own.
 
-use crate::draft::Draft;
+use crate::draft::{Draft, Note};
 use crate::facts::Facts;
 use crate::{Access, Coherence, Inst, Op, Space, Ty, Value};
 
@@ -132,8 +132,7 @@ fn join(draft: &mut Draft, run: &mut [Value], group: &[Word], inserted: &mut Vec
     let access = Access { bytes: 4 * words as u8, align: alignment(draft, lowest), ..access_of(&wide) };
     let indices = group.iter().map(|word| word.index);
     let mut insert = |draft: &mut Draft, index: u32, inst: Inst| {
-        let value = draft.push(inst, note.origin, note.scope, Facts::UNKNOWN);
-        draft.notes[value.index()].spread = note.spread;
+        let value = draft.push(inst, Note::new(note.origin, note.scope, Facts::UNKNOWN));
         inserted.push((index, value));
         value
     };

@@ -44,8 +44,8 @@ impl Passes {
         for round in 0..ROUNDS {
             survey.run(&builder.draft, liveness, optimise, optimise && round < UNROLLING_ROUNDS);
             let has_slots = slots.survey(&builder.draft, liveness, &builder.slots);
-            if !(has_slots || survey.divides || survey.flattens || survey.unrolls || optimise && liveness.found_copies)
-            {
+            let learns_more = optimise && (liveness.found_copies || round == 0 && liveness.has_loops);
+            if !(has_slots || survey.divides || survey.flattens || survey.unrolls || learns_more) {
                 break;
             }
             std::mem::swap(old, &mut builder.draft);
@@ -53,6 +53,9 @@ impl Passes {
             builder.defer_division = survey.unrolls;
             slots.settle(!survey.unrolls, builder);
             rebuilder.run(rebuild::Plan { old, liveness, survey, slots, max_size }, builder);
+            if !has_slots || !survey.unrolls {
+                builder.slots.clear();
+            }
             liveness.run(&mut builder.draft, builder.slots.len());
         }
         let order = scheduler.run(&mut builder.draft, liveness, optimise);

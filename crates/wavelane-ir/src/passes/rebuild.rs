@@ -7,7 +7,7 @@ use super::liveness::Liveness;
 use super::slots::Slots;
 use super::survey::Survey;
 use super::trips;
-use crate::draft::{Draft, NONE, Spread};
+use crate::draft::{Draft, NONE};
 use crate::{Builder, EarlyOp, Inst, Label, Op, Value};
 
 /// The old draft, and what is to be done with it.
@@ -179,9 +179,7 @@ impl Walk<'_> {
             let (first, new) = (self.renamed(param), &self.builder.draft);
             let outside = |value| new.facts(self.renamed(value));
             let facts = trips::counter_facts(self.old, param, new.facts(first), exit, outside);
-            let spread = new.note(first).spread.max(Spread::Unknown);
             let value = self.builder.draft.push_param(label.0, self.old.inst(param).ty, &[first], facts);
-            self.builder.draft.notes[value.index()].spread = spread;
             self.rename(param, value);
         }
         Fate::Kept(label)

@@ -25,10 +25,9 @@ impl Scheduler {
         self.order.clear();
         self.hoister.run(draft, liveness, optimise);
         let mut hoisted = 0;
-        for value in (0..draft.len()).filter(|&position| liveness.is_live(position)).map(Value) {
+        for &value in &liveness.live {
             let inst = *draft.inst(value);
             match inst.op {
-                Op::Param => {}
                 Op::Block | Op::Loop | Op::If | Op::Else | Op::End | Op::Jump => {
                     while let Some(&(_, moved)) = self.hoister.moves.get(hoisted).filter(|(before, _)| *before == value)
                     {
@@ -40,7 +39,7 @@ impl Scheduler {
                         self.order.push(value);
                     }
                 }
-                _ if draft.note(value).floating || self.hoister.has_moved(value) => {}
+                _ if self.hoister.has_moved(value) => {}
                 op => {
                     self.loads += u32::from(matches!(op, Op::Load(_)));
                     self.stores += u32::from(matches!(op, Op::Store(_)));

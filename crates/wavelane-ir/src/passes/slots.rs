@@ -18,6 +18,8 @@ const MAX_CELLS: u32 = 4096;
 const MAX_INDEXED_CELLS: u32 = 256;
 /// Up to this many elements of a table are selected among, as that is quicker than a load.
 const MAX_TABLE_CHOICES: u32 = 4;
+/// The most variables and selects that a kernel's slots may become together.
+const MAX_GROWTH: u32 = 1 << 20;
 const MAX_TABLE_BYTES: u32 = 1 << 20;
 
 #[derive(Debug, Default)]
@@ -34,6 +36,8 @@ struct Plan {
     cell_bytes: u32,
     /// The most elements that one access may reach, or 0 if all indices are constant.
     choices: u32,
+    /// The same, summed over its accesses.
+    selects: u32,
     table: Table,
     home: Home,
 }
@@ -68,20 +72,26 @@ impl Slots {
     pub fn survey(&mut self, draft: &Draft, liveness: &Liveness, sizes: &[u32]) -> bool {
         self.slots.clear();
         self.contents.clear();
-        let plan = Plan { bytes: 0, cell_bytes: u32::MAX, choices: 0, table: Table::Unwritten, home: Home::Undecided };
+        let plan = Plan {
+            bytes: 0,
+            cell_bytes: u32::MAX,
+            choices: 0,
+            selects: 0,
+            table: Table::Unwritten,
+            home: Home::Undecided,
+        };
         self.slots.extend(sizes.iter().map(|&bytes| Plan { bytes, ..plan }));
         if sizes.is_empty() {
             return false;
         }
-        for (position, inst) in (0..).zip(&draft.insts) {
-            if let Op::Early(EarlyOp::LoadSlot { bytes } | EarlyOp::StoreSlot { bytes }) = inst.op
-                && liveness.is_live(position)
-            {
+        for inst in liveness.live.iter().map(|&value| draft.inst(value)) {
+            if let Op::Early(EarlyOp::LoadSlot { bytes } | EarlyOp::StoreSlot { bytes }) = inst.op {
                 let plan = &mut self.slots[draft.inst(inst.args[0]).imm as usize];
                 plan.cell_bytes = plan.cell_bytes.min(bytes.into());
                 if draft.constant(inst.args[1]).is_none() {
                     let choices = possible_offsets(plan.bytes, draft.facts(inst.args[1]), inst.imm, bytes).len();
                     plan.choices = plan.choices.max(choices.max(1) as u32);
+                    plan.selects = plan.selects.saturating_add(choices as u32);
                 }
                 if inst.ty == Ty::Void && plan.table != Table::Varies {
                     plan.table = record_store(draft, inst, bytes, plan, &mut self.contents).unwrap_or(Table::Varies);
@@ -93,7 +103,7 @@ impl Slots {
 
     /// Gives a home to each slot whose indices need not wait for unrolling, and if `all` then to the others too.
     pub fn settle(&mut self, all: bool, builder: &mut Builder) {
-        let mut tables = HashMap::new();
+        let (mut tables, mut room) = (HashMap::new(), MAX_GROWTH);
         for plan in self.slots.iter_mut().filter(|plan| plan.cell_bytes != u32::MAX) {
             let cells = plan.bytes.div_ceil(plan.cell_bytes);
             let limit = if plan.choices == 0 { MAX_CELLS } else { MAX_INDEXED_CELLS };
@@ -108,7 +118,10 @@ impl Slots {
                     }))
                 }
                 _ if !all && plan.choices > 0 => Home::Undecided,
-                _ if cells <= limit && plan.choices <= MAX_CHOICES => Home::Variables(builder.variables(Ty::W1, cells)),
+                _ if cells <= limit && plan.choices <= MAX_CHOICES && plan.selects.saturating_add(cells) <= room => {
+                    room -= plan.selects + cells;
+                    Home::Variables(builder.variables(Ty::W1, cells))
+                }
                 _ => {
                     let (start, size) = (builder.interface.private_bytes, plan.bytes.div_ceil(16).saturating_mul(16));
                     builder.interface.private_bytes = start.saturating_add(size);

@@ -90,10 +90,8 @@ impl Survey {
         self.summaries.clear();
         self.summaries.resize(draft.constructs.len(), empty);
         (self.divides, self.flattens, self.unrolls) = (false, false, false);
-        for (position, (inst, note)) in (0..).zip(draft.insts.iter().zip(&draft.notes)) {
-            if liveness.is_live(position) && !note.floating {
-                self.add_instruction(draft, inst, position, note.scope);
-            }
+        for &value in &liveness.live {
+            self.add_instruction(draft, draft.inst(value), value.0, draft.note(value).scope);
         }
         for id in (1..draft.constructs.len() as u32).rev().filter(|&id| liveness.is_live(draft.construct(id).open)) {
             match draft.construct(id).op {
@@ -160,7 +158,7 @@ impl Survey {
         let condition = draft.inst(Value(construct.open)).args[0];
         let limit = match construct.hint {
             Hint::Remove => HINTED_FLAT_COST,
-            _ if draft.note(condition).spread == Spread::Uniform => UNIFORM_FLAT_COST,
+            _ if construct.op == Op::If && draft.note(condition).spread == Spread::Uniform => UNIFORM_FLAT_COST,
             _ => FLAT_COST,
         };
         summary.flatten = is_closed && summary.cost <= limit;

@@ -84,7 +84,8 @@ pub(crate) fn count(
     most: u32,
     known: impl Fn(Value) -> Option<u32>,
 ) -> Option<u32> {
-    let mut simulation = Simulation { draft, id, known, counters: [None; MAX_COUNTERS], is_first_trip: true, has_compared: false };
+    let mut simulation =
+        Simulation { draft, id, known, counters: [None; MAX_COUNTERS], is_first_trip: true, has_compared: false };
     for trips in 0..=most {
         if simulation.value(exit.condition(draft), MAX_DEPTH) == Some(exit.when.into()) {
             return Some(trips);

@@ -1,7 +1,9 @@
 //! The builder and the passes, tested on programs that are built by hand or at random.
 
 mod division;
+mod effects;
 mod machine;
 mod programs;
 mod random;
 mod rules;
+mod verifier;

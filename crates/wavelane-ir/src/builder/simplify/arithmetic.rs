@@ -1,13 +1,17 @@
 //! Sums, products and extremes of words.
 
-use crate::{Builder, Op, Value};
+use crate::{Builder, Inst, Op, Value};
 
 impl Builder {
     /// A word as another times a constant.
     #[inline]
     pub(in crate::builder) fn as_multiple(&self, value: Value) -> Option<(Value, u32)> {
-        let shifted = || self.with_constant(Op::Shl, value).map(|(word, by)| (word, 1 << (by & 31)));
-        self.with_constant(Op::Mul, value).or_else(shifted)
+        let &Inst { op, args: [word, second, _], .. } = self.draft.inst(value);
+        match op {
+            Op::Mul => Some((word, self.as_constant(second)?)),
+            Op::Shl => Some((word, 1 << (self.as_constant(second)? & 31))),
+            _ => None,
+        }
     }
 
     /// A word as another plus a constant.
@@ -41,7 +45,8 @@ impl Builder {
 
     /// `a + sign * b`, where both are multiples of one word.
     fn combine_multiples(&mut self, a: Value, b: Value, sign: i32) -> Option<Value> {
-        let [(word, first), (other, second)] = [a, b].map(|term| self.as_multiple(term).unwrap_or((term, 1)));
+        let ((word, first), (other, second)) =
+            (self.as_multiple(a).unwrap_or((a, 1)), self.as_multiple(b).unwrap_or((b, 1)));
         let factor = first.wrapping_add(second.wrapping_mul(sign as u32));
         // Any other product is slower than the sum.
         let is_cheap = word == other && (factor.count_ones() <= 1 || (self.upper_bound(word) | factor) >> 24 == 0);

@@ -148,7 +148,7 @@ impl Builder {
                 None
             }
             (Number::F32, Number::U32 | Number::I32, Op::Float(Trunc, F32)) => Some(self.convert(from, to, a)),
-            (Number::F32, Number::F16, WIDEN) => Some(a),
+            (Number::F32, Number::F16, _) if inner == WIDEN => Some(a),
             // A single has over twice a half's digits, so rounding twice does no harm.
             (Number::F32, Number::F16, Op::Float(op @ (Add | Mul | Min | Max), F32)) => {
                 let halves = [self.made_by(WIDEN, a)?[0], self.made_by(WIDEN, b)?[0]];

@@ -80,7 +80,7 @@ impl Builder {
         let (below, zero) = (self.count_active_lanes_below(), self.constant(0));
         let is_first = self.compare(IntCondition::Eq, below, zero);
         let label = self.begin_if(is_first, Hint::Keep);
-        let old = self.numbered(once);
+        let old = self.numbered(&once);
         self.end();
         let elsewhere = self.undef(Ty::W1);
         let old = self.merge(label.0, &[old, elsewhere]);

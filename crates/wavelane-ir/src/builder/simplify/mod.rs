@@ -17,20 +17,33 @@ pub(crate) use compare::opposite;
 
 use super::Builder;
 use crate::properties::Class;
-use crate::{Inst, Op, Ty, Value};
+use crate::{EarlyOp, Inst, Op, Ty, Value};
 
 /// How deep rules may set off further rules.
 const MAX_NESTING: u8 = 10;
 
 impl Builder {
     /// A simpler value, or else `None` with the instruction's operands put in their usual form.
-    #[inline]
     pub(super) fn simplify(&mut self, inst: &mut Inst) -> Option<Value> {
-        if inst.op.commutes() {
-            let rank = |value: Value| (self.draft.constant_bits(value).is_some(), value);
-            if rank(inst.args[0]) > rank(inst.args[1]) {
-                inst.args.swap(0, 1);
-            }
+        let [a, b, c] = inst.args;
+        let is_constant = |value: Value| self.draft.note(value).constant;
+        let (first, second) = (is_constant(a), is_constant(b));
+        if first
+            && second
+            && is_constant(c)
+            && let Some(value) = self.fold(inst)
+        {
+            return Some(value);
+        }
+        // The importer relies on these even when it does not optimise.
+        match inst.op {
+            Op::Extract if self.draft.inst(a).op == Op::Tuple => return Some(self.draft.args(a)[inst.imm as usize]),
+            Op::Extract if self.draft.inst(a).op == Op::Undef => return Some(self.undef(Ty::W1)),
+            Op::Select if let Some(truth) = self.truth(a) => return Some(if truth { b } else { c }),
+            Op::Early(EarlyOp::Divide { signed }) => return self.expand_division(signed, a, b),
+            _ if !self.optimise => return None,
+            op if (first, a) > (second, b) && op.commutes() => inst.args.swap(0, 1),
+            _ => {}
         }
         if self.nesting == MAX_NESTING {
             return None;
@@ -61,7 +74,6 @@ impl Builder {
             (Op::BitSelect, _) => self.simplify_bit_select(a, b, c),
             (Op::PackHalves, _) => self.simplify_pack(inst),
             (Op::Add | Op::Sub | Op::Shl | Op::ShrU | Op::ShrS, _) => self.simplify_on_pairs(inst.op, a, b),
-            (Op::Tuple, _) => self.simplify_tuple(inst),
             (Op::Extract, _) => self.simplify_extract(a, inst.imm),
             (Op::Compare(condition), _) => self.simplify_compare(condition, a, b),
             (Op::Select, _) => self.simplify_select(a, b, c),
@@ -75,14 +87,14 @@ impl Builder {
     }
 
     /// The operands of `value`, if `op` makes it.
-    #[inline]
+    #[inline(always)]
     pub(super) fn made_by(&self, op: Op, value: Value) -> Option<[Value; 3]> {
         let inst = self.draft.inst(value);
         (inst.op == op).then_some(inst.args)
     }
 
     /// The two operands of `value`, if `op` makes it and the second is a constant.
-    #[inline]
+    #[inline(always)]
     pub(super) fn with_constant(&self, op: Op, value: Value) -> Option<(Value, u32)> {
         let [first, second, _] = self.made_by(op, value)?;
         Some((first, self.as_constant(second)?))

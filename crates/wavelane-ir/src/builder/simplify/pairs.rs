@@ -10,7 +10,8 @@ impl Builder {
         self.with_constant(Op::Tuple, pair).filter(|&(_, high)| high == 0).map(|(low, _)| low)
     }
 
-    pub(super) fn simplify_tuple(&mut self, inst: &Inst) -> Option<Value> {
+    /// The value that a tuple's words were all extracted from.
+    pub(in crate::builder) fn whole_of(&self, inst: &Inst) -> Option<Value> {
         let words = inst.operands(&self.draft.pool);
         let [whole, ..] = self.made_by(Op::Extract, *words.last()?)?;
         let is_part = |(index, &word): (u32, &Value)| {

@@ -11,9 +11,6 @@ impl Builder {
     }
 
     pub(super) fn simplify_select(&mut self, condition: Value, a: Value, b: Value) -> Option<Value> {
-        if let Some(truth) = self.truth(condition) {
-            return Some(if truth { a } else { b });
-        }
         if a == b || self.draft.inst(b).op == Op::Undef {
             return Some(a);
         }
