@@ -3,8 +3,10 @@
 use wavelane_ir::{Inst, IntCondition, Kernel, Op, Space, Ty, Value, evaluate};
 
 pub const MEMORY_BYTES: usize = 256;
+const CONSTANT_DATA: u128 = 1 << 40;
 
-/// Runs with the given argument words, from zeroed memory, and gives the global memory. Global bases are ignored.
+/// Runs with the given argument words, from zeroed memory, and gives the global memory. That starts at any base but
+/// the constant data's.
 pub fn run(kernel: &Kernel, arguments: &[u32]) -> Vec<u8> {
     assert_eq!(kernel.verify(), Ok(()), "in\n{kernel}");
     let sizes = [MEMORY_BYTES, MEMORY_BYTES, kernel.interface.private_bytes as usize];
@@ -32,10 +34,13 @@ pub fn run(kernel: &Kernel, arguments: &[u32]) -> Vec<u8> {
                 values[next.index()..][..operands.len()].copy_from_slice(&operands);
             }
             Op::Argument => values[at.index()] = arguments[inst.imm as usize / 4].into(),
+            Op::ConstantData => values[at.index()] = CONSTANT_DATA,
             Op::Load(access) => {
                 let place = place(access.space, access.bytes);
                 assert!(place.start.is_multiple_of(access.align.into()), "%{} is misaligned in\n{kernel}", at.0);
-                let bytes = memory[access.space as usize][place].iter();
+                let is_table = operands[0] == CONSTANT_DATA;
+                let source = if is_table { &kernel.interface.constant_data } else { &memory[access.space as usize] };
+                let bytes = source[place].iter();
                 values[at.index()] = bytes.rev().fold(0, |bits, &byte| bits << 8 | u128::from(byte));
             }
             Op::Store(access) => {
