@@ -158,8 +158,10 @@ impl Dispatch {
             bytes.resize(bytes.len().max(offset as usize + 8), 0);
             bytes[offset as usize..][..8].copy_from_slice(&address.to_le_bytes());
         }
+        // A compiled kernel reads whole words, even of a block that ends in a byte or a half.
+        let given = bytes.len();
+        bytes.resize(given.next_multiple_of(4), 0);
         if (bytes.len() as u64) < size {
-            let given = bytes.len();
             return Err(Error::dispatch(format_args!(
                 "the kernel needs {size} bytes of push constants, but has {given}"
             )));

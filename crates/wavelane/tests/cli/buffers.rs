@@ -98,3 +98,31 @@ fn a_buffer_or_push_constants_smaller_than_their_type_are_refused() {
         assert_has(&run("0=zeros:16", "push.bin").output(), &["[0, 0, 0, 2]"]);
     }
 }
+
+#[test]
+fn push_constants_may_end_within_a_word() {
+    let source = "enable f16; @group(0) @binding(0) var<storage, read_write> v: f32; var<immediate> given: f16;
+        @compute @workgroup_size(1) fn main() { v = f32(given); }";
+    let folder = Folder::new();
+    folder.write("k.wgsl", source).write("push.bin", 0x3e00u16.to_le_bytes());
+    for engine in ENGINES {
+        let run = folder.run(&["run", "k.wgsl", "--on", engine, "--buffer", "0=zeros:4", "--push", "push.bin"]);
+        assert_has(&run.output(), &["[1.5]"]);
+    }
+}
+
+#[test]
+#[ignore = "needs glslang"]
+fn a_buffer_can_be_reached_through_its_address() {
+    let source = "#version 460
+        #extension GL_EXT_buffer_reference : require
+        layout(buffer_reference) buffer Words { uint words[]; };
+        layout(push_constant) uniform Push { uint value; Words far; };
+        void main() { far.words[1] = value; }";
+    let folder = Folder::new();
+    folder.write("k.comp", source).write("push.bin", 7u32.to_le_bytes());
+    for engine in ENGINES {
+        let flags = ["--buffer", "5=zeros:8", "--push", "push.bin", "--push-address", "8=5"];
+        assert_has(&folder.run(&[&["run", "k.comp", "--on", engine], &flags[..]].concat()).output(), &["[0, 7]"]);
+    }
+}
