@@ -4,7 +4,7 @@ use wavelane_ir::{ArgumentKind as Ir, BufferSlot};
 
 use crate::{Binding, Dispatch, Error};
 
-/// Where a kernel expects each of its arguments. `docs/code-object.md` gives the rules.
+/// Where a kernel expects each of its arguments. `docs/kernel-arguments.md` gives the rules.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct ArgumentLayout {
