@@ -142,6 +142,11 @@ fn conversions_round_as_they_are_told() {
         ["OpConvertSToF", "OpConvertUToF"].into_iter().for_each(|op| add(op, [long, float], "", 0..1));
         ["OpConvertFToS", "OpConvertFToU"].into_iter().for_each(|op| add(op, [float, long], "", -2..62));
     }
+    for (widen, convert) in [("S", "S"), ("S", "U"), ("U", "S"), ("U", "U")] {
+        let body = format!("%x = Op{widen}Convert %i64 %a; %r = OpConvert{convert}ToF %R %x");
+        let operands: Vec<_> = operands(long, 0..1, true).iter().map(|bits| bits >> 32).collect();
+        cases.push(operation(format!("widened-{widen}{convert}"), [Scalar::Int(32), double], "", &body, &operands));
+    }
     all_agree("conversions agree", cases);
 }
 

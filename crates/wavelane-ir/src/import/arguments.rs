@@ -16,6 +16,8 @@ use crate::{Access, Address, Argument, ArgumentKind, BufferSlot, Coherence, Spac
 pub(super) struct Launch<'a> {
     pub variables: Vec<Inst<'a>>,
     pub workgroup_size_constant: Option<Id>,
+    pub has_vulkan_memory_model: bool,
+    pub has_explicit_shared_layout: bool,
     pub push_constant_bytes: u32,
     pub push_constant_offset: u32,
     pub uses_workgroup_count: bool,

@@ -1,6 +1,6 @@
 //! Atomics, barriers, and the memory model's scopes and semantics.
 
-use spirv::{MemoryModel, MemorySemantics, Op};
+use spirv::{MemorySemantics, Op};
 use wavelane_spirv::Id;
 use wavelane_spirv::raw::Inst;
 
@@ -68,7 +68,7 @@ impl<'a> Import<'a> {
     pub(super) fn control_barrier(&mut self, inst: Inst<'_>) -> Result {
         let [execution, memory, semantics] = inst.first()?;
         let (execution, mut fence) = (self.scope(execution)?, self.fence(memory, semantics, None)?);
-        if self.module.memory_model() != Some(MemoryModel::Vulkan) {
+        if !self.launch.has_vulkan_memory_model {
             // GLSL's barrier orders shared memory, but old compilers leave that unsaid.
             fence = fence.or(execution.map(|scope| Fence { scope, acquire: true, release: true, global: false }));
         }

@@ -89,9 +89,15 @@ impl Expr<'_> {
         })
     }
 
+    fn is_extended_word(self, signed: bool) -> bool {
+        let [low, high] = self.split();
+        high.value == low.resize(signed, Scalar::I64).split()[1].value
+    }
+
     pub fn to_float(self, signed: bool, to: Scalar) -> Self {
         match (self.scalar, to) {
             (_, Scalar::F16) => self.to_float(signed, Scalar::F32).to_precision(to),
+            (Scalar::I64, _) if self.is_extended_word(signed) => self.split()[0].convert(signed, to),
             (Scalar::I64, Scalar::F64) => {
                 let [low, high] = self.split();
                 high.convert(signed, to).fma(TWO_TO_32, low.convert(false, to))

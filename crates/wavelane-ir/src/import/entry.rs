@@ -1,6 +1,6 @@
 //! Chooses the entry point, and reads what it asks of a launch.
 
-use spirv::{AddressingModel, BuiltIn, Decoration, ExecutionMode, ExecutionModel, Op};
+use spirv::{AddressingModel, BuiltIn, Capability, Decoration, ExecutionMode, ExecutionModel, MemoryModel, Op};
 use wavelane_spirv::raw::EntryPoint;
 
 use super::survey::Constant;
@@ -39,6 +39,9 @@ impl<'a> Import<'a> {
         if !matches!(self.options.wave_size, 32 | 64) {
             return fail(ErrorKind::Options, format!("a wave has 32 or 64 lanes, not {}", self.options.wave_size));
         }
+        self.launch.has_vulkan_memory_model = module.memory_model() == Some(MemoryModel::Vulkan);
+        self.launch.has_explicit_shared_layout =
+            module.capabilities().any(|it| it == Capability::WorkgroupMemoryExplicitLayoutKHR);
         let mut builder = self.builder();
         builder.interface.name = entry.name.to_string();
         builder.interface.wave_size = self.options.wave_size;

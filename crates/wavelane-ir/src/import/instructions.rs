@@ -83,9 +83,9 @@ impl<'a> Import<'a> {
     }
 
     #[inline]
-    fn is_exact(&self, id: Id) -> bool {
+    fn is_exact(&mut self, id: Id) -> bool {
         let loose = (FPFastMathMode::ALLOW_CONTRACT | FPFastMathMode::ALLOW_REASSOC | FPFastMathMode::NSZ).bits();
-        self.module.decorations(id).any(|decoration| match decoration.kind {
+        self.module.decorations(id).inspect(|_| self.work += 1).any(|decoration| match decoration.kind {
             Some(Decoration::FPFastMathMode) => decoration.operands.first().is_none_or(|mode| mode & loose != loose),
             kind => kind == Some(Decoration::NoContraction),
         })

@@ -1,6 +1,6 @@
 //! Decides where each variable lives.
 
-use spirv::{BuiltIn, Capability, Decoration, Op, StorageClass};
+use spirv::{BuiltIn, Decoration, Op, StorageClass};
 use wavelane_spirv::Id;
 use wavelane_spirv::raw::Inst;
 
@@ -97,7 +97,7 @@ impl<'a> Import<'a> {
     fn is_overlaid(&self, variable: Inst<'_>) -> Result<bool> {
         Ok(matches!(self.ty(self.variable_type(variable)?).kind, Kind::Struct { id, .. }
             if self.module.has_decoration(id, Decoration::Block)
-                && self.module.capabilities().any(|it| it == Capability::WorkgroupMemoryExplicitLayoutKHR)))
+                && self.launch.has_explicit_shared_layout))
     }
 
     /// A shared variable takes no memory unless code that can run uses it.
