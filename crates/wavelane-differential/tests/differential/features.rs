@@ -70,6 +70,14 @@ fn addresses_and_buffer_arrays() {
 
 #[test]
 #[ignore = "needs glslang"]
+fn an_address_whose_parts_are_odd() {
+    let mut case = one_word_a_lane("odd-address", glslang(include_str!("../../kernels/odd-address.comp")));
+    case.dispatch.push_constants = [case.dispatch.address(0).unwrap() + 2, 6].map(u64::to_le_bytes).concat();
+    expect(&case, &bytes_of([input()[2] ^ input()[3]; 64]));
+}
+
+#[test]
+#[ignore = "needs glslang"]
 fn specialisation() {
     let mut case = one_word_a_lane("specialised", glslang(include_str!("../../kernels/specialised.comp")));
     case.specialisations = (0..).zip([64, (-7i32 as u32).into(), 2.5f32.to_bits().into(), 1, 5 << 32]).collect();

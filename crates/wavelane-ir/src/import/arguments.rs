@@ -23,6 +23,8 @@ pub(super) struct Launch<'a> {
     pub uses_workgroup_count: bool,
     /// Whether a variable pointer may lead to coherent memory.
     pub has_coherent_buffer: bool,
+    /// Whether no write can reach the memory behind a buffer device address.
+    pub addresses_are_constant: bool,
     pub workgroup_count_offset: u32,
     /// Each constant in the constant data, with its type and its offset.
     pub tables: Vec<(Id, TypeId, u32)>,
@@ -40,6 +42,7 @@ pub(super) struct Binding {
     min_bytes: u32,
     written: bool,
     aliased: bool,
+    restricted: bool,
     measured: bool,
     /// Of its first argument.
     offset: u32,
@@ -73,6 +76,7 @@ impl<'a> Import<'a> {
             min_bytes: self.ty(block).bytes,
             written: uses.has(Uses::WRITTEN) || self.state.survey.filling(id).is_some() || may_be_written_unseen,
             aliased: module.has_decoration(id, Decoration::Aliased),
+            restricted: module.has_decoration(id, Decoration::Restrict),
             measured: uses.has(Uses::MEASURED),
             offset: 0,
         });
@@ -89,6 +93,7 @@ impl<'a> Import<'a> {
                 min_bytes: all.min_bytes.max(one.min_bytes),
                 written: all.written || one.written,
                 aliased: all.aliased || one.aliased,
+                restricted: all.restricted && one.restricted,
                 measured: all.measured || one.measured,
                 ..all
             });
@@ -138,9 +143,10 @@ impl<'a> Import<'a> {
     }
 
     fn define_buffers(&mut self) -> Result {
-        // A write through a device address may reach any buffer that admits to having aliases.
-        let addresses = self.module.addressing_model() == Some(spirv::AddressingModel::PhysicalStorageBuffer64);
-        let alias_written = addresses || self.state.bindings.iter().any(|binding| binding.aliased && binding.written);
+        let (bindings, writes_by_address) = (&self.state.bindings, self.state.survey.writes_by_address);
+        let alias_written = writes_by_address || bindings.iter().any(|binding| binding.aliased && binding.written);
+        self.launch.addresses_are_constant =
+            !writes_by_address && bindings.iter().all(|binding| binding.restricted || !binding.written);
         for index in 0..self.state.bindings.len() {
             let binding = self.state.bindings[index];
             let variable = self.module.inst_at(binding.variable);

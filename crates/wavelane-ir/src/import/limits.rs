@@ -1,9 +1,9 @@
 //! Bounds on what a module may ask for. `docs/limits.md` states them for users.
 
 /// Instructions read and scalars handled, with every call inlined.
-pub(super) const WORK: usize = 1 << 22;
+pub(super) const WORK: usize = 1 << 21;
 /// Operations built.
-pub(super) const OPERATIONS: usize = 1 << 21;
+pub(super) const OPERATIONS: usize = 1 << 20;
 /// Open calls and constructs. A loop takes up to three, and a selection one.
 pub(super) const NESTING: usize = 1 << 13;
 /// Composite types within one another. The functions that recurse over a type rely on this.

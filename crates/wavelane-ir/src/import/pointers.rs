@@ -105,8 +105,11 @@ impl<'a> Import<'a> {
         let (address, pointee) = (self.scalars(object)[0], self.pointee(object.ty)?);
         match class {
             StorageClass::PhysicalStorageBuffer | StorageClass::StorageBuffer => {
-                let is_coherent = class == StorageClass::StorageBuffer && self.launch.has_coherent_buffer;
-                let coherence = if is_coherent { Coherence::Device } else { Coherence::Plain };
+                let coherence = match class {
+                    StorageClass::StorageBuffer if self.launch.has_coherent_buffer => Coherence::Device,
+                    StorageClass::PhysicalStorageBuffer if self.launch.addresses_are_constant => Coherence::Constant,
+                    _ => Coherence::Plain,
+                };
                 Ok(Pointer { coherence, ..Pointer::new(object.ty, pointee, Root::Address(address)) })
             }
             StorageClass::Workgroup => {

@@ -2,7 +2,7 @@
 //!
 //! Pointers that may be derived from one another, by access chains, copies and calls, share one record.
 
-use spirv::{Capability, GlslStd450Op, Op};
+use spirv::{AddressingModel, Capability, GlslStd450Op, Op, StorageClass};
 use wavelane_spirv::raw::{Function, Inst};
 use wavelane_spirv::{Id, Module};
 
@@ -48,6 +48,9 @@ pub(super) struct Survey {
     pending: Vec<Id>,
     /// Whether pointers to buffers may be chosen at run time, where they cannot be followed.
     pub variable_pointers: bool,
+    has_addresses: bool,
+    /// Whether anything is written through a buffer device address.
+    pub writes_by_address: bool,
 }
 
 impl Survey {
@@ -68,6 +71,8 @@ impl Survey {
             use Capability::*;
             matches!(capability, VariablePointers | VariablePointersStorageBuffer | UntypedPointersKHR)
         });
+        self.has_addresses = module.addressing_model() == Some(AddressingModel::PhysicalStorageBuffer64);
+        self.writes_by_address = false;
         self.pending.clear();
         self.reach(entry.id());
         while let Some(id) = self.pending.pop() {
@@ -113,7 +118,7 @@ impl Survey {
                 self.reach(*callee);
             }
             (Op::CopyMemory | Op::CopyMemorySized, &[target, source, ..]) => {
-                self.note(target, Uses::WRITTEN);
+                self.write(module, target);
                 self.note(source, Uses::NAMED);
             }
             (Op::ArrayLength, &[pointer, ..]) | (Op::UntypedArrayLengthKHR, &[_, pointer, ..]) => {
@@ -123,9 +128,9 @@ impl Survey {
                 if [GlslStd450Op::Modf as u32, GlslStd450Op::Frexp as u32].contains(&number)
                     && !module.is_non_semantic(inst) =>
             {
-                self.note(pointer, Uses::WRITTEN)
+                self.write(module, pointer)
             }
-            (_, &[pointer, ..]) if super::atomics::is_atomic(op) => self.note(pointer, Uses::WRITTEN),
+            (_, &[pointer, ..]) if super::atomics::is_atomic(op) => self.write(module, pointer),
             _ => {}
         }
         if self.variable_pointers && !module.is_non_semantic(inst) {
@@ -155,8 +160,15 @@ impl Survey {
             self.records[pointer as usize].filling = value;
             self.name(pointer);
         } else {
-            self.note(pointer, Uses::WRITTEN);
+            self.write(module, pointer);
         }
+    }
+
+    #[inline]
+    fn write(&mut self, module: &Module, pointer: Id) {
+        self.note(pointer, Uses::WRITTEN);
+        let is_address = |ty: Inst<'_>| ty.operands().first() == Some(&(StorageClass::PhysicalStorageBuffer as u32));
+        self.writes_by_address |= self.has_addresses && module.type_of(pointer).is_ok_and(is_address);
     }
 
     /// A pointer that shares another's record has been named already.

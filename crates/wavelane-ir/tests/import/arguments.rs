@@ -53,8 +53,12 @@ fn coherence(decorations: &str, rest: &str) -> Coherence {
         ),
     );
     let text = if rest.contains("OpSelect") { text.replace("Int64", "4441") } else { text };
+    first_load(&text)
+}
+
+fn first_load(text: &str) -> Coherence {
     let coherence = |op| if let Op::Load(access) = op { Some(access.coherence) } else { None };
-    lower(&text).unwrap().insts.iter().find_map(|inst| coherence(inst.op)).unwrap()
+    lower(text).unwrap().insts.iter().find_map(|inst| coherence(inst.op)).unwrap()
 }
 
 #[test]
@@ -77,6 +81,22 @@ fn only_what_nothing_writes_is_constant() {
     for (decorations, rest, expected) in cases {
         assert_eq!(coherence(decorations, rest), expected, "with `{decorations}` and `{rest}`");
     }
+}
+
+#[test]
+fn memory_behind_an_address_is_constant_only_if_no_write_can_reach_it() {
+    let coherence = |decorations, rest| {
+        let text = decorated(
+            decorations,
+            "%ulong = OpTypeInt 64 0; %to_far = OpTypePointer 5349 %uint; %number = OpConstant %ulong 4096L",
+            &format!("%far = OpConvertUToPtr %to_far %number; %x = OpLoad %uint %far 2 4; OpStore %out %x; {rest}"),
+        );
+        first_load(&text.replace("Logical", "5348"))
+    };
+    const RESTRICT: &str = "OpDecorate %buffer 19";
+    assert_eq!(coherence(RESTRICT, "OpReturn"), Coherence::Constant);
+    assert_eq!(coherence(RESTRICT, "OpStore %far %u1 2 4; OpReturn"), Coherence::Plain);
+    assert_eq!(coherence("", "OpReturn"), Coherence::Plain);
 }
 
 #[test]

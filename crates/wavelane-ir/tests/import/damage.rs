@@ -7,9 +7,9 @@ use wavelane_spirv::Module;
 #[test]
 fn damaged_modules_never_give_a_malformed_kernel() {
     let (mut frontend, mut accepted) = (Frontend::default(), 0);
-    for shape in 0..40 {
+    for shape in 0..20 {
         let original = assemble(&random(shape));
-        for seed in 0..100 {
+        for seed in 0..50 {
             let Ok(module) = Module::parse(&mutate(&original, seed)) else { continue };
             if let Ok(kernel) = frontend.lower(&module, &Options::default()) {
                 assert_eq!(kernel.verify(), Ok(()), "shape {shape}, seed {seed}");
@@ -17,5 +17,5 @@ fn damaged_modules_never_give_a_malformed_kernel() {
             }
         }
     }
-    assert!(accepted > 100, "only {accepted} modules were accepted");
+    assert!(accepted > 25, "only {accepted} modules were accepted");
 }

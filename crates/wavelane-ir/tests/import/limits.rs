@@ -1,7 +1,9 @@
 //! Modules at and past the limits of `docs/limits.md`.
 
 use wavelane_ir::ErrorKind::Limit;
-use wavelane_shapes::{kernel, nest};
+use wavelane_ir::{Builder, Importer, Options};
+use wavelane_shapes::{Large, assemble, kernel, nest};
+use wavelane_spirv::Module;
 
 use crate::{assert_refused, decorated, lower};
 
@@ -21,6 +23,12 @@ fn control_flow_and_calls_nest_deeply() {
     lower(&call_tree(8192, 1)).unwrap();
     assert_refused(&nest(8192), Limit, "control flow nests");
     assert_refused(&call_tree(8193, 1), Limit, "calls nest");
+}
+
+#[test]
+fn a_function_may_have_very_many_blocks() {
+    let module = Module::parse(&assemble(&Large::Loops.kernel(100_000))).unwrap();
+    Importer::default().import(&module, &Options::default(), &mut Builder::default()).unwrap();
 }
 
 #[test]
