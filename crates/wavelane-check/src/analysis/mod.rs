@@ -7,6 +7,7 @@
 mod built_ins;
 mod control;
 mod fact;
+mod first_trip;
 mod frames;
 mod guards;
 mod instance;

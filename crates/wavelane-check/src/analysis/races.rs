@@ -8,8 +8,8 @@ use std::collections::HashMap;
 use spirv::{Decoration, StorageClass};
 use wavelane_spirv::Module;
 
-use super::{Analysis, Program};
-use crate::graph::{Choice, Event, Graph, Location, Op, Origin};
+use super::{Analysis, Program, first_trip};
+use crate::graph::{Choice, Event, Graph, Location, Op, Origin, binding};
 
 /// Once the search has taken this many steps, the remaining loads are taken to race with any write.
 const MAX_STEPS: usize = 1 << 26;
@@ -84,7 +84,7 @@ fn overlap(module: &Module, a: &Location, b: &Location) -> bool {
     if first == second {
         return a.path.iter().zip(&b.path).all(|(a, b)| a.zip(*b).is_none_or(|(a, b)| a == b));
     }
-    let binding = |id| module.decoration(id, Decoration::Binding).zip(module.decoration(id, Decoration::DescriptorSet));
+    let binding = |id| binding(module, id);
     let is_aliased = |id| module.has_decoration(id, Decoration::Aliased);
     binding(first).is_some_and(|shared| binding(second) == Some(shared)) || (is_aliased(first) && is_aliased(second))
 }
@@ -122,9 +122,17 @@ impl<'a> Paths<'a> {
             events.extend(function.blocks.iter().map(|block| &block.events[..]));
         }
         let mut taken: Vec<_> = program.schedules.iter().map(|it| vec![analysis.is_none(); it.edge_count()]).collect();
+        // By function and loop header: the block that every first trip goes on to.
+        let mut shortcuts = HashMap::new();
         for (analysis, frame) in analysis.iter().flat_map(|it| it.frames().into_iter().map(move |frame| (it, frame))) {
-            let instance = analysis.instance(frame.instance);
+            let (function, instance) = (analysis.function(frame.instance), analysis.instance(frame.instance));
             taken[instance.function].iter_mut().zip(&instance.is_taken).for_each(|(any, this)| *any |= this);
+            let is_loop = |&block: &u32| function.block(block).predecessors.last() >= Some(&block);
+            for header in (0..function.exit()).filter(|block| is_loop(block) && instance.is_live(*block)) {
+                let first = first_trip::first_block(function, instance, header);
+                let agreed = shortcuts.entry((instance.function, header)).or_insert(first);
+                *agreed = agreed.filter(|_| *agreed == first);
+            }
         }
         let links = [0, 1].map(|_| vec![Vec::new(); events.len()]);
         let mut paths = Self { graph, first_block, is_live: vec![false; events.len()], events, links };
@@ -139,8 +147,10 @@ impl<'a> Paths<'a> {
                 for &to in &block.successors {
                     if taken[index][program.schedules[index].edge(function, from, to)] {
                         paths.is_live[first + to as usize] = true;
+                        let shortcut = shortcuts.get(&(index, to)).filter(|_| from < to).copied().flatten();
+                        let next = shortcut.unwrap_or(to);
                         let is_open =
-                            paths.connect(first + from as usize, first + to as usize, &block.choice, &is_open);
+                            paths.connect(first + from as usize, first + next as usize, &block.choice, &is_open);
                         is_unfenced[to as usize] |= is_unfenced[from as usize] && is_open && !is_fence;
                     }
                 }

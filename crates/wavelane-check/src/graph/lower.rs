@@ -1,13 +1,13 @@
 //! Builds the graph, one function at a time and callees first.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use spirv::Op as Spirv;
 use wavelane_spirv::raw::{self, Inst};
 use wavelane_spirv::{Id, Module};
 
 use super::places::{Place, Slots};
-use super::{Access, BlockId, Function, Graph, Holder, Node, NodeId, Op, Port, Site, Types, ssa};
+use super::{Access, BlockId, Function, Graph, Holder, Node, NodeId, Op, Port, Site, Types, memory, ssa};
 use crate::rules::Requirement;
 use crate::shader::Shader;
 use crate::{Error, Result};
@@ -19,6 +19,7 @@ pub(crate) fn lower(shader: &Shader<'_>, requirements: &[Requirement], observes:
     let mut graph = Graph { functions: Vec::new(), accesses: Vec::new() };
     let mut positions = HashMap::new();
     let mut values = vec![Value::Unknown; shader.module.bound() as usize];
+    let aliases = memory::aliases(shader.module);
     let mut node_budget = MAX_NODES;
     for &source in &shader.functions {
         let mut builder = Builder {
@@ -28,6 +29,7 @@ pub(crate) fn lower(shader: &Shader<'_>, requirements: &[Requirement], observes:
             requirements,
             callees: &graph.functions,
             positions: &positions,
+            aliases: &aliases,
             accesses: &mut graph.accesses,
             values: &mut values,
             defined: Vec::new(),
@@ -70,6 +72,7 @@ pub(super) struct Builder<'a> {
     requirements: &'a [Requirement],
     pub callees: &'a [Function],
     pub positions: &'a HashMap<Id, usize>,
+    pub aliases: &'a HashSet<Id>,
     pub accesses: &'a mut Vec<Access>,
     values: &'a mut [Value],
     defined: Vec<Id>,
@@ -270,6 +273,11 @@ impl Builder<'_> {
 
     /// The value `id` as one node.
     pub fn scalar(&mut self, id: Id) -> Result<NodeId> {
+        if let Value::Leaves(start, end) = self.value(id)
+            && start + 1 == end
+        {
+            return Ok(self.lists[start as usize]);
+        }
         let leaves = self.leaves(id)?;
         Ok(self.mix(&leaves))
     }

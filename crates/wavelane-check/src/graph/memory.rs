@@ -1,8 +1,10 @@
 //! Inputs, buffers, images and shared memory.
 
+use std::collections::{HashMap, HashSet};
+
 use spirv::{BuiltIn, Decoration, Dim, Op as Spirv, StorageClass};
-use wavelane_spirv::Id;
 use wavelane_spirv::raw::Inst;
+use wavelane_spirv::{Id, Module};
 
 use super::lower::Builder;
 use super::places::{Place, Storage};
@@ -22,6 +24,8 @@ pub(super) struct Memory {
     /// The first struct on the way, and the member taken.
     member: Option<(Id, u32)>,
     is_read_only: bool,
+    /// Whether another declaration may write it.
+    may_alias: bool,
     is_volatile: bool,
 }
 
@@ -30,13 +34,30 @@ impl Memory {
     pub fn behind(class: StorageClass, ty: Id, descriptor: NodeId, address: NodeId) -> Self {
         let root = (class == StorageClass::PhysicalStorageBuffer).then_some(ty);
         let location = Location { class, root, path: Vec::new() };
-        Self { location, descriptor, address, member: None, is_read_only: false, is_volatile: false }
+        Self { location, descriptor, address, member: None, is_read_only: false, may_alias: false, is_volatile: false }
     }
 
     /// An untyped pointer may view its variable as any type, so that paths no longer tell parts apart.
     pub fn forget_path(&mut self) {
         self.location.path = vec![None; MAX_PATH];
     }
+}
+
+/// The variables that share a binding with another, or are declared to alias.
+pub(super) fn aliases(module: &Module) -> HashSet<Id> {
+    let (mut owners, mut aliases) = (HashMap::new(), HashSet::new());
+    for variable in module.globals().filter(|inst| inst.is(Spirv::Variable)).map(Inst::id) {
+        if let Some(other) = binding(module, variable).and_then(|binding| owners.insert(binding, variable)) {
+            aliases.extend([variable, other]);
+        }
+        aliases.extend(module.has_decoration(variable, Decoration::Aliased).then_some(variable));
+    }
+    aliases
+}
+
+/// A variable's descriptor set and binding.
+pub(crate) fn binding(module: &Module, variable: Id) -> Option<(u32, u32)> {
+    module.decoration(variable, Decoration::DescriptorSet).zip(module.decoration(variable, Decoration::Binding))
 }
 
 impl Builder<'_> {
@@ -48,6 +69,7 @@ impl Builder<'_> {
         Memory {
             location: Location { class, root: Some(variable), path: Vec::new() },
             is_read_only: is_uniform_buffer || has(variable, Decoration::NonWritable),
+            may_alias: !is_uniform_buffer && self.aliases.contains(&variable),
             is_volatile: has(variable, Decoration::Volatile),
             ..Memory::behind(class, ty, zero, zero)
         }
@@ -97,7 +119,7 @@ impl Builder<'_> {
                 let is_marked = inst.is(Spirv::Load) && inst.operand(1).is_ok_and(|access| access & 1 != 0);
                 if is_marked || memory.is_volatile || member_has(Decoration::Volatile) {
                     Op::Source(Origin::Own)
-                } else if memory.is_read_only || member_has(Decoration::NonWritable) {
+                } else if (memory.is_read_only || member_has(Decoration::NonWritable)) && !memory.may_alias {
                     Op::Mix
                 } else {
                     self.read_memory(&memory.location)

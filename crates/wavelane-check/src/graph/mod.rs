@@ -21,6 +21,7 @@ use wavelane_spirv::Id;
 
 pub(crate) use calls::callees_first;
 pub(crate) use lower::lower;
+pub(crate) use memory::binding;
 pub(crate) use places::root_variable;
 pub(crate) use types::{Kind, Types};
 

@@ -185,7 +185,7 @@ impl Builder<'_> {
 
     fn value_operation(&mut self, op: Spirv, inst: Inst<'_>) -> Result<()> {
         use Spirv::*;
-        if is_matrix_type(self.module, inst.ty()) {
+        if self.types.has_matrices && is_matrix_type(self.module, inst.ty()) {
             // Each invocation holds other elements.
             let own = self.add(Op::Source(Origin::Own), &[]);
             return self.define_all(inst, own);
@@ -345,6 +345,13 @@ impl Builder<'_> {
             return Err(inst.error("has the wrong number of operands").into());
         }
         let count = self.types.leaf_count(inst.ty())? as usize;
+        if count == 1 {
+            let mut row = [0; 4];
+            for (leaf, &id) in row.iter_mut().zip(operands) {
+                *leaf = self.scalar(id)?;
+            }
+            return Ok(vec![make(self, &row[..operands.len()])]);
+        }
         let mut rows = vec![[0; 4]; count];
         for (column, &id) in operands.iter().enumerate() {
             let leaves = self.leaves(id)?;

@@ -64,6 +64,8 @@ pub(crate) struct Types<'m> {
     /// By id: one more than where a constant's leaves start in `leaves`, or 0.
     constants: Vec<u32>,
     leaves: Vec<Option<u64>>,
+    /// Whether any type is a cooperative matrix.
+    pub has_matrices: bool,
 }
 
 impl<'m> Types<'m> {
@@ -71,7 +73,7 @@ impl<'m> Types<'m> {
     pub fn new(module: &'m Module, overrides: &[(u32, u64)]) -> Result<Self> {
         let bound = module.bound() as usize;
         let (types, constants) = (vec![Type::default(); bound], vec![0; bound]);
-        let mut this = Self { module, types, members: Vec::new(), constants, leaves: Vec::new() };
+        let mut this = Self { module, types, members: Vec::new(), constants, leaves: Vec::new(), has_matrices: false };
         for inst in module.globals() {
             match inst.op() {
                 Some(Op::TypeForwardPointer) => {
@@ -217,6 +219,7 @@ impl<'m> Types<'m> {
                 }
             }
             Op::TypeCooperativeMatrixKHR | Op::TypeCooperativeMatrixNV => {
+                self.has_matrices = true;
                 (Kind::Summary { element: inst.operand(0)? }, part(self, inst.operand(0)?)?)
             }
             Op::TypeStruct => {

@@ -23,6 +23,7 @@ pub(super) fn require(shader: &Shader<'_>, op: Op, inst: Inst<'_>) -> Option<Req
 /// The invocations that do `inst` together, if it works on cooperative matrices.
 pub(super) fn matrix_scope(shader: &Shader<'_>, op: Op, inst: Inst<'_>) -> Option<Scope> {
     let ty = match op {
+        _ if !shader.types.has_matrices => return None,
         CooperativeMatrixStoreKHR | CooperativeMatrixStoreNV | CooperativeMatrixStoreTensorNV => {
             shader.types.of(inst.operand(1).ok()?)
         }

@@ -132,7 +132,7 @@ pub(crate) fn requirements(shader: &Shader<'_>) -> Vec<Requirement> {
     // Whether invocations may have moved to other subgroups since the last operation across a subgroup.
     let mut is_regrouped = false;
     for inst in shader.functions.iter().flat_map(|function| function.insts()) {
-        let Some(op) = inst.op() else { continue };
+        let Some(op) = inst.op().filter(|op| !matches!(op, Op::Line | Op::Label | Op::Branch)) else { continue };
         is_regrouped = regroups(op) || (is_regrouped && op != Op::Function && !is_subgroup_operation(op));
         all.extend(barrier::require(shader, op, inst));
         all.extend(derivative::require(shader, op, inst));

@@ -121,8 +121,10 @@ pub fn module(capability: spirv::Capability, build: impl FnOnce(&mut Builder)) -
     Module::from_words([words, builder.constants, builder.code].concat()).unwrap()
 }
 
-/// Each takes a size, and builds a shader in which all faults have one cause.
-pub const SHAPES: [(&str, fn(&mut Builder, u32)); 5] = [
+/// Takes a number of blocks, and builds a shader in which all faults have one cause.
+type Shape = fn(&mut Builder, u32);
+
+pub const SHAPES: [(&str, Shape); 5] = [
     ("dependent branches", dependent_branches),
     ("early returns", early_returns),
     ("loops in a row", loops_in_a_row),
