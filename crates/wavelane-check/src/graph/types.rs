@@ -258,7 +258,9 @@ impl<'m> Types<'m> {
                 if !matches!(self.kind(inst.ty()), Kind::Summary { .. }) {
                     for &part in inst.operands() {
                         let size = (self.size(self.of(part)) as usize).min(start + count - self.leaves.len());
-                        match self.constants.get(part as usize).and_then(|first| first.checked_sub(1)) {
+                        let first = self.constants.get(part as usize).and_then(|first| first.checked_sub(1));
+                        // A part that came before its own type has fewer leaves than that type.
+                        match first.filter(|&first| first as usize + size <= start) {
                             Some(first) => self.leaves.extend_from_within(first as usize..first as usize + size),
                             None => self.leaves.resize(self.leaves.len() + size, None),
                         }

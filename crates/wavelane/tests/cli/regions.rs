@@ -172,6 +172,14 @@ fn outside_tests_compile_unless_they_are_out_of_scope() {
     assert!(compiled >= 20, "only {compiled} compile");
 }
 
+#[test]
+fn a_constant_that_comes_before_its_type_is_survived() {
+    let globals = "%early = OpConstantNull %wide; %wide = OpTypeArray %uint %u15; %pair = OpTypeStruct %wide
+        %late = OpConstantComposite %pair %early";
+    let run = Folder::new().write("a.spv", assemble(&kernel(globals, "OpReturn"))).run(&["regions", "a.spv"]);
+    assert_eq!(run.output(), "a.spv: function main\n");
+}
+
 /// For a long run, set `WAVELANE_FUZZ_SECONDS`, and `WAVELANE_FUZZ_CORPUS` to a folder of more modules to damage.
 #[test]
 fn damaged_modules_get_an_answer_in_every_format() {
