@@ -146,7 +146,7 @@ impl Liveness {
                 }
             }
             for &def in inst.defs.iter().filter(|def| def.is_virtual()) {
-                let early = is_written_early(inst, def, budget.wave);
+                let early = is_written_early(inst, def, budget);
                 self.mention(webs, def, position + u32::from(!early), block, true);
                 if def.words > 1 {
                     link(webs, def, budget);
@@ -237,10 +237,14 @@ impl Liveness {
     }
 }
 
-/// In wave64 a VALU instruction runs in two halves, so the second could read an SGPR that the first has overwritten.
+/// Whether a result must not share a register with a source.
 #[inline]
-fn is_written_early(inst: &Inst, def: Operand, wave: Wave) -> bool {
-    wave == Wave::W64 && def.class == Class::Scalar && inst.op.format() == Format::Valu
+fn is_written_early(inst: &Inst, def: Operand, budget: Budget) -> bool {
+    match def.class {
+        // In wave64 a VALU instruction runs in two halves, and the second would read what the first wrote.
+        Class::Scalar => budget.wave == Wave::W64 && inst.op.format() == Format::Valu,
+        _ => matches!(inst.op, Op::VMadU64U32 | Op::VMadI64I32) && budget.target.hazards.mad64_overlap,
+    }
 }
 
 /// Makes a tuple's words neighbours, and aligns it.

@@ -1,11 +1,11 @@
 //! Integer arithmetic, with the pairs of operations that fit one instruction.
 
 use wavelane_ir::{Op as IrOp, Value};
-use wavelane_isa::Op::{self, *};
-use wavelane_isa::{Modifiers, Type};
+use wavelane_isa::Modifiers;
+use wavelane_isa::Op::*;
 
 use super::Selector;
-use crate::machine::{Class, Inst, Operand};
+use crate::machine::{Inst, Operand};
 
 const MAX_24_BITS: u32 = (1 << 24) - 1;
 
@@ -78,7 +78,7 @@ impl Selector<'_> {
         self.salu(op, [a, b])
     }
 
-    fn fits_24_bits(&self, factors: [Value; 2]) -> bool {
+    pub(super) fn fits_24_bits(&self, factors: [Value; 2]) -> bool {
         factors.iter().all(|factor| self.kernel.upper_bounds[factor.index()] <= MAX_24_BITS)
     }
 
@@ -89,6 +89,7 @@ impl Selector<'_> {
             IrOp::Add | IrOp::And | IrOp::Or | IrOp::Xor | IrOp::MinU | IrOp::MinS | IrOp::MaxU | IrOp::MaxS => true,
             IrOp::Shl => false,
             IrOp::BitFieldS => return self.extend_in_load(value),
+            IrOp::MulHighU | IrOp::MulHighS => return self.multiply_with_low_word(value),
             _ => return None,
         };
         let fused = self.fusion(inst.op, a, b).or_else(|| commutes.then(|| self.fusion(inst.op, b, a))?)?;
@@ -96,13 +97,16 @@ impl Selector<'_> {
     }
 
     fn fusion(&self, outer: IrOp, inner: Value, other: Value) -> Option<Inst> {
-        let (inner_op, [x, y, _]) = self.sole(inner)?;
+        let (inner_op, [x, y, z]) = self.sole(inner)?;
         let other = self.get(other);
         let op = match (outer, inner_op) {
             (IrOp::Add, IrOp::Add) => VAdd3U32,
             (IrOp::Add, IrOp::Shl) => VLshlAddU32,
             (IrOp::Add, IrOp::Xor) => VXadU32,
             (IrOp::Add, IrOp::Mul) if self.fits_24_bits([x, y]) => VMadU32U24,
+            (IrOp::Add, IrOp::Dot4 { a_signed, b_signed }) if self.get(z) == Operand::ZERO => {
+                return Some(self.dot([self.get(x), self.get(y), other], a_signed, b_signed));
+            }
             (IrOp::Add, IrOp::BitCount) => return Some(Inst::new(VBcntU32B32, Operand::NONE, [self.get(x), other])),
             (IrOp::And, IrOp::Not) => {
                 return Some(Inst::new(VBfiB32, Operand::NONE, [self.get(x), Operand::ZERO, other]));
@@ -159,9 +163,7 @@ impl Selector<'_> {
             IrOp::BitFieldS => return self.valu(VBfeI32, [a, b, c]),
             IrOp::BitSelect => return self.valu(VBfiB32, [a, b, c]),
             IrOp::PackHalves => return self.pack_halves(inst.args[0], inst.args[1]),
-            IrOp::Dot4 { a_signed, b_signed } => {
-                return self.dot([a, b, c], u8::from(a_signed) | u8::from(b_signed) << 1);
-            }
+            IrOp::Dot4 { a_signed, b_signed } => return self.finish_valu(self.dot([a, b, c], a_signed, b_signed)),
             _ => unreachable!("only integer operations come here"),
         };
         self.valu(op, [a, b])
@@ -174,56 +176,12 @@ impl Selector<'_> {
         self.valu(VPermB32, [high, low, Operand::constant(selector)])
     }
 
-    fn dot(&mut self, sources: [Operand; 3], signed: u8) -> Operand {
-        let (op, neg) = match signed {
+    fn dot(&self, sources: [Operand; 3], a_signed: bool, b_signed: bool) -> Inst {
+        let (op, neg) = match u8::from(a_signed) | u8::from(b_signed) << 1 {
             0 => (VDot4U32U8, 0),
             3 if self.target.has(VDot4I32I8) => (VDot4I32I8, 0),
-            _ => (VDot4I32Iu8, signed),
+            signed => (VDot4I32Iu8, signed),
         };
-        self.finish_valu(Inst::new(op, Operand::NONE, sources).with(Modifiers { neg, ..Modifiers::PACKED }))
-    }
-
-    pub(super) fn wide_integer(&mut self, value: Value) -> Operand {
-        let inst = self.kernel.inst(value);
-        let [a, b, _] = inst.args;
-        let on_salu = self.plan.is_on_salu(value);
-        let (scalar, vector) = match inst.op {
-            IrOp::Shl => (SLshlB64, VLshlrevB64),
-            IrOp::ShrU => (SLshrB64, VLshrrevB64),
-            IrOp::ShrS => (SAshrI64, VAshrrevI64),
-            op => return self.wide_sum(&self.words(a), &self.words(b), op == IrOp::Sub, on_salu),
-        };
-        let (shifted, amount) = (self.pair(a, Type::B64), self.get(b));
-        if on_salu { self.salu(scalar, [shifted, amount]) } else { self.valu(vector, [amount, shifted]) }
-    }
-
-    pub(super) fn wide_sum(&mut self, a: &[Operand], b: &[Operand], subtracts: bool, on_salu: bool) -> Operand {
-        if on_salu {
-            let sum = self.code.new_register(Class::Scalar, 2);
-            for (at, op) in if subtracts { [SSubU32, SSubbU32] } else { [SAddU32, SAddcU32] }.into_iter().enumerate() {
-                self.push_salu(Inst::new(op, sum.word(at), [a[at], b[at]]));
-            }
-            return sum;
-        }
-        let [low, high] = if subtracts { [VSubCoU32, VSubCoCiU32] } else { [VAddCoU32, VAddCoCiU32] };
-        let (sum, carry) = (self.new_vector(2), self.new_lane_mask());
-        self.push_valu(Inst { defs: [sum.word(0), carry], ..Inst::new(low, sum, [a[0], b[0]]) });
-        let defs = [sum.word(1), self.unread_mask()];
-        self.push_valu(Inst { defs, ..Inst::new(high, sum, [a[1], b[1], carry]) });
-        sum
-    }
-
-    /// The low 64 bits of a product.
-    pub(super) fn wide_product(&mut self, a: Operand, b: Operand) -> Operand {
-        let product = self.new_vector(2);
-        let mut part = |op: Op, x: usize, y: usize| self.valu(op, [a.word(x), b.word(y)]);
-        let upper = [part(VMulHiU32, 0, 0), part(VMulLoU32, 0, 1), part(VMulLoU32, 1, 0)];
-        self.push_valu(Inst::new(VMulLoU32, product.word(0), [a.word(0), b.word(0)]));
-        self.push_valu(Inst::new(VAdd3U32, product.word(1), upper));
-        product
-    }
-
-    fn unread_mask(&mut self) -> Operand {
-        if self.target.null_register { Operand::fixed(Class::Null, 0) } else { self.new_lane_mask() }
+        Inst::new(op, Operand::NONE, sources).with(Modifiers { neg, ..Modifiers::PACKED })
     }
 }

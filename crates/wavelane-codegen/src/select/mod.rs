@@ -6,6 +6,7 @@
 mod address;
 mod boolean;
 mod compare;
+mod convert;
 mod emit;
 mod float;
 mod flow;
@@ -20,6 +21,7 @@ mod reduce;
 mod reuse;
 mod shuffle;
 mod vote;
+mod wide;
 
 use wavelane_ir::{Divergence, Kernel, Op, Ty, Value};
 use wavelane_isa::{Target, Wave};
