@@ -4,11 +4,12 @@
 //! part, since they may be sizes, strides, indices, packed weights or addresses. A [`Recipe`] guesses which, and a
 //! short search keeps the guesses that store the most different values, with no fault and in any order of execution.
 
+use std::cell::Cell;
 use std::collections::{BTreeMap, HashSet};
 
 use fastrand::Rng;
 use wavelane::{Binding, Dispatch};
-use wavelane_interp::{Access, Buffer, Descriptor, Observer, Program, Scalar};
+use wavelane_interp::{Access, Buffer, Descriptor, FaultKind, Observer, Program, Scalar};
 
 const BUFFER_BYTES: usize = 1 << 18;
 /// Buffers for pointers to lead to, bound in a set that no kernel uses.
@@ -17,6 +18,8 @@ const SPARE_SET: u32 = 99;
 const ELEMENTS_OF_OPEN_ARRAYS: u32 = 12;
 const STEP_LIMIT: u64 = 400_000;
 const MUTATIONS: usize = 120;
+/// The search gives up after about so many steps in all.
+const PATIENCE: u64 = 8 * STEP_LIMIT;
 /// The search stops at so many different stored values.
 const PLENTY: usize = 24;
 
@@ -135,6 +138,7 @@ struct Search<'a> {
     program: &'a Program<'a>,
     /// Has every binding, with no bytes.
     layout: Dispatch,
+    steps: Cell<u64>,
     best: Option<Inputs>,
     /// The recipe to vary next, how far it got, and the integers that it read.
     parent: Option<(Recipe, (usize, usize), Vec<Source>)>,
@@ -153,7 +157,14 @@ impl Search<'_> {
         dispatch.checks.undefined_values = true;
         // Shipped kernels return before a barrier, and AMD's barriers wait only for the waves that remain.
         dispatch.checks.barriers = false;
-        self.program.run(&mut dispatch, observer).is_ok()
+        let outcome = self.program.run(&mut dispatch, observer);
+        let steps = match &outcome {
+            Ok(summary) => summary.steps,
+            Err(fault) if fault.kind() == FaultKind::StepLimit => STEP_LIMIT,
+            Err(_) => STEP_LIMIT / 20,
+        };
+        self.steps.update(|total| total + steps);
+        outcome.is_ok()
     }
 
     fn attempt(&mut self, recipe: Recipe) {
@@ -251,9 +262,10 @@ pub fn find(program: &Program) -> Option<Inputs> {
             negative_floats,
         })
     });
-    let (mut search, mut random) = (Search { program, layout, best: None, parent: None }, Rng::with_seed(1));
+    let (mut search, mut random) =
+        (Search { program, layout, steps: Cell::new(0), best: None, parent: None }, Rng::with_seed(1));
     let mut mutations = 0..MUTATIONS;
-    while search.best.as_ref().is_none_or(|best| best.variety < PLENTY) {
+    while search.steps.get() < PATIENCE && search.best.as_ref().is_none_or(|best| best.variety < PLENTY) {
         let Some(recipe) = openings.next().or_else(|| mutations.next().and_then(|_| search.mutant(&mut random))) else {
             break;
         };

@@ -210,13 +210,14 @@ impl Subgroup {
         let tainted = slots.iter().fold(0, |mask, &slot| mask | self.registers.undefined_lanes(slot)) & self.active;
         let partial = machine.dispatch.checks.undefined_values && operation.domain.is_some();
         let careful = if partial { self.active } else { tainted };
+        // The strict check, like the emulator, does not excuse an unwritten number because it happens to meet a zero.
+        let absorbing = operation.absorbing.filter(|_| widths.bits == 1 || !machine.dispatch.checks.undefined_values);
         self.registers
             .define(result, self.active & !careful, |registers, lane| operation.apply(&operands(registers, lane)));
         for lane in lanes(careful) {
             let cells = slots.map(|slot| self.registers.get(slot, lane));
             let absorbs = |cell: &Cell| {
-                cell.undefined.is_none()
-                    && operation.absorbing.is_some_and(|value| cell.raw == value & ones(widths.bits))
+                cell.undefined.is_none() && absorbing.is_some_and(|value| cell.raw == value & ones(widths.bits))
             };
             let operands = operands(&self.registers, lane);
             let mut undefined =

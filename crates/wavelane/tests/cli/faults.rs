@@ -73,3 +73,10 @@ fn a_kernel_that_never_ends_is_stopped() {
     assert_eq!(run.status, 1, "{run:?}");
     assert_has(&run.stderr, &["1000 steps", "k.wgsl:5"]);
 }
+
+#[test]
+fn a_zero_factor_excuses_an_inactive_lane_unless_the_check_is_strict() {
+    let body = "data[i] = subgroupShuffleUp(i, 1u) * u32(i % 32u > 0u);";
+    interpret(body, &[]).output();
+    assert_eq!(interpret(body, &["--undefined"]).status, 1);
+}
