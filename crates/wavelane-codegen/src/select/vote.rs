@@ -43,11 +43,14 @@ impl Selector<'_> {
 
     pub(super) fn read_first(&mut self, value: Value) -> Operand {
         let inst = self.kernel.inst(value);
-        if inst.ty != Ty::Bool {
-            return self.scalar(inst.args[0]);
-        }
         if !self.divergence.is_divergent(inst.args[0]) {
-            return self.scalar_bool(inst.args[0]);
+            return if inst.ty == Ty::Bool { self.scalar_bool(inst.args[0]) } else { self.scalar(inst.args[0]) };
+        }
+        if inst.ty != Ty::Bool {
+            // An earlier copy of the word will not do, as another lane may be first by now.
+            let first = self.code.new_register(Class::Scalar, 1);
+            self.move_word(first, self.get(inst.args[0]));
+            return first;
         }
         let first = self.salu(self.masks.first_set, [Operand::EXEC]);
         self.salu(self.masks.test_bit, [self.get(inst.args[0]), first]);

@@ -14,6 +14,7 @@ mod llama;
 mod mixed;
 mod precision;
 mod random_kernels;
+mod regressions;
 mod settings;
 mod subgroups;
 mod tools;
