@@ -63,6 +63,8 @@ pub enum Scope {
 pub struct Hazards {
     /// Some pairs of instructions need a number of wait states between them.
     pub wait_states: bool,
+    /// A scalar load that straddles two pages may write part of its result, fault, and run again.
+    pub scalar_replay: bool,
     /// A branch on VCC sees a stale flag unless all of VCC was written at once.
     pub stale_vccz: bool,
     /// A transcendental result must not be read by the next few VALU instructions.
@@ -175,6 +177,7 @@ pub struct Target {
 
 const NO_HAZARDS: Hazards = Hazards {
     wait_states: false,
+    scalar_replay: false,
     stale_vccz: false,
     transcendental_use: false,
     cmpx_permlane: false,
@@ -218,7 +221,7 @@ const CDNA3: Target = Target {
     pad_user_sgprs: false,
     architected_scratch: true,
     counters: Counters { load: 63, store: None, lds: 15, scalar: None },
-    hazards: Hazards { wait_states: true, stale_vccz: true, ..NO_HAZARDS },
+    hazards: Hazards { wait_states: true, scalar_replay: true, stale_vccz: true, ..NO_HAZARDS },
     cache: {
         let by_scope = [0, Cache::GLC, Cache::SC1, Cache::GLC | Cache::SC1];
         [by_scope, by_scope, [0, 0, 0, Cache::SC1]]

@@ -117,8 +117,12 @@ fn report(name: &str, detail: &str, figure: f64, limit: f64) -> bool {
 fn growth(shape: &Shape) -> Result<bool> {
     let read = |size| Shader::read("shape.wgsl", (shape.source)(size).as_bytes(), &SourceOptions::default());
     let (shaders, mut compiler) = ([read(shape.size)?, read(10 * shape.size)?], Compiler::new());
-    let [small, large] =
-        best_times(15, |which| Ok(compiler.compile(shaders[which].spirv(), &Options::default()).map(drop)?))?;
+    // The small kernel compiles ten times in a row, so that both jobs are as likely to be interrupted.
+    let [ten_small, large] = best_times(7, |which| {
+        (0..[10, 1][which])
+            .try_for_each(|_| Ok(compiler.compile(shaders[which].spirv(), &Options::default()).map(drop)?))
+    })?;
+    let small = ten_small / 10;
     let detail = format!("{small:.2?} for {}, {large:.2?} for ten times that", shape.size);
     Ok(report(shape.name, &detail, large.div_duration_f64(small), MOST_GROWTH))
 }

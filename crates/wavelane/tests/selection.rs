@@ -101,3 +101,20 @@ fn more_live_values_than_registers_are_spilled_and_come_back() {
         assert_eq!(emulated.buffer(1), interpreted.buffer(1));
     }
 }
+
+#[test]
+fn on_cdna_a_wide_scalar_load_keeps_its_address_for_a_replay() {
+    let mut options = Options::default();
+    options.target = "gfx942".into();
+    let text = Compiler::new().list(&spirv(64, "output[i] = input[i];"), &options, Listing::Assembly).unwrap();
+    Assembly(text).has(&["s_load_dwordx4 s[4:7], s[0:1]"], &[]);
+}
+
+#[test]
+fn a_sum_of_products_accumulates_in_place_and_in_pairs() {
+    let body = "var sums = bitcast<vec2f>(vec2(input[i], input[i + 64u]));
+        let x = bitcast<vec4f>(vec4(input[i + 128u], input[i + 192u], input[i + 256u], input[i + 320u]));
+        sums = fma(x.xy, x.zw, sums);
+        output[i] = bitcast<u32>(sums.x * sums.y * x.x * x.y * x.z * x.w);";
+    Assembly::of(64, body).has(&["v_dual_fmac_f32"], &["v_fma_f32"]);
+}

@@ -241,6 +241,7 @@ impl Liveness {
 #[inline]
 fn is_written_early(inst: &Inst, def: Operand, budget: Budget) -> bool {
     match def.class {
+        Class::Scalar if inst.op.format() == Format::Smem => budget.target.hazards.scalar_replay && def.words > 1,
         // In wave64 a VALU instruction runs in two halves, and the second would read what the first wrote.
         Class::Scalar => budget.wave == Wave::W64 && inst.op.format() == Format::Valu,
         _ => matches!(inst.op, Op::VMadU64U32 | Op::VMadI64I32) && budget.target.hazards.mad64_overlap,

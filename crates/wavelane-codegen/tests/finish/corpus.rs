@@ -1,4 +1,4 @@
-//! LLVM's passes add nothing to real kernels.
+//! On real kernels, LLVM's passes add nothing, and its assembler gives our bytes.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -13,6 +13,7 @@ use wavelane_spirv::Module;
 
 use crate::kit::{Machine, machine};
 use crate::llvm;
+use crate::object::{assemble, section};
 
 /// The corpus's kernels that use only buffers, and the golden ones in their two forms. The rest are refused.
 const KERNELS: usize = 519 + 2 * 133;
@@ -34,8 +35,16 @@ static MODULES: LazyLock<Vec<(String, Vec<u8>)>> = LazyLock::new(|| {
     paths.map(|path| (path.display().to_string(), fs::read(path).unwrap())).collect()
 });
 
-/// The name and the MIR of each different kernel.
-fn listings((target, wave): Machine) -> (Vec<String>, Vec<String>) {
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Compiled {
+    mir: String,
+    assembly: String,
+    object: Vec<u8>,
+    name: String,
+}
+
+/// Each different kernel.
+fn compile_all((target, wave): Machine) -> Vec<Compiled> {
     let (mut frontend, mut backend) = (Frontend::default(), Backend::default());
     let import = wavelane_ir::Options {
         wave_size: wave.lanes(),
@@ -45,17 +54,39 @@ fn listings((target, wave): Machine) -> (Vec<String>, Vec<String>) {
     let options = Options { target, force_spills: false, switches: Switches::default() };
     let compile = |(name, bytes): &(String, Vec<u8>)| {
         let kernel = frontend.lower(&Module::parse(bytes).unwrap(), &import).ok()?;
-        Some((name.clone(), backend.compile(kernel, &options).unwrap_or_else(|error| panic!("{name}: {error}")).mir()))
+        let done = backend.compile(kernel, &options).unwrap_or_else(|error| panic!("{name}: {error}"));
+        Some(Compiled { mir: done.mir(), assembly: done.assembly(), object: done.code_object(), name: name.clone() })
     };
     let mut all: Vec<_> = MODULES.iter().filter_map(compile).collect();
     assert!(all.len() >= KERNELS, "only {} kernels compiled", all.len());
-    all.sort_by(|a, b| a.1.cmp(&b.1));
-    all.dedup_by(|a, b| a.1 == b.1);
-    all.into_iter().unzip()
+    all.sort();
+    all.dedup_by(|a, b| a.mir == b.mir);
+    all
+}
+
+/// Assembles all the code in one file, with each kernel's labels made its own.
+fn assert_same_bytes(kernels: &[Compiled], machine: Machine) {
+    const ENTRY_ALIGNMENT: usize = 256;
+    let code = |(number, kernel): (usize, &Compiled)| {
+        let (header, rest) = kernel.assembly.split_once(":\n").unwrap();
+        let data = format!("{}.data", header.lines().last().unwrap());
+        let lines = rest.lines().take_while(|line| !line.contains(".rodata")).filter(|line| !line.contains(".size"));
+        let text = lines.collect::<Vec<_>>().join("\n").replace(".L", &format!(".L{number}_"));
+        format!(".balign {ENTRY_ALIGNMENT}, 1\n{}\n", text.replace(&data, &format!("data{number}")))
+    };
+    let object = assemble(&kernels.iter().enumerate().map(code).collect::<String>(), machine);
+    let (theirs, mut start) = (section(&object, ".text"), 0);
+    for kernel in kernels {
+        let ours = section(&kernel.object, ".text");
+        assert!(theirs[start..].starts_with(ours), "llvm-mc encodes {} differently", kernel.name);
+        start += ours.len().next_multiple_of(ENTRY_ALIGNMENT);
+    }
 }
 
 fn check(machine: Machine) {
-    let (names, files) = listings(machine);
+    let kernels = compile_all(machine);
+    assert_same_bytes(&kernels, machine);
+    let (names, files): (Vec<_>, Vec<_>) = kernels.into_iter().map(|kernel| (kernel.name, kernel.mir)).unzip();
     llvm::assert_nothing_added(&files, &names, machine);
 
     // A kernel's first wait is for its arguments, so it cannot be spared.
@@ -72,7 +103,7 @@ fn check(machine: Machine) {
 macro_rules! checks {
     ($($test:ident: $target:literal $lanes:literal,)*) => {$(
         #[test]
-        #[ignore = "needs llc-22 and ../shared"]
+        #[ignore = "needs llc-22, llvm-mc-22 and ../shared"]
         fn $test() {
             check(machine($target, $lanes));
         }

@@ -33,7 +33,7 @@ fn text(tool: &str, arguments: &[&str], object: &[u8]) -> String {
     String::from_utf8(llvm::run(tool, arguments, object)).unwrap()
 }
 
-fn section<'a>(object: &'a [u8], name: &str) -> &'a [u8] {
+pub fn section<'a>(object: &'a [u8], name: &str) -> &'a [u8] {
     use object::{Object, ObjectSection};
     object::File::parse(object).unwrap().section_by_name(name).unwrap().data().unwrap()
 }
@@ -54,13 +54,17 @@ fn metadata(object: &[u8]) -> rmpv::Value {
     sorted(&rmpv::decode::read_value(&mut &section(object, ".note")[NOTE_HEADER_BYTES..]).unwrap())
 }
 
+pub fn assemble(assembly: &str, (target, wave): Machine) -> Vec<u8> {
+    let (cpu, width) = (format!("-mcpu={}", target.name), format!("-mattr=+wavefrontsize{}", wave.lanes()));
+    let arguments = ["-triple=amdgcn-amd-amdhsa", &cpu, &width, "-filetype=obj", "-o", "-"];
+    llvm::run("llvm-mc-22", &arguments, assembly.as_bytes())
+}
+
 /// Checks that `llvm-mc` makes the same code, descriptor and metadata of our text.
 pub fn assert_assembles_alike(parts: &Parts) {
     let (assembly, ours) = parts.finish(|finished| (finished.assembly(), finished.code_object()));
     let (name, lanes) = (parts.machine.0.name, parts.machine.1.lanes());
-    let (cpu, width) = (format!("-mcpu={name}"), format!("-mattr=+wavefrontsize{lanes}"));
-    let arguments = ["-triple=amdgcn-amd-amdhsa", &cpu, &width, "-filetype=obj", "-o", "-"];
-    let theirs = llvm::run("llvm-mc-22", &arguments, assembly.as_bytes());
+    let theirs = assemble(&assembly, parts.machine);
     assert!(section(&ours, ".text") == section(&theirs, ".text"), "{name} wave{lanes}: the code differs");
     // The linker fills in the distance to the entry.
     let descriptor = |object| [&section(object, ".rodata")[..16], &section(object, ".rodata")[24..]].concat();

@@ -1,10 +1,10 @@
 //! Kernels for the features that neither the corpus nor the random kernels cover well.
 
 use fastrand::Rng;
-use wavelane::Binding;
+use wavelane::{Binding, Compiler, Listing};
 
 use crate::case::{Case, bytes_of, output, same_words};
-use crate::settings::machines_by_wave;
+use crate::settings::{machines, machines_by_wave};
 use crate::tools::{assemble, glslang, vk_run};
 
 fn input() -> Vec<u32> {
@@ -93,4 +93,27 @@ fn variable_pointers() {
     );
     let result = |lane: usize| if lane % 3 == 1 { 1 } else { input[lane + lane % 3].wrapping_add(lane as u32 % 3) };
     expect(&case, &bytes_of((0..64).map(result)));
+}
+
+#[test]
+#[ignore = "needs glslang"]
+fn a_loop_that_is_too_long_for_a_short_branch() {
+    let steps: String = (0..7000).map(|at| format!("x = x * (x >> 7) + {}u;\n", 100_000 + at)).collect();
+    let source = format!(
+        "#version 450
+        layout(local_size_x = 64) in;
+        layout(binding = 0) readonly buffer Input {{ uint given[]; }};
+        layout(binding = 1) buffer Output {{ uint result[]; }};
+        void main() {{
+            uint lane = gl_LocalInvocationIndex, x = given[lane];
+            for (uint trip = 0; trip < 2 + lane % 3; trip++) {{ if (lane >= 32 * trip) {{ {steps} }} x ^= trip; }}
+            result[lane] = x;
+        }}"
+    );
+    let case = one_word_a_lane("long-loop", glslang(&source));
+    for machine in machines() {
+        let text = Compiler::new().list(&case.module, &case.options(&machine), Listing::Assembly).unwrap();
+        assert!(text.matches("s_setpc_b64").count() >= 2, "{machine:?} needed no long branches");
+    }
+    case.agrees().unwrap();
 }
