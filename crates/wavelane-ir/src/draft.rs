@@ -76,6 +76,8 @@ pub(crate) struct Note {
     pub constant: bool,
     /// A loop's `Param` that never changes.
     pub is_copy: bool,
+    /// An operand was replaced after the instruction was simplified.
+    pub is_edited: bool,
     /// Whether it dominates the place where the builder now is, so that value numbering may use it.
     pub available: bool,
     pub spread: Spread,
@@ -96,6 +98,7 @@ impl Note {
             floating: false,
             constant: false,
             is_copy: false,
+            is_edited: false,
             available: false,
             spread,
             truth,

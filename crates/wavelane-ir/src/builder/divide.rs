@@ -147,7 +147,18 @@ impl Builder {
             let (next, rest) = (self.binary_imm(Op::Add, quotient, 1), self.sub(remainder, b));
             (quotient, remainder) = (self.select(short, next, quotient), self.select(short, rest, remainder));
         }
+        self.divisions.insert(quotient, [a, b, remainder]);
         quotient
+    }
+
+    /// If `product` is a quotient times its divisor, the dividend and the remainder.
+    #[inline]
+    pub(super) fn as_rounded_down(&self, product: Value) -> Option<(Value, Value)> {
+        let [first, second, _] = self.made_by(Op::Mul, product).filter(|_| !self.divisions.is_empty())?;
+        [(first, second), (second, first)].into_iter().find_map(|(quotient, factor)| {
+            let &[dividend, divisor, remainder] = self.divisions.get(&quotient)?;
+            (divisor == factor && self.draft.note(remainder).available).then_some((dividend, remainder))
+        })
     }
 
     /// Long division, one bit a trip. The quotient's bits enter the dividend as its own bits leave.

@@ -24,6 +24,7 @@ pub use variables::Variable;
 use crate::draft::{Draft, Note, Spread};
 use crate::evaluate::evaluate_wide;
 use crate::facts::Facts;
+use crate::hash::WordMap;
 use crate::{Inst, Interface, Op, Ty, Value};
 
 #[derive(Debug, Default)]
@@ -39,6 +40,8 @@ pub struct Builder {
     numbering: numbering::Numbering,
     /// The commonest constants, so that they need no hashing. [`Value::ROOT`] for one that is not yet built.
     small_constants: [Value; 32],
+    /// By quotient, the dividend, the divisor and the remainder.
+    divisions: WordMap<Value, [Value; 3]>,
     anchors: addresses::Anchors,
     /// Conditions whose truth is known, each with the position from which it is.
     assumptions: Vec<(u32, Value)>,
@@ -73,6 +76,7 @@ impl Builder {
         self.numbering.clear(expected);
         self.small_constants.fill(Value::ROOT);
         self.anchors.clear();
+        self.divisions.clear();
         self.assumptions.clear();
         self.is_first_draft = false;
         (self.reachable, self.origin, self.exact) = (true, 0, false);

@@ -152,6 +152,21 @@ impl Builder {
         value
     }
 
+    /// Builds a pure instruction that an earlier draft has simplified and described, if no equal one is available.
+    #[inline]
+    pub(crate) fn copy(&mut self, mut inst: Inst, old: &Note) -> Result<Value, Value> {
+        self.order_operands(&mut inst);
+        let entry = self.numbering.entry(&self.draft.insts, &inst);
+        let found = self.numbering.table[entry];
+        if self.draft.note(found).available {
+            return Err(found);
+        }
+        let value = self.draft.push(inst, Note { scope: self.scope(), available: true, truth: None, ..*old });
+        self.numbering.available.push(value);
+        self.numbering.insert(&self.draft.insts, entry, value);
+        Ok(value)
+    }
+
     /// What follows for a new value from what is known of its operands.
     #[inline]
     fn describe(&self, inst: &Inst) -> Note {

@@ -183,6 +183,7 @@ impl Liveness {
             value = self.carrier(draft, value, position);
         }
         if value != written {
+            draft.notes[user.index()].is_edited = true;
             let inst = &mut draft.insts[user.index()];
             match inst.arity {
                 Inst::POOLED => draft.pool[inst.args[0].index() + index] = value,

@@ -8,7 +8,8 @@ use super::slots::Slots;
 use super::survey::Survey;
 use super::trips;
 use crate::draft::{Draft, NONE};
-use crate::{Builder, EarlyOp, Inst, Label, Op, Value};
+use crate::properties::Class;
+use crate::{Builder, EarlyOp, FloatOp, Inst, Label, Op, Precision, Ty, Value};
 
 /// The old draft, and what is to be done with it.
 pub(crate) struct Plan<'a> {
@@ -24,6 +25,8 @@ pub(crate) struct Plan<'a> {
 pub(crate) struct Rebuilder {
     /// What each old value became.
     renamed: Vec<Value>,
+    /// Whether each old value looks as it did to the rules, so that they need not see its users again.
+    unchanged: Vec<bool>,
     /// By old construct.
     states: Vec<State>,
     /// For each jump that was built: a link to the one before it with the same target, the condition under which it
@@ -68,12 +71,16 @@ impl Rebuilder {
         let Plan { old, liveness, .. } = plan;
         self.renamed.clear();
         self.renamed.resize(old.insts.len(), Value::ROOT);
+        self.unchanged.clear();
+        self.unchanged.resize(old.insts.len(), false);
+        self.unchanged[0] = true;
         self.states.clear();
         self.states.resize(old.constructs.len(), State { fate: Fate::Kept(Label::ROOT), last_arrival: NONE });
         self.arrivals.clear();
         let mut walk = Walk { plan, old, builder, buffers: self };
         for &value in old.floating.iter().filter(|value| liveness.is_live(value.0)) {
-            walk.operation(value);
+            walk.simplify(value);
+            walk.buffers.unchanged[value.index()] = true;
         }
         let mut position = 1;
         while position < old.len() {
@@ -116,22 +123,46 @@ impl Walk<'_> {
     }
 
     #[inline]
+    fn with_new_operands(&self, inst: &Inst) -> Inst {
+        // An unused operand is the root, which keeps its name.
+        Inst { args: [self.renamed(inst.args[0]), self.renamed(inst.args[1]), self.renamed(inst.args[2])], ..*inst }
+    }
+
+    #[inline]
     fn operation(&mut self, value: Value) {
-        let mut inst = *self.old.inst(value);
-        let new = if inst.arity == Inst::POOLED {
-            let words: [Value; 4] = std::array::from_fn(|index| self.renamed(self.old.args(value)[index]));
-            self.builder.tuple(&words)
-        } else {
-            // An unused operand is the root, which keeps its name.
-            inst.args = [self.renamed(inst.args[0]), self.renamed(inst.args[1]), self.renamed(inst.args[2])];
-            match inst.op {
-                Op::Early(EarlyOp::LoadSlot { .. } | EarlyOp::StoreSlot { .. }) => {
-                    self.plan.slots.build(inst, self.builder)
-                }
-                _ => self.builder.build(inst),
+        let (inst, note) = (self.old.inst(value), self.old.note(value));
+        let unchanged = |index: usize| self.buffers.unchanged[inst.args[index].index()];
+        let is_pure = inst.op.class() == Class::Pure;
+        // Logic depends on the branches round it, and those may have changed.
+        let is_settled = is_pure && !matches!(inst.op, Op::Early(_) | Op::Select | Op::Tuple) && inst.ty != Ty::Bool;
+        if is_settled && !note.is_edited && unchanged(0) && unchanged(1) && unchanged(2) {
+            let copy = self.builder.copy(self.with_new_operands(inst), note);
+            self.buffers.unchanged[value.index()] = copy.is_ok();
+            return self.rename(value, copy.unwrap_or_else(|found| found));
+        }
+        let size = self.builder.size();
+        let new = self.simplify(value);
+        let (new_inst, new_note) = (self.builder.draft.inst(new), self.builder.draft.note(new));
+        // No rule looks through a load, a lane operation or, but for a few, a float.
+        let is_opaque = !is_pure || matches!(inst.op, Op::Float(FloatOp::Add | FloatOp::Fma, Precision::F32));
+        let is_alike = new_inst.op == inst.op && (new_note.facts, new_note.spread) == (note.facts, note.spread);
+        self.buffers.unchanged[value.index()] = is_opaque && is_alike && new.index() >= size;
+    }
+
+    fn simplify(&mut self, value: Value) -> Value {
+        let inst = self.old.inst(value);
+        let new = match inst.op {
+            _ if inst.arity == Inst::POOLED => {
+                let words: [Value; 4] = std::array::from_fn(|index| self.renamed(self.old.args(value)[index]));
+                self.builder.tuple(&words)
             }
+            Op::Early(EarlyOp::LoadSlot { .. } | EarlyOp::StoreSlot { .. }) => {
+                self.plan.slots.build(self.with_new_operands(inst), self.builder)
+            }
+            _ => self.builder.build(self.with_new_operands(inst)),
         };
         self.rename(value, new);
+        new
     }
 
     fn open(&mut self, inst: &Inst) -> u32 {

@@ -15,6 +15,8 @@ const HINTED_FLAT_COST: u32 = 256;
 /// The most trips, and the most that they may cost together.
 struct UnrollLimit(u32, u32);
 
+/// Copying a loop that holds another saves next to nothing.
+const SINGLE_TRIP: UnrollLimit = UnrollLimit(1, 0);
 const PLAIN_LOOP: UnrollLimit = UnrollLimit(16, 96);
 /// Where unrolling turns an array into registers, or a shuffle into DPP.
 const PROFITABLE_LOOP: UnrollLimit = UnrollLimit(64, 2048);
@@ -32,6 +34,8 @@ pub(crate) struct Summary {
     /// Nothing in it but pure operations, and jumps that selects can stand for.
     is_pure: bool,
     wants_constants: bool,
+    /// A loop in it stays a loop.
+    repeats: bool,
     /// The outermost construct that a jump in it goes to.
     outermost_target: u32,
 }
@@ -62,6 +66,7 @@ impl Summary {
             Hint::Keep => return None,
             Hint::Remove => HINTED_LOOP,
             Hint::None if self.wants_constants => PROFITABLE_LOOP,
+            Hint::None if self.repeats => SINGLE_TRIP,
             Hint::None => PLAIN_LOOP,
         };
         let most = trips.min(total / self.cost.max(1)).max(1);
@@ -85,6 +90,7 @@ impl Survey {
             exits: [None; 2],
             is_pure: true,
             wants_constants: false,
+            repeats: false,
             outermost_target: NONE,
         };
         self.summaries.clear();
@@ -103,6 +109,7 @@ impl Survey {
             let outer = &mut self.summaries[draft.construct(id).parent as usize];
             outer.cost = outer.cost.saturating_add(inner.cost);
             outer.is_pure &= inner.is_pure;
+            outer.repeats |= inner.repeats || draft.construct(id).op == Op::Loop && inner.trips.is_none();
             outer.wants_constants |= inner.wants_constants;
             outer.outermost_target = outer.outermost_target.min(inner.outermost_target);
         }

@@ -4,7 +4,7 @@ use crate::machine::{output, run};
 use crate::random::Random;
 
 #[test]
-fn every_expansion_of_a_division_gives_the_quotient() {
+fn every_expansion_of_a_division_gives_the_quotient_and_the_remainder() {
     let (mut random, mut frontend) = (Random(1), Frontend::default());
     for case in 0..4000 {
         let [wide, signed, constant] = [1, 2, 4].map(|bit| case & bit != 0);
@@ -17,7 +17,9 @@ fn every_expansion_of_a_division_gives_the_quotient() {
             let a = if wide { a } else { builder.binary_imm(Op::And, a, mask) };
             let b = if constant { builder.integer(ty, divisor) } else { b };
             let quotient = builder.divide(signed, a, b);
+            let remainder = builder.remainder(signed, a, b);
             output(builder, 0, quotient);
+            output(builder, 8, remainder);
         });
         for _ in 0..8 {
             let near_multiple = (number(&mut random) / divisor * divisor).wrapping_sub(random.below(2).into());
@@ -30,6 +32,8 @@ fn every_expansion_of_a_division_gives_the_quotient() {
             };
             let memory = run(kernel, &[a as u32, (a >> 32) as u32, divisor as u32, (divisor >> 32) as u32]);
             assert_eq!(memory[..8], expected.to_le_bytes(), "{a} / {divisor} in\n{kernel}");
+            let remainder = a.wrapping_sub(expected.wrapping_mul(divisor)) & if wide { u64::MAX } else { 0xffff_ffff };
+            assert_eq!(memory[8..16], remainder.to_le_bytes(), "{a} % {divisor} in\n{kernel}");
         }
     }
 }

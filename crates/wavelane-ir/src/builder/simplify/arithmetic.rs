@@ -34,6 +34,9 @@ impl Builder {
             return Some(self.sub(minuend, subtrahend));
         }
         for (difference, other) in [(a, b), (b, a)] {
+            if let Some((dividend, _)) = self.as_rounded_down(other).filter(|&(_, rest)| rest == difference) {
+                return Some(dividend);
+            }
             match self.made_by(Op::Sub, difference) {
                 Some([minuend, subtrahend, _]) if subtrahend == other => return Some(minuend),
                 Some([zero, negated, _]) if self.upper_bound(zero) == 0 => return Some(self.sub(other, negated)),
@@ -63,6 +66,12 @@ impl Builder {
         }
         let [first, second, _] = self.draft.inst(b).args;
         match self.draft.inst(b).op {
+            Op::Mul
+                if let Some((dividend, remainder)) = self.as_rounded_down(b)
+                    && dividend == a =>
+            {
+                return Some(remainder);
+            }
             Op::Sub if first == a => return Some(second),
             Op::Sub if self.upper_bound(first) == 0 => return Some(self.add(a, second)),
             Op::Add if first == a => return Some(self.negate(second)),

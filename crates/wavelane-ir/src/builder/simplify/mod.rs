@@ -27,9 +27,8 @@ impl Builder {
     pub(super) fn simplify(&mut self, inst: &mut Inst) -> Option<Value> {
         let [a, b, c] = inst.args;
         let is_constant = |value: Value| self.draft.note(value).constant;
-        let (first, second) = (is_constant(a), is_constant(b));
-        if first
-            && second
+        if is_constant(a)
+            && is_constant(b)
             && is_constant(c)
             && let Some(value) = self.fold(inst)
         {
@@ -42,8 +41,7 @@ impl Builder {
             Op::Select if let Some(truth) = self.truth(a) => return Some(if truth { b } else { c }),
             Op::Early(EarlyOp::Divide { signed }) => return self.expand_division(signed, a, b),
             _ if !self.optimise => return None,
-            op if (first, a) > (second, b) && op.commutes() => inst.args.swap(0, 1),
-            _ => {}
+            _ => self.order_operands(inst),
         }
         if self.nesting == MAX_NESTING {
             return None;
@@ -54,6 +52,14 @@ impl Builder {
         self.set_exact(exact);
         self.nesting -= 1;
         simpler
+    }
+
+    #[inline(always)]
+    pub(super) fn order_operands(&self, inst: &mut Inst) {
+        let rank = |value: Value| (self.draft.note(value).constant, value);
+        if inst.op.commutes() && rank(inst.args[0]) > rank(inst.args[1]) {
+            inst.args.swap(0, 1);
+        }
     }
 
     #[inline]
