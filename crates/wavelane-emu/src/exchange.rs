@@ -105,6 +105,9 @@ pub(crate) fn execute(inst: &Inst, registers: &mut Registers, target: &Target) -
         }
         Op::VWritelaneB32 => {
             let lane = registers.read(inst.srcs[1], Type::B32).defined("the lane to write")? as usize % lanes;
+            // A lane cannot say which bits are undefined, and a spilled mask may be defined only where it is used.
+            let is_undefined = registers.read(inst.srcs[0], Type::B32).poison as u32 == u32::MAX;
+            let first = if is_undefined { first } else { Vgpr { poison: [0; 2], ..first } };
             Gather { written: 1 << lane, readable: u64::MAX, ..gather }.run(registers, &first, Some)
         }
         Op::VPermlane64B32 if lanes == 32 => Ok(()),

@@ -130,6 +130,23 @@ fn poison_traps_only_once_it_is_observable() {
 }
 
 #[test]
+fn the_defined_bits_of_a_mask_survive_a_spill() {
+    for machine in Machine::all() {
+        let (mask, slot) = (Sgpr(40), Vgpr(9));
+        let define_low_byte = inst(Op::SOrB32, mask, &[mask, Const(0xff)]);
+        let through_slot = [
+            inst(Op::VWritelaneB32, slot, &[mask, Const(3)]),
+            inst(Op::VReadlaneB32, mask, &[slot, Const(3)]),
+            inst(Op::SAndB32, mask, &[mask, Const(0xf)]),
+            copy(RESULT, mask),
+        ];
+        assert_eq!(fault(machine.kernel(&through_slot).guarded()).cause, Cause::Undefined, "{machine}");
+        let defined = [&[define_low_byte][..], &through_slot].concat();
+        assert_eq!(machine.kernel(&defined).guarded().run().unwrap()[0], 0xf, "{machine}");
+    }
+}
+
+#[test]
 fn an_access_out_of_range_names_its_first_lane() {
     for machine in Machine::all() {
         let bytes = 4 * machine.lanes();
