@@ -67,7 +67,10 @@ impl Dispatch<'_> {
     #[inline]
     fn step(&mut self, wave: &mut WaveState) -> Outcome {
         if self.steps == self.step_limit {
-            return Cause::StepLimit.trap(format!("the kernel has not ended after {} steps", self.step_limit));
+            let limit = self.step_limit;
+            return Cause::StepLimit.trap(format!(
+                "the kernel has not ended after {limit} steps, the step limit for all workgroups together"
+            ));
         }
         self.steps += 1;
         let (step, site) = self.program.fetch(wave.pc)?;

@@ -75,10 +75,6 @@ impl Profile {
         self.sites.iter().map(|site| site.executions).sum()
     }
 
-    pub fn instructions_in(&self, class: Class) -> u64 {
-        self.sites.iter().filter(|site| site.class == class).map(|site| site.executions).sum()
-    }
-
     /// The share of lanes that were on in vector instructions, from 0 to 1. It is 1 if none ran.
     pub fn active_share(&self) -> f64 {
         let active: u64 = self.sites.iter().map(|site| site.active_lanes).sum();

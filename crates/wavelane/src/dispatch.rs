@@ -68,8 +68,8 @@ pub struct Dispatch {
 impl Dispatch {
     /// The default [`step_limit`](Self::step_limit).
     pub const STEP_LIMIT: u64 = 200_000_000;
-    /// The size of the largest buffer, in bytes.
-    pub const BUFFER_LIMIT: u64 = 1 << 32;
+    /// The size of the largest buffer, in bytes. Compiled code relies on the gap up to 4 GiB when it folds offsets.
+    pub const BUFFER_LIMIT: u64 = (1 << 32) - (1 << 16) - 1;
     const PUSH_CONSTANT_LIMIT: u32 = 1 << 16;
 
     /// A dispatch of so many workgroups, with nothing bound.
@@ -114,7 +114,7 @@ impl Dispatch {
     /// Buffers lie further apart than a 32-bit offset reaches, so that an overrun never lands in a neighbour, and
     /// just below a multiple of 4 GiB, so that a lost carry in an address faults too.
     pub(crate) fn address_at(position: usize) -> u64 {
-        (position as u64 + 1) * 4 * Self::BUFFER_LIMIT - 256
+        ((position as u64 + 1) << 34) - 256
     }
 
     pub(crate) fn position(&self, binding: Binding) -> Option<usize> {

@@ -46,4 +46,6 @@ pub use error::{Error, ErrorKind};
 pub use hip::Hip;
 pub use interpreter::{Interpreted, Interpreter};
 pub use options::Options;
+#[doc(hidden)]
+pub use source::read_text;
 pub use source::{Language, Purpose, Shader, SourceError, SourceOptions};

@@ -38,6 +38,11 @@ fn is_buffer_kernel(module: &Module) -> bool {
     !exotic && !module.extensions().any(|name| name.starts_with("SPV_VALVE"))
 }
 
+pub fn buffer_kernel_names() -> Vec<String> {
+    let is_plain = |name: &String| is_buffer_kernel(&Module::parse(&fs::read(CORPUS.join(name)).unwrap()).unwrap());
+    kernel_names().into_iter().filter(is_plain).collect()
+}
+
 /// Requires floats to be close, and all other bytes equal.
 fn agrees(inputs: &Inputs, tolerance: f64, actual: &Dispatch) -> Result<(), String> {
     for (buffer, ((binding, actual), expected)) in actual.buffers().zip(&inputs.results).enumerate() {
@@ -73,10 +78,7 @@ fn agrees(inputs: &Inputs, tolerance: f64, actual: &Dispatch) -> Result<(), Stri
 fn shipped_kernels_agree() {
     for (wave, machines) in machines_by_wave() {
         let varieties = Mutex::new(Vec::new());
-        let modules = kernel_names()
-            .into_iter()
-            .filter(|name| is_buffer_kernel(&Module::parse(&fs::read(CORPUS.join(name)).unwrap()).unwrap()));
-        sweep(&format!("corpus kernels show no disagreement in wave{wave}"), &modules.collect::<Vec<_>>(), |name| {
+        sweep(&format!("corpus kernels show no disagreement in wave{wave}"), &buffer_kernel_names(), |name| {
             let bytes = fs::read(CORPUS.join(name)).unwrap();
             let module = Module::parse(&bytes).unwrap();
             let program = Program::new(&module, &Options { subgroup_size: wave, ..Options::default() });

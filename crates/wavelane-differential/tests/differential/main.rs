@@ -3,6 +3,7 @@
 #![expect(clippy::print_stdout, reason = "a sweep reports its counts")]
 
 mod assembly;
+mod beside_aco;
 mod case;
 mod corpus;
 mod families;

@@ -70,7 +70,7 @@ fn bpermute_crosses_the_halves_of_a_wave_only_where_the_target_can() {
 fn the_profile_counts_waves_classes_and_idle_lanes() {
     let kernel = Machine::new("gfx1030", 32).kernel(&[inst(Op::VRcpF32, RESULT, &[ID])]).items(48);
     let (_, profile) = launch(&kernel.code_object(), 48).unwrap();
-    let counts =
-        [Class::Transcendental, Class::VectorMemory, Class::ScalarMemory].map(|class| profile.instructions_in(class));
+    let counts = [Class::Transcendental, Class::VectorMemory, Class::ScalarMemory]
+        .map(|class| profile.sites.iter().filter(|site| site.class == class).map(|site| site.executions).sum::<u64>());
     assert_eq!((profile.waves, counts, profile.active_share()), (2, [2; 3], 0.75));
 }

@@ -114,7 +114,10 @@ impl Subgroup {
             machine.summary.steps += 1;
             machine.summary.lane_steps += u64::from(active.count_ones());
             if machine.summary.steps > machine.dispatch.step_limit {
-                let message = format!("the kernel is still running after {} steps", machine.dispatch.step_limit);
+                let limit = machine.dispatch.step_limit;
+                let message = format!(
+                    "the kernel is still running after {limit} steps, the step limit for all workgroups together"
+                );
                 return Err(self.trap(FaultKind::StepLimit, active, message));
             }
             let mut ends_block = false;

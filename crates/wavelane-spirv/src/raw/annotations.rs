@@ -71,11 +71,6 @@ impl Module {
         self.member_decorations(id, member).any(|decoration| decoration.kind == Some(kind))
     }
 
-    /// The first operand of the decoration `kind` of a member.
-    pub fn member_decoration(&self, id: Id, member: u32, kind: spirv::Decoration) -> Option<u32> {
-        self.member_decorations(id, member).find(|decoration| decoration.kind == Some(kind))?.operands.first().copied()
-    }
-
     /// The `OpName` of `id`, unless it is missing or empty.
     pub fn name(&self, id: Id) -> Option<Text<'_>> {
         let names = self.names.get_or_init(|| {

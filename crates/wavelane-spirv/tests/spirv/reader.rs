@@ -56,7 +56,10 @@ fn decoration_groups_reach_their_targets() {
         "OpDecorate %5 Offset 12; %5 = OpDecorationGroup; OpGroupDecorate %5 %6; OpGroupMemberDecorate %5 %7 1";
     let module = Module::parse(&assemble(&kernel(globals, "OpReturn"))).unwrap();
     assert_eq!(module.decoration(6, Decoration::Offset), Some(12));
-    assert_eq!([0, 1].map(|member| module.member_decoration(7, member, Decoration::Offset)), [None, Some(12)]);
+    assert_eq!(
+        [0, 1].map(|member| module.member_decorations(7, member).next().map(|it| (it.kind, it.operands[0]))),
+        [None, Some((Some(Decoration::Offset), 12))]
+    );
 }
 
 #[test]

@@ -39,6 +39,12 @@ impl Language {
         if bytes.is_empty() {
             return Err(SourceError::Invalid("the file is empty".into()));
         }
+        if bytes.starts_with(b"\x7fELF") {
+            return Err(SourceError::Invalid("it is a compiled object; give the shader that it came from".into()));
+        }
+        if extensions(name)[1] == "ll" && options.language.is_none() {
+            return Err(SourceError::Invalid("it is LLVM IR, which only `explain` reads".into()));
+        }
         let is_glsl = options.stage.is_some() || extensions(name)[1] == "glsl";
         options.language.or(Self::of_name(name)).or(is_glsl.then_some(Self::Glsl)).ok_or(SourceError::UnknownLanguage)
     }

@@ -122,9 +122,15 @@ fn read_limited(reader: impl Read, expected: u64) -> Result<Vec<u8>, SourceError
 }
 
 /// Bytes that are not UTF-8 do no harm in a comment, and anywhere else the language's parser reports them.
-fn text(bytes: &[u8]) -> Result<std::borrow::Cow<'_, str>, SourceError> {
+fn text(bytes: &[u8]) -> Result<String, SourceError> {
     if bytes.starts_with(b"\xff\xfe") || bytes.starts_with(b"\xfe\xff") || bytes.contains(&0) {
         return Err(SourceError::Invalid("the file is UTF-16 or binary; save it as UTF-8".into()));
     }
-    Ok(String::from_utf8_lossy(bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(bytes)))
+    let text = String::from_utf8_lossy(bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(bytes));
+    Ok(text.replace("\r\n", "\n").replace('\r', "\n"))
+}
+
+/// For the command's other text inputs. It is not part of the stable API.
+pub fn read_text(reader: impl Read) -> Result<String, SourceError> {
+    text(&read_limited(reader, 0)?)
 }

@@ -25,6 +25,10 @@ pub(super) fn translate(name: &str, text: &str, options: &SourceOptions) -> Resu
             invalid(format!("the override `{key}` needs a value: --spec {key}=VALUE"))
         }
         PipelineConstantError::ValidationError(error) => invalid(error.emit_to_string_with_path(text, name)),
+        PipelineConstantError::DstRangeTooSmall => {
+            let given: Vec<_> = options.specs.iter().map(|(key, value)| format!("{key}={value}")).collect();
+            invalid(format!("a value does not fit the type of its override: {}", given.join(", ")))
+        }
         error => invalid(format!("cannot set the overrides: {error}")),
     })?;
     let mut module = module.into_owned();

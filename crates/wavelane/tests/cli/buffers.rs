@@ -73,11 +73,11 @@ fn bad_buffers_are_named() {
     let cases = [
         (&[][..], "binding 0.0, which has no buffer"),
         (&["--buffer", "0=absent.bin"], "absent.bin: cannot read it"),
-        (&["--buffer", "0=short.npy"], "short.npy: cannot read it: its shape [9]"),
+        (&["--buffer", "0=short.npy"], "short.npy: cannot read it for binding 0.0: its shape [9]"),
         (&["--buffer", "0=text.npy"], "text.npy: cannot read it"),
         (&["--buffer", "0=zeros:4", "--buffer", "0.0=zeros:4"], "binding 0.0 is given two buffers"),
         (&["--buffer", "0=zeros:4", "--save", "3=out.bin"], "cannot save binding 0.3"),
-        (&["--buffer", "0=zeros:99999999999"], "up to 4294967296"),
+        (&["--buffer", "0=zeros:99999999999"], "up to 4294901759"),
         (&["--buffer", "x=zeros:4"], "`x` is not a binding"),
     ];
     for (flags, cause) in cases {
@@ -124,5 +124,36 @@ fn a_buffer_can_be_reached_through_its_address() {
     for engine in ENGINES {
         let flags = ["--buffer", "5=zeros:8", "--push", "push.bin", "--push-address", "8=5"];
         assert_has(&folder.run(&[&["run", "k.comp", "--on", engine], &flags[..]].concat()).output(), &["[0, 7]"]);
+    }
+}
+
+#[test]
+fn buffers_are_saved_all_or_none() {
+    let folder = folder_with(ADD_INDEX);
+    folder.write("old.bin", "old");
+    for (second, cause) in [("0=missing/new.bin", "cannot write it"), ("0=./old.bin", "two buffers")] {
+        assert_has(
+            &run(&folder, &["--buffer", "0=zeros:8", "--save", "0=old.bin", "--save", second]).failure(),
+            &[cause],
+        );
+        assert_eq!(fs::read(folder.path("old.bin")).unwrap(), b"old");
+    }
+}
+
+#[test]
+fn an_array_on_standard_input_is_known_by_its_start() {
+    let folder = folder_with(ADD_INDEX);
+    folder.write("in", npy("<u4", "False", "(2,)", &[10, 20].map(u32::to_le_bytes).concat()));
+    let input = fs::File::open(folder.path("in")).unwrap();
+    let shown = Run::of(folder.command(&["run", "k.wgsl", "--buffer", "0=-"]).stdin(input)).output();
+    assert_has(&shown, &["2 x u32 [10, 21]"]);
+}
+
+#[test]
+fn archives_and_oversized_buffers_are_refused_by_binding() {
+    let folder = folder_with(ADD_INDEX);
+    fs::File::create(folder.path("big.bin")).unwrap().set_len((1 << 32) - (1 << 16)).unwrap();
+    for (buffer, cause) in [("0=big.bin", "more than 4294901759 bytes"), ("0=all.npz", "archive")] {
+        assert_has(&run(&folder, &["--buffer", buffer]).failure(), &["binding 0.0", cause]);
     }
 }

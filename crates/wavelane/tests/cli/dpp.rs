@@ -59,6 +59,7 @@ fn solve_prints_assembly() {
 fn patterns_are_lists_or_expressions_with_cs_precedence() {
     let cases = [
         ("1,0,_,2", json!([1, 0, null, 2, 5, 4])),
+        ("lane == 0 || lane > 2 && !(lane & 1) ? 9 : lane", json!([9, 1, 2, 3, 9, 5])),
         ("[1 0]", json!([1, 0, 3, 2, 5, 4])),
         ("lane & ~3 | 1 + 1", json!([2, 2, 2, 2, 6, 6])),
         ("(lane - 2) % 0x20", json!([30, 31, 0, 1, 2, 3])),

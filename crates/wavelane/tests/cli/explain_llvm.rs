@@ -74,7 +74,7 @@ fn failures_name_the_file_and_the_cause() {
         (&["bare.ll"], "bare.ll: it names no target triple; give one"),
         (&["k.ll", "--triple", "x86_64"], "k.ll: there are rules for amdgcn and nvptx, not for `x86_64`"),
         (&["k.ll", "--entry", "main"], "k.ll: it defines no function named `main`"),
-        (&["k.bc"], "k.bc: it is not UTF-8 text; if it is bitcode, run llvm-dis first"),
+        (&["k.bc"], "k.bc: it is bitcode; run llvm-dis first"),
         (&["bad.ll", "--triple", "nvptx64"], "bad.ll: line 11: %j is never defined"),
         (&["gone.ll"], "gone.ll: cannot read it"),
     ];

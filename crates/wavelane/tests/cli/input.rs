@@ -196,3 +196,23 @@ fn a_failure_leaves_the_old_output_whole() {
     assert_eq!(fs::read_dir(folder.path("")).unwrap().count(), 3);
     assert!(folder.run(&["compile", "good.wgsl", "-o", "no/out"]).failure().starts_with("error: no/out: cannot write"));
 }
+
+#[test]
+fn a_lone_carriage_return_ends_a_line() {
+    assert_eq!(regions("a.wgsl", WGSL.replace('\n', "\r")), regions("a.wgsl", WGSL));
+}
+
+#[test]
+fn no_output_replaces_the_source() {
+    let commands: [&[&str]; 4] = [
+        &["compile", "a.wgsl", "-o", "./a.wgsl"],
+        &["explain", "a.wgsl", "-o", "a.wgsl"],
+        &["check", "a.wgsl", "--fix", "-o", "a.wgsl"],
+        &["run", "a.wgsl", "--buffer", "0=zeros:8", "--save", "0=a.wgsl"],
+    ];
+    for command in commands {
+        let folder = Folder::new();
+        assert!(folder.write("a.wgsl", WGSL).run(command).failure().contains("would replace this"));
+        assert_eq!(fs::read_to_string(folder.path("a.wgsl")).unwrap(), WGSL);
+    }
+}

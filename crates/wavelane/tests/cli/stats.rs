@@ -46,7 +46,7 @@ fn more_registers_fail_the_comparison_and_fewer_pass() {
     let worse = compare();
     assert_eq!(worse.status, 1, "{worse:?}");
     assert_has(&worse.stdout, &["vgprs went from", "which is worse"]);
-    assert_has(&worse.stderr, &["1 of 1 kernels got worse"]);
+    assert_has(&worse.stderr, &["1 of 1 kernel got worse"]);
 
     save(&folder);
     folder.write("k.wgsl", kernel("data[i] = i;"));
@@ -64,9 +64,23 @@ fn a_saved_run_that_cannot_be_compared_is_an_error() {
         (&["k.wgsl", "--wave", "64", "--compare", "saved.jsonl"][..], "saved for wave 32"),
         (&["other.wgsl", "--compare", "saved.jsonl"], "none of these files"),
         (&["k.wgsl", "--compare", "empty.jsonl"], "holds no figures"),
+        (&["k.wgsl", "--compare", "k.wgsl"], "not from `stats --format json`"),
         (&["k.wgsl", "--compare", "later.jsonl"], "saved for version 2"),
     ];
     for (flags, cause) in cases {
         assert_has(&folder.run(&[&["stats"], flags].concat()).failure(), &[cause]);
     }
+}
+
+#[test]
+fn a_folder_gives_a_row_for_each_compute_entry_point() {
+    let folder = folder_with("data[i] = i;");
+    folder.write("k.wgsl", kernel("data[i] = i;") + "@compute @workgroup_size(1) fn clear() { data[0] = 0; }");
+    folder.write("paint.wgsl", "@fragment fn main() -> @location(0) vec4f { return vec4f(1); }");
+    let run = folder.run(&["stats", ".", "--format", "json"]);
+    assert_eq!(run.json_lines().iter().map(|row| row["entry"].clone()).collect::<Vec<_>>(), ["main", "clear"]);
+    assert_has(&run.stderr, &["paint.wgsl: skipped"]);
+    save(&folder);
+    assert_has(&folder.run(&["stats", ".", "--compare", "saved.jsonl"]).output(), &["k.wgsl (main)", "k.wgsl (clear)"]);
+    assert_has(&folder.run(&["stats", "paint.wgsl"]).failure(), &["Fragment"]);
 }

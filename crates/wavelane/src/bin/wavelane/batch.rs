@@ -6,19 +6,17 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc;
 use std::thread;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use indicatif::ProgressBar;
 
 use crate::console;
 use crate::files::{Found, find_shaders};
 use crate::outcome::{Failure, Outcome, Status};
+use crate::progress::PATIENCE;
 
 /// As much as a main thread usually has, so that a shader fares the same alone and in a folder.
 const STACK_BYTES: usize = 8 << 20;
-
-/// Work that ends sooner than this shows no progress bar.
-const PATIENCE: Duration = Duration::from_millis(300);
 
 #[derive(clap::Args)]
 pub struct BatchArgs {

@@ -4,7 +4,8 @@ use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
-use wavelane::Language;
+use tempfile::NamedTempFile;
+use wavelane::{Language, SourceError};
 
 use crate::console;
 use crate::outcome::Failure;
@@ -12,6 +13,15 @@ use crate::outcome::Failure;
 /// Whether `path` is `-`, which stands for standard input or output.
 pub fn is_standard_stream(path: &Path) -> bool {
     path.as_os_str() == "-"
+}
+
+pub fn has_extension(path: &Path, extension: &str) -> bool {
+    path.extension().is_some_and(|actual| actual.eq_ignore_ascii_case(extension))
+}
+
+/// Reads a text that is no shader, by the same rules as one. A failure does not yet name the file.
+pub fn read_text(path: &Path) -> Result<String, SourceError> {
+    if is_standard_stream(path) { wavelane::read_text(io::stdin()) } else { wavelane::read_text(File::open(path)?) }
 }
 
 /// A file to work on, or a folder that could not be listed.
@@ -63,29 +73,58 @@ fn is_shader(path: &Path) -> bool {
     path.is_file() && (Language::of_name(path).is_some() || has_magic())
 }
 
-/// Writes an output file whole or not at all. `-` is standard output.
-pub fn write(path: &Path, bytes: impl AsRef<[u8]>) -> Result<(), Failure> {
-    if is_standard_stream(path) {
-        return console::print(bytes);
-    }
-    replace(path, bytes.as_ref())
-        .map_err(|error| Failure::new(format!("cannot write it: {}", error.kind())).in_file(path))
+/// Whether two paths lead to one file, which need not exist yet.
+pub fn is_same(first: &Path, second: &Path) -> bool {
+    !is_standard_stream(first)
+        && !is_standard_stream(second)
+        && destination(first).is_ok_and(|first| destination(second).is_ok_and(|second| first == second))
 }
 
-fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    let existing = fs::metadata(path).ok();
-    if existing.as_ref().is_some_and(|metadata| !metadata.is_file()) {
-        // A device or a pipe must be written to, not replaced.
-        return fs::write(path, bytes);
+/// Fails if writing `output` would destroy `shader`.
+pub fn spare(shader: &Path, output: &Path) -> Result<(), Failure> {
+    if is_same(shader, output) {
+        return Err(Failure::new("the output would replace this shader; give it another name").in_file(shader));
     }
-    // Through a link, it is the file at the far end that changes.
-    let path = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
+    Ok(())
+}
+
+/// Writes an output file whole or not at all. `-` is standard output.
+pub fn write(path: &Path, bytes: impl AsRef<[u8]>) -> Result<(), Failure> {
+    write_together(&[(path, bytes)])
+}
+
+/// Replaces no file until all have been written under other names.
+pub fn write_together(outputs: &[(&Path, impl AsRef<[u8]>)]) -> Result<(), Failure> {
+    let failed = |path, error| Failure::new(format_args!("cannot write it: {error}")).in_file(path);
+    let mut drafts = Vec::new();
+    for &(path, ref bytes) in outputs {
+        if is_standard_stream(path) {
+            console::print(bytes)?;
+        } else if fs::metadata(path).is_ok_and(|metadata| !metadata.is_file()) {
+            // A device or a pipe must be written to, not replaced.
+            fs::write(path, bytes).map_err(|error| failed(path, error))?;
+        } else {
+            drafts.push((path, draft(path, bytes.as_ref()).map_err(|error| failed(path, error))?));
+        }
+    }
+    drafts.into_iter().try_for_each(|(path, (file, destination))| {
+        file.persist(destination).map(drop).map_err(|error| failed(path, error.error))
+    })
+}
+
+/// Through a link, it is the file at the far end that changes.
+fn destination(path: &Path) -> io::Result<PathBuf> {
+    fs::canonicalize(path).or_else(|_| std::path::absolute(path))
+}
+
+/// A temporary file that holds `bytes`, and the name that it is to take.
+fn draft(path: &Path, bytes: &[u8]) -> io::Result<(NamedTempFile, PathBuf)> {
+    let path = destination(path)?;
     let folder = path.parent().unwrap_or(&path);
     let mut file = tempfile::Builder::new().prefix(".wavelane").make_in(folder, |path| File::create_new(path))?;
-    if let Some(metadata) = existing {
-        file.as_file().set_permissions(metadata.permissions())?;
+    if let Ok(existing) = fs::metadata(&path) {
+        file.as_file().set_permissions(existing.permissions())?;
     }
-    file.write_all(bytes)?;
-    file.persist(path)?;
-    Ok(())
+    file.as_file_mut().write_all(bytes)?;
+    Ok((file, path))
 }

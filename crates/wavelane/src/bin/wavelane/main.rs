@@ -7,6 +7,7 @@ mod compile_args;
 mod console;
 mod files;
 mod outcome;
+mod progress;
 mod shader_args;
 
 use std::process::ExitCode;

@@ -1,3 +1,4 @@
+use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 
 use wavelane::{Compiler, Listing, Purpose};
@@ -37,6 +38,10 @@ enum Emit {
 }
 
 pub fn run(args: &Args) -> Outcome {
+    files::spare(&args.file, &args.output)?;
+    if matches!(args.emit, Emit::Hsaco) && files::is_standard_stream(&args.output) && io::stdout().is_terminal() {
+        return Err(Failure::new("a code object is binary; write it to a file, or use --emit asm"));
+    }
     files::write(&args.output, compile(args).map_err(|failure| failure.in_file(&args.file))?)?;
     Ok(Status::Done)
 }

@@ -3,13 +3,14 @@ mod machine;
 use std::path::{Path, PathBuf};
 
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
-use wavelane::{Finding, Purpose, Rule, Severity, Shader};
+use wavelane::{Finding, Language, Purpose, Rule, Severity, Shader};
 
 use crate::analysis_args::AnalysisArgs;
 use crate::batch::BatchArgs;
+use crate::console::{self, count};
+use crate::files;
 use crate::outcome::{Failure, Outcome, Status};
 use crate::shader_args::{self, ShaderArgs};
-use crate::{console, files};
 
 /// Finds barriers, derivatives and descriptor indices that divergence makes undefined
 #[derive(clap::Args)]
@@ -102,6 +103,9 @@ fn examine(args: &Args, path: &Path, mut shader: Shader) -> Result<(Vec<Finding>
     let mut options = args.analysis.options(&shader, args.shader.entry.as_deref());
     options.allow.clone_from(&args.allow);
     if let Some(output) = &args.output {
+        if shader.language() != Language::Spirv && files::is_same(path, output) {
+            return Err(Failure::new("--fix writes SPIR-V, which would replace this source; give -o another name"));
+        }
         let bytes: Vec<_> =
             wavelane_check::fix(shader.module(), &options)?.into_iter().flat_map(u32::to_le_bytes).collect();
         files::write(output, &bytes)?;
@@ -160,8 +164,4 @@ impl Tally {
             );
         }
     }
-}
-
-fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }

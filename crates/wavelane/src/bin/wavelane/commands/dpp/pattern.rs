@@ -57,23 +57,25 @@ type Value = Option<i64>;
 /// A binary operator's text, its precedence and its function. One that starts another comes after it.
 type Operator = (&'static str, u8, fn(i64, i64) -> Value);
 
-const OPERATORS: [Operator; 16] = [
-    ("*", 8, i64::checked_mul),
-    ("/", 8, i64::checked_div),
-    ("%", 8, i64::checked_rem_euclid),
-    ("+", 7, i64::checked_add),
-    ("-", 7, i64::checked_sub),
-    ("<<", 6, |a, b| a.checked_shl(b.try_into().ok()?)),
-    (">>", 6, |a, b| a.checked_shr(b.try_into().ok()?)),
-    ("<=", 5, |a, b| Some((a <= b).into())),
-    (">=", 5, |a, b| Some((a >= b).into())),
-    ("<", 5, |a, b| Some((a < b).into())),
-    (">", 5, |a, b| Some((a > b).into())),
-    ("==", 4, |a, b| Some((a == b).into())),
-    ("!=", 4, |a, b| Some((a != b).into())),
-    ("&", 3, |a, b| Some(a & b)),
-    ("^", 2, |a, b| Some(a ^ b)),
-    ("|", 1, |a, b| Some(a | b)),
+const OPERATORS: [Operator; 18] = [
+    ("*", 10, i64::checked_mul),
+    ("/", 10, i64::checked_div),
+    ("%", 10, i64::checked_rem_euclid),
+    ("+", 9, i64::checked_add),
+    ("-", 9, i64::checked_sub),
+    ("<<", 8, |a, b| a.checked_shl(b.try_into().ok()?)),
+    (">>", 8, |a, b| a.checked_shr(b.try_into().ok()?)),
+    ("<=", 7, |a, b| Some((a <= b).into())),
+    (">=", 7, |a, b| Some((a >= b).into())),
+    ("<", 7, |a, b| Some((a < b).into())),
+    (">", 7, |a, b| Some((a > b).into())),
+    ("==", 6, |a, b| Some((a == b).into())),
+    ("!=", 6, |a, b| Some((a != b).into())),
+    ("&&", 2, |a, b| Some((a != 0 && b != 0).into())),
+    ("||", 1, |a, b| Some((a != 0 || b != 0).into())),
+    ("&", 5, |a, b| Some(a & b)),
+    ("^", 4, |a, b| Some(a ^ b)),
+    ("|", 3, |a, b| Some(a | b)),
 ];
 
 fn evaluate(text: &str, lane: u32) -> Result<Value, String> {
@@ -138,6 +140,8 @@ impl Parser<'_> {
             Ok(self.operand()?.and_then(i64::checked_neg))
         } else if self.take("~") {
             Ok(self.operand()?.map(|value| !value))
+        } else if self.take("!") {
+            Ok(self.operand()?.map(|value| (value == 0).into()))
         } else if self.take("_") {
             Ok(None)
         } else {

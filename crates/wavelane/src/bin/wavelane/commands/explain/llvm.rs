@@ -1,6 +1,5 @@
 //! `explain` for LLVM IR text.
 
-use std::io;
 use std::path::Path;
 use std::time::Instant;
 
@@ -8,9 +7,8 @@ use serde_json::{Value, json};
 use wavelane_llvm::{Error, Function, Options};
 use wavelane_uniformity::{Context, Uniformity};
 
-use crate::console;
-use crate::files::is_standard_stream;
 use crate::outcome::Failure;
+use crate::{console, files};
 
 #[derive(clap::Args)]
 pub struct LlvmArgs {
@@ -29,17 +27,20 @@ const HEADING: &str = "LLVM IR options";
 
 impl LlvmArgs {
     pub fn applies_to(&self, path: &Path) -> bool {
-        self.triple.is_some() || path.extension().is_some_and(|extension| extension == "ll" || extension == "bc")
+        self.triple.is_some() || files::has_extension(path, "ll") || files::has_extension(path, "bc")
+    }
+
+    pub fn is_given(&self) -> bool {
+        self.cpu.is_some() || self.dump
     }
 }
 
 /// A failure does not yet name the file.
 pub fn render(path: &Path, args: &LlvmArgs, entry: Option<&str>, json: bool) -> Result<String, Failure> {
-    let text = if is_standard_stream(path) { io::read_to_string(io::stdin()) } else { std::fs::read_to_string(path) };
-    let text = text.map_err(|error| match error.kind() {
-        io::ErrorKind::InvalidData => Failure::new("it is not UTF-8 text; if it is bitcode, run llvm-dis first"),
-        kind => Failure::new(format!("cannot read it: {kind}")),
-    })?;
+    if files::has_extension(path, "bc") {
+        return Err(Failure::new("it is bitcode; run llvm-dis first"));
+    }
+    let text = files::read_text(path)?;
     let options = Options { triple: args.triple.clone(), cpu: args.cpu.clone() };
     let mut functions = wavelane_llvm::read(&text, &options).map_err(|error| match error {
         Error::MissingTriple => Failure::new(format!("{error}; give one, such as --triple amdgcn-amd-amdhsa")),

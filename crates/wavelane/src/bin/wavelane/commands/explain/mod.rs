@@ -52,9 +52,11 @@ enum Format {
 }
 
 pub fn run(args: &Args) -> Outcome {
+    files::spare(&args.file, &args.output)?;
     let text = match (args.llvm.applies_to(&args.file), args.format) {
         (true, Format::Html) => Err(Failure::new("--format html is for shaders, and this is LLVM IR")),
         (true, format) => llvm::render(&args.file, &args.llvm, args.shader.entry.as_deref(), format == Format::Json),
+        (false, _) if args.llvm.is_given() => Err(Failure::new("--cpu and --dump are for LLVM IR, not for shaders")),
         (false, _) => explain_shader(args),
     };
     files::write(&args.output, text.map_err(|failure| failure.in_file(&args.file))?)?;

@@ -1,7 +1,7 @@
 //! Buffers on their way from files to a dispatch, and back.
 
 use std::borrow::Cow;
-use std::fs::File;
+use std::fs::{self, File};
 use std::hash::{DefaultHasher, Hasher};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
@@ -11,8 +11,8 @@ use wavelane::{Binding, Dispatch};
 use wavelane_spirv::Module;
 
 use super::element::Element;
-use super::npy::Array;
-use crate::files::is_standard_stream;
+use super::npy::{self, Array};
+use crate::files::{has_extension, is_standard_stream};
 use crate::outcome::Failure;
 
 /// How many elements of a buffer the summary shows.
@@ -36,21 +36,36 @@ impl FromStr for Contents {
 }
 
 fn is_npy(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("npy"))
+    has_extension(path, "npy")
 }
 
-/// A file's bytes, with their type and shape if it is an array.
-pub fn read(path: &Path) -> Result<(Option<Array>, Vec<u8>), Failure> {
-    let load = || {
-        let mut bytes = Vec::new();
-        let source: Box<dyn Read> =
-            if is_standard_stream(path) { Box::new(io::stdin()) } else { Box::new(File::open(path)?) };
-        if source.take(Dispatch::BUFFER_LIMIT + 1).read_to_end(&mut bytes)? as u64 > Dispatch::BUFFER_LIMIT {
-            return Err(io::Error::other(format!("it has more than {} bytes", Dispatch::BUFFER_LIMIT)));
-        }
-        if is_npy(path) { Array::decode(&bytes).map(|(array, data)| (Some(array), data)) } else { Ok((None, bytes)) }
+fn read_limited(path: &Path) -> io::Result<Vec<u8>> {
+    let check = |size| match size {
+        0..=Dispatch::BUFFER_LIMIT => Ok(()),
+        _ => Err(io::Error::other(format!("it has more than {} bytes", Dispatch::BUFFER_LIMIT))),
     };
-    load().map_err(|error| Failure::new(format_args!("cannot read it: {error}")).in_file(path))
+    let source: Box<dyn Read> = if is_standard_stream(path) {
+        Box::new(io::stdin())
+    } else {
+        check(fs::metadata(path)?.len())?;
+        Box::new(File::open(path)?)
+    };
+    let mut bytes = Vec::new();
+    check(source.take(Dispatch::BUFFER_LIMIT + 1).read_to_end(&mut bytes)? as u64)?;
+    Ok(bytes)
+}
+
+/// A file's bytes, with their type and shape if it is an array. `role` says what it is for.
+pub fn read(path: &Path, role: &str) -> Result<(Option<Array>, Vec<u8>), Failure> {
+    let load = || {
+        if has_extension(path, "npz") {
+            return Err(io::Error::other("it is an archive of arrays; save one of them as .npy"));
+        }
+        let bytes = read_limited(path)?;
+        let is_array = is_npy(path) || is_standard_stream(path) && bytes.starts_with(npy::MAGIC);
+        if is_array { Array::decode(&bytes).map(|(array, data)| (Some(array), data)) } else { Ok((None, bytes)) }
+    };
+    load().map_err(|error| Failure::new(format_args!("cannot read it for {role}: {error}")).in_file(path))
 }
 
 struct Known {
@@ -79,7 +94,7 @@ impl Buffers {
             }
             let (array, bytes) = match contents {
                 Contents::Zeros(size) => (None, vec![0; *size]),
-                Contents::File(path) => read(path)?,
+                Contents::File(path) => read(path, &format!("binding {binding}"))?,
             };
             let declared = Element::declared(module, *binding);
             let array = array.unwrap_or_else(|| Array::flat(declared, bytes.len()));

@@ -11,7 +11,7 @@ use self::buffers::{Buffers, Contents};
 use self::report::Cost;
 use crate::compile_args::{CompileArgs, located};
 use crate::outcome::{Failure, Outcome, Status};
-use crate::{console, files, shader_args};
+use crate::{console, files, progress, shader_args};
 
 /// Runs a compute shader, and shows its results and what they cost
 #[derive(clap::Args)]
@@ -45,7 +45,7 @@ pub struct Args {
     /// Shows the executed instructions by class, and the source lines where divergence costs most
     #[arg(long)]
     profile: bool,
-    /// Stops a kernel that has not ended after so many steps
+    /// Stops a kernel after so many steps, summed over all workgroups
     #[arg(long, value_name = "STEPS", default_value_t = Dispatch::STEP_LIMIT)]
     step_limit: u64,
     /// Prints nothing but errors
@@ -108,13 +108,19 @@ pub fn run(args: &Args) -> Outcome {
     if (args.undefined || !args.allow.is_empty()) && args.on != Engine::Interpreter {
         return Err(Failure::new("--allow and --undefined need --on interpreter"));
     }
+    for (at, (_, path)) in args.saves.iter().enumerate() {
+        files::spare(&args.file, path)?;
+        if args.saves[..at].iter().any(|(_, earlier)| files::is_same(earlier, path)) {
+            return Err(Failure::new("two buffers would be saved to it").in_file(path));
+        }
+    }
     let shader = shader_args::load(&args.file, &args.compile.shader.options(Purpose::Run, false));
     let shader = shader.map_err(|failure| failure.in_file(&args.file))?;
     let mut dispatch = Dispatch::new(args.groups);
     dispatch.step_limit = args.step_limit;
     let buffers = Buffers::bind(&args.buffers, shader.module(), &mut dispatch)?;
     if let Some(path) = &args.push {
-        dispatch.push_constants = buffers::read(path)?.1;
+        dispatch.push_constants = buffers::read(path, "the push constants")?.1;
     }
     for &(offset, binding) in &args.pushed_addresses {
         dispatch.push_address(offset, binding);
@@ -123,16 +129,15 @@ pub fn run(args: &Args) -> Outcome {
         return Err(Failure::new(format_args!("cannot save binding {binding}, since no --buffer gives it")));
     }
 
-    let cost = match execute(args, &shader, &mut dispatch) {
+    let cost = match progress::with_spinner("running", || execute(args, &shader, &mut dispatch)) {
         Ok(cost) => cost,
         Err(error) => {
             console::error(&located(&error, &shader).in_file(&args.file));
             return Ok(if error.kind() == ErrorKind::Fault { Status::Findings } else { Status::Failed });
         }
     };
-    for (binding, path) in &args.saves {
-        files::write(path, buffers.encode(&dispatch, *binding, path))?;
-    }
+    let saves = args.saves.iter().map(|(binding, path)| (path.as_path(), buffers.encode(&dispatch, *binding, path)));
+    files::write_together(&saves.collect::<Vec<_>>())?;
     if !args.quiet {
         let mut text = buffers.describe_changes(&dispatch) + &cost.summary();
         if let (true, Cost::Emulated(_, profile)) = (args.profile, &cost) {

@@ -6,6 +6,8 @@ use npyz::{DType, Endianness, NpyHeader, Order, TypeChar};
 
 use super::element::Element;
 
+pub const MAGIC: &[u8] = b"\x93NUMPY";
+
 #[derive(Clone)]
 pub struct Array {
     /// The type, as Python source.
@@ -23,7 +25,8 @@ impl Array {
     }
 
     pub fn decode(mut file: &[u8]) -> Result<(Self, Vec<u8>)> {
-        let header = NpyHeader::from_reader(&mut file)?;
+        let header = NpyHeader::from_reader(&mut file)
+            .map_err(|error| Error::other(format!("it is not a NumPy array of a fixed-size type ({error})")))?;
         let (dtype, shape) = (header.dtype(), header.shape().to_vec());
         let size =
             dtype.num_bytes().filter(|&size| size > 0).ok_or_else(|| Error::other("its elements have no size"))?;
@@ -48,13 +51,13 @@ impl Array {
     }
 
     pub fn encode(&self, data: &[u8]) -> Vec<u8> {
-        const MAGIC: &[u8] = b"\x93NUMPY\x02\x00";
+        const VERSION: &[u8] = &[2, 0];
         let shape: String = self.shape.iter().map(|extent| format!("{extent}, ")).collect();
         let mut header = format!("{{'descr': {}, 'fortran_order': False, 'shape': ({shape}), }}", self.descr);
-        // The data starts at a multiple of 64, after the magic, the header's length, the header and a newline.
-        let used = MAGIC.len() + 4 + header.len() + 1;
+        // The data starts at a multiple of 64, after the magic, the version, the header's length, the header and a newline.
+        let used = MAGIC.len() + VERSION.len() + 4 + header.len() + 1;
         header += &(" ".repeat(used.next_multiple_of(64) - used) + "\n");
-        [MAGIC, &(header.len() as u32).to_le_bytes(), header.as_bytes(), data].concat()
+        [MAGIC, VERSION, &(header.len() as u32).to_le_bytes(), header.as_bytes(), data].concat()
     }
 }
 

@@ -7,6 +7,8 @@ use std::time::Duration;
 use wavelane::{Interpreted, Kernel, Profile, Work};
 use wavelane_spirv::Module;
 
+use crate::console::count;
+
 /// How many source lines the profile shows.
 const COSTLIEST: usize = 10;
 
@@ -41,8 +43,9 @@ impl Cost {
         match self {
             Self::Emulated(kernel, Profile { waves, total, .. }) => {
                 let (executed, active) = (total.instructions, percent(total.active_share()));
+                let waves = count(*waves as usize, "wave");
                 compiled(kernel)
-                    + &format!("emulated {waves} waves: {executed} instructions executed, {active} of lanes active\n")
+                    + &format!("emulated {waves}: {executed} instructions executed, {active} of lanes active\n")
             }
             Self::Timed(kernel, gpu, time) => compiled(kernel) + &format!("ran on {gpu} in {time:.1?}\n"),
             Self::Interpreted(Interpreted { entry, subgroup_size, steps, active_share, .. }) => {

@@ -2,11 +2,13 @@
 
 use std::cmp::Ordering;
 use std::collections::HashMap;
+use std::fmt;
 use std::path::{Component, Path, PathBuf};
-use std::{fmt, fs};
 
 use serde_json::{Value, json};
 
+use crate::console::count;
+use crate::files;
 use crate::outcome::Failure;
 
 /// The figures that are compared, and for those that fail the run, the way in which they get worse.
@@ -56,9 +58,12 @@ fn key(row: &Value) -> Option<(PathBuf, String)> {
 impl Baseline {
     pub fn read(path: &Path) -> Result<Self, Failure> {
         let parse = || -> Result<HashMap<_, _>, Failure> {
-            let text = fs::read_to_string(path)?;
-            let rows = serde_json::Deserializer::from_str(text.trim_start_matches('\u{feff}')).into_iter::<Value>();
-            let rows = rows.collect::<Result<Vec<_>, _>>()?.into_iter().filter_map(|row| Some((key(&row)?, row)));
+            let text = files::read_text(path)?;
+            let rows = serde_json::Deserializer::from_str(&text).into_iter::<Value>();
+            let rows = rows.collect::<Result<Vec<_>, _>>();
+            let rows =
+                rows.map_err(|error| Failure::new(format_args!("it is not from `stats --format json`: {error}")))?;
+            let rows = rows.into_iter().filter_map(|row| Some((key(&row)?, row)));
             let rows = Some(rows.collect::<HashMap<_, _>>()).filter(|rows| !rows.is_empty());
             rows.ok_or_else(|| Failure::new("it holds no figures; save some with `stats --format json`"))
         };
@@ -98,9 +103,7 @@ impl Baseline {
                 Failure::new("it has none of these files; give the same paths as when saving it").in_file(&self.path)
             );
         }
-        Ok(format!(
-            "{worse} of {compared} kernels got worse; {new} are new, and {} saved ones were not seen",
-            self.rows.len()
-        ))
+        let (compared, missing) = (count(*compared, "kernel"), self.rows.len());
+        Ok(format!("{worse} of {compared} got worse; {new} new, {missing} saved but not seen"))
     }
 }

@@ -7,7 +7,8 @@ use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
-use wavelane::{Compiler, Purpose, SourceOptions};
+use wavelane::{Compiler, Options, Purpose, Shader, SourceOptions};
+use wavelane_spirv::spirv::ExecutionModel;
 
 use self::baseline::Baseline;
 use crate::batch::BatchArgs;
@@ -63,7 +64,7 @@ pub fn run(args: &Args) -> Outcome {
     let (source, json) = (args.compile.shader.options(Purpose::Run, args.batch.is_many()), args.format == Format::Json);
     let mut heading = Some(COLUMNS.map(|(_, heading)| format!("{heading:>8}")).concat() + "  file\n");
     let processors = Mutex::new(());
-    let report = |_: &Path, mut row: Value| {
+    let mut report_row = |mut row: Value, has_siblings: bool| -> Outcome {
         let changes = baseline.as_mut().map(|baseline| baseline.compare(&row)).transpose()?.unwrap_or_default();
         let status = if changes.iter().any(|change| change.is_regression) { Status::Findings } else { Status::Done };
         if json {
@@ -74,11 +75,19 @@ pub fn run(args: &Args) -> Outcome {
         } else {
             let mut text = heading.take().unwrap_or_default();
             text.extend(COLUMNS.map(|(key, _)| format!("{:>8.0}", row[key].as_f64().unwrap_or_default())));
-            text += &format!("  {}\n", row["file"].as_str().unwrap_or_default());
+            let [file, entry] = ["file", "entry"].map(|key| row[key].as_str().unwrap_or_default());
+            text += &if has_siblings { format!("  {file} ({entry})\n") } else { format!("  {file}\n") };
             text.extend(changes.iter().map(|change| format!("{:8}{change}\n", "")));
             console::print(console::printable(&text))?;
         }
         Ok(status)
+    };
+    let report = |path: &Path, rows: Vec<Value>| {
+        if rows.is_empty() {
+            console::note(console::printable(&format!("{}: skipped, as it is no compute shader", path.display())));
+        }
+        let has_siblings = rows.len() > 1;
+        rows.into_iter().try_fold(Status::Done, |status, row| Ok(status.max(report_row(row, has_siblings)?)))
     };
     let status = args.batch.run(json, |path| measure(args, &source, path, &processors), report)?;
     if let Some(baseline) = baseline {
@@ -87,17 +96,34 @@ pub fn run(args: &Args) -> Outcome {
     Ok(status)
 }
 
-fn measure(args: &Args, source: &SourceOptions, path: &Path, processors: &Mutex<()>) -> Result<Value, Failure> {
-    thread_local!(static COMPILER: RefCell<Compiler> = RefCell::default());
+/// A row for each compute entry point.
+fn measure(args: &Args, source: &SourceOptions, path: &Path, processors: &Mutex<()>) -> Result<Vec<Value>, Failure> {
     // Threads slow each other through shared caches and cores, so a file that is being timed has the machine alone.
     let _alone = args.repeat.map(|_| processors.lock().unwrap_or_else(PoisonError::into_inner));
     let shader = shader_args::load(path, source)?;
-    let (options, mut best) = (args.compile.options(&shader), Duration::MAX);
+    let mut options = args.compile.options(&shader);
+    let entries = || shader.module().entry_points();
+    let kernels: Vec<_> = entries().filter(|entry| entry.model == ExecutionModel::GLCompute).collect();
+    let is_from_folder = !args.batch.paths.iter().any(|given| given == path);
+    let is_other_stage = kernels.is_empty() && entries().next().is_some() && is_from_folder;
+    if !is_other_stage && (options.entry.is_some() || kernels.len() < 2) {
+        return Ok(vec![measure_kernel(args, path, &shader, &options)?]);
+    }
+    let rows = kernels.iter().map(|kernel| {
+        options.entry = Some(kernel.name.to_string());
+        measure_kernel(args, path, &shader, &options)
+    });
+    rows.collect()
+}
+
+fn measure_kernel(args: &Args, path: &Path, shader: &Shader, options: &Options) -> Result<Value, Failure> {
+    thread_local!(static COMPILER: RefCell<Compiler> = RefCell::default());
+    let mut best = Duration::MAX;
     let mut compile = || {
         let start = Instant::now();
-        let kernel = COMPILER.with_borrow_mut(|compiler| compiler.compile(shader.spirv(), &options));
+        let kernel = COMPILER.with_borrow_mut(|compiler| compiler.compile(shader.spirv(), options));
         best = best.min(start.elapsed());
-        kernel.map_err(|error| located(&error, &shader))
+        kernel.map_err(|error| located(&error, shader))
     };
     let kernel = compile()?;
     (1..args.repeat.map_or(1, NonZero::get)).try_for_each(|_| compile().map(drop))?;
