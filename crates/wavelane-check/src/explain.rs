@@ -60,7 +60,9 @@ pub enum Subject {
     Return,
     /// The choice of a conditional branch or a switch.
     Branch,
-    /// An instruction that has no value, such as a barrier.
+    /// Whether an invocation comes to this barrier.
+    Barrier,
+    /// Any other instruction that has no value.
     Effect,
 }
 
@@ -143,15 +145,18 @@ impl Table<'_> {
                         .verdicts
                         .entry(inst)
                         .or_insert_with(|| Verdict::new(shader.module, inst, function.block(block).label));
-                    if frame.is_parted || instance.parting(block).is_some() {
+                    let is_parted = frame.is_parted || instance.parting(block).is_some();
+                    if is_parted {
                         verdict.flow.remove(lost);
                     }
-                    if instance.fact(node).is_uniform() {
-                        continue;
-                    }
+                    let start = match verdict.subject {
+                        Subject::Barrier if is_parted => Start::Flow(block),
+                        _ if instance.fact(node).is_uniform() => continue,
+                        _ => Start::Value(node),
+                    };
                     verdict.value.remove(lost);
                     if let Some(tracer) = self.tracer.as_ref().filter(|_| verdict.causes.is_empty()) {
-                        verdict.causes = tracer.causes(analysis, &frames, index, Start::Value(node));
+                        verdict.causes = tracer.causes(analysis, &frames, index, start);
                     }
                 }
                 for node in (0..function.nodes.len() as u32).filter(|_| analysis.scope == Scope::Subgroup) {
@@ -171,6 +176,7 @@ impl Verdict {
         let subject = match inst.op() {
             Some(Spirv::Store) => Subject::Store(names::accessed_by(module, inst)),
             Some(Spirv::ReturnValue) => Subject::Return,
+            Some(Spirv::ControlBarrier) => Subject::Barrier,
             Some(Spirv::BranchConditional | Spirv::Switch) => Subject::Branch,
             _ if module.get(inst.ty()).is_none_or(|ty| ty.is(Spirv::TypeVoid)) => Subject::Effect,
             _ => Subject::Result(inst.id()),

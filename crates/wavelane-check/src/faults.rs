@@ -152,7 +152,7 @@ impl<'a> Pass<'a> {
                     }
                     Some(node) if instance.fact(node).is_uniform() => None,
                     Some(node) => {
-                        (!analysis.is_guarded(frame.instance, site.block, node)).then_some(Start::Value(node))
+                        (!analysis.guards(frame, site.block).make_uniform(node)).then_some(Start::Value(node))
                     }
                 };
                 failures[site.requirement] = start.map(|start| (index, start));

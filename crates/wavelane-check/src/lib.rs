@@ -4,6 +4,7 @@
 //! call site. `rules` says what each instruction requires, `faults` compares the two, and `trace` finds the reasons.
 #![warn(missing_docs)]
 
+mod allowances;
 mod analysis;
 mod error;
 mod explain;

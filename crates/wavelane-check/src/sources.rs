@@ -1,11 +1,11 @@
-//! Finds the source line of an instruction, and the comments that allow a rule there.
+//! Finds the source line of an instruction.
 
 use std::cell::OnceCell;
 use std::collections::HashMap;
 
 use wavelane_spirv::Module;
 
-use crate::{Line, Place, Rule, names};
+use crate::{Line, Place, Rule, allowances, names};
 
 pub(crate) struct Sources<'m> {
     module: &'m Module,
@@ -34,21 +34,17 @@ impl<'m> Sources<'m> {
         Place { function: function.unwrap_or_default(), instruction, offset, line }
     }
 
-    fn text(&self, file: &str, number: u32) -> Option<&'m str> {
-        let lines = self.lines.get_or_init(|| {
+    fn lines(&self) -> &HashMap<&'m str, Vec<&'m str>> {
+        self.lines.get_or_init(|| {
             let files = self.module.source_files().iter();
             files.filter_map(|file| Some((file.name.as_str(), file.text.as_ref()?.lines().collect()))).collect()
-        });
-        lines.get(file)?.get(number.checked_sub(1)? as usize).copied()
+        })
     }
 
-    /// Whether `wavelane: allow(RULE, ...)` stands on the instruction's line, or in a comment alone on the line above.
+    /// Whether the source allows `rule` at an instruction.
     pub fn allows(&self, offset: u32, rule: Rule) -> bool {
         let Some((file, number)) = self.position(offset) else { return false };
-        let above =
-            self.text(file, number - 1).filter(|text| ["//", "/*"].iter().any(|it| text.trim_start().starts_with(it)));
-        let lists = self.text(file, number).into_iter().chain(above).flat_map(|text| text.split("wavelane:").skip(1));
-        let lists = lists.filter_map(|rest| Some(rest.trim_start().strip_prefix("allow(")?.split_once(')')?.0));
-        lists.flat_map(|list| list.split(',')).any(|name| name.trim() == rule.name())
+        let lines = self.lines().get(file).filter(|lines| number as usize <= lines.len());
+        lines.is_some_and(|lines| allowances::allows(lines, number as usize - 1, rule))
     }
 }

@@ -8,7 +8,7 @@ use std::fmt;
 use spirv::{NonsemanticShaderDebuginfo100Op as DebugOp, Op};
 
 use crate::raw::{ExtSet, Inst};
-use crate::{Id, Module};
+use crate::{Id, Module, line_directives};
 
 /// A source file that a module's debug info names.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -16,7 +16,7 @@ use crate::{Id, Module};
 pub struct SourceFile {
     /// The name that the shader compiler was given, which may be empty.
     pub name: String,
-    /// The file's text, if the module embeds it.
+    /// The file's text, if the module embeds it, with its lines where any `#line` directives put them.
     pub text: Option<String>,
     line_starts: Vec<usize>,
 }
@@ -127,9 +127,9 @@ impl<'m> Decoder<'m> {
         }
         for (file, text) in decoder.info.files.iter_mut().zip(&decoder.texts) {
             let text = String::from_utf8_lossy(text);
-            let text = without_glslang_preamble(&text);
+            let text = line_directives::apply(without_glslang_preamble(&text), &file.name);
             file.line_starts = [0].into_iter().chain(text.match_indices('\n').map(|(at, _)| at + 1)).collect();
-            file.text = (!text.is_empty()).then(|| text.to_owned());
+            file.text = (!text.is_empty()).then_some(text);
         }
         decoder.info
     }

@@ -17,6 +17,7 @@
 mod debug_info;
 mod disassemble;
 mod error;
+mod line_directives;
 #[doc(hidden)]
 pub mod raw;
 mod regions;

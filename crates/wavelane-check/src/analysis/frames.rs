@@ -2,8 +2,12 @@
 
 use std::collections::HashSet;
 
+use super::guards::Inherited;
 use super::{Analysis, InstanceId};
 use crate::graph::BlockId;
+
+/// Past this many frames, guards no longer reach into callees.
+const GUARDED_FRAMES: usize = 1024;
 
 /// An instance, with one chain of calls that leads to it.
 #[derive(Clone, Copy)]
@@ -13,22 +17,27 @@ pub(crate) struct Frame {
     pub caller: Option<(usize, BlockId)>,
     /// Whether some invocations are missing when the call starts.
     pub is_parted: bool,
+    pub(super) inherited: Inherited,
 }
 
-/// One frame for each instance that whole groups call, and one for each that partial groups call.
+/// One frame for each instance that whole groups call, and one for each that partial groups call, with more where
+/// guards differ.
 pub(crate) type Frames = Vec<Frame>;
 
 impl Analysis<'_> {
     pub fn frames(&self) -> Frames {
-        let mut frames = vec![Frame { instance: self.root, caller: None, is_parted: false }];
+        let mut frames =
+            vec![Frame { instance: self.root, caller: None, is_parted: false, inherited: Inherited::default() }];
         let (mut seen, mut next) = (HashSet::new(), 0);
         while let Some(&frame) = frames.get(next) {
             let instance = self.instance(frame.instance);
             for (block, callee) in (0..).zip(&instance.callees).filter_map(|(block, callee)| Some((block, (*callee)?)))
             {
                 let is_parted = frame.is_parted || instance.parting(block).is_some();
-                if seen.insert((callee, is_parted)) {
-                    frames.push(Frame { instance: callee, caller: Some((next, block)), is_parted });
+                let guards = (frames.len() < GUARDED_FRAMES).then(|| self.guards(&frame, block));
+                let inherited = guards.map(|guards| guards.pass_on()).unwrap_or_default();
+                if seen.insert((callee, is_parted, inherited)) {
+                    frames.push(Frame { instance: callee, caller: Some((next, block)), is_parted, inherited });
                 }
             }
             next += 1;

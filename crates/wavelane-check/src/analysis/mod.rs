@@ -92,7 +92,7 @@ impl<'a> Program<'a> {
                     let value = types.constant(initialiser).and_then(|leaves| *leaves.get(leaf as usize)?);
                     value.map_or(Fact::UNIFORM, |value| Fact::constant(value, 64))
                 }
-                None => Fact::UNDEFINED,
+                None => Fact::UNIFORM,
             },
             _ => Fact::UNIFORM,
         }

@@ -275,7 +275,8 @@ impl Solver<'_, '_> {
             Op::Output(index) => self.callee_of(operands[0]).and_then(|(_, callee)| {
                 Some(self.function.operands(operands[0])[callee.passes_on[index as usize]? as usize]).filter(varies)
             }),
-            Op::Source(origin) if !self.source(origin).is_uniform() => None,
+            // A varying address is a surer cause than a write that may never touch it.
+            Op::Source(origin) if !self.source(origin).is_uniform() && !matches!(origin, Origin::Memory(_)) => None,
             _ => self.instance.live_operands(self.function, self.schedule, node).find(varies),
         };
         operand.map_or(Reason::Itself, Reason::Operand)

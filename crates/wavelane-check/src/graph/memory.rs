@@ -83,7 +83,10 @@ impl Builder<'_> {
             *selector = self.add(Op::Mix, &[*selector, node]);
         }
         if memory.location.path.len() < MAX_PATH {
-            memory.location.path.push(constant.filter(|_| !picks_resource));
+            // Two physical pointers may point to different elements of one array.
+            let may_be_shifted = memory.location.class == StorageClass::PhysicalStorageBuffer
+                && !matches!(self.types.kind(ty), Kind::Struct { .. });
+            memory.location.path.push(constant.filter(|_| !picks_resource && !may_be_shifted));
         }
         if let (None, Kind::Struct { .. }, Some(member)) = (memory.member, self.types.kind(ty), constant) {
             memory.member = Some((ty, member as u32));

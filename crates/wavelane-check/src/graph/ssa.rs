@@ -135,7 +135,9 @@ fn rename(
 fn on_entry(builder: &mut Builder<'_>, initial: &mut [Option<NodeId>], slot: u32) -> NodeId {
     let port = builder.slots.slots[slot as usize].port;
     *initial[slot as usize].get_or_insert_with(|| match port.holder {
-        Holder::Local(_) | Holder::Result => builder.add_to_head(0, Op::Undefined, 32),
+        // Some unknown value, so that a variable which only some invocations set is divergent.
+        Holder::Local(_) => builder.add_to_head(0, Op::Mix, 32),
+        Holder::Result => builder.add_to_head(0, Op::Undefined, 32),
         _ => builder.input(port),
     })
 }

@@ -13,12 +13,21 @@ pub(super) struct Touch {
     atomic: bool,
 }
 
+/// Accesses of one kind, which do not race with each other. Two stand for all.
+#[derive(Clone, Copy, Default)]
+struct Witnesses {
+    last: Touch,
+    /// One by someone else, from another subgroup if there was one.
+    other: Touch,
+}
+
+/// Each kind is kept apart, so that an atomic never hides a plain access.
 #[derive(Clone, Copy, Default)]
 struct History {
     write: Touch,
-    read: Touch,
-    /// A read by someone else than the last reader, from another subgroup if there was one.
-    other_read: Touch,
+    reads: Witnesses,
+    atomic_reads: Witnesses,
+    atomic_writes: Witnesses,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -57,6 +66,17 @@ impl Clock {
     }
 }
 
+impl Witnesses {
+    fn add(&mut self, touch: Touch, clock: &Clock) {
+        let is_foreign = self.other.time >= clock.workgroup_barrier
+            && self.other.invocation / clock.width != touch.invocation / clock.width;
+        if self.last.invocation != touch.invocation && !is_foreign {
+            self.other = self.last;
+        }
+        self.last = touch;
+    }
+}
+
 impl Races {
     pub fn new(granules: usize, subgroups: usize, width: usize) -> Self {
         let clock = Clock { width: width as u16, now: 0, workgroup_barrier: 0, subgroup_barriers: vec![0; subgroups] };
@@ -80,24 +100,22 @@ impl Races {
     pub fn record(&mut self, granules: Range<usize>, touch: Touch, effect: Effect) -> Result<(), Race> {
         let clock = &self.clock;
         for history in &mut self.histories[granules] {
-            if effect != Effect::Rewrite && !clock.orders(history.write, touch) {
-                return Err(Race { earlier: history.write, earlier_wrote: true });
+            let check = |touches: &[Touch], earlier_wrote| {
+                let unordered = touches.iter().find(|&&earlier| !clock.orders(earlier, touch));
+                unordered.map_or(Ok(()), |&earlier| Err(Race { earlier, earlier_wrote }))
+            };
+            let History { write, reads, atomic_reads, atomic_writes } = history;
+            if effect != Effect::Rewrite {
+                check(&[*write, atomic_writes.last, atomic_writes.other], true)?;
             }
-            if effect == Effect::Read {
-                let foreign = |read: Touch| {
-                    read.time >= clock.workgroup_barrier
-                        && read.invocation / clock.width != touch.invocation / clock.width
-                };
-                if history.read.invocation != touch.invocation && !foreign(history.other_read) {
-                    history.other_read = history.read;
-                }
-                history.read = touch;
-            } else {
-                let reads = [history.read, history.other_read];
-                if let Some(earlier) = reads.into_iter().find(|&read| !clock.orders(read, touch)) {
-                    return Err(Race { earlier, earlier_wrote: false });
-                }
-                history.write = touch;
+            if effect != Effect::Read {
+                check(&[reads.last, reads.other, atomic_reads.last, atomic_reads.other], false)?;
+            }
+            match (effect, touch.atomic) {
+                (Effect::Read, false) => reads.add(touch, clock),
+                (Effect::Read, true) => atomic_reads.add(touch, clock),
+                (_, false) => *write = touch,
+                (_, true) => atomic_writes.add(touch, clock),
             }
         }
         Ok(())

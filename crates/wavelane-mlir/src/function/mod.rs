@@ -3,6 +3,7 @@
 mod constants;
 mod control;
 mod exits;
+mod folded_chains;
 mod operations;
 mod plan;
 
@@ -50,6 +51,8 @@ struct Writer<'g, 'm> {
     /// What the prologue defines, by the text of its operation.
     constants: HashMap<String, Value>,
     next_number: u32,
+    /// The base and the indices of each access chain that is not written by itself.
+    folded_chains: HashMap<Id, &'m [Id]>,
     /// The instruction being written, for errors and for its location.
     inst: Inst<'m>,
 }
@@ -68,8 +71,19 @@ pub fn write<'m>(globals: &mut Globals<'m>, function: Function<'m>) -> Result<St
     let plan = Plan::new(function, &tree);
     let (next_number, inst) = (globals.module.bound(), function.inst());
     let (prologue, body, values, constants) = Default::default();
-    let mut writer =
-        Writer { globals, prologue, body, depth: 0, is_in_prologue: false, values, constants, next_number, inst };
+    let folded_chains = folded_chains::find(function);
+    let mut writer = Writer {
+        globals,
+        prologue,
+        body,
+        depth: 0,
+        is_in_prologue: false,
+        values,
+        constants,
+        next_number,
+        folded_chains,
+        inst,
+    };
     let signature = writer.signature(function)?;
     writer.initialise_globals(function)?;
     control::write_blocks(&mut writer, &plan)?;

@@ -61,6 +61,10 @@ impl<'m> Writer<'_, 'm> {
 
     pub(super) fn core(&mut self, op: Op, operands: &[u32]) -> Result<()> {
         let Some(form) = dialect::core_form(op) else { return lacks(format_args!("Op{op:?}")) };
+        let is_constant = |&id| self.globals.module.constant(id).is_some();
+        if op == Op::GroupNonUniformBroadcast && !operands.last().is_some_and(is_constant) {
+            return lacks("OpGroupNonUniformBroadcast from a lane that is not a constant");
+        }
         if op == Op::Select {
             let ty = self.result_type()?;
             if matches!(self.kind(ty), Kind::Array { .. } | Kind::Struct { .. }) {
@@ -111,7 +115,12 @@ impl<'m> Writer<'_, 'm> {
     }
 
     fn access_chain(&mut self) -> Result<()> {
-        let (base, indices) = (self.value(self.inst.operand(0)?)?, self.values_of(self.inst.operands_from(1))?);
+        if self.folded_chains.contains_key(&self.inst.id()) {
+            return Ok(());
+        }
+        let base = [self.inst.operand(0)?];
+        let ids = [self.folded_chains.get(&base[0]).copied().unwrap_or(&base), self.inst.operands_from(1)].concat();
+        let (base, indices) = (self.value(ids[0])?, self.values_of(&ids[1..])?);
         if indices.is_empty() {
             self.alias(base);
             return Ok(());

@@ -53,3 +53,11 @@ fn a_module_without_source_is_listed_by_instruction() {
     let text = Folder::new().write("plain.spv", module).run(&["explain", "plain.spv"]).output();
     assert!(text.contains("function clip") && text.contains("primitive | ") && text.contains("glslang -g"), "{text}");
 }
+
+#[test]
+fn a_barrier_names_the_branch_that_keeps_lanes_from_it() {
+    let kernel = KERNEL.replace("data[row] = i;", "if data[t] == 0 { return; }\nworkgroupBarrier();\ndata[t] = 1;");
+    let text = Folder::new().write("k.wgsl", kernel).run(&["explain", "k.wgsl"]).output();
+    let reason = text.lines().find(|line| line.contains("^ arrival:")).expect(&text);
+    assert!(reason.contains("different ways here (line 9); `t` differs"), "{text}");
+}

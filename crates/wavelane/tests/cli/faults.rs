@@ -1,6 +1,6 @@
 //! What the interpreter catches at run time.
 
-use crate::common::Run;
+use crate::common::{Folder, Run};
 use crate::kernels::{assert_has, folder_with};
 
 fn interpret(body: &str, flags: &[&str]) -> Run {
@@ -79,4 +79,24 @@ fn a_zero_factor_excuses_an_inactive_lane_unless_the_check_is_strict() {
     let body = "data[i] = subgroupShuffleUp(i, 1u) * u32(i % 32u > 0u);";
     interpret(body, &[]).output();
     assert_eq!(interpret(body, &["--undefined"]).status, 1);
+}
+
+#[test]
+#[ignore = "needs glslang"]
+fn an_atomic_hides_no_plain_access() {
+    let bodies = [
+        ("if (i == 0) s = 5; atomicAdd(s, 1);", 1),
+        ("atomicAdd(s, 1); if (i == 31) data[0] = s;", 1),
+        ("if (i == 0) s = 5; barrier(); atomicAdd(s, 1); barrier(); data[i] = s;", 0),
+    ];
+    for (body, status) in bodies {
+        let folder = Folder::new();
+        let head = "#version 450\nlayout(local_size_x = 32) in; layout(binding = 0) buffer B { uint data[]; };";
+        folder.write(
+            "k.comp",
+            format!("{head} shared uint s; void main() {{ uint i = gl_LocalInvocationIndex; {body} }}"),
+        );
+        let run = folder.run(&["run", "k.comp", "--on", "interpreter", "--buffer", "0=zeros:256"]);
+        assert_eq!((run.status, run.stderr.contains("races with")), (status, status == 1), "{body}: {run:?}");
+    }
 }

@@ -200,3 +200,16 @@ fn damaged_modules_get_an_answer_in_every_format() {
         }
     }
 }
+
+#[test]
+fn mlir_takes_no_address_of_the_struct_that_naga_wraps() {
+    let source = "struct Params { count: u32, lane: u32 }
+        @group(0) @binding(0) var<uniform> params: Params;
+        @group(0) @binding(1) var<storage, read_write> data: u32;
+        @compute @workgroup_size(1) fn main() { data = params.count; }";
+    let mlir = |source: &str| Folder::new().write("k.wgsl", source).run(&["regions", "k.wgsl", "--format", "mlir"]);
+    let text = mlir(source).output();
+    let results =
+        text.lines().filter(|line| line.contains("spirv.AccessChain")).filter_map(|it| it.split("-> ").nth(1));
+    assert_eq!(results.map(|ty| ty.starts_with("!spirv.ptr<i32")).collect::<Vec<_>>(), [true, true], "{text}");
+}

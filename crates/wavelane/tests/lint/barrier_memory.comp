@@ -11,7 +11,8 @@ layout(binding = 5, r32ui) uniform uimage2D state;
 layout(binding = 6) uniform usampler2D lookup;
 layout(buffer_reference) readonly buffer Constant { uint value; };
 layout(buffer_reference) buffer Mutable { uint value; uint other; };
-layout(push_constant) uniform Params { Constant constant; Mutable mutable_; };
+layout(buffer_reference, buffer_reference_align = 4) buffer Row { uint elements[]; };
+layout(push_constant) uniform Params { Constant constant; Mutable mutable_; Row row, nextRow; };
 #define T gl_LocalInvocationIndex
 shared uint job, early, late, cells[64], inHelper;
 
@@ -43,6 +44,8 @@ void buffers() {
     if (constant.value > 0) barrier();
     mutable_.value = T;
     if (mutable_.value > 0) barrier(); // expect: divergent-barrier
+    nextRow.elements[0] = T;
+    if (row.elements[1] > 0) barrier(); // expect: divergent-barrier
 }
 
 void sharedMemory() {
@@ -65,7 +68,18 @@ void sharedMemory() {
     }
 }
 
+uint notShared;
+
+void setByOne() {
+    uint local;
+    if (T == 0) local = notShared = limit;
+    barrier();
+    if (local > 0) barrier(); // expect: divergent-barrier, but spirv-opt changes this
+    if (notShared > 1) barrier(); // expect: divergent-barrier, but spirv-opt changes this
+}
+
 void main() {
+    setByOne();
     buffers();
     sharedMemory();
 }

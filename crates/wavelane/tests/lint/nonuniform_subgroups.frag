@@ -13,6 +13,9 @@ layout(location = 0) out vec4 result;
 
 vec4 fetch(sampler2D map) { return texelFetch(map, ivec2(0), 0); } // expect: missing-nonuniform
 vec4 fetchUniform(sampler2D map) { return texelFetch(map, ivec2(0), 0); }
+vec4 guarded(uint i) { return texelFetch(maps[i + 1], ivec2(0), 0); }
+vec4 alone() { return texelFetch(maps[material], ivec2(0), 0); }
+vec4 guardedOnce(uint i) { return texelFetch(maps[i], ivec2(0), 0); } // expect: missing-nonuniform
 
 void main() {
     result = fetch(maps[material]) + fetchUniform(maps[base]);
@@ -40,4 +43,13 @@ void main() {
     if (material == base) READ(material);
     if (material != base) READ(material); // expect: missing-nonuniform
     if (subgroupElect()) READ(material + 3);
+    if (subgroupAllEqual(material)) result += guarded(material) + guardedOnce(material);
+    if (subgroupElect()) result += alone();
+    result += guardedOnce(material);
+    bool isMine;
+    do isMine = material == subgroupBroadcastFirst(material); while (!isMine);
+    if (isMine) READ(material + 4); // expect: missing-nonuniform
+    do isMine = subgroupElect(); while (!isMine);
+    if (isMine) READ(material + 5); // expect: missing-nonuniform
+    if (material == first) READ(material + 6); // expect: missing-nonuniform
 }

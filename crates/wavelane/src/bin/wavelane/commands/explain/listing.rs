@@ -88,11 +88,12 @@ impl<'a> Row<'a> {
         self.verdicts.iter().map(|verdict| verdict.flow).reduce(Uniformity::and)
     }
 
-    /// What the row stores, returns and branches on or, if it does none of that, its least uniform result.
+    /// What the row stores, returns, waits for and branches on or, if it does none of that, its least uniform result.
     pub fn values(&self) -> Vec<(String, &'a Verdict)> {
         let named = self.verdicts.iter().filter_map(|&verdict| match &verdict.subject {
             Subject::Store(Some(name)) => Some((name.clone(), verdict)),
             Subject::Return => Some(("result".into(), verdict)),
+            Subject::Barrier => Some(("arrival".into(), verdict)),
             Subject::Branch => Some(("branch".into(), verdict)),
             _ => None,
         });

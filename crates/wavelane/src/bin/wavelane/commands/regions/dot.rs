@@ -20,7 +20,7 @@ pub fn render(path: &Path, outlines: &[Outline<'_>], verdicts: &Verdicts) -> Str
 
 fn function(text: &mut String, outline: &Outline<'_>, verdicts: &Verdicts) -> fmt::Result {
     let id = outline.function.id();
-    writeln!(text, "subgraph cluster_{id} {{\nlabel={};", quoted(&format!("function {}", outline.name())))?;
+    writeln!(text, "subgraph cluster_{id} {{\nlabel={};", quoted(&format!("function {}", outline.short_name())))?;
     // An edge would pull its far end into the cluster in which it is written, so all come last.
     let mut edges = String::new();
     for (index, item) in outline.items.iter().enumerate() {

@@ -55,6 +55,13 @@ impl<'m> Outline<'m> {
         let entry = || module.entry_points().find(|entry| entry.function.id() == id).map(|entry| entry.name);
         module.name(id).or_else(entry).map_or_else(|| format!("%{id}"), |name| name.to_string())
     }
+
+    /// The name without the parameter types that glslang appends.
+    pub fn short_name(&self) -> String {
+        let mut name = self.name();
+        name.truncate(name.find('(').filter(|&at| at > 0).unwrap_or(name.len()));
+        name
+    }
 }
 
 impl<'m> Block<'m> {

@@ -26,7 +26,7 @@ struct Line<'m> {
 pub fn render(path: &Path, outline: &Outline<'_>, verdicts: &Verdicts, color: bool) -> String {
     let paint = |style: Style| if color { style } else { Style::new() };
     let (bold, dim) = (paint(Style::new().bold()), paint(Style::new().dimmed()));
-    let heading = printable(&format!("{}: function {}", path.display(), outline.name()));
+    let heading = printable(&format!("{}: function {}", path.display(), outline.short_name()));
     let mut text = format!("{bold}{heading}{bold:#}\n");
     let lines = lines(outline, verdicts);
     let title_width = lines.iter().map(|line| line.title.len()).max().unwrap_or(0).min(MAX_TITLE_WIDTH);
