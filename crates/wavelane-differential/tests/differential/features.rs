@@ -13,7 +13,7 @@ fn input() -> Vec<u32> {
 }
 
 /// Requires these bytes of the interpreter and of compiled code.
-fn expect(case: &Case, expected: &[u8]) {
+pub fn expect(case: &Case, expected: &[u8]) {
     let judge = |done: &wavelane::Dispatch| same_words(expected, output(done));
     for (wave, machines) in machines_by_wave() {
         let interpreted = case.interpret(wave).and_then(|done| judge(&done));
@@ -74,6 +74,14 @@ fn an_address_whose_parts_are_odd() {
     let mut case = one_word_a_lane("odd-address", glslang(include_str!("../../kernels/odd-address.comp")));
     case.dispatch.push_constants = [case.dispatch.address(0).unwrap() + 2, 6].map(u64::to_le_bytes).concat();
     expect(&case, &bytes_of([input()[2] ^ input()[3]; 64]));
+}
+
+#[test]
+#[ignore = "needs spirv-as"]
+fn null_is_no_shared_address_and_a_byte_offset_may_realign_a_pointer() {
+    let mut case = one_word_a_lane("raw-pointers", assemble(include_str!("../../kernels/raw-pointers.spvasm")));
+    case.dispatch.push_constants = [case.dispatch.address(0).unwrap() + 1, 3].map(u64::to_le_bytes).concat();
+    expect(&case, &bytes_of((0..64).map(|lane| if lane % 2 == 1 { input()[1] } else { 0 })));
 }
 
 #[test]

@@ -2,20 +2,24 @@
 
 use wavelane::{Shader, SourceOptions};
 
-use crate::case::Case;
+use crate::case::{Case, bytes_of};
+use crate::features::expect;
 use crate::golden;
 
 /// Each of 64 lanes has its index in `i`, and changes its random word `x`.
-fn agrees(name: &str, body: &str) {
+fn case(name: &str, globals: &str, body: &str) -> Case {
     let source = format!(
-        "@group(0) @binding(0) var<storage> input: array<u32, 1024>;
+        "{globals} @group(0) @binding(0) var<storage> input: array<u32, 1024>;
         @group(0) @binding(1) var<storage, read_write> output: array<u32, 64>;
         @compute @workgroup_size(64)
         fn main(@builtin(local_invocation_index) i: u32) {{ var x = input[i]; {body} output[i] = x; }}"
     );
     let shader = Shader::read("kernel.wgsl", source.as_bytes(), &SourceOptions::default()).unwrap();
-    let case = Case::new(name, shader.spirv().to_vec(), 1, golden::input(), 256);
-    case.agrees().unwrap_or_else(|problem| panic!("{problem}"));
+    Case::new(name, shader.spirv().to_vec(), 1, golden::input(), 256)
+}
+
+fn agrees(name: &str, body: &str) {
+    case(name, "", body).agrees().unwrap_or_else(|problem| panic!("{problem}"));
 }
 
 #[test]
@@ -42,4 +46,20 @@ fn a_value_leaves_two_loops_at_once() {
     }
     x = output[i];";
     agrees("two-loops", body);
+}
+
+#[test]
+fn bools_do_not_overlap_in_any_kind_of_memory() {
+    let places = [("", "var cells: Cells;"), ("var<private> cells: Cells;", ""), ("var<workgroup> cells: Cells;", "")];
+    for (global, local) in places {
+        let types = "struct Cell { flags: array<bool, 3>, axes: vec3<bool>, last: bool, count: u32 }
+            alias Cells = array<Cell, 64>;";
+        let body = "cells[i].count = i;
+            for (var k = 0u; k < 3u; k++) { cells[i].flags[(i + k) % 3u] = k != 1u; }
+            cells[i].last = true;
+            cells[i].axes = vec3(true, false, false);
+            x = cells[i].count * 8u + u32(cells[i].flags[0]) + 2u * u32(cells[i].axes.x) + 4u * u32(cells[i].last);";
+        let case = case("bools", &format!("{types} {global}"), &format!("{local} {body}"));
+        expect(&case, &bytes_of((0..64).map(|lane| lane * 8 + u32::from(lane % 3 != 2) + 6)));
+    }
 }

@@ -75,6 +75,9 @@ impl<'a> Decoder<'a> {
         };
         let ty = self.variable_type(variable)?;
         let pointer = match variable.enumerant(0, StorageClass::from_u32)? {
+            StorageClass::Input if !self.module.has_decoration(id, Decoration::BuiltIn) => {
+                return Err(Error::unsupported("an input that is not a built-in variable"));
+            }
             StorageClass::Private | StorageClass::Input => {
                 let first = self.allocate(&ty)?;
                 self.unfilled.push((variable, first));

@@ -21,6 +21,8 @@ pub(super) struct Type {
     pub size: u64,
     pub alignment: u64,
     depth: u32,
+    /// A `Bool` has no size in SPIR-V, so no stated layout of such a type is followed.
+    holds_bool: bool,
 }
 
 pub(super) enum Kind {
@@ -149,14 +151,22 @@ impl Type {
 
 impl Decoder<'_> {
     pub(super) fn declare_type(&self, inst: Inst) -> Result<Type> {
-        let leaf = |kind, size| Type { id: inst.id(), kind, components: 1, size, alignment: size, depth: 0 };
+        let leaf = |kind, size| Type {
+            id: inst.id(),
+            kind,
+            components: 1,
+            size,
+            alignment: size,
+            depth: 0,
+            holds_bool: false,
+        };
         let scalar = |scalar: Scalar| leaf(Kind::Scalar(scalar), scalar.bytes() as u64);
         let pointer = |pointee| {
             Ok::<_, Error>(leaf(Kind::Pointer { class: inst.enumerant(0, StorageClass::from_u32)?, pointee }, 8))
         };
         let ty = match (inst.known_op()?, inst.operands()) {
             (Op::TypeVoid, _) => Type { components: 0, ..leaf(Kind::Void, 1) },
-            (Op::TypeBool, _) => scalar(Scalar::Bool),
+            (Op::TypeBool, _) => Type { holds_bool: true, ..scalar(Scalar::Bool) },
             (Op::TypeInt, &[bits @ (8 | 16 | 32 | 64), _]) => scalar(Scalar::Int(bits as u8)),
             (Op::TypeFloat, &[bits @ (16 | 32 | 64)]) => scalar(Scalar::Float(bits as u8)),
             (Op::TypeFloat, [_, _]) => return Err(Error::unsupported("bfloat16 and 8-bit floats")),
@@ -190,14 +200,15 @@ impl Decoder<'_> {
         if !fits {
             return Err(inst.error("has elements of the wrong type").into());
         }
-        let stride =
-            self.module.decoration(inst.id(), Decoration::ArrayStride).map_or(element.natural_stride(), u64::from);
+        let stated = self.module.decoration(inst.id(), Decoration::ArrayStride).filter(|_| !element.holds_bool);
+        let stride = stated.map_or(element.natural_stride(), u64::from);
         Ok(Type {
             id: inst.id(),
             components: element.components.saturating_mul(length),
             size: stride.saturating_mul(length),
             alignment: element.alignment,
             depth: element.depth + 1,
+            holds_bool: element.holds_bool,
             kind: Kind::Sequence { shape, element, length, stride },
         })
     }
@@ -212,12 +223,17 @@ impl Decoder<'_> {
                 _ => {}
             }
         }
-        let mut whole = Type { id: inst.id(), kind: Kind::Void, components: 0, size: 0, alignment: 1, depth: 0 };
+        let holds_bool = inst.operands().iter().any(|&member| self.ty(member).is_ok_and(|ty| ty.holds_bool));
+        let mut whole =
+            Type { id: inst.id(), kind: Kind::Void, components: 0, size: 0, alignment: 1, depth: 0, holds_bool };
         let mut members = Vec::new();
         for (&member, (offset, matrix)) in inst.operands().iter().zip(declared) {
             let ty = self.ty(member)?;
             let matrix = if ty.holds_matrices() { matrix } else { MatrixLayout::default() };
-            let offset = offset.or(whole.size.checked_next_multiple_of(ty.alignment)).unwrap_or(u64::MAX);
+            let offset = offset
+                .filter(|_| !holds_bool)
+                .or(whole.size.checked_next_multiple_of(ty.alignment))
+                .unwrap_or(u64::MAX);
             let first_component = whole.components;
             whole.components = first_component.saturating_add(ty.components);
             whole.size = whole.size.max(offset.saturating_add(ty.size_under(matrix)));

@@ -9,6 +9,9 @@ use super::values::{Entry, Object, Operation};
 use super::{Import, Result};
 use crate::{Address, Coherence, Slot, Space, Value, Variable};
 
+/// What a pointer into shared memory has added to it as a number, so that address 0 is not null.
+const SHARED_BIAS: u32 = 16;
+
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Pointer {
     /// The pointer's own type.
@@ -113,7 +116,8 @@ impl<'a> Import<'a> {
                 Ok(Pointer { coherence, ..Pointer::new(object.ty, pointee, Root::Address(address)) })
             }
             StorageClass::Workgroup => {
-                Ok(Pointer { offset: Some(address), align: 1, ..Pointer::new(object.ty, pointee, Root::Shared) })
+                let offset = (self.emit.wrap(Scalar::I32, address) - SHARED_BIAS).value;
+                Ok(Pointer { offset: Some(offset), align: 1, ..Pointer::new(object.ty, pointee, Root::Shared) })
             }
             _ => Err(self.unsupported(format_args!("variable pointers to the {class:?} storage class"))),
         }
@@ -127,7 +131,7 @@ impl<'a> Import<'a> {
             _ => return Err(self.invalid("uses as a value a pointer that cannot vary")),
         }
         let address = self.whole_address(pointer)?;
-        self.collect(pointer.ty, &[address])
+        self.collect(pointer.ty, &[if matches!(pointer.root, Root::Shared) { address + SHARED_BIAS } else { address }])
     }
 
     /// The address as one number.
@@ -261,8 +265,13 @@ impl<'a> Import<'a> {
         if let Root::Address(base) = pointer.root {
             let bound = if index.scalar == Scalar::I32 { self.builder().upper_bound(index.value) } else { u32::MAX };
             let is_small = pointer.offset.is_none() && u64::from(bound) * u64::from(stride) < 1 << 31;
-            if !is_bounded && !is_small {
-                let distance = index.resize(true, Scalar::I64) * stride;
+            let fits_word = is_bounded || is_small;
+            // Base and offset may be aligned only together. The builder marks the offsets that it takes from a base.
+            if !fits_word || !stride.is_multiple_of(4) {
+                let distance = match fits_word {
+                    true => (index.resize(true, Scalar::I32) * stride).resize(false, Scalar::I64),
+                    false => index.resize(true, Scalar::I64) * stride,
+                };
                 pointer.root = Root::Address((self.emit.wrap(Scalar::I64, base) + distance).value);
                 return;
             }

@@ -103,6 +103,8 @@ pub(super) struct Type {
     pub depth: u8,
     /// Whether any member within it is coherent or volatile.
     pub coherent: bool,
+    /// Such a type is in no buffer, so its layout is ours to choose. The one that naga states gives a `Bool` one byte.
+    holds_bool: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -164,12 +166,22 @@ impl std::ops::Index<TypeId> for Types {
     }
 }
 
-const VOID: Type =
-    Type { kind: Kind::Void, scalar: None, count: 0, parts: 1, bytes: 0, align: 1, depth: 0, coherent: false };
+const VOID: Type = Type {
+    kind: Kind::Void,
+    scalar: None,
+    count: 0,
+    parts: 1,
+    bytes: 0,
+    align: 1,
+    depth: 0,
+    coherent: false,
+    holds_bool: false,
+};
 
 impl Type {
     fn of_scalar(kind: Kind, scalar: Scalar) -> Type {
-        Type { kind, scalar: Some(scalar), count: 1, bytes: scalar.bytes(), align: scalar.bytes() as u8, ..VOID }
+        let (bytes, holds_bool) = (scalar.bytes(), scalar == Scalar::Bool);
+        Type { kind, scalar: Some(scalar), count: 1, bytes, align: bytes as u8, holds_bool, ..VOID }
     }
 
     /// The distance between two in an array that states none.
@@ -303,7 +315,7 @@ impl Import<'_> {
 
     fn array_type(&mut self, inst: Inst<'_>) -> Result<Type> {
         let ty = self.type_id(inst.operand(0)?)?;
-        let stride = self.module.decoration(inst.id(), Decoration::ArrayStride);
+        let stride = self.module.decoration(inst.id(), Decoration::ArrayStride).filter(|_| !self.ty(ty).holds_bool);
         let mut elements = Elements { ty, length: 0, stride: stride.unwrap_or(self.ty(ty).natural_stride()) };
         if inst.is(Op::TypeRuntimeArray) {
             return Ok(Type {
@@ -330,6 +342,7 @@ impl Import<'_> {
             align: element.align,
             depth: self.depth_round(element)?,
             coherent: element.coherent,
+            holds_bool: element.holds_bool,
         })
     }
 
@@ -341,11 +354,12 @@ impl Import<'_> {
             let member = Member { ty, offset: UNSTATED, first_scalar: 0, layout, coherent: false, read_only: false };
             self.state.types.members.push(member);
         }
+        let holds_bool = self.state.types.members[first..].iter().any(|member| self.ty(member.ty).holds_bool);
         for decoration in self.module.all_decorations(inst.id()) {
             let members = &mut self.state.types.members[first..];
             let Some(member) = decoration.member.and_then(|index| members.get_mut(index as usize)) else { continue };
             match decoration.kind {
-                Some(Decoration::Offset) => member.offset = decoration.value()?,
+                Some(Decoration::Offset) if !holds_bool => member.offset = decoration.value()?,
                 Some(Decoration::MatrixStride) => member.layout.stride = decoration.value()?,
                 Some(Decoration::RowMajor) => member.layout.row_major = true,
                 Some(Decoration::Coherent | Decoration::Volatile) => member.coherent = true,
@@ -355,8 +369,11 @@ impl Import<'_> {
             }
         }
         let length = inst.operands().len();
-        let mut whole =
-            Type { kind: Kind::Struct { id: inst.id(), first: first as u32, length: length as u32 }, ..VOID };
+        let mut whole = Type {
+            kind: Kind::Struct { id: inst.id(), first: first as u32, length: length as u32 },
+            holds_bool,
+            ..VOID
+        };
         for index in first..first + length {
             let mut member = self.state.types.members[index];
             let part = *self.ty(member.ty);

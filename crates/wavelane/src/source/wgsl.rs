@@ -12,8 +12,8 @@ use super::{Purpose, SourceError, SourceOptions, specs};
 
 pub(super) fn translate(name: &str, text: &str, options: &SourceOptions) -> Result<Vec<u8>, SourceError> {
     let invalid = |report: String| SourceError::Invalid(report.trim_start_matches("error: ").trim_end().to_owned());
-    let module =
-        naga::front::wgsl::parse_str(text).map_err(|error| invalid(error.emit_to_string_with_path(text, name)))?;
+    let module = naga::front::wgsl::parse_str(&without_enable_subgroups(text))
+        .map_err(|error| invalid(error.emit_to_string_with_path(text, name)))?;
     // Divergence is for `check` to judge, with its own messages.
     let flags = ValidationFlags::all() - ValidationFlags::CONTROL_FLOW_UNIFORMITY;
     let info = Validator::new(flags, spv::supported_capabilities())
@@ -38,6 +38,16 @@ pub(super) fn translate(name: &str, text: &str, options: &SourceOptions) -> Resu
         .map_err(|error| invalid(format!("cannot translate it to SPIR-V: {error}")))?;
     let words = if discards { demote_at_marks(&Module::from_words(words)?) } else { words };
     Ok(words.into_iter().flat_map(u32::to_le_bytes).collect())
+}
+
+/// Browsers need `enable subgroups;`. naga refuses it, but has the built-in functions without it. Nothing else moves.
+fn without_enable_subgroups(text: &str) -> String {
+    let blank = |line: &str| {
+        let forms = ["enable subgroups;", "subgroups,", ", subgroups", ",subgroups"];
+        let form = forms.into_iter().find(|form| line.trim_start().starts_with("enable ") && line.contains(form));
+        form.map_or_else(|| line.to_owned(), |form| line.replacen(form, &" ".repeat(form.len()), 1))
+    };
+    text.split_inclusive('\n').map(blank).collect()
 }
 
 fn writer_options(purpose: Purpose, debug_info: spv::DebugInfo<'_>) -> spv::Options<'_> {

@@ -216,3 +216,10 @@ fn no_output_replaces_the_source() {
         assert_eq!(fs::read_to_string(folder.path("a.wgsl")).unwrap(), WGSL);
     }
 }
+
+#[test]
+fn wgsl_may_enable_subgroups() {
+    for directive in ["enable subgroups;", "enable f16, subgroups;", "enable subgroups, f16;"] {
+        assert_eq!(regions("a.wgsl", format!("{directive}\n{WGSL}")), regions("a.wgsl", format!("\n{WGSL}")));
+    }
+}
