@@ -29,18 +29,17 @@ pub fn kernel_names() -> Vec<String> {
 }
 
 /// Whether a module has no image, cooperative matrix, bfloat16 or vendor dot product.
-fn is_buffer_kernel(module: &Module) -> bool {
-    let exotic = module.globals().any(|inst| {
+fn is_buffer_kernel(bytes: &[u8]) -> bool {
+    let exotic = Module::parse(bytes).unwrap().globals().any(|inst| {
         inst.is(Op::TypeImage)
             || inst.is(Op::TypeCooperativeMatrixKHR)
             || inst.is(Op::TypeFloat) && inst.operands().len() > 1
     });
-    !exotic && !module.extensions().any(|name| name.starts_with("SPV_VALVE"))
+    !exotic && !bytes.windows(9).any(|text| text == b"SPV_VALVE")
 }
 
 pub fn buffer_kernel_names() -> Vec<String> {
-    let is_plain = |name: &String| is_buffer_kernel(&Module::parse(&fs::read(CORPUS.join(name)).unwrap()).unwrap());
-    kernel_names().into_iter().filter(is_plain).collect()
+    kernel_names().into_iter().filter(|name| is_buffer_kernel(&fs::read(CORPUS.join(name)).unwrap())).collect()
 }
 
 /// Requires floats to be close, and all other bytes equal.
