@@ -7,7 +7,6 @@ use crate::compile_args::{CompileArgs, located};
 use crate::outcome::{Failure, Outcome, Status};
 use crate::{files, shader_args};
 
-/// Compiles a compute shader to an HSA code object
 #[derive(clap::Args)]
 #[command(
     after_help = "Examples:\n  wavelane compile scan.comp -o scan.hsaco\n  wavelane compile scan.comp --emit asm -o -"

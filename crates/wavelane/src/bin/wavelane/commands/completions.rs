@@ -3,7 +3,6 @@ use clap::CommandFactory;
 use crate::outcome::{Outcome, Status};
 use crate::{Cli, console};
 
-/// Prints a script that completes Wavelane's commands and flags in a shell
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  wavelane completions bash > ~/.local/share/bash-completion/completions/wavelane")]
 pub struct Args {

@@ -13,10 +13,12 @@ mod stats;
 use crate::outcome::Outcome;
 
 macro_rules! commands {
-    ($($variant:ident => $module:ident,)*) => {
+    ($(#[doc = $about:tt] $variant:ident => $module:ident,)*) => {
+        // Only the chosen subcommand builds its flags, as build systems start one process a shader.
         #[derive(clap::Subcommand)]
+        #[command(defer = true)]
         pub enum Command {
-            $($variant($module::Args),)*
+            $(#[doc = $about] $variant($module::Args),)*
         }
 
         impl Command {
@@ -30,13 +32,22 @@ macro_rules! commands {
 }
 
 commands! {
+    /// Compiles a compute shader to an HSA code object
     Compile => compile,
+    /// Finds barriers, derivatives and descriptor indices that divergence makes undefined
     Check => check,
+    /// Runs a compute shader, and shows its results and what they cost
     Run => run,
+    /// Shows which values are the same in every lane, and why the rest are not
     Explain => explain,
+    /// Compiles shaders, and reports their instructions, registers and occupancy
     Stats => stats,
+    /// Shows each function's selections, switches and loops, and which branches are uniform
     Regions => regions,
+    /// Lists and draws DPP lane controls, and finds the cheapest code for a lane exchange
     Dpp => dpp,
+    /// Runs bundled kernels on an AMD GPU and on the emulator, and reports where they differ
     Selftest => selftest,
+    /// Prints a script that completes Wavelane's commands and flags in a shell
     Completions => completions,
 }

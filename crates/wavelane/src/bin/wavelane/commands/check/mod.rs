@@ -12,7 +12,6 @@ use crate::files;
 use crate::outcome::{Failure, Outcome, Status};
 use crate::shader_args::{self, ShaderArgs};
 
-/// Finds barriers, derivatives and descriptor indices that divergence makes undefined
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   wavelane check shaders/

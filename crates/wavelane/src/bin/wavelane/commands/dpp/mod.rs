@@ -10,7 +10,6 @@ use crate::compile_args::MachineArgs;
 use crate::console;
 use crate::outcome::{Failure, Outcome, Status};
 
-/// Lists and draws DPP lane controls, and finds the cheapest code for a lane exchange
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  wavelane dpp solve 'lane ^ 5' --target gfx942")]
 pub struct Args {

@@ -15,7 +15,6 @@ use crate::outcome::{Failure, Outcome, Status};
 use crate::shader_args::{self, ShaderArgs};
 use listing::Listing;
 
-/// Shows which values are the same in every lane, and why the rest are not
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {

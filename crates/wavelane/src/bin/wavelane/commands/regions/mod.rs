@@ -20,7 +20,6 @@ use crate::console;
 use crate::outcome::{Failure, Outcome, Status};
 use crate::shader_args::{ShaderArgs, load};
 
-/// Shows each function's selections, switches and loops, and which branches are uniform
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {

@@ -13,7 +13,6 @@ use crate::compile_args::{CompileArgs, located};
 use crate::outcome::{Failure, Outcome, Status};
 use crate::{console, files, progress, shader_args};
 
-/// Runs a compute shader, and shows its results and what they cost
 #[derive(clap::Args)]
 #[command(after_help = "\
 A BINDING is [SET.]NUMBER, or [SET.]NUMBER[INDEX] in an array of buffers.

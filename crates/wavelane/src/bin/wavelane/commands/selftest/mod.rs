@@ -4,7 +4,6 @@ use wavelane_isa::Target;
 use crate::console;
 use crate::outcome::{Failure, Outcome, Status};
 
-/// Runs bundled kernels on an AMD GPU and on the emulator, and reports where they differ
 #[derive(clap::Args)]
 #[command(after_help = "\
 The report names the GPU and the HIP runtime, and holds nothing else about the machine.

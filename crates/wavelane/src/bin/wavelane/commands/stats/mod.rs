@@ -16,7 +16,6 @@ use crate::compile_args::{CompileArgs, located};
 use crate::outcome::{Failure, Outcome, Status};
 use crate::{console, shader_args};
 
-/// Compiles shaders, and reports their instructions, registers and occupancy
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
