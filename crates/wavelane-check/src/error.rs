@@ -26,7 +26,7 @@ impl fmt::Display for Error {
         match self {
             Self::Invalid(error) => error.fmt(f),
             Self::Limit(message) => write!(f, "too large to analyse: {message}"),
-            Self::Option(message) => f.write_str(message),
+            Self::Option(message) => f.write_str(&wavelane_spirv::raw::one_line(message)),
         }
     }
 }

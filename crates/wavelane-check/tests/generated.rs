@@ -88,6 +88,27 @@ fn the_result_of_an_unknown_instruction_is_divergent() {
 }
 
 #[test]
+fn a_value_that_only_some_invocations_define_is_divergent() {
+    for varies in [false, true] {
+        let found = findings(|b| {
+            let (index, _) = b.begin_main();
+            let (undefined, one, five) = (b.value(Undef, &[]), b.constant(1), b.constant(5));
+            let condition = b.is_below(if varies { index } else { undefined }, 2);
+            let [header, arm, merge] = [(); 3].map(|()| b.id());
+            b.go_to(header);
+            b.emit(SelectionMerge, &[merge, 0]);
+            b.emit(BranchConditional, &[condition, arm, merge]);
+            b.emit(Label, &[arm]);
+            b.go_to(merge);
+            let value = b.value(Phi, &[undefined, header, one, arm]);
+            let value = b.value(IMul, &[value, five]);
+            barrier_if_small(b, value);
+        });
+        assert_eq!(found.len(), usize::from(varies));
+    }
+}
+
+#[test]
 fn a_function_without_merges_is_analysed_through_an_irreducible_cycle() {
     for varies in [false, true] {
         let mut labels = [0; 3];

@@ -31,6 +31,7 @@ pub struct Options {
 pub enum Error {
     WaveSize { target: &'static str, lanes: u32 },
     SharedMemory { target: &'static str, needed: u32, limit: u32 },
+    ScratchMemory { target: &'static str, lanes: u32, needed: u32, limit: u32 },
     OutOfRegisters,
     Bug(FinishError),
 }
@@ -42,6 +43,11 @@ impl fmt::Display for Error {
             Self::SharedMemory { target, needed, limit } => {
                 write!(f, "the kernel needs {needed} bytes of shared memory, but {target} has {limit}")
             }
+            Self::ScratchMemory { target, lanes, needed, limit } => write!(
+                f,
+                "each lane needs {needed} bytes of scratch memory for its local arrays and spills, but the limit on \
+                 {target} in wave{lanes} is {limit}"
+            ),
             Self::OutOfRegisters => f.write_str("the kernel needs more registers than there are, even with spilling"),
             Self::Bug(cause) => write!(f, "a bug in Wavelane: {cause}"),
         }
@@ -82,7 +88,15 @@ impl Backend {
         });
         physical.run(code, allocator, wave);
 
-        let scratch_bytes = allocator.scratch_bytes();
+        let (scratch_bytes, limit) = (allocator.scratch_bytes(), target.lane_scratch_bytes(wave));
+        if scratch_bytes > limit {
+            return Err(Error::ScratchMemory {
+                target: target.name,
+                lanes: wave.lanes(),
+                needed: scratch_bytes,
+                limit,
+            });
+        }
         let placed =
             finish::Kernel { target, wave, interface, launch, lds_bytes, scratch_bytes, code: &physical.items };
         finisher.finish(&placed, options.switches).map_err(Error::Bug)

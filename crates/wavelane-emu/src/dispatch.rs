@@ -6,6 +6,7 @@ use crate::error::{Cause, Error, Fault, Outcome};
 use crate::loader::Kernel;
 use crate::program::Program;
 use crate::step::{Action, Step};
+use crate::waits::Queue;
 use crate::wave::{Status, WaveState};
 use crate::{control, exchange};
 
@@ -102,10 +103,19 @@ impl Units<'_> {
             Action::Scalar(op) => op.execute(inst, &mut wave.registers),
             Action::Exchange => exchange::execute(inst, &mut wave.registers, target),
             Action::Access(access) => access.execute(inst, wave, &mut self.global, &mut self.lds, target),
-            Action::ScalarLoad => access::scalar_load(inst, &mut wave.registers, &mut self.global),
-            Action::Control => control::execute(inst, wave, &mut self.lds),
+            Action::ScalarLoad => access::scalar_load(inst, wave.index, &mut wave.registers, &mut self.global),
+            Action::Control => {
+                control::execute(inst, wave, &mut self.lds)?;
+                if wave.status == Status::Ended {
+                    self.global.retire_scalar_loads(wave.index);
+                }
+                Ok(())
+            }
             Action::Wait(wait) => {
                 wave.waits.wait(*wait);
+                if wave.waits.retired(Queue::Scalar) == wave.waits.issued(Queue::Scalar) {
+                    self.global.retire_scalar_loads(wave.index);
+                }
                 Ok(())
             }
             Action::Relative | Action::Nothing => Ok(()),

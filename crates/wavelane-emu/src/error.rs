@@ -46,7 +46,7 @@ pub enum Cause {
     MissingWait,
     /// Two instructions are closer than the target allows.
     Hazard,
-    /// A scalar load read memory that this dispatch wrote, which the scalar cache may not see.
+    /// A scalar load read memory that this dispatch wrote, before it or while it was in flight.
     StaleScalarLoad,
     /// A lane exchange on whose result the published descriptions disagree.
     Disputed,
@@ -56,6 +56,8 @@ pub enum Cause {
     Trap,
     /// The launch used up its steps.
     StepLimit,
+    /// The host has no memory for the emulator's own records.
+    OutOfMemory,
 }
 
 impl fmt::Display for Fault {

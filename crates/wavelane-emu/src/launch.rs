@@ -16,7 +16,7 @@ const PACKET_ADDRESS: u64 = RUNTIME_BASE + (1 << 36);
 const KERNARG_ADDRESS: u64 = RUNTIME_BASE + (2 << 36);
 /// Adding any wave's offset to this carries into the high dword.
 const SCRATCH_ADDRESS: u64 = RUNTIME_BASE + (3 << 36) - 256;
-const SCRATCH_STRIDE: u64 = 1 << 24;
+const SCRATCH_STRIDE: u64 = 1 << 26;
 
 const MAX_GROUP_ITEMS: u32 = 1024;
 
@@ -34,13 +34,22 @@ pub struct Launch<'a> {
     pub dynamic_lds_bytes: u32,
     /// The most instructions that all waves together may execute.
     pub step_limit: u64,
+    /// Lets registers, LDS and scratch start with arbitrary values that count as defined.
+    pub allow_undefined: bool,
 }
 
 impl<'a> Launch<'a> {
     pub const DEFAULT_STEP_LIMIT: u64 = 1_000_000_000;
 
     pub fn new(groups: [u32; 3], group_size: [u32; 3], kernarg: &'a [u8]) -> Self {
-        Self { groups, group_size, kernarg, dynamic_lds_bytes: 0, step_limit: Self::DEFAULT_STEP_LIMIT }
+        Self {
+            groups,
+            group_size,
+            kernarg,
+            dynamic_lds_bytes: 0,
+            step_limit: Self::DEFAULT_STEP_LIMIT,
+            allow_undefined: false,
+        }
     }
 }
 
@@ -55,8 +64,11 @@ impl Kernel {
             region("the dispatch packet", PACKET_ADDRESS, setup.packet()),
             region("the kernel arguments", KERNARG_ADDRESS, setup.kernarg()),
         ];
-        let units =
-            Units { global: Global::new(memory, &mut runtime), lds: Lds::new(setup.lds_bytes), alu: Alu::new() };
+        let units = Units {
+            global: Global::new(memory, &mut runtime),
+            lds: Lds::new(setup.lds_bytes, launch.allow_undefined),
+            alu: Alu::new(),
+        };
         let program = Program::new(&self.image, &self.descriptor);
         let mut dispatch = Dispatch { kernel: self, program, units, step_limit: launch.step_limit, steps: 0 };
         let mut waves: Vec<_> = (0..setup.waves()).map(|index| setup.new_wave(index)).collect();
@@ -149,6 +161,7 @@ impl<'a> Setup<'a> {
 
     fn new_wave(&self, index: u32) -> WaveState {
         let (descriptor, lanes) = (&self.kernel.descriptor, self.kernel.wave_size as usize);
+        let scratch_base = SCRATCH_ADDRESS + scratch_offset(index);
         WaveState {
             index,
             status: Status::Ended,
@@ -159,7 +172,7 @@ impl<'a> Setup<'a> {
             deallocated: false,
             barriers_signalled: 0,
             barriers_passed: 0,
-            scratch: Scratch::new(lanes, descriptor.scratch_bytes, SCRATCH_ADDRESS + scratch_offset(index)),
+            scratch: Scratch::new(lanes, descriptor.scratch_bytes, scratch_base, self.launch.allow_undefined),
             unreleased: Unreleased::default(),
             waits: Waits::new(descriptor.target),
             hazards: Hazards::new(descriptor.target, descriptor.wave),
@@ -180,6 +193,9 @@ impl<'a> Setup<'a> {
         let live = (self.items - first_item).min(self.kernel.wave_size);
         let registers = &mut wave.registers;
         registers.reset(low_bits(live));
+        if self.launch.allow_undefined {
+            registers.clear_poison();
+        }
         for &(register, preload) in &descriptor.preloads {
             let value = match preload {
                 Preload::ScratchDescriptor => {

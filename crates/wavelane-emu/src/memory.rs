@@ -31,16 +31,20 @@ impl Memory {
     }
 
     /// Places `bytes` at `address`. Faults call the region by `name`, such as "binding 0.1".
-    pub fn map(&mut self, name: impl Into<String>, address: u64, bytes: Vec<u8>) -> Result<(), Error> {
-        let region = Region { name: name.into(), address, bytes };
-        if address.checked_add(region.bytes.len() as u64).is_none_or(|end| end > RUNTIME_BASE) {
-            return Err(Error::Launch(format!("{} must end below address {RUNTIME_BASE:#x}", region.name)));
-        }
-        let overlaps =
-            |other: &&Region| other.address == address || other.address < region.end() && address < other.end();
+    pub fn map(&mut self, name: impl Into<String>, address: u64, mut bytes: Vec<u8>) -> Result<(), Error> {
+        self.map_taking(name.into(), address, &mut bytes)
+    }
+
+    /// Like [`Self::map`], but after an error the caller still has its bytes.
+    pub fn map_taking(&mut self, name: String, address: u64, bytes: &mut Vec<u8>) -> Result<(), Error> {
+        let Some(end) = address.checked_add(bytes.len() as u64).filter(|&end| end <= RUNTIME_BASE) else {
+            return Err(Error::Launch(format!("{name} must end below address {RUNTIME_BASE:#x}")));
+        };
+        let overlaps = |other: &&Region| other.address == address || other.address < end && address < other.end();
         if let Some(other) = self.regions.iter().find(overlaps) {
-            return Err(Error::Launch(format!("{} overlaps {}", region.name, other.name)));
+            return Err(Error::Launch(format!("{name} overlaps {}", other.name)));
         }
+        let region = Region { name, address, bytes: std::mem::take(bytes) };
         self.regions.insert(self.regions.partition_point(|other| other.address < address), region);
         Ok(())
     }

@@ -130,6 +130,12 @@ impl Registers {
         self.set_scalar(EXEC, 2, Bits::new(exec));
     }
 
+    pub fn clear_poison(&mut self) {
+        self.vgprs.iter_mut().for_each(|vgpr| vgpr.poison = [0; 2]);
+        self.scalar_poison.fill(0);
+        self.scc.poison = 0;
+    }
+
     pub fn all_lanes(&self) -> u64 {
         low_bits(self.lanes as u32)
     }

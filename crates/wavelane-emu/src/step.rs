@@ -43,7 +43,7 @@ impl Step {
         let inst = &decoded.inst;
         let halves = || std::iter::once(inst).chain(&decoded.dual);
         halves().try_for_each(|inst| check_operands(inst, kernel))?;
-        hazards::check_alone(inst, target, wave)?;
+        hazards::check_alone(&decoded, kernel)?;
         let mut action = action(inst, decoded.encoding, kernel)?;
         if let (Some(second), Action::Alu(passes)) = (&decoded.dual, &mut action) {
             if wave == Wave::W64 {

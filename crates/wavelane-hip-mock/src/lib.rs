@@ -11,6 +11,8 @@
 
 #![allow(unsafe_code, non_snake_case, clippy::missing_safety_doc, clippy::too_many_arguments)]
 
+pub mod loader;
+
 use std::collections::BTreeMap;
 use std::env::var;
 use std::ffi::{CStr, c_char, c_int};
@@ -28,6 +30,7 @@ const NO_BINARY_FOR_GPU: c_int = 209;
 const INVALID_HANDLE: c_int = 400;
 const NOT_FOUND: c_int = 500;
 const ILLEGAL_ADDRESS: c_int = 700;
+const LAUNCH_OUT_OF_RESOURCES: c_int = 701;
 
 /// A handle is a key in one of the maps.
 #[derive(Default)]
@@ -59,7 +62,7 @@ impl Gpu {
     }
 }
 
-fn require(holds: bool, otherwise: c_int) -> Result<(), c_int> {
+fn require<E>(holds: bool, otherwise: E) -> Result<(), E> {
     if holds { Ok(()) } else { Err(otherwise) }
 }
 
@@ -143,8 +146,11 @@ export! {
     fn hipModuleLoadData(gpu, module: *mut usize, image: *const u8) {
         // HIP is not told the size. It takes the file to end with its section headers.
         let (table, count) = (image.add(40).cast::<usize>().read_unaligned(), image.add(60).cast::<u16>().read_unaligned());
-        let object = CodeObject::parse(slice::from_raw_parts(image, table + 64 * usize::from(count))).or(Err(INVALID_IMAGE))?;
-        require(architecture()?.split(':').next() == Some(object.kernels()[0].target().name), NO_BINARY_FOR_GPU)?;
+        let file = slice::from_raw_parts(image, table + 64 * usize::from(count));
+        let architecture = architecture()?;
+        loader::check(file, &architecture).or(Err(INVALID_IMAGE))?;
+        let object = CodeObject::parse(file).or(Err(INVALID_IMAGE))?;
+        require(architecture.split(':').next() == Some(object.kernels()[0].target().name), NO_BINARY_FOR_GPU)?;
         *module = gpu.new_handle();
         gpu.modules.insert(*module, object);
     }
@@ -166,10 +172,13 @@ export! {
         stream: usize, parameters: usize, extra: *const [*const u8; 5]
     ) {
         let kernel = gpu.functions.get(&function).ok_or(INVALID_HANDLE)?;
-        require(stream == 0 && parameters == 0 && ![x, y, z].contains(&0) && y.max(z) <= 1 << 16, INVALID_VALUE)?;
+        require(stream == 0 && parameters == 0 && ![x, y, z].contains(&0), INVALID_VALUE)?;
         let [first, arguments, second, size, end] = *extra;
         require([first, second, end].map(<*const u8>::addr) == [1, 2, 3], INVALID_VALUE)?;
-        let mut launch = Launch::new([x, y, z], [width, height, depth], slice::from_raw_parts(arguments, *size.cast()));
+        let arguments = slice::from_raw_parts(arguments, *size.cast());
+        let takes_arguments = kernel.arguments.iter().any(|argument| !argument.kind.starts_with("hidden_"));
+        require(takes_arguments || arguments.is_empty(), LAUNCH_OUT_OF_RESOURCES)?;
+        let mut launch = Launch::new([x, y, z], [width, height, depth], arguments);
         launch.dynamic_lds_bytes = dynamic_lds_bytes;
         match kernel.launch(&launch, &mut gpu.memory) {
             Ok(profile) => gpu.clock += profile.instructions(),

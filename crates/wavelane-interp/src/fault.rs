@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use wavelane_spirv::raw::one_line;
+
 use crate::Program;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -13,6 +15,8 @@ pub enum FaultKind {
     UndefinedValue,
     Unreachable,
     StepLimit,
+    /// The host cannot hold one workgroup's values. The kernel has not started.
+    OutOfMemory,
 }
 
 /// An instruction of the module.
@@ -65,18 +69,18 @@ impl Fault {
 impl fmt::Display for Site {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.source {
-            Some((file, line)) => write!(out, "  --> {file}:{line}")?,
+            Some((file, line)) => write!(out, "  --> {}:{line}", one_line(file))?,
             None => write!(out, "  --> word {}", self.offset)?,
         }
-        self.text.iter().try_for_each(|text| write!(out, "\n   |  {text}"))?;
-        write!(out, "\n   =  {}", self.instruction)
+        self.text.iter().try_for_each(|text| write!(out, "\n   |  {}", one_line(text)))?;
+        write!(out, "\n   =  {}", one_line(&self.instruction))
     }
 }
 
 impl fmt::Display for Fault {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Details { kernel, workgroup: [x, y, z], lanes, message, site, notes, .. } = &*self.0;
-        let lanes = describe_lanes(lanes);
+        let (kernel, lanes) = (one_line(kernel), describe_lanes(lanes));
         write!(out, "kernel `{kernel}`, workgroup ({x}, {y}, {z}), {lanes}: {message}\n{site}")?;
         notes.iter().try_for_each(|(note, site)| write!(out, "\nnote: {note}\n{site}"))
     }

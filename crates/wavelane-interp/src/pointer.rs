@@ -7,7 +7,7 @@ use crate::scalar::{ones, sign_extend};
 
 const OFFSET_BITS: u8 = 36;
 const ELEMENT_BITS: u8 = 16;
-const FIRST_BUFFER: u64 = 5;
+const FIRST_BUFFER: u64 = 6;
 pub(crate) const MOST_BINDINGS: usize = (1 << (64 - OFFSET_BITS - ELEMENT_BITS)) - FIRST_BUFFER as usize;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -19,6 +19,8 @@ pub(crate) enum Region {
     Locals,
     Shared,
     PushConstants,
+    /// Variables that only ever hold one constant. The offset counts scalars.
+    Tables,
     /// `binding` indexes the program's list.
     Buffer {
         binding: usize,
@@ -44,6 +46,7 @@ impl Pointer {
             Region::Locals => (2, 0),
             Region::Shared => (3, 0),
             Region::PushConstants => (4, 0),
+            Region::Tables => (5, 0),
             Region::Buffer { binding, element } => (FIRST_BUFFER + binding as u64, element.into()),
         };
         let farthest = ones(OFFSET_BITS - 1) as i64;
@@ -58,6 +61,7 @@ impl Pointer {
             2 => Region::Locals,
             3 => Region::Shared,
             4 => Region::PushConstants,
+            5 => Region::Tables,
             tag => Region::Buffer {
                 binding: (tag - FIRST_BUFFER) as usize,
                 element: u32::from((raw >> OFFSET_BITS) as u16),

@@ -31,6 +31,8 @@ pub(crate) struct Code {
     pub entry: Block,
     /// For each slot, its value if that is a constant.
     pub constants: Vec<Option<u64>>,
+    /// The scalars of the constant tables, which all lanes share.
+    pub tables: Vec<u64>,
 }
 
 /// One scalar in memory.

@@ -124,6 +124,16 @@ pub(crate) struct Draft {
     pub floating: Vec<Value>,
     pub pool: Vec<Value>,
     pub constructs: Vec<Construct>,
+    /// In order of access.
+    pub split_offsets: Vec<SplitOffset>,
+}
+
+/// The offset of an access to a buffer, as a variable plus a constant. The variable may be dead: it is only a name.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct SplitOffset {
+    pub access: Value,
+    pub variable: Value,
+    pub constant: u32,
 }
 
 /// A jump keeps its links in the operands that it does not use.
@@ -143,6 +153,7 @@ impl Draft {
         self.floating.clear();
         self.pool.clear();
         self.constructs.clear();
+        self.split_offsets.clear();
     }
 
     #[inline]

@@ -28,7 +28,8 @@ pub struct Argument {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ArgumentKind {
-    /// A buffer's address. `min_bytes` is the size of its type, with an empty runtime array.
+    /// A buffer's address. `min_bytes` is the size of its type, with an empty runtime array, or from WGSL with one
+    /// element in it.
     Buffer {
         slot: BufferSlot,
         writable: bool,
@@ -40,6 +41,7 @@ pub enum ArgumentKind {
     BufferTable {
         set: u32,
         binding: u32,
+        min_bytes: u32,
     },
     PushConstants,
     /// The number of workgroups along one axis, which the runtime fills in (`hidden_block_count_x` and so on).

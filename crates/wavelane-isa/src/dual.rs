@@ -2,8 +2,8 @@
 
 use crate::encode::{Fields, Illegal, Words, require};
 use crate::inst::{Inst, Modifiers};
-use crate::op::Type;
-use crate::operand::Operand;
+use crate::op::{Flags, Type};
+use crate::operand::{Operand, is_inline};
 use crate::table::Op;
 use crate::target::{Target, Wave};
 
@@ -45,21 +45,34 @@ impl Op {
 impl Inst {
     /// The register banks that it takes as half of a VOPD pair. The two halves must have none in common.
     ///
-    /// The first and second sources have four banks each, the third source and the result two.
+    /// The first and second sources have four banks each, the third source and the result two. Under
+    /// [`dual_parity`](crate::Hazards::dual_parity), all count as two.
     #[inline]
-    pub fn dual_banks(&self) -> u16 {
+    pub fn dual_banks(&self, target: &Target) -> u16 {
+        let banks = if target.hazards.dual_parity { 2 } else { 4 };
         let bank = |operand: Operand, banks: u8, shift: u8| match operand {
             Operand::Vgpr(number) => 1 << (shift + (number & (banks - 1))),
             _ => 0,
         };
         let third = if self.op.info().tied.is_some() { self.defs[0] } else { self.srcs[2] };
-        bank(self.srcs[0], 4, 0) | bank(self.srcs[1], 4, 4) | bank(third, 2, 8) | bank(self.defs[0], 2, 10)
+        bank(self.srcs[0], banks, 0) | bank(self.srcs[1], banks, 4) | bank(third, 2, 8) | bank(self.defs[0], 2, 10)
+    }
+
+    /// Whether it reads at most one SGPR or literal, VCC included, as AMD's manual asks of each half of a VOPD pair.
+    #[inline]
+    pub fn has_one_scalar_source(&self) -> bool {
+        let is_scalar = |source: &&Operand| match **source {
+            Operand::Vgpr(_) | Operand::None => false,
+            Operand::Const(bits) => self.op.is(Flags::LITERAL) || !is_inline(bits.into(), Type::B32),
+            _ => true,
+        };
+        self.srcs[2] == Operand::None || self.srcs.iter().filter(is_scalar).count() <= 1
     }
 
     /// Encodes this as the first half of a VOPD pair, and `second` as the other.
     pub fn encode_dual(&self, second: &Inst, target: &Target) -> Result<Words, Illegal> {
         require(target.dual_issue && self.op.leads_dual(), Illegal::Absent)?;
-        require(self.dual_banks() & second.dual_banks() == 0, Illegal::Operand)?;
+        require(self.dual_banks(target) & second.dual_banks(target) == 0, Illegal::Operand)?;
         let mut fields = Fields::new(target, Wave::W32);
         let mut half = |inst: &Inst| {
             let opcode = inst.op.dual_opcode().ok_or(Illegal::Absent)?;

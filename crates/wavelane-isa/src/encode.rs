@@ -361,7 +361,7 @@ impl Encoder<'_> {
     #[inline]
     fn through_dpp(&self, first: u32) -> Result<(u32, Option<u32>), Illegal> {
         let Some(dpp) = self.inst.mods.dpp else { return Ok((first, None)) };
-        let legal = self.target.has_dpp(self.inst.op) && dpp.check(self.target).is_ok();
+        let legal = self.target.encodes_dpp(self.inst.op) && dpp.check(self.target).is_ok();
         require(legal && first >= layout::FIRST_VGPR && self.fields.literal.is_none(), Illegal::Dpp)?;
         let (marker, word) = dpp.encode();
         Ok((marker.into(), Some(word | first & 0xff)))

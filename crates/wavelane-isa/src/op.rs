@@ -125,6 +125,8 @@ impl Flags {
     pub const ATOMIC: Self = Self(1 << 22);
     /// The offset is two bytes, each counted in elements.
     pub const TWO_OFFSETS: Self = Self(1 << 23);
+    /// An integer instruction whose first two sources are reversed, so that DPP may move the wrong one.
+    pub const REVERSED: Self = Self(1 << 24);
 
     /// Each flag that names a register.
     pub const IMPLICIT_REGISTERS: Self = Self::WRITES_SCC

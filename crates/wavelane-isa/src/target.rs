@@ -57,7 +57,7 @@ pub enum Scope {
     System,
 }
 
-/// The dependencies that the hardware leaves to the compiler.
+/// The hardware's errata, and the dependencies that it leaves to the compiler. `docs/errata.md` gives their sources.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Hazards {
@@ -81,6 +81,16 @@ pub struct Hazards {
     pub mad64_overlap: bool,
     /// A scratch access with an SGPR and a VGPR offset goes astray if their sum carries out of bit 1.
     pub scratch_swizzle: bool,
+    /// A VOPD may read a stale VGPR if its halves' first sources, or their second ones, are both even or both odd.
+    pub dual_parity: bool,
+    /// The halves of a VOPD clash in a bank even if they read the same VGPR, or are both moves.
+    pub dual_no_sharing: bool,
+    /// On a `v_*rev` shift, DPP moves the second source, as it does everywhere on an integer `v_subrev`.
+    pub dpp_reversed_shifts: bool,
+    /// A 64-bit shift misreads an amount in the last VGPR that the wave has.
+    pub shift64_last_vgpr: bool,
+    /// In wave64 a load runs in two halves, and another wave's write may come between them.
+    pub split_loads: bool,
 }
 
 /// The largest value of each wait counter.
@@ -129,6 +139,8 @@ pub struct Target {
     pub null_register: bool,
     /// The most LDS for one workgroup, in bytes.
     pub lds_bytes: u32,
+    /// The most scratch memory that the runtime gives one wave, in bytes.
+    pub wave_scratch_bytes: u32,
 
     /// How many different SGPRs and literals one VALU instruction can read, a mask among them.
     pub constant_bus: u8,
@@ -186,6 +198,11 @@ const NO_HAZARDS: Hazards = Hazards {
     sgpr_read: false,
     mad64_overlap: false,
     scratch_swizzle: false,
+    dual_parity: false,
+    dual_no_sharing: false,
+    dpp_reversed_shifts: false,
+    shift64_last_vgpr: false,
+    split_loads: false,
 };
 
 const CDNA3: Target = Target {
@@ -201,6 +218,7 @@ const CDNA3: Target = Target {
     accumulators: true,
     null_register: false,
     lds_bytes: 65536,
+    wave_scratch_bytes: (8 << 20) - 1024,
     constant_bus: 1,
     vop3_literal: false,
     scalar_float: false,
@@ -221,7 +239,14 @@ const CDNA3: Target = Target {
     pad_user_sgprs: false,
     architected_scratch: true,
     counters: Counters { load: 63, store: None, lds: 15, scalar: None },
-    hazards: Hazards { wait_states: true, scalar_replay: true, stale_vccz: true, ..NO_HAZARDS },
+    hazards: Hazards {
+        wait_states: true,
+        scalar_replay: true,
+        stale_vccz: true,
+        dpp_reversed_shifts: true,
+        shift64_last_vgpr: true,
+        ..NO_HAZARDS
+    },
     cache: {
         let by_scope = [0, Cache::GLC, Cache::SC1, Cache::GLC | Cache::SC1];
         [by_scope, by_scope, [0, 0, 0, Cache::SC1]]
@@ -250,7 +275,7 @@ const RDNA2: Target = Target {
     packed_ids: false,
     architected_scratch: false,
     counters: Counters { load: 63, store: Some(63), lds: 63, scalar: None },
-    hazards: NO_HAZARDS,
+    hazards: Hazards { dpp_reversed_shifts: true, split_loads: true, ..NO_HAZARDS },
     cache: [[0, Cache::GLC, Cache::GLC | Cache::DLC, Cache::GLC | Cache::DLC], [0; 4], [0; 4]],
     ..CDNA3
 };
@@ -272,6 +297,9 @@ const RDNA3: Target = Target {
         mask_write: true,
         mad64_overlap: true,
         scratch_swizzle: true,
+        dual_parity: true,
+        dual_no_sharing: true,
+        split_loads: true,
         ..NO_HAZARDS
     },
     cache: [[0, Cache::GLC, Cache::GLC, Cache::GLC], [0; 4], [0; 4]],
@@ -287,6 +315,7 @@ const RDNA3_5: Target = Target {
 
 const RDNA4: Target = Target {
     generation: Generation::Gfx12,
+    wave_scratch_bytes: (64 << 20) - 2048,
     // The hardware has it, but LLVM 22 cannot assemble it for gfx12, so nothing could check it.
     true16: false,
     wide_bpermute: true,
@@ -295,7 +324,7 @@ const RDNA4: Target = Target {
     scalar_offsets: 0..=0x7f_ffff,
     ttmp_ids: true,
     counters: Counters { load: 63, store: Some(63), lds: 63, scalar: Some(31) },
-    hazards: Hazards { cmpx_permlane: true, sgpr_read: true, ..NO_HAZARDS },
+    hazards: Hazards { cmpx_permlane: true, sgpr_read: true, split_loads: true, ..NO_HAZARDS },
     cache: [[0, 1 << Cache::SCOPE_SHIFT, 2 << Cache::SCOPE_SHIFT, 3 << Cache::SCOPE_SHIFT]; 3],
     ..RDNA3_5
 };
@@ -390,6 +419,12 @@ impl Target {
     /// Without [`dpp_vop3`](Self::dpp_vop3), its operands must also fit VOP1 or VOP2: a VGPR as the second source,
     /// `Vcc` as any mask or carry, and no modifier but `neg` and `abs`. With DPP there is never a literal.
     pub fn has_dpp(&self, op: Op) -> bool {
+        // LLVM trusts the shifts from gfx11 on, and ACO nowhere.
+        self.encodes_dpp(op) && !op.is(Flags::REVERSED)
+    }
+
+    /// Whether the instruction has an encoding with DPP, whatever the hardware makes of it.
+    pub(crate) fn encodes_dpp(&self, op: Op) -> bool {
         let info = op.info();
         let barred = Flags::NO_DPP.or(Flags::SHORT_ONLY).or(Flags::LANE_ACCESS).or(Flags::PERMUTE);
         let wide = info.defs.iter().chain(&info.srcs).any(|ty| matches!(ty, Type::B64 | Type::F64 | Type::PkF32));
@@ -456,6 +491,11 @@ impl Target {
     pub fn vgprs_for_waves(&self, wave: Wave, waves: u32) -> u32 {
         let (file, step) = self.vgpr_budget(wave);
         (file / waves.clamp(1, self.max_waves) / step * step).min(Self::VGPRS)
+    }
+
+    /// The most scratch memory for one lane, in bytes.
+    pub fn lane_scratch_bytes(&self, wave: Wave) -> u32 {
+        self.wave_scratch_bytes / wave.lanes()
     }
 
     /// The unit in which the kernel descriptor counts VGPRs.

@@ -5,13 +5,14 @@ use std::fmt::{self, Display, Formatter};
 use wavelane_uniformity::{Cause, Context, Names, Uniformity};
 
 use crate::Function;
+use crate::function::on_one_line;
 
 pub fn explain<'a>(function: &Function<'a>, uniformity: &Uniformity<Function<'a>>) -> impl Display {
     fmt::from_fn(move |f| {
         let listing = Listing { function, uniformity };
         let values = function.values().filter(|&value| uniformity.is_divergent_at_def(value)).count();
         let branches = function.blocks().filter(|&block| uniformity.has_divergent_terminator(block)).count();
-        let (name, total) = (function.name(), function.values().len());
+        let (name, total) = (on_one_line(function.name()), function.values().len());
         writeln!(f, "@{name}: divergent values: {values} of {total}, divergent branches: {branches}")?;
         if uniformity.reached_work_limit() {
             writeln!(f, "; the search for joins reached its limit, so some of these may in truth be uniform")?;
@@ -36,10 +37,10 @@ struct Listing<'f, 'a> {
 impl<'a> Listing<'_, 'a> {
     fn write_block(&self, f: &mut Formatter, block: u32) -> fmt::Result {
         let Self { function, uniformity } = self;
-        write!(f, "{}:", function.label(block))?;
+        write!(f, "{}:", function.block_name(block))?;
         match uniformity.parting_branch(block) {
             _ if !uniformity.dominators().is_reachable(block) => writeln!(f, "  ; unreachable")?,
-            Some(branch) => writeln!(f, "  ; the branch in %{} may keep some lanes out", function.label(branch))?,
+            Some(branch) => writeln!(f, "  ; the branch in %{} may keep some lanes out", function.block_name(branch))?,
             None => writeln!(f)?,
         }
         let mut insts = function.instructions(block).peekable();
@@ -56,7 +57,7 @@ impl<'a> Listing<'_, 'a> {
     }
 
     fn describe(&self, cause: Cause<Function<'a>>) -> String {
-        let (label, name) = (|block| self.function.label(block), |value| self.function.value_name(value));
+        let (label, name) = (|block| self.function.block_name(block), |value| self.function.value_name(value));
         let header = |cycle| label(self.uniformity.cycles().header(cycle));
         match cause {
             Cause::Operand { operand, .. } => format!("reads {}", name(operand)),

@@ -135,14 +135,19 @@ impl<'a> Context for Function<'a> {
     }
 }
 
+/// A quoted name may hold a line end, for which LLVM's escape is `\0A`.
+pub(crate) fn on_one_line(name: &str) -> impl Display {
+    std::fmt::from_fn(move |f| f.write_str(&name.replace('\n', "\\0A")))
+}
+
 impl Names for Function<'_> {
     fn block_name(&self, block: u32) -> impl Display {
-        self.label(block)
+        on_one_line(self.label(block))
     }
 
     fn value_name(&self, value: u32) -> impl Display {
         let sigil = if value < self.named_values { "%" } else { "" };
-        std::fmt::from_fn(move |f| write!(f, "{sigil}{}", self.bare_name(value)))
+        std::fmt::from_fn(move |f| write!(f, "{sigil}{}", on_one_line(self.bare_name(value))))
     }
 
     fn inst_text(&self, inst: u32) -> impl Display {

@@ -1,6 +1,6 @@
 //! What the dialect has in MLIR 22, and how it spells it.
 
-use spirv::{BuiltIn, Capability, Decoration, ExecutionMode, GlslStd450Op, Op, StorageClass};
+use spirv::{BuiltIn, Capability, ExecutionMode, GlslStd450Op, Op, StorageClass};
 
 use crate::{Result, lacks};
 
@@ -15,6 +15,8 @@ pub enum Form {
     Convert,
     /// MLIR's generic form. Operands past those listed are plain values.
     Generic(&'static [Operand]),
+    /// The generic form, where no integer operand or result may be signed.
+    Signless,
 }
 
 #[derive(Clone, Copy)]
@@ -22,8 +24,14 @@ pub enum Operand {
     Value,
     LikeResult,
     LikeFirst,
-    /// A constant that becomes the attribute of this name.
-    Scope(&'static str),
+    /// An integer that may not be signed.
+    Unsigned,
+    /// An integer that must be a plain constant, and what to call it if it is not.
+    PlainConstant(&'static str),
+    /// A constant power of two.
+    ClusterSize,
+    /// A constant that becomes the attribute of this name, and the scopes that the dialect takes there.
+    Scope(&'static str, &'static [spirv::Scope]),
     Semantics(&'static str),
     GroupOperation,
     ImageOperands,
@@ -35,8 +43,14 @@ pub enum Operand {
 use Form::*;
 use Operand::*;
 
-const EXECUTION: Operand = Scope("execution_scope");
-const MEMORY: Operand = Scope("memory_scope");
+const EVERY_SCOPE: &[spirv::Scope] = {
+    use spirv::Scope::*;
+    &[CrossDevice, Device, Workgroup, Subgroup, Invocation, QueueFamily, ShaderCallKHR]
+};
+const MEMORY: Operand = Scope("memory_scope", EVERY_SCOPE);
+const EXECUTION: Operand = Scope("execution_scope", EVERY_SCOPE);
+const GROUP: Operand = Scope("execution_scope", &[spirv::Scope::Workgroup, spirv::Scope::Subgroup]);
+const SUBGROUP: Operand = Scope("execution_scope", &[spirv::Scope::Subgroup]);
 
 #[rustfmt::skip]
 pub fn core_form(op: Op) -> Option<Form> {
@@ -49,8 +63,9 @@ pub fn core_form(op: Op) -> Option<Form> {
         | FUnordNotEqual | IEqual | INotEqual | LogicalAnd | LogicalEqual | LogicalNotEqual | LogicalOr | LogicalNot
         | Ordered | Unordered | SGreaterThanEqual | SGreaterThan | SLessThanEqual | SLessThan | UGreaterThanEqual
         | UGreaterThan | ULessThanEqual | ULessThan | IsFinite | IsInf | IsNan => Compare,
-        Bitcast | ConvertUToPtr | ConvertPtrToU | ConvertFToS | ConvertFToU | ConvertSToF | ConvertUToF | FConvert
-        | SConvert | UConvert | GenericCastToPtr | PtrCastToGeneric => Convert,
+        Bitcast | ConvertFToS | ConvertFToU | ConvertSToF | ConvertUToF | FConvert | SConvert | UConvert
+        | GenericCastToPtr | PtrCastToGeneric => Convert,
+        ConvertUToPtr | ConvertPtrToU => Signless,
         CompositeConstruct | Dot | EmitVertex | EndPrimitive | IAddCarry | ISubBorrow | SMulExtended | UMulExtended
         | Image | ImageQuerySize | MatrixTimesMatrix | MatrixTimesScalar | MatrixTimesVector | Transpose | Select
         | VectorExtractDynamic | VectorInsertDynamic | VectorTimesMatrix | VectorTimesScalar | PtrAccessChain
@@ -60,8 +75,11 @@ pub fn core_form(op: Op) -> Option<Form> {
         CompositeExtract => Generic(&[Value, Literals("indices")]),
         CompositeInsert => Generic(&[Value, Value, Literals("indices")]),
         VectorShuffle => Generic(&[Value, Value, Literals("components")]),
-        SDot | SUDot | UDot => Generic(&[Value, LikeFirst, PackedFormat]),
-        SDotAccSat | SUDotAccSat | UDotAccSat => Generic(&[Value, LikeFirst, Value, PackedFormat]),
+        SDot | UDot => Generic(&[Value, LikeFirst, PackedFormat]),
+        SDotAccSat | UDotAccSat => Generic(&[Value, LikeFirst, Value, PackedFormat]),
+        // The dialect wants both vectors alike, and SPIR-V wants the second one unsigned.
+        SUDot => Generic(&[Unsigned, Unsigned, PackedFormat]),
+        SUDotAccSat => Generic(&[Unsigned, Unsigned, Value, PackedFormat]),
         AtomicAnd | AtomicExchange | AtomicIAdd | AtomicISub | AtomicOr | AtomicSMax | AtomicSMin | AtomicUMax
         | AtomicUMin | AtomicXor | AtomicFAddEXT | AtomicIDecrement | AtomicIIncrement => {
             Generic(&[Value, MEMORY, Semantics("semantics")])
@@ -71,16 +89,23 @@ pub fn core_form(op: Op) -> Option<Form> {
         }
         ControlBarrier => Generic(&[EXECUTION, MEMORY, Semantics("memory_semantics")]),
         MemoryBarrier => Generic(&[MEMORY, Semantics("memory_semantics")]),
-        GroupBroadcast | GroupNonUniformAllEqual | GroupNonUniformBallotFindLSB | GroupNonUniformBallotFindMSB
-        | GroupNonUniformAll | GroupNonUniformAny | GroupNonUniformBallot | GroupNonUniformBroadcast
-        | GroupNonUniformShuffle | GroupNonUniformElect | GroupNonUniformQuadSwap | GroupNonUniformRotateKHR
-        | GroupNonUniformShuffleDown | GroupNonUniformShuffleUp | GroupNonUniformShuffleXor => Generic(&[EXECUTION]),
+        GroupBroadcast | GroupNonUniformBallot | GroupNonUniformBallotFindLSB | GroupNonUniformBallotFindMSB
+        | GroupNonUniformElect => Generic(&[GROUP]),
+        GroupNonUniformAll | GroupNonUniformAllEqual | GroupNonUniformAny => Generic(&[SUBGROUP]),
+        GroupNonUniformBallotBitCount => Generic(&[SUBGROUP, GroupOperation]),
+        GroupNonUniformBroadcast => Generic(&[GROUP, Value, PlainConstant("from a lane")]),
+        GroupNonUniformQuadSwap => Generic(&[SUBGROUP, Value, PlainConstant("in a direction")]),
+        GroupNonUniformShuffle | GroupNonUniformShuffleDown | GroupNonUniformShuffleUp | GroupNonUniformShuffleXor => {
+            Generic(&[GROUP, Value, Unsigned])
+        }
+        GroupNonUniformRotateKHR => Generic(&[GROUP, Value, Unsigned, ClusterSize]),
         GroupFAdd | GroupFMax | GroupFMin | GroupFMulKHR | GroupIAdd | GroupIMulKHR | GroupSMax | GroupSMin | GroupUMax
-        | GroupUMin | GroupNonUniformBallotBitCount | GroupNonUniformBitwiseAnd | GroupNonUniformBitwiseOr
-        | GroupNonUniformBitwiseXor | GroupNonUniformFAdd | GroupNonUniformFMax | GroupNonUniformFMin
-        | GroupNonUniformFMul | GroupNonUniformIAdd | GroupNonUniformIMul | GroupNonUniformLogicalAnd
-        | GroupNonUniformLogicalOr | GroupNonUniformLogicalXor | GroupNonUniformSMax | GroupNonUniformSMin
-        | GroupNonUniformUMax | GroupNonUniformUMin => Generic(&[EXECUTION, GroupOperation]),
+        | GroupUMin | GroupNonUniformBitwiseAnd | GroupNonUniformBitwiseOr | GroupNonUniformBitwiseXor
+        | GroupNonUniformFAdd | GroupNonUniformFMax | GroupNonUniformFMin | GroupNonUniformFMul | GroupNonUniformIAdd
+        | GroupNonUniformIMul | GroupNonUniformLogicalAnd | GroupNonUniformLogicalOr | GroupNonUniformLogicalXor
+        | GroupNonUniformSMax | GroupNonUniformSMin | GroupNonUniformUMax | GroupNonUniformUMin => {
+            Generic(&[GROUP, GroupOperation, Value, ClusterSize])
+        }
         ImageFetch | ImageRead | ImageSampleExplicitLod | ImageSampleImplicitLod => {
             Generic(&[Value, Value, ImageOperands])
         }
@@ -100,12 +125,12 @@ pub fn core_name(op: Op) -> String {
 pub fn glsl_form(op: GlslStd450Op) -> Option<Form> {
     use GlslStd450Op::*;
     Some(match op {
-        Acos | Acosh | Asin | Asinh | Atan | Atanh | Ceil | Cos | Cosh | Exp2 | Exp | FAbs | FSign | FindILsb | FindSMsb
-        | FindUMsb | Floor | Fract | InverseSqrt | Log2 | Log | Normalize | RoundEven | Round | SAbs | SSign | Sin
-        | Sinh | Sqrt | Tan | Tanh | Cross | FMax | FMin | Pow | Reflect | SMax | SMin | UMax | UMin | FClamp | Fma
-        | SClamp | UClamp => Same,
-        Distance | FMix | FrexpStruct | PackHalf2x16 | PackSnorm4x8 | UnpackHalf2x16 | UnpackSnorm4x8 | Ldexp
-        | Length => Generic(&[]),
+        Acos | Acosh | Asin | Asinh | Atan | Atanh | Ceil | Cos | Cosh | Exp2 | Exp | FAbs | FSign | FindILsb | Floor
+        | Fract | InverseSqrt | Log2 | Log | Normalize | RoundEven | Round | SAbs | SSign | Sin | Sinh | Sqrt | Tan
+        | Tanh | Cross | FMax | FMin | Pow | Reflect | SMax | SMin | UMax | UMin | FClamp | Fma | SClamp
+        | UClamp => Same,
+        FindSMsb | FindUMsb | PackHalf2x16 | PackSnorm4x8 | UnpackHalf2x16 | UnpackSnorm4x8 => Signless,
+        Distance | FMix | FrexpStruct | Ldexp | Length => Generic(&[]),
         _ => return None,
     })
 }
@@ -165,32 +190,4 @@ pub fn storage_class(class: StorageClass) -> Result<StorageClass> {
         0..=12 | 5328..=5329 | 5338..=5339 | 5342..=5343 | 5349 | 5402 => Ok(class),
         _ => lacks(format_args!("storage class {class:?}")),
     }
-}
-
-/// The attribute for a decoration of a variable, which MLIR's serialiser turns back into that decoration.
-pub fn variable_attribute(decoration: Decoration) -> Option<&'static str> {
-    Some(match decoration {
-        Decoration::Aliased => "aliased",
-        Decoration::AliasedPointer => "aliased_pointer",
-        Decoration::Binding => "binding",
-        Decoration::Coherent => "coherent",
-        Decoration::DescriptorSet => "descriptor_set",
-        Decoration::Flat => "flat",
-        Decoration::Invariant => "invariant",
-        Decoration::Location => "location",
-        Decoration::NonReadable => "non_readable",
-        Decoration::NonWritable => "non_writable",
-        Decoration::NoPerspective => "no_perspective",
-        Decoration::Patch => "patch",
-        Decoration::Restrict => "restrict",
-        Decoration::RestrictPointer => "restrict_pointer",
-        _ => return None,
-    })
-}
-
-/// Whether a decoration only permits an optimisation or informs a tool, so that the meaning survives without it.
-pub fn is_hint(decoration: Decoration) -> bool {
-    use Decoration::*;
-    matches!(decoration, RelaxedPrecision | NoSignedWrap | NoUnsignedWrap | Uniform | UniformId | Alignment)
-        || matches!(decoration, UserSemantic | UserTypeGOOGLE | CounterBuffer | GLSLShared | GLSLPacked)
 }

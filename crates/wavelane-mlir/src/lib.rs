@@ -3,6 +3,7 @@
 //! The dialect's regions have one way out. So a selection that is left by `break` or `continue` yields a flag for each
 //! such exit, and a branch after it takes the exit one region further.
 
+mod decorations;
 mod dialect;
 mod function;
 mod module;
@@ -14,6 +15,8 @@ use std::fmt;
 use wavelane_spirv::Module;
 
 /// Writes `module` as a `spirv.module`. `specs` gives new defaults to specialisation constants: bits, by `SpecId`.
+///
+/// A valid module gives text that MLIR serialises to a valid module of the same meaning, or an error.
 pub fn write(module: &Module, specs: &[(u32, u64)]) -> Result<String> {
     module::write(module, specs)
 }
@@ -59,5 +62,6 @@ impl From<wavelane_spirv::Error> for Error {
 }
 
 fn lacks<T>(what: impl fmt::Display) -> Result<T> {
-    Err(Error::Lacks(what.to_string()))
+    // It may hold a name from the module, which must not start a line of its own.
+    Err(Error::Lacks(wavelane_spirv::raw::one_line(what).replace('\t', "\\t")))
 }

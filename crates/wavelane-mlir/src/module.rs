@@ -2,13 +2,16 @@
 
 use std::collections::{HashMap, HashSet};
 
-use spirv::{BuiltIn, Capability, Decoration, ExecutionMode, Op};
+use spirv::{BuiltIn, Capability, Decoration, ExecutionMode, ExecutionModel, Op};
 use wavelane_spirv::raw::{EntryPoint, Inst};
 use wavelane_spirv::{Id, Module};
 
 use crate::syntax::{list, number, optional, symbol};
-use crate::types::{Kind, SPECIALISE_FIRST, Types, known};
-use crate::{MAX_BYTES, Result, dialect, function, lacks};
+use crate::types::{Kind, SPECIALISE_FIRST, Types};
+use crate::{Error, MAX_BYTES, Result, decorations, dialect, function, lacks};
+
+/// A longer `OpName` is left out: each use repeats it, and with a suffix it might not fit an instruction.
+const MAX_NAME_BYTES: usize = 1024;
 
 /// What all functions share.
 pub struct Globals<'m> {
@@ -19,7 +22,7 @@ pub struct Globals<'m> {
     /// The variables with an initialiser, which the dialect cannot give them.
     pub initialised: Vec<Inst<'m>>,
     /// How many more bytes may be written.
-    pub room: usize,
+    room: usize,
 }
 
 pub fn write(module: &Module, specs: &[(u32, u64)]) -> Result<String> {
@@ -27,7 +30,7 @@ pub fn write(module: &Module, specs: &[(u32, u64)]) -> Result<String> {
     let mut globals = Globals { module, types, symbols, initialised: Vec::new(), room: MAX_BYTES };
     let mut body = String::new();
     for inst in module.globals() {
-        match inst.known_op()? {
+        match module.known_op(inst)? {
             Op::Variable => body += &globals.variable(inst)?,
             Op::SpecConstant | Op::SpecConstantTrue | Op::SpecConstantFalse => body += &globals.spec(inst, specs)?,
             _ => {}
@@ -39,6 +42,7 @@ pub fn write(module: &Module, specs: &[(u32, u64)]) -> Result<String> {
     for entry in module.entry_points() {
         body += &globals.entry_point(entry)?;
     }
+    globals.types.check_added_blocks()?;
     Ok(format!("{}{} {{\n{body}}}\n", globals.types.aliases, globals.heading()?))
 }
 
@@ -46,7 +50,7 @@ pub fn write(module: &Module, specs: &[(u32, u64)]) -> Result<String> {
 fn symbols(module: &Module) -> Result<HashMap<Id, String>> {
     let (mut symbols, mut taken) = (HashMap::new(), HashSet::new());
     for entry in module.entry_points() {
-        let name = entry.name.to_string();
+        let name: Vec<_> = entry.name.bytes().collect();
         if symbols.insert(entry.function.id(), symbol(&name)).is_some() || !taken.insert(name) {
             return lacks(format_args!(
                 "way for two entry points to share a name or a function, as `{}` does",
@@ -60,9 +64,10 @@ fn symbols(module: &Module) -> Result<HashMap<Id, String>> {
     let functions = module.functions().map(|function| function.id());
     for id in module.globals().filter(has_symbol).map(Inst::id).chain(functions) {
         symbols.entry(id).or_insert_with(|| {
-            let mut name = module.name(id).map_or_else(|| format!("id{id}"), |name| name.to_string());
+            let given = module.name(id).map(|name| name.bytes().collect::<Vec<_>>());
+            let mut name = given.filter(|name| name.len() <= MAX_NAME_BYTES).unwrap_or(format!("id{id}").into_bytes());
             while !taken.insert(name.clone()) {
-                name = format!("{name}_{id}");
+                name.extend(format!("_{id}").bytes());
             }
             symbol(&name)
         });
@@ -75,25 +80,10 @@ impl<'m> Globals<'m> {
         Ok(self.symbols.get(&id).ok_or_else(|| user.error(format_args!("names %{id}, which is not global")))?)
     }
 
-    /// The decorations of a variable, as ` {binding = 0 : i32}`.
-    pub fn attributes(&self, variable: Id) -> Result<String> {
-        let mut attributes = Vec::new();
-        for decoration in self.module.decorations(variable) {
-            let kind = known(decoration)?;
-            match (dialect::variable_attribute(kind), decoration.operands) {
-                (Some(name), []) => attributes.push(name.into()),
-                (Some(name), [value, ..]) => attributes.push(format!("{name} = {value} : i32")),
-                (None, _) if kind == Decoration::BuiltIn => {
-                    let built_in = dialect::built_in(decoration.inst.enumerant(2, BuiltIn::from_u32)?)?;
-                    attributes.push(format!("built_in = \"{built_in:?}\""));
-                }
-                (None, _) if dialect::is_hint(kind) => {}
-                (None, _) => return lacks(format_args!("decoration {kind:?} on a variable")),
-            }
-        }
-        attributes.sort();
-        attributes.dedup();
-        Ok(optional(" {", &list(attributes), "}"))
+    /// Counts `bytes` towards [`MAX_BYTES`].
+    pub fn spend(&mut self, bytes: usize) -> Result<()> {
+        self.room = self.room.checked_sub(bytes).ok_or(Error::TooLarge)?;
+        Ok(())
     }
 
     fn heading(&self) -> Result<String> {
@@ -118,7 +108,8 @@ impl<'m> Globals<'m> {
     fn variable(&mut self, inst: Inst<'m>) -> Result<String> {
         let ty = self.types.of(inst.ty())?;
         self.initialised.extend((inst.operands().len() > 1).then_some(inst));
-        let (symbol, attributes) = (&self.symbols[&inst.id()], self.attributes(inst.id())?);
+        let (symbol, attributes) =
+            (&self.symbols[&inst.id()], decorations::of_variable(self.module, &self.types, inst, ty)?);
         Ok(format!("  spirv.GlobalVariable {symbol}{attributes} : {}\n", self.types.text(ty)))
     }
 
@@ -132,7 +123,10 @@ impl<'m> Globals<'m> {
         Ok(format!("  spirv.SpecConstant {}{spec_id} = {value}{ty}\n", self.symbols[&inst.id()]))
     }
 
-    fn entry_point(&self, entry: EntryPoint<'m>) -> Result<String> {
+    fn entry_point(&mut self, entry: EntryPoint<'m>) -> Result<String> {
+        let length = |id| self.symbols.get(&id).map_or(0, String::len);
+        let names = entry.interface.iter().map(|&id| length(id)).sum::<usize>();
+        self.spend(names + length(entry.function.id()) * entry.modes().count())?;
         let function = &self.symbols[&entry.function.id()];
         let interface = entry.interface.iter().map(|&id| self.symbol(entry.function.inst(), id));
         let interface = optional(", ", &list(interface.collect::<Result<Vec<_>>>()?), "");
@@ -159,7 +153,10 @@ impl<'m> Globals<'m> {
             matches!(inst.op(), Some(Op::ConstantComposite | Op::SpecConstantComposite))
                 && self.module.decoration(inst.id(), Decoration::BuiltIn) == Some(BuiltIn::WorkgroupSize as u32)
         };
-        let has_workgroups = !matches!(entry.model as u32, 0..=4);
+        let has_workgroups = matches!(
+            entry.model,
+            ExecutionModel::GLCompute | ExecutionModel::Kernel | ExecutionModel::TaskEXT | ExecutionModel::MeshEXT
+        );
         let built_in = self.module.globals().find(is_size).filter(|_| has_workgroups).map(Inst::operands);
         let Some(ids) = built_in.or(entry.mode(ExecutionMode::LocalSizeId)) else { return Ok(None) };
         match ids.iter().map(|&id| self.module.constant(id).map(|extent| extent as u32)).collect() {

@@ -17,18 +17,19 @@ pub fn optional(open: &str, text: &str, close: &str) -> String {
     if text.is_empty() { String::new() } else { format!("{open}{text}{close}") }
 }
 
-pub fn quoted(text: &str) -> String {
+/// A string literal of printable ASCII, so that no name can end it or its line.
+pub fn quoted(bytes: &[u8]) -> String {
     let escape = |byte: u8| match byte {
         b' '..=b'~' if byte != b'"' && byte != b'\\' => char::from(byte).to_string(),
         _ => format!("\\{byte:02X}"),
     };
-    format!("\"{}\"", text.bytes().map(escape).collect::<String>())
+    format!("\"{}\"", bytes.iter().copied().map(escape).collect::<String>())
 }
 
-pub fn symbol(name: &str) -> String {
-    let is_bare = name.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
-        && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
-    if is_bare { format!("@{name}") } else { format!("@{}", quoted(name)) }
+pub fn symbol(name: &[u8]) -> String {
+    let is_bare = name.first().is_some_and(|first| !first.is_ascii_digit())
+        && name.iter().all(|&byte| byte.is_ascii_alphanumeric() || byte == b'_');
+    if is_bare { format!("@{}", name.escape_ascii()) } else { format!("@{}", quoted(name)) }
 }
 
 /// A scalar of the type `kind`, without its type.

@@ -1,51 +1,13 @@
 //! Our text, through MLIR's serialiser, gives valid SPIR-V that computes what the original does.
 
+mod common;
+
 use std::fs;
 use std::path::Path;
-use std::process::Command;
 
-use wavelane_interp::{Buffer, Descriptor, Dispatch, Options, Program};
+use common::tools::assert_survives;
 use wavelane_shapes::{BUFFER_BYTES, assemble, nest, random};
 use wavelane_spirv::{EdgeKind, Module};
-
-/// Runs a tool on `input`, and returns what it writes.
-fn tool(command: &[&str], input: &[u8]) -> Result<Vec<u8>, String> {
-    let folder = tempfile::tempdir().unwrap();
-    fs::write(folder.path().join("in"), input).unwrap();
-    let output =
-        Command::new(command[0]).args(&command[1..]).arg("in").current_dir(&folder).output().expect(command[0]);
-    if !output.status.success() {
-        return Err(format!("{}: {}", command[0], String::from_utf8_lossy(&output.stderr)));
-    }
-    Ok(fs::read(folder.path().join("out")).unwrap_or_default())
-}
-
-fn serialise(text: &str) -> Result<Vec<u8>, String> {
-    tool(&["mlir-translate-22", "--no-implicit-module", "--serialize-spirv", "-o", "out"], text.as_bytes())
-}
-
-fn run(spirv: &[u8], groups: u32, buffers: &[Vec<u8>]) -> Vec<Vec<u8>> {
-    let (module, mut buffers) = (Module::parse(spirv).unwrap(), buffers.to_vec());
-    let bound = (0..).zip(&mut buffers).map(|(binding, bytes)| Buffer {
-        descriptor: Some(Descriptor { set: 0, binding, element: 0 }),
-        address: u64::from(binding + 1) << 32,
-        bytes,
-    });
-    let program = Program::new(&module, &Options::default()).unwrap();
-    program.run(&mut Dispatch::new([groups, 1, 1], bound.collect()), &mut ()).unwrap();
-    buffers
-}
-
-fn assert_survives(name: &str, spirv: &[u8], groups: u32, buffers: &[Vec<u8>]) {
-    tool(&["spirv-val"], spirv).unwrap_or_else(|error| panic!("{name} is invalid to begin with: {error}"));
-    let text =
-        wavelane_mlir::write(&Module::parse(spirv).unwrap(), &[]).unwrap_or_else(|error| panic!("{name}: {error}"));
-    let again = serialise(&text).and_then(|again| tool(&["spirv-val"], &again).map(|_| again));
-    let again = again.unwrap_or_else(|error| panic!("{name}: {error}\n{text}"));
-    let expected = run(spirv, groups, buffers);
-    assert!(expected != buffers, "{name} writes nothing");
-    assert!(run(&again, groups, buffers) == expected, "{name} changed its meaning\n{text}");
-}
 
 /// Whether it has a fall-through, and a break, a continue and a return from inside a nested construct.
 fn has_every_exit(spirv: &[u8]) -> bool {

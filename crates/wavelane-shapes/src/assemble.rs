@@ -19,7 +19,7 @@ const ENUMERANTS: &[(&str, u32)] = &[
 
 /// Assembles SPIR-V 1.3. Instructions end at a line's end or at `;`. A string holds no space, and in it `\s` stands for
 /// one and `\n` for a line's end. A number that ends in `L` takes two words. Ids that are numbers keep them, and must
-/// be below 1000.
+/// be below 1000. An opcode may go by its number, as in `Op5121`.
 pub fn assemble(text: &str) -> Vec<u8> {
     let (mut words, mut ids) = (vec![MAGIC_NUMBER, 0x1_0300, 0, 0, 0], HashMap::new());
     for line in text.split(['\n', ';']) {
@@ -32,7 +32,8 @@ pub fn assemble(text: &str) -> Vec<u8> {
         }
         let Some((&name, operands)) = tokens.split_first() else { continue };
         let start = words.len();
-        words.push(*OPCODES.get(name).unwrap_or_else(|| panic!("no opcode {name}")) as u32);
+        let opcode = OPCODES.get(name).map(|&op| op as u32).or_else(|| name.strip_prefix("Op")?.parse().ok());
+        words.push(opcode.unwrap_or_else(|| panic!("no opcode {name}")));
         operands.iter().for_each(|token| operand(token, &mut ids, &mut words));
         words[start] |= ((words.len() - start) as u32) << 16;
     }

@@ -31,7 +31,7 @@ pub enum ErrorKind {
 impl Error {
     #[cold]
     pub(crate) fn new(kind: ErrorKind, offset: Option<u32>, message: impl Into<String>) -> Self {
-        Self(Box::new(Details { kind, offset, message: message.into() }))
+        Self(Box::new(Details { kind, offset, message: crate::raw::one_line(message.into()) }))
     }
 
     #[cold]

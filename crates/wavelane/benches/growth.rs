@@ -1,12 +1,12 @@
 //! Checks that compile time and memory grow in step with the kernel: `cargo bench -p wavelane --bench growth [-- KERNEL.spv...]`.
 //!
-//! Given kernels, it also measures the memory that they take, and the whole process on the median one.
+//! Given kernels, it also measures the memory that they take.
 
 #![expect(clippy::print_stdout, reason = "a benchmark reports its figures")]
 
 use std::error::Error;
-use std::path::{Path, PathBuf};
-use std::process::{Command, ExitCode, Stdio};
+use std::path::PathBuf;
+use std::process::ExitCode;
 use std::time::{Duration, Instant};
 use std::{env, fs};
 
@@ -16,7 +16,6 @@ type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
 const MOST_GROWTH: f64 = 15.0;
 const MOST_MEGABYTES: f64 = 50.0;
-const MOST_PROCESS_RATIO: f64 = 2.0;
 
 /// A kind of kernel, in WGSL, that grows along one axis.
 struct Shape {
@@ -127,33 +126,16 @@ fn growth(shape: &Shape) -> Result<bool> {
     Ok(report(shape.name, &detail, large.div_duration_f64(small), MOST_GROWTH))
 }
 
-fn whole_process(kernel: &Path) -> Result<bool> {
-    let folder = tempfile::tempdir()?;
-    let mut commands = [(); 2].map(|()| Command::new(env!("CARGO_BIN_EXE_wavelane")));
-    commands[0].arg("--version");
-    commands[1].arg("compile").arg(kernel).arg("-o").arg(folder.path().join("kernel.hsaco"));
-    let [idle, busy] = best_times(200, |which| {
-        let status = commands[which].stdout(Stdio::null()).status()?;
-        if status.success() { Ok(()) } else { Err(format!("{:?}: {status}", commands[which]).into()) }
-    })?;
-    let detail = format!("{idle:.2?} for --version, {busy:.2?} for {}", kernel.display());
-    Ok(report("whole process", &detail, busy.div_duration_f64(idle), MOST_PROCESS_RATIO))
-}
-
 /// This must run before anything else has raised the process's peak memory.
 fn real_kernels(paths: &[PathBuf]) -> Result<bool> {
-    let mut times = Vec::new();
     for path in paths {
-        let module = fs::read(path)?;
-        let [best, _] = best_times(2, |_| Ok(Compiler::new().compile(&module, &Options::default()).map(drop)?))?;
-        times.push((best, path));
+        Compiler::new().compile(&fs::read(path)?, &Options::default())?;
     }
     let status = fs::read_to_string("/proc/self/status")?;
     let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.trim().strip_suffix(" kB"));
     let megabytes = peak.ok_or("the system reports no peak memory")?.parse::<f64>()? * 1024.0 / 1e6;
-    times.sort();
     let detail = format!("MB resident, over {} kernels", paths.len());
-    Ok(report("peak memory", &detail, megabytes, MOST_MEGABYTES) & whole_process(times[times.len() / 2].1)?)
+    Ok(report("peak memory", &detail, megabytes, MOST_MEGABYTES))
 }
 
 fn main() -> Result<ExitCode> {

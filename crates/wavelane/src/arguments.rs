@@ -26,6 +26,8 @@ pub struct Argument {
     pub size: u32,
     /// What goes there.
     pub kind: ArgumentKind,
+    /// For a [`BufferTable`](ArgumentKind::BufferTable), the least size of each buffer in it. Otherwise 0.
+    pub min_entry_bytes: u32,
 }
 
 /// What an [`Argument`] holds. Numbers are little-endian.
@@ -39,7 +41,7 @@ pub enum ArgumentKind {
         binding: Binding,
         /// Whether the kernel may write to it.
         writable: bool,
-        /// The size of its type, with an empty runtime array.
+        /// Its least size: that of its type, with an empty runtime array, or from WGSL with one element in it.
         min_bytes: u32,
     },
     /// A buffer's size in bytes. It is there only if the kernel asks for an array's length.
@@ -73,11 +75,12 @@ impl ArgumentLayout {
                     ArgumentKind::Buffer { binding: at(slot), writable, min_bytes }
                 }
                 Ir::BufferSize(slot) => ArgumentKind::BufferSize(at(slot)),
-                Ir::BufferTable { set, binding } => ArgumentKind::BufferTable(Binding::new(set, binding)),
+                Ir::BufferTable { set, binding, .. } => ArgumentKind::BufferTable(Binding::new(set, binding)),
                 Ir::PushConstants => ArgumentKind::PushConstants,
                 Ir::WorkgroupCount(axis) => ArgumentKind::WorkgroupCount(axis),
             };
-            Argument { offset: argument.offset, size: argument.size, kind }
+            let min_entry_bytes = if let Ir::BufferTable { min_bytes, .. } = argument.kind { min_bytes } else { 0 };
+            Argument { offset: argument.offset, size: argument.size, kind, min_entry_bytes }
         });
         Self {
             version: wavelane_ir::ARGUMENT_LAYOUT_VERSION,
@@ -90,6 +93,13 @@ impl ArgumentLayout {
         self.arguments.iter().any(|argument| {
             matches!(argument.kind, ArgumentKind::Buffer { binding, .. } if binding == Binding { element: 1, ..of })
         })
+    }
+
+    /// Where the arguments end that the runtime does not fill in.
+    pub(crate) fn explicit_size(&self) -> usize {
+        let explicit =
+            self.arguments.iter().rfind(|argument| !matches!(argument.kind, ArgumentKind::WorkgroupCount(_)));
+        explicit.map_or(0, |last| (last.offset + last.size) as usize)
     }
 
     /// The arguments' bytes. An element that is left out of an array of buffers has address 0.
@@ -106,7 +116,7 @@ impl ArgumentLayout {
                 }
                 ArgumentKind::BufferSize(binding) => size(binding).to_vec(),
                 ArgumentKind::BufferTable(array) => {
-                    dispatch.require(array, true, 0)?;
+                    dispatch.require(array, true, argument.min_entry_bytes.into())?;
                     let last = dispatch.elements(array).map(|(at, _)| at.element).max().unwrap_or(0);
                     if last >= TABLE_LIMIT {
                         return Err(Error::dispatch(format_args!(

@@ -61,6 +61,8 @@ pub struct Dispatch {
     /// Stops a kernel that never ends. A step is one instruction of one wave, or one scalar operation of one
     /// subgroup in the interpreter.
     pub step_limit: u64,
+    /// Lets the emulator go on when a value that was never written reaches a buffer, a branch or an address.
+    pub allow_undefined: bool,
     pub(crate) buffers: Vec<(Binding, Vec<u8>)>,
     pushed_addresses: Vec<(u32, Binding)>,
 }
@@ -74,8 +76,14 @@ impl Dispatch {
 
     /// A dispatch of so many workgroups, with nothing bound.
     pub fn new(groups: [u32; 3]) -> Self {
-        let step_limit = Self::STEP_LIMIT;
-        Self { groups, push_constants: Vec::new(), step_limit, buffers: Vec::new(), pushed_addresses: Vec::new() }
+        Self {
+            groups,
+            push_constants: Vec::new(),
+            step_limit: Self::STEP_LIMIT,
+            allow_undefined: false,
+            buffers: Vec::new(),
+            pushed_addresses: Vec::new(),
+        }
     }
 
     /// Binds a buffer, in place of any that was there. A buffer that the kernel reaches only through its address
@@ -147,7 +155,8 @@ impl Dispatch {
         size: u64,
         address_of: impl Fn(usize) -> u64,
     ) -> Result<Vec<u8>, Error> {
-        let mut bytes = self.push_constants.clone();
+        let reach = size.max(Self::PUSH_CONSTANT_LIMIT.into()).min(self.push_constants.len() as u64);
+        let mut bytes = self.push_constants[..reach as usize].to_vec();
         for &(offset, binding) in &self.pushed_addresses {
             let missing =
                 || Error::dispatch(format_args!("the address of binding {binding} is pushed, but it has no buffer"));

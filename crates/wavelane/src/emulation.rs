@@ -79,26 +79,30 @@ impl Kernel {
         let object = CodeObject::parse(self.code_object()).map_err(bug)?;
         let mut device = Emulated { memory: Memory::new(), next: dispatch.buffers.len() };
         let arguments = self.argument_layout().fill(dispatch, &mut device)?;
-        for (position, (binding, bytes)) in dispatch.buffers().enumerate() {
-            device
-                .memory
-                .map(format!("binding {binding}"), device.address(position), bytes.to_vec())
-                .map_err(Error::dispatch)?;
-        }
+        let mapped = dispatch.buffers.iter_mut().enumerate().try_for_each(|(position, (binding, bytes))| {
+            device.memory.map_taking(format!("binding {binding}"), Dispatch::address_at(position), bytes)
+        });
         let mut launch = Launch::new(dispatch.groups, self.workgroup_size(), &arguments);
-        launch.step_limit = dispatch.step_limit;
-        let outcome = object.kernels()[0].launch(&launch, &mut device.memory);
+        (launch.step_limit, launch.allow_undefined) = (dispatch.step_limit, dispatch.allow_undefined);
+        let outcome = mapped.map(|()| object.kernels()[0].launch(&launch, &mut device.memory));
         for (position, (_, bytes)) in dispatch.buffers.iter_mut().enumerate() {
-            *bytes = device.memory.unmap(Dispatch::address_at(position)).unwrap_or_default();
+            if let Some(returned) = device.memory.unmap(Dispatch::address_at(position)) {
+                *bytes = returned;
+            }
         }
-        match outcome {
+        match outcome.map_err(Error::dispatch)? {
             Ok(profile) => Ok(self.summarise(&profile)),
+            Err(wavelane_emu::Error::Fault(fault)) if fault.cause == Cause::OutOfMemory => {
+                Err(Error::dispatch(fault.message))
+            }
             Err(wavelane_emu::Error::Fault(fault)) => {
-                let is_ours = matches!(
-                    fault.cause,
-                    Cause::MissingWait | Cause::Hazard | Cause::Disputed | Cause::IllegalInstruction
-                );
-                let error = if is_ours { bug(&fault) } else { Error::new(ErrorKind::Fault, &fault) };
+                let error = match fault.cause {
+                    Cause::MissingWait | Cause::Hazard | Cause::Disputed | Cause::IllegalInstruction => bug(&fault),
+                    Cause::Undefined => {
+                        Error::new(ErrorKind::Fault, format_args!("{fault} (`--allow undefined` lets this pass)"))
+                    }
+                    _ => Error::new(ErrorKind::Fault, &fault),
+                };
                 Err(error.at(self.origin(fault.offset)))
             }
             Err(error) => Err(Error::dispatch(error)),

@@ -18,7 +18,7 @@ pub enum ErrorKind {
     Shader,
     /// The options name an unknown target or entry point, or a wave size that the target lacks.
     Options,
-    /// A buffer or the push constants are missing or too small.
+    /// A buffer or the push constants are missing or too small, or the run needs more memory than there is.
     Dispatch,
     /// The kernel started, and did something that it must not.
     Fault,
@@ -30,7 +30,12 @@ pub enum ErrorKind {
 
 impl Error {
     pub(crate) fn new(kind: ErrorKind, message: impl fmt::Display) -> Self {
-        Self { kind, message: message.to_string(), offset: None }
+        Self::with_lines(kind, wavelane_spirv::raw::one_line(message))
+    }
+
+    /// For a message of several lines, in which the shader's own text is escaped already.
+    pub(crate) fn with_lines(kind: ErrorKind, message: String) -> Self {
+        Self { kind, message, offset: None }
     }
 
     pub(crate) fn shader(message: impl fmt::Display) -> Self {

@@ -1,6 +1,6 @@
 //! Runs SPIR-V without compiling it.
 
-use wavelane_interp::{Buffer, Checks, Descriptor, Program};
+use wavelane_interp::{Buffer, Checks, Descriptor, FaultKind, Program};
 use wavelane_spirv::Module;
 
 use crate::{Binding, Dispatch, Error, ErrorKind, Options};
@@ -71,7 +71,12 @@ impl Interpreter {
             checks: Checks { barriers, races, inactive_lanes, undefined_values },
             ..wavelane_interp::Dispatch::new(dispatch.groups, buffers.collect())
         };
-        let summary = program.run(&mut run, &mut ()).map_err(|fault| Error::new(ErrorKind::Fault, fault))?;
+        let summary = program.run(&mut run, &mut ()).map_err(|fault| match fault.kind() {
+            FaultKind::OutOfMemory => {
+                Error::dispatch("cannot hold a workgroup's values in the interpreter: out of memory")
+            }
+            _ => Error::with_lines(ErrorKind::Fault, fault.to_string()),
+        })?;
         Ok(Interpreted {
             entry: program.name().to_owned(),
             workgroup_size: program.workgroup_size(),

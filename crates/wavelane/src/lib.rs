@@ -36,6 +36,8 @@ mod hip;
 mod interpreter;
 mod options;
 mod source;
+mod stack;
+mod temporary;
 
 pub use arguments::{Argument, ArgumentKind, ArgumentLayout};
 pub use check::{Cause, CauseKind, CheckError, CheckOptions, Finding, Line, Place, Rule, Severity, check, render};
@@ -49,3 +51,5 @@ pub use options::Options;
 #[doc(hidden)]
 pub use source::read_text;
 pub use source::{Language, Purpose, Shader, SourceError, SourceOptions};
+#[doc(hidden)]
+pub use temporary::Temporary;

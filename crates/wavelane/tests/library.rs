@@ -73,3 +73,34 @@ fn a_mistake_in_our_code_is_not_blamed_on_the_kernel() {
     let kernel = Compiler::new().compile(&spirv(PRIMES), &options).unwrap();
     assert_eq!(kernel.emulate(Dispatch::new([1, 1, 1]).bind(0, vec![0; 8])).unwrap_err().kind(), ErrorKind::Bug);
 }
+
+#[test]
+fn constants_given_with_a_shader_reach_the_compiler_through_its_bytes() {
+    let globals = "OpDecorate %n SpecId 0; OpDecorate %on SpecId 1; %short = OpTypeInt 16 1
+        %n = OpSpecConstant %short 1; %on = OpSpecConstantFalse %bool";
+    let body = "%wide = OpSConvert %uint %n; %x = OpSelect %uint %on %wide %u0; OpStore %out %x; OpReturn";
+    let mut source = SourceOptions::default();
+    source.specs = vec![("0".into(), "-2".into()), ("1".into(), "true".into())];
+    let module = wavelane_shapes::assemble(&wavelane_shapes::kernel(globals, body));
+    let shader = Shader::read("k.spv", &module[..], &source).unwrap();
+    let first_word = |options: &Options| {
+        let mut dispatch = Dispatch::new([1, 1, 1]);
+        Compiler::new().compile(shader.spirv(), options).unwrap().emulate(dispatch.bind(0, vec![0; 256])).unwrap();
+        i32::from_le_bytes(*dispatch.buffer(0).unwrap().first_chunk().unwrap())
+    };
+    let mut options = Options::default();
+    assert_eq!(first_word(&options), -2);
+    options.specialisations.push((0, 9));
+    assert_eq!(first_word(&options), 9);
+}
+
+#[test]
+fn a_dispatch_with_too_many_buffers_for_the_emulator_keeps_them_all() {
+    let kernel = Compiler::new().compile(&spirv(PRIMES), &Options::default()).unwrap();
+    let mut dispatch = Dispatch::new([1, 1, 1]);
+    for binding in 0..8200u32 {
+        dispatch.bind(binding, vec![7; 8]);
+    }
+    assert_eq!(kernel.emulate(&mut dispatch).unwrap_err().kind(), ErrorKind::Dispatch);
+    assert!(dispatch.buffers().all(|(_, bytes)| bytes == [7; 8]));
+}

@@ -75,6 +75,9 @@ impl Builder<'_> {
                 self.load_leaf(&place, leaf)
             });
         }
+        if callee.only_aborts {
+            self.abort();
+        }
         let call = self.add(Op::Call, &arguments);
         self.choose(Choice::Call { callee: position }, call, 1);
 

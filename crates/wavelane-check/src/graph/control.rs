@@ -48,6 +48,8 @@ impl Builder<'_> {
             }
             for inst in block.body().filter(|&inst| !self.module.is_non_semantic(inst)) {
                 self.inst = inst.offset();
+                // A value of an unknown type would have no leaves, and so pass for uniform.
+                inst.result_type().map(|ty| self.module.def(ty)).transpose()?;
                 self.sites(inst)?;
                 match inst.op() {
                     Some(Spirv::Phi) if self.block == first => phis.push((inst, self.phi(inst)?)),
@@ -123,11 +125,15 @@ impl Builder<'_> {
         let inst = block.terminator();
         self.inst = inst.offset();
         self.sites(inst)?;
+        if inst.is_abort() {
+            self.abort();
+            return Ok(());
+        }
         // A choice has its own node.
         if !matches!(inst.op(), Some(Spirv::BranchConditional | Spirv::Switch | Spirv::Unreachable)) {
             self.observe(inst)?;
         }
-        match inst.known_op()? {
+        match self.module.known_op(inst)? {
             Spirv::Return => return self.link(numbering.exit),
             Spirv::ReturnValue => {
                 let leaves = self.leaves(inst.operand(0)?)?;
@@ -150,6 +156,18 @@ impl Builder<'_> {
         }
         self.function.blocks[self.block as usize].is_unreachable = inst.is(Spirv::Unreachable) && self.is_empty(block);
         block.successors().iter().try_for_each(|&target| self.link(numbering.of(target)))
+    }
+
+    /// The current block ends the whole command, so no invocation is left waiting for those that come to it.
+    pub(super) fn abort(&mut self) {
+        const FIRST_BLOCK: BlockId = 1;
+        if self.function.sites.last().is_some_and(|site| site.block == self.block) {
+            // A barrier before the abort can still hang.
+        } else if self.block == FIRST_BLOCK {
+            self.function.only_aborts = true;
+        } else {
+            self.function.blocks[self.block as usize].is_unreachable = true;
+        }
     }
 
     fn is_empty(&self, block: raw::Block<'_>) -> bool {

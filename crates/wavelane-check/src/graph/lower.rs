@@ -245,9 +245,9 @@ impl Builder<'_> {
                 None => self.add_to_head(0, Op::Mix, bits),
             };
             values.iter().map(&mut leaf).collect()
-        } else if definition.is(Spirv::Undef) {
-            vec![self.add_to_head(0, Op::Undefined, 32); count]
-        } else if self.module.function_at(definition.offset()).is_some() && !definition.is(Spirv::Function) {
+        } else if self.module.function_at(definition.offset()).is_some()
+            && !matches!(definition.op(), Some(Spirv::Function | Spirv::Undef))
+        {
             return Err(self.current().error(format_args!("uses %{id} before its definition")).into());
         } else if definition.is(Spirv::Variable) || definition.is(Spirv::UntypedVariableKHR) {
             self.place(id)?;

@@ -53,6 +53,8 @@ pub(crate) struct Function {
     escaping: Vec<u32>,
     /// Whether an invocation may end inside, without returning.
     pub may_end: bool,
+    /// Whether it does nothing that matters but abort.
+    only_aborts: bool,
     /// Where each of the rules' requirements applies.
     pub sites: Vec<Site>,
     /// For each instruction, if they were asked for: a node that is uniform if its result, or what it stores, is.

@@ -78,11 +78,14 @@ impl Builder<'_> {
         self.trust_assertion(inst)
     }
 
-    /// An instruction that is newer than the reader has a result if it starts with a type and a new id.
+    /// An instruction that is newer than the reader's tables has a result if it starts with a type and a new id.
     pub(super) fn unknown_operation(&mut self, inst: Inst<'_>) -> Result<()> {
         let is_defined = |&id: &Id| self.module.get(id).is_some_and(|it| it.offset() < inst.offset());
         let known: Vec<_> = inst.operands().iter().copied().filter(is_defined).collect();
         self.write_through_pointers(&known)?;
+        if inst.result_type().is_some() {
+            return self.own_result(inst);
+        }
         if let &[ty, id, ..] = inst.operands()
             && self.module.get(ty).and_then(Inst::op).is_some_and(Spirv::is_type)
             && self.module.get(id).is_none()
@@ -193,7 +196,8 @@ impl Builder<'_> {
         let is_summary = matches!(self.types.kind(inst.ty()), Kind::Summary { .. });
         let bits = self.types.bits(inst.ty());
         let leaves = match op {
-            Undef => vec![self.add(Op::Undefined, &[]); self.types.leaf_count(inst.ty())? as usize],
+            // What `spirv-opt` leaves of an unset variable, and like that some unknown value.
+            Undef => vec![self.add(Op::Mix, &[]); self.types.leaf_count(inst.ty())? as usize],
             CopyObject | CopyLogical | ExpectKHR => self.leaves(inst.operand(0)?)?,
             Bitcast if bits.is_some() && bits == self.types.bits(self.types.of(inst.operand(0)?)) => {
                 self.leaves(inst.operand(0)?)?

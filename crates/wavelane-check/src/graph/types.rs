@@ -192,7 +192,10 @@ impl<'m> Types<'m> {
             Some(found) if found.leaves > 0 || matches!(found.kind, Kind::Struct { .. } | Kind::Summary { .. }) => {
                 Ok(found.leaves)
             }
-            _ => Err(inst.error(format_args!("uses %{ty} before it is a type"))),
+            _ => {
+                let damaged = || inst.error(format_args!("uses %{ty} before it is a type"));
+                Err(this.module.unknown_definition(ty).unwrap_or_else(damaged))
+            }
         };
         let (kind, leaves) = match op {
             Op::TypeVoid => (Kind::Opaque, 0),

@@ -161,6 +161,9 @@ impl<'a> Walk<'a> {
                 let memory = class.map_or("this memory".into(), |class| format!("this {class:?} memory"));
                 format!("{} {}", name(&memory), varies(None))
             }
+            Origin::Own if inst.op().is_none() => {
+                format!("the result of `{}`{} is taken to differ", inst.name(), module.extension_note(inst))
+            }
             Origin::Own => format!("the result of `{}` {}", inst.name(), varies(None)),
         };
         self.note(CauseKind::Source, inst.offset(), message);

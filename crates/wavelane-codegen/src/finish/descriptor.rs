@@ -77,7 +77,8 @@ pub fn for_each_field(kernel: &Kernel, launch: &LaunchLayout, cost: &Cost, mut v
     field("float_denorm_mode_16_64", RSRC1 + 18, KEEP_DENORMALS);
     if generation < Generation::Gfx12 {
         field("dx10_clamp", RSRC1 + 21, 1);
-        field("ieee_mode", RSRC1 + 23, 1);
+        // In IEEE mode a signalling NaN wins a minimum or a maximum, where `NMin` and `NMax` want the number.
+        field("ieee_mode", RSRC1 + 23, 0);
     }
     if generation >= Generation::Gfx10 {
         field("wavefront_size32", PROPERTIES + 10, (kernel.wave == Wave::W32).into());

@@ -14,10 +14,15 @@ const SECTION_BYTES: u16 = 64;
 const SYMBOL_BYTES: u64 = 24;
 
 const ALLOC: u64 = 2;
+const MERGED_STRINGS: u64 = 0x30;
+const PRODUCER: &str = concat!("Wavelane ", env!("CARGO_PKG_VERSION"), "\0");
+
 const DYNSYM: u32 = 2;
-const DYNSTR: u32 = 4;
-const RODATA: u16 = 5;
-const TEXT: u16 = 6;
+const DYNSTR: u32 = 5;
+const RODATA: u16 = 6;
+const TEXT: u16 = 7;
+const SHSTRTAB: u16 = 11;
+const STRTAB: u32 = 12;
 
 /// What is fixed about a section.
 struct Kind {
@@ -34,17 +39,20 @@ const fn kind(name: &'static str, ty: u32, flags: u64, alignment: u64) -> Kind {
     Kind { name, ty, flags, alignment, link: 0, info: 0, entry_bytes: 0 }
 }
 
-/// The sections, numbered from 1.
-const SECTIONS: [Kind; 9] = [
+/// The sections, numbered from 1, as lld has them. HIP finds `.strtab` by name, and crashes without it.
+const SECTIONS: [Kind; 12] = [
     kind(".note", 7, ALLOC, 4),
     Kind { link: DYNSTR, info: 1, entry_bytes: SYMBOL_BYTES, ..kind(".dynsym", 11, ALLOC, 8) },
+    Kind { link: DYNSYM, ..kind(".gnu.hash", 0x6fff_fff6, ALLOC, 8) },
     Kind { link: DYNSYM, entry_bytes: 4, ..kind(".hash", 5, ALLOC, 4) },
     kind(".dynstr", 3, ALLOC, 1),
     kind(".rodata", 1, ALLOC, 64),
     kind(".text", 1, ALLOC | 4, 256),
     Kind { link: DYNSTR, entry_bytes: 16, ..kind(".dynamic", 6, ALLOC | 1, 8) },
-    Kind { link: DYNSTR, info: 2, entry_bytes: SYMBOL_BYTES, ..kind(".symtab", 2, 0, 8) },
+    Kind { entry_bytes: 1, ..kind(".comment", 1, MERGED_STRINGS, 1) },
+    Kind { link: STRTAB, info: 2, entry_bytes: SYMBOL_BYTES, ..kind(".symtab", 2, 0, 8) },
     kind(".shstrtab", 3, 0, 1),
+    kind(".strtab", 3, 0, 1),
 ];
 
 #[derive(Clone, Copy, Default)]
@@ -100,19 +108,34 @@ fn note(finished: &Finished, symbol: &str, bytes: &mut Vec<u8>) {
     bytes.resize(bytes.len().next_multiple_of(4), 0);
 }
 
+/// One bucket chains both symbols, behind a Bloom filter of one word.
+fn gnu_hash(symbol: &str, bytes: &mut Vec<u8>) {
+    const BLOOM_SHIFT: u32 = 26;
+    let extend =
+        |hash: u32, text: &str| text.bytes().fold(hash, |hash, c| hash.wrapping_mul(33).wrapping_add(c.into()));
+    let code = extend(5381, symbol);
+    let descriptor = extend(code, ".kd");
+    let bloom = |hash: u32| 1u64 << (hash % 64) | 1 << (hash >> BLOOM_SHIFT);
+    let (buckets, first_symbol, bloom_words) = (1u32, 1u32, 1u32);
+    put!(bytes, buckets, first_symbol, bloom_words, BLOOM_SHIFT, bloom(code) | bloom(descriptor));
+    // The low bit ends the chain.
+    put!(bytes, first_symbol, code & !1, descriptor | 1);
+}
+
 pub fn write(finished: &Finished) -> Vec<u8> {
     let Finished { kernel, launch, cost, layout, .. } = finished;
     let (symbol, data) = (kernel.symbol(), &kernel.interface.constant_data);
-    let capacity = 2560 + 160 * kernel.interface.arguments.len() + 4 * layout.words.len() + data.len();
+    let capacity = 3072 + 192 * kernel.interface.arguments.len() + 4 * layout.words.len() + data.len();
     let mut file = File { bytes: Vec::with_capacity(capacity), sections: Vec::with_capacity(SECTIONS.len()), shift: 0 };
     file.bytes.resize(usize::from(HEADER_BYTES + SEGMENTS * SEGMENT_BYTES), 0);
 
     let note = file.section(|bytes| note(finished, &symbol, bytes));
     let dynsym = file.section(|bytes| bytes.extend_from_slice(&[0; 3 * SYMBOL_BYTES as usize]));
+    let gnu_hash = file.section(|bytes| gnu_hash(&symbol, bytes));
     // One bucket, which chains both symbols.
     let hash = file.section(|bytes| put!(bytes, 1u32, 3u32, 1u32, 0u32, 2u32, 0u32));
-    let names = ["\0", &symbol, "\0", &symbol, ".kd\0", &symbol, ".data\0"];
-    let dynstr = file.section(|bytes| bytes.extend_from_slice(names.concat().as_bytes()));
+    let names = ["\0", &symbol, "\0", &symbol, ".kd\0", &symbol, ".data\0"].concat();
+    let dynstr = file.section(|bytes| bytes.extend_from_slice(names.as_bytes()));
     let rodata = file.section(|bytes| bytes.extend_from_slice(&[0; DESCRIPTOR_BYTES]));
     file.shift = PAGE;
     let text = file.section(|bytes| {
@@ -123,10 +146,12 @@ pub fn write(finished: &Finished) -> Vec<u8> {
     let dynamic = file.section(|bytes| {
         let (hash_tag, strtab, symtab, strsz, syment, end) = (4u64, 5u64, 6u64, 10u64, 11u64, 0u64);
         put!(bytes, symtab, dynsym.address, syment, SYMBOL_BYTES, strtab, dynstr.address, strsz, dynstr.bytes);
-        put!(bytes, hash_tag, hash.address, end, 0u64);
+        let gnu_hash_tag = 0x6fff_fef5u64;
+        put!(bytes, gnu_hash_tag, gnu_hash.address, hash_tag, hash.address, end, 0u64);
     });
     file.overwrite(rodata.offset, &descriptor::bytes(kernel, launch, cost, (text.address - rodata.address) as u32));
 
+    file.section(|bytes| bytes.extend_from_slice(PRODUCER.as_bytes()));
     let symtab = file.section(|bytes| {
         let (local_object, global_object, global_function, protected) = (0x01u8, 0x11u8, 0x12u8, 3u8);
         let length = symbol.len() as u32;
@@ -149,6 +174,7 @@ pub fn write(finished: &Finished) -> Vec<u8> {
             bytes.push(0);
         }
     });
+    file.section(|bytes| bytes.extend_from_slice(names.as_bytes()));
     let section_table = file.align(8);
     file.bytes.extend_from_slice(&[0; SECTION_BYTES as usize]);
     for ((kind, extent), name) in SECTIONS.iter().zip(&file.sections).zip(name_offsets) {
@@ -178,8 +204,7 @@ fn headers(e_flags: u32, section_table: u64, segments: [(u32, u32, Extent, u64);
     let mut bytes = Vec::with_capacity(usize::from(HEADER_BYTES + SEGMENTS * SEGMENT_BYTES));
     bytes.extend_from_slice(&[0x7f, b'E', b'L', b'F', 2, 1, 1, AMDGPU_HSA, CODE_OBJECT_V5, 0, 0, 0, 0, 0, 0, 0]);
     put!(bytes, ET_DYN, EM_AMDGPU, 1u32, 0u64, u64::from(HEADER_BYTES), section_table, e_flags);
-    let sections = SECTIONS.len() as u16;
-    put!(bytes, HEADER_BYTES, SEGMENT_BYTES, SEGMENTS, SECTION_BYTES, sections + 1, sections);
+    put!(bytes, HEADER_BYTES, SEGMENT_BYTES, SEGMENTS, SECTION_BYTES, SECTIONS.len() as u16 + 1, SHSTRTAB);
     for (ty, flags, extent, alignment) in segments {
         put!(bytes, ty, flags, extent.offset, extent.address, extent.address, extent.bytes, extent.bytes, alignment);
     }

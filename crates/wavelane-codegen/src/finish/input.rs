@@ -36,7 +36,8 @@ pub enum Step {
         sgpr: u8,
         offset: u32,
     },
-    /// Waits for the workgroup's other waves. It orders no memory: put a release before it and an acquire after it.
+    /// Waits for the workgroup's other waves. It orders only scalar loads: put a release before it and an acquire
+    /// after it.
     Barrier,
     Fence(Fence),
 }

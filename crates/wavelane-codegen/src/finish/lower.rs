@@ -205,6 +205,8 @@ impl Lowering<'_> {
         if self.kernel.is_one_wave() {
             return;
         }
+        // After it, another wave may overwrite what a scalar load has yet to read.
+        self.drain.insert(Queue::Scalar);
         if self.kernel.target.has(Op::SBarrier) {
             return self.plain(Inst::immediate(Op::SBarrier, 0));
         }
@@ -230,6 +232,9 @@ impl Lowering<'_> {
         }
         if fence.shared {
             self.drain.insert(Queue::Lds);
+        }
+        if fence.global && fence.release {
+            self.drain.insert(Queue::Scalar);
         }
         if fence.global && !control.invalidate.is_empty() {
             self.drain.insert(Queue::Load);

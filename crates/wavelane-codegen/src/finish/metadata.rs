@@ -126,18 +126,22 @@ fn argument(argument: &Argument, sink: &mut impl Sink) {
     let (value_kind, role, place) = match argument.kind {
         ArgumentKind::Buffer { slot, .. } => ("global_buffer", "buffer", Some(place(slot))),
         ArgumentKind::BufferSize(slot) => ("by_value", "buffer_size", Some(place(slot))),
-        ArgumentKind::BufferTable { set, binding } => ("global_buffer", "buffer_table", Some([set, binding, 0])),
+        ArgumentKind::BufferTable { set, binding, .. } => ("global_buffer", "buffer_table", Some([set, binding, 0])),
         ArgumentKind::PushConstants => ("by_value", "push_constants", None),
         ArgumentKind::WorkgroupCount(0) => ("hidden_block_count_x", "workgroup_count", None),
         ArgumentKind::WorkgroupCount(1) => ("hidden_block_count_y", "workgroup_count", None),
         ArgumentKind::WorkgroupCount(_) => ("hidden_block_count_z", "workgroup_count", None),
     };
-    let is_pointer = value_kind == "global_buffer";
-    sink.map(4 + u32::from(is_pointer) + u32::from(place.is_some()));
+    let min_bytes = match argument.kind {
+        ArgumentKind::Buffer { min_bytes, .. } | ArgumentKind::BufferTable { min_bytes, .. } => Some(min_bytes),
+        _ => None,
+    };
+    sink.map(4 + 2 * u32::from(min_bytes.is_some()) + u32::from(place.is_some()));
     sink.number_entries(&[(".offset", argument.offset), (".size", argument.size)]);
     sink.text_entry(".value_kind", value_kind);
-    if is_pointer {
+    if let Some(min_bytes) = min_bytes {
         sink.text_entry(".address_space", "global");
+        sink.number_entries(&[(".wavelane.min_bytes", min_bytes)]);
     }
     sink.text_entry(".wavelane.role", role);
     if let Some(place) = place {

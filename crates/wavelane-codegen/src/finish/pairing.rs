@@ -20,10 +20,9 @@ impl Seats {
     #[inline]
     pub fn of(slot: &Slot) -> Self {
         let Inst { op, defs, ref mods, .. } = slot.inst;
+        let has_form = slot.short && op.dual_opcode().is_some() && mods.dpp.is_none() && op != Op::VDot2accF32F16;
         match defs[0] {
-            Operand::Vgpr(result)
-                if slot.short && op.dual_opcode().is_some() && mods.dpp.is_none() && op != Op::VDot2accF32F16 =>
-            {
+            Operand::Vgpr(result) if has_form && slot.inst.has_one_scalar_source() => {
                 Self(1 << (result & 1) | u8::from(!op.leads_dual()) << 2)
             }
             _ => Self::ALL,
@@ -84,7 +83,7 @@ fn arrange(early: &Slot, late: &Slot, target: &Target) -> Option<Halves> {
     let attempt = |a: &Inst, b: &Inst| {
         let in_order = a.op.leads_dual();
         let (first, second) = if in_order { (a, b) } else { (b, a) };
-        let legal = a.dual_banks() & b.dual_banks() == 0 && first.encode_dual(second, target).is_ok();
+        let legal = a.dual_banks(target) & b.dual_banks(target) == 0 && first.encode_dual(second, target).is_ok();
         if legal && (in_order || reversible) { Some(Halves { first: *first, second: *second, in_order }) } else { None }
     };
     attempt(&early.inst, &late.inst)

@@ -231,7 +231,15 @@ pub fn insert(code: &mut Code, target: &Target, wave: Wave, at_labels: &mut Vec<
         }
         let fenced = Queues(slot.drain.0 & state.busy.0);
         if fenced != Queues::NONE {
-            QUEUES.into_iter().filter(|&queue| fenced.has(queue)).for_each(|queue| wait.tighten(queue, 0));
+            let queues = QUEUES.into_iter().filter(|&queue| fenced.has(queue));
+            queues.for_each(|queue| wait.tighten(queue.counter(target), 0));
+        }
+        // A store may overtake a scalar load, which then reads the new value if two bindings share a buffer.
+        if state.busy.has(Queue::Scalar)
+            && slot.format == Format::Global
+            && slot.inst.op.is(Flags::STORE.or(Flags::ATOMIC))
+        {
+            wait.tighten(Queue::Scalar.counter(target), 0);
         }
         if wait != Wait::NONE {
             state.retire(&mut wait, target);

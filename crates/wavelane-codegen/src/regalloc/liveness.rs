@@ -11,6 +11,9 @@ use super::Budget;
 use super::webs::{NONE, Span, Web, Webs, shifted};
 use crate::machine::{Class, Code, Inst, Kind, Operand};
 
+/// VGPRs are allocated in blocks of 8, so the last one is always 3 modulo 4.
+const NEVER_LAST_IN_BLOCK: u8 = 0b0111;
+
 /// A copy between registers of one class.
 #[derive(Clone, Copy)]
 pub struct Move {
@@ -145,6 +148,9 @@ impl Liveness {
                     link(webs, source, budget);
                 }
             }
+            if budget.target.hazards.shift64_last_vgpr && has_vector_shift64_amount(inst) {
+                webs.web_mut(inst.srcs[0].value).residues &= NEVER_LAST_IN_BLOCK;
+            }
             for &def in inst.defs.iter().filter(|def| def.is_virtual()) {
                 let early = is_written_early(inst, def, budget);
                 self.mention(webs, def, position + u32::from(!early), block, true);
@@ -235,6 +241,10 @@ impl Liveness {
             touches
         });
     }
+}
+
+fn has_vector_shift64_amount(inst: &Inst) -> bool {
+    matches!(inst.op, Op::VLshlrevB64 | Op::VLshrrevB64 | Op::VAshrrevI64) && inst.srcs[0].is_vector()
 }
 
 /// Whether a result must not share a register with a source.

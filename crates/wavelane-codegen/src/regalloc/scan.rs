@@ -107,7 +107,7 @@ impl File {
         let mut base = 0;
         loop {
             base += self.busy_until[base..bases].iter().position(|&until| until <= web.hull.start)?;
-            if web.residues >> (base % 4) & 1 == 1 && self.fits_chain(base, webs, lowest, now) {
+            if web.allows(base) && self.fits_chain(base, webs, lowest, now) {
                 return Some(base);
             }
             base += 1;
@@ -153,6 +153,7 @@ impl Scan {
                         preferred = preferred.or_else(|| file.find_rested(next_parity, spans, now));
                     }
                 }
+                let preferred = preferred.filter(|&register| webs.web(lowest).allows(register));
                 let base = preferred.or_else(|| file.find(webs, lowest, limit as usize, now)).ok_or(def.class)?;
                 if may_pair {
                     next_parity = !base & 1;

@@ -33,6 +33,13 @@ pub struct Web {
     pub is_traced: bool,
 }
 
+impl Web {
+    #[inline]
+    pub fn allows(&self, register: usize) -> bool {
+        self.residues >> (register % 4) & 1 == 1
+    }
+}
+
 #[derive(Default)]
 pub struct Webs {
     pub all: Vec<Web>,

@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use wavelane_ir::{Op as IrOp, Space, Value};
+use wavelane_ir::{Access, Op as IrOp, Space, Value};
 use wavelane_isa::{Format, Modifiers, Op};
 
 use super::Selector;
@@ -119,17 +119,26 @@ impl Selector<'_> {
                 Address { vector: self.gather(&whole, Class::Vector), scalar: Operand::NONE, offset: immediate }
             }
             Space::Shared => self.shared_address(access, 0),
-            Space::Private => {
-                let (offset, constant) = self.offset_of(access, 0);
-                let (excess, immediate) = split(constant, &self.target.scratch_offsets);
-                let (vector, scalar) = match self.plus(offset, excess) {
-                    Operand::ZERO => (Operand::NONE, Operand::NONE),
-                    offset if offset.is_vector() => (offset, Operand::NONE),
-                    offset => (Operand::NONE, self.in_sgprs(offset)),
-                };
-                Address { vector, scalar, offset: immediate }
-            }
+            Space::Private => self.scratch_address(access),
         }
+    }
+
+    /// Beside an SGPR offset, AMD's manual wants the immediate aligned to the access's size, and the address to 4.
+    fn scratch_address(&mut self, access: Value) -> Address {
+        let (IrOp::Load(Access { bytes, align, .. }) | IrOp::Store(Access { bytes, align, .. })) =
+            self.kernel.inst(access).op
+        else {
+            unreachable!("scratch memory has no atomics")
+        };
+        let (offset, constant) = self.offset_of(access, 0);
+        let (excess, immediate) = split(constant, &self.target.scratch_offsets);
+        let suits_sgpr = align >= 4 && (immediate as u32).is_multiple_of(bytes.next_power_of_two().max(4).into());
+        let (vector, scalar) = match self.plus(offset, excess) {
+            Operand::ZERO => (Operand::NONE, Operand::NONE),
+            offset if offset.is_vector() || !suits_sgpr => (self.in_vgprs(offset), Operand::NONE),
+            offset => (Operand::NONE, self.in_sgprs(offset)),
+        };
+        Address { vector, scalar, offset: immediate }
     }
 
     pub(super) fn shared_address(&mut self, access: Value, skip: u8) -> Address {

@@ -109,11 +109,12 @@ impl Selector<'_> {
     }
 
     fn push_access(&mut self, mut inst: Inst, access: Access) {
-        if access.coherence == Coherence::Device {
+        // Later addresses may rest on an access to a buffer being in range, so it must happen.
+        if access.coherence == Coherence::Device || access.space == Space::Global {
             inst.kind = Kind::Effect;
-            if access.space == Space::Global {
-                inst.mods.cache = self.target.cache(inst.op, Scope::Device);
-            }
+        }
+        if access.coherence == Coherence::Device && access.space == Space::Global {
+            inst.mods.cache = self.target.cache(inst.op, Scope::Device);
         }
         self.push(inst);
     }
@@ -121,7 +122,7 @@ impl Selector<'_> {
     pub(super) fn load(&mut self, value: Value, access: Access) -> Operand {
         let words = usize::from(access.bytes.div_ceil(4));
         if self.plan.is_on_salu(value) {
-            return self.load_constant(value, words);
+            return self.load_constant(value, access, words);
         }
         let result = self.new_vector(words);
         for piece in Piece::all(access) {
@@ -137,7 +138,7 @@ impl Selector<'_> {
         result
     }
 
-    fn load_constant(&mut self, value: Value, words: usize) -> Operand {
+    fn load_constant(&mut self, value: Value, access: Access, words: usize) -> Operand {
         let result = self.code.new_register(Class::Scalar, words);
         let pieces: &[(Op, u8)] = match words {
             1 => &[(SLoadB32, 0)],
@@ -149,7 +150,7 @@ impl Selector<'_> {
         for &(op, first) in pieces {
             let part = result.part(first.into(), op.info().defs[0].dwords(self.wave).into());
             let load = self.scalar_load(value, 4 * first, op, part);
-            self.push(load);
+            self.push_access(load, access);
         }
         result
     }

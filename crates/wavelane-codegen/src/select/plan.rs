@@ -133,6 +133,7 @@ impl Plan {
 
     /// Says whether every scalar `Param` is fed only scalars.
     fn choose_banks(&mut self, kernel: &Kernel, divergence: &Divergence, target: &Target) -> bool {
+        let splits_loads = target.hazards.split_loads && kernel.interface.wave_size == 64;
         let mut settled = true;
         for (value, inst) in (0..).map(Value).zip(&kernel.insts) {
             let args = kernel.args(value);
@@ -162,6 +163,8 @@ impl Plan {
             // What follows a conversion to an integer is mostly addresses and counts, which belong in SGPRs.
             let moves_over = match inst.op {
                 Op::Convert { to: Number::U32 | Number::I32, .. } => true,
+                // A load that races with a write is uniform only if one lane's result serves for all.
+                Op::Load(access) if access.coherence == Coherence::Device && splits_loads => true,
                 Op::Reduce(_) | Op::Tuple => false,
                 _ => inst.ty != Ty::Bool && !uniform(args),
             };

@@ -30,7 +30,21 @@ impl Selector<'_> {
             op => return self.wide_sum(&self.words(a), &self.words(b), op == IrOp::Sub, on_salu),
         };
         let (shifted, amount) = (self.pair(a, Type::B64), self.get(b));
-        if on_salu { self.salu(scalar, [shifted, amount]) } else { self.valu(vector, [amount, shifted]) }
+        if on_salu {
+            return self.salu(scalar, [shifted, amount]);
+        }
+        let amount = self.placeable_amount(amount);
+        self.valu(vector, [amount, shifted])
+    }
+
+    /// Where some VGPRs must not hold a 64-bit shift's amount, a copy frees it from the tuple that it may lie in.
+    fn placeable_amount(&mut self, amount: Operand) -> Operand {
+        if !(self.target.hazards.shift64_last_vgpr && amount.is_vector()) {
+            return amount;
+        }
+        let copy = self.new_vector(1);
+        self.push(Inst::copy(copy, amount));
+        copy
     }
 
     pub(super) fn wide_sum(&mut self, a: &[Operand], b: &[Operand], subtracts: bool, on_salu: bool) -> Operand {

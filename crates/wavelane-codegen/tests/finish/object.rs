@@ -1,3 +1,5 @@
+use std::collections::BTreeSet;
+
 use wavelane_codegen::finish::{LaunchNeeds, Step};
 use wavelane_ir::{ARGUMENT_LAYOUT_VERSION, Argument, ArgumentKind, BufferSlot};
 use wavelane_isa::Operand::{Sgpr, Vgpr};
@@ -14,9 +16,9 @@ fn full(machine: Machine) -> Parts {
     let mut parts = Parts { launch, lds_bytes: 4096, scratch_bytes: 18, ..Parts::new(machine, &steps) };
     let slot = BufferSlot { set: 1, binding: 7, element: 0 };
     let kinds = [
-        (8, ArgumentKind::Buffer { slot, writable: true, min_bytes: 0 }),
+        (8, ArgumentKind::Buffer { slot, writable: true, min_bytes: 12 }),
         (8, ArgumentKind::BufferSize(slot)),
-        (8, ArgumentKind::BufferTable { set: 2, binding: 0 }),
+        (8, ArgumentKind::BufferTable { set: 2, binding: 0, min_bytes: 48 }),
         (16, ArgumentKind::PushConstants),
         (4, ArgumentKind::WorkgroupCount(0)),
     ];
@@ -90,6 +92,7 @@ fn the_metadata_describes_the_arguments_and_carries_their_layouts_version() {
     let roles = [0, 1, 2, 3, 4].map(|at| kernel[".args"][at][".wavelane.role"].as_str().unwrap());
     assert_eq!(roles, ["buffer", "buffer_size", "buffer_table", "push_constants", "workgroup_count"]);
     assert_eq!(kernel[".args"][1][".wavelane.set_binding_element"].to_string(), "[1, 7, 0]");
+    assert_eq!([0, 1, 2].map(|at| kernel[".args"][at][".wavelane.min_bytes"].as_u64()), [Some(12), None, Some(48)]);
 }
 
 #[test]
@@ -103,6 +106,47 @@ fn llvm_assembles_our_text_to_our_object_on_every_target() {
     }
 }
 
+/// Each section's name, type, flags, entry size, alignment and linked section; then each symbol table's global symbols.
+fn outline(object: &[u8]) -> BTreeSet<String> {
+    use object::read::elf::{FileHeader, SectionHeader, Sym};
+    use object::{LittleEndian as Le, elf};
+    let sections = elf::FileHeader64::<Le>::parse(object).unwrap().sections(Le, object).unwrap();
+    let name = |index| String::from_utf8_lossy(sections.section_name(Le, sections.section(index).unwrap()).unwrap());
+    let mut lines = BTreeSet::new();
+    for (index, section) in sections.enumerate().skip(1) {
+        let linked = (section.sh_link(Le) != 0).then(|| name(section.link(Le)));
+        let form = (section.sh_type(Le), section.sh_flags(Le), section.sh_entsize(Le), section.sh_addralign(Le));
+        lines.insert(format!("{} {form:?} {linked:?}", name(index)));
+    }
+    for kind in [elf::SHT_SYMTAB, elf::SHT_DYNSYM] {
+        let table = sections.symbols(Le, object, kind).unwrap();
+        for symbol in table.iter().filter(|symbol| !symbol.is_local()) {
+            let text = String::from_utf8_lossy(symbol.name(Le, table.strings()).unwrap());
+            let home = name(object::SectionIndex(symbol.st_shndx(Le).into()));
+            lines.insert(format!(
+                "{kind} {text} {home} {:?}",
+                (symbol.st_info(), symbol.st_other(), symbol.st_size(Le))
+            ));
+        }
+    }
+    lines
+}
+
+#[test]
+#[ignore = "needs llvm-mc-22 and ld.lld-22"]
+fn our_object_has_what_lld_links_from_our_text() {
+    for machine in crate::kit::machines() {
+        let (assembly, ours) = full(machine).finish(|finished| (finished.assembly(), finished.code_object()));
+        let theirs = llvm::run("ld.lld-22", &["-shared", "-o", "-"], &assemble(&assembly, machine));
+        // That one holds nothing. It rounds a segment up to a page, for a host's loader to protect.
+        let expected = outline(&theirs).into_iter().filter(|line| !line.starts_with(".relro_padding")).collect();
+        assert_eq!(outline(&ours), expected);
+        assert_eq!(section(&ours, ".gnu.hash"), section(&theirs, ".gnu.hash"));
+        let tags = |object| section(object, ".dynamic").chunks(16).map(|entry| &entry[..8]).collect::<BTreeSet<_>>();
+        assert_eq!(tags(&ours), tags(&theirs));
+    }
+}
+
 #[test]
 #[ignore = "needs llvm-readelf-22 and llvm-objdump-22"]
 fn llvm_finds_nothing_wrong_in_the_object() {
@@ -110,7 +154,7 @@ fn llvm_finds_nothing_wrong_in_the_object() {
         let object = full(machine).finish(|finished| finished.code_object());
         let report = text("llvm-readelf-22", &["--all", "--hash-symbols"], &object);
         assert!(report.contains("amdhsa.kernels") && !report.contains("Invalid"), "{report}");
-        assert_eq!(report.matches("PROTECTED").count(), 3 * 2, "both symbols are in both tables and the hash table");
+        assert_eq!(report.matches("PROTECTED").count(), 4 * 2, "both symbols are in both tables and both hash tables");
         let listing = text("llvm-objdump-22", &["-D", "-j", ".rodata", "-j", ".text"], &object);
         assert!(listing.contains(".amdhsa_group_segment_fixed_size 4096") && !listing.contains("error"), "{listing}");
     }

@@ -13,16 +13,34 @@ fn multiply(registers: [u8; 3]) -> Step {
 }
 
 fn pairs(steps: &[Step]) -> Vec<String> {
-    let lines = Parts::new(machine("gfx1100", 32), steps).finish(|finished| code(&finished.assembly()));
+    pairs_on("gfx1100", steps)
+}
+
+fn pairs_on(target: &str, steps: &[Step]) -> Vec<String> {
+    let lines = Parts::new(machine(target, 32), steps).finish(|finished| code(&finished.assembly()));
     lines.into_iter().filter(|line| line.contains("::")).map(|line| line.replace("v_dual_", "")).collect()
 }
 
 #[test]
 fn sources_trade_places_to_reach_other_banks() {
     assert_eq!(
-        pairs(&[multiply([8, 0, 1]), binary(Op::VSubF32, [9, 4, 2])]),
-        ["mul_f32 v8, v0, v1 :: subrev_f32 v9, v2, v4"]
+        pairs(&[multiply([8, 0, 1]), binary(Op::VSubF32, [9, 4, 3])]),
+        ["mul_f32 v8, v0, v1 :: subrev_f32 v9, v3, v4"]
     );
+}
+
+#[test]
+fn on_gfx11_sources_must_differ_in_parity() {
+    let steps = [multiply([8, 0, 1]), multiply([9, 2, 6])];
+    assert_eq!(["gfx1100", "gfx1151", "gfx1201"].map(|target| pairs_on(target, &steps).len()), [0, 0, 1]);
+}
+
+#[test]
+fn a_half_reads_at_most_one_scalar() {
+    let select = |first| [multiply([8, 0, 1]), inst(Op::VCndmaskB32, &[Vgpr(9)], &[first, Vgpr(2), Vcc])];
+    assert_eq!([Vgpr(3), Const(7), Sgpr(4), Const(1234)].map(|first| pairs(&select(first)).len()), [1, 1, 0, 0]);
+    let add_literal = |first| [multiply([8, 0, 1]), inst(Op::VFmaF32, &[Vgpr(9)], &[first, Vgpr(2), Const(1234)])];
+    assert_eq!([Vgpr(3), Sgpr(4)].map(|first| pairs(&add_literal(first)).len()), [1, 0]);
 }
 
 #[test]

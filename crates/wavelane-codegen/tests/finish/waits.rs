@@ -1,8 +1,8 @@
-use wavelane_codegen::finish::{Label, Step};
-use wavelane_isa::Op;
+use wavelane_codegen::finish::{Fence, Label, Step};
 use wavelane_isa::Operand::{Sgpr, Vgpr};
+use wavelane_isa::{Op, Scope};
 
-use crate::kit::{branch, label, lds_load, load, machine, read, scalar_load, stalls, store, write};
+use crate::kit::{branch, inst, label, lds_load, load, machine, read, scalar_load, stalls, store, write};
 
 fn on(name: &str, steps: &[Step]) -> String {
     stalls(machine(name, 64), steps)
@@ -27,6 +27,21 @@ fn a_scalar_load_in_flight_makes_lds_counts_useless_before_rdna4() {
     let steps = [lds_load(1), lds_load(2), scalar_load(4), read(Vgpr(1)), read(Sgpr(4))];
     assert_eq!(on("gfx1100", &steps), ". . . s_waitcnt lgkmcnt(0) . .");
     assert_eq!(on("gfx1201", &steps), ". . . s_wait_dscnt 0x1 . s_wait_kmcnt 0x0 .");
+}
+
+#[test]
+fn a_scalar_load_lands_before_anything_can_overwrite_its_memory() {
+    let release = Fence { scope: Scope::Workgroup, acquire: false, release: true, shared: false, global: true };
+    let atomic = inst(Op::GlobalAtomicAddU32, &[], &[Vgpr(0), Vgpr(1), Sgpr(0)]);
+    for (name, wait) in
+        [("gfx942", "s_waitcnt lgkmcnt(0)"), ("gfx1100", "s_waitcnt lgkmcnt(0)"), ("gfx1201", "s_wait_kmcnt 0x0")]
+    {
+        for step in [store(1), atomic, Step::Barrier, Step::Fence(release)] {
+            let found = on(name, &[scalar_load(4), step, write(2)]);
+            assert!(found.starts_with(&format!(". {wait} .")), "{name}, {step:?}: {found}");
+        }
+        assert_eq!(on(name, &[scalar_load(4), load(1)]), ". .");
+    }
 }
 
 #[test]

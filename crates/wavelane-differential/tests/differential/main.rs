@@ -4,8 +4,10 @@
 
 mod assembly;
 mod beside_aco;
+mod bounds;
 mod case;
 mod corpus;
+mod errata;
 mod families;
 mod features;
 mod fuzz;

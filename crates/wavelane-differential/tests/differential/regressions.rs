@@ -7,7 +7,7 @@ use crate::features::expect;
 use crate::golden;
 
 /// Each of 64 lanes has its index in `i`, and changes its random word `x`.
-fn case(name: &str, globals: &str, body: &str) -> Case {
+pub fn case(name: &str, globals: &str, body: &str) -> Case {
     let source = format!(
         "{globals} @group(0) @binding(0) var<storage> input: array<u32, 1024>;
         @group(0) @binding(1) var<storage, read_write> output: array<u32, 64>;
@@ -18,7 +18,7 @@ fn case(name: &str, globals: &str, body: &str) -> Case {
     Case::new(name, shader.spirv().to_vec(), 1, golden::input(), 256)
 }
 
-fn agrees(name: &str, body: &str) {
+pub fn agrees(name: &str, body: &str) {
     case(name, "", body).agrees().unwrap_or_else(|problem| panic!("{problem}"));
 }
 
@@ -62,4 +62,36 @@ fn bools_do_not_overlap_in_any_kind_of_memory() {
         let case = case("bools", &format!("{types} {global}"), &format!("{local} {body}"));
         expect(&case, &bytes_of((0..64).map(|lane| lane * 8 + u32::from(lane % 3 != 2) + 6)));
     }
+}
+
+#[test]
+fn a_number_beats_a_signalling_nan() {
+    const TWO: u32 = 2f32.to_bits();
+    for (name, number) in [("NMin", 79), ("NMax", 80)] {
+        let body = format!(
+            "%bits = OpLoad %uint %out; %nan = OpBitcast %float %bits
+            %best = OpExtInst %float %glsl {number} %nan %two; %word = OpBitcast %uint %best; OpStore %out %word; OpReturn"
+        );
+        let text = wavelane_shapes::kernel(&format!("%float = OpTypeFloat 32; %two = OpConstant %float {TWO}"), &body)
+            .replace("OpMemoryModel", "%glsl = OpExtInstImport \"GLSL.std.450\"; OpMemoryModel")
+            .replace("Binding 0", "Binding 1");
+        let mut case = Case::new(name, wavelane_shapes::assemble(&text), 1, Vec::new(), 0);
+        case.dispatch.bind(1, bytes_of([0x7f80_0001; 64]));
+        expect(&case, &bytes_of([TWO; 64]));
+    }
+}
+
+#[test]
+fn a_pointer_to_part_of_a_variable_can_be_passed() {
+    let globals = "struct Pair { first: u32, rest: array<u32, 4> } var<private> kept: Pair;
+        fn add(to: ptr<function, u32>, n: u32) -> u32 { *to += n; return *to; }
+        fn add_inside(to: ptr<function, Pair>, at: u32) { add(&(*to).rest[at], 100u); }
+        fn add_private(to: ptr<private, u32>) { *to += 1000u; }";
+    let body = "var pair: Pair;
+        x = add(&pair.first, 1u);
+        for (var k = 0u; k < 2u; k++) { add(&pair.rest[i % 4u], 10u); add_private(&kept.rest[i]); }
+        add_inside(&pair, 0u);
+        x += pair.first + pair.rest[0] + kept.rest[3];";
+    let expected = (0..64).map(|lane| 102 + 20 * u32::from(lane % 4 == 0) + 2000 * u32::from(lane >= 3));
+    expect(&case("pointer-to-part", globals, body), &bytes_of(expected));
 }

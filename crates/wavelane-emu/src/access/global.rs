@@ -11,13 +11,15 @@ pub(crate) struct Global<'a> {
     regions: Vec<Mapped<'a>>,
     /// The region that the last access fell in.
     recent: usize,
+    /// What the scalar loads read that no wait has covered yet, each with its wave.
+    scalar_loads: Vec<(u32, Range<u64>)>,
 }
 
 struct Mapped<'a> {
     region: &'a mut Region,
     writable: bool,
-    /// Which bytes this dispatch has written. It stays empty until the first store.
-    written: Vec<bool>,
+    /// A bit for each byte that this dispatch has written. It stays empty until the first store.
+    written: Vec<u8>,
 }
 
 impl Mapped<'_> {
@@ -35,7 +37,7 @@ impl<'a> Global<'a> {
     pub fn new(memory: &'a mut Memory, runtime: &'a mut [Region]) -> Self {
         let mapped = |writable| move |region| Mapped { region, writable, written: Vec::new() };
         let regions = memory.regions.iter_mut().map(mapped(true)).chain(runtime.iter_mut().map(mapped(false)));
-        Self { regions: regions.collect(), recent: 0 }
+        Self { regions: regions.collect(), recent: 0, scalar_loads: Vec::new() }
     }
 
     #[inline]
@@ -67,18 +69,36 @@ impl<'a> Global<'a> {
     }
 
     /// Reads through the scalar cache.
-    pub(super) fn constant(&mut self, address: u64, size: usize) -> Outcome<&[u8]> {
+    pub(super) fn constant(&mut self, wave: u32, address: u64, size: usize) -> Outcome<&[u8]> {
+        self.scalar_loads.push((wave, address..address.saturating_add(size as u64)));
         let (mapped, range) = self.locate(address, size)?;
-        if mapped.written.get(range.clone()).is_some_and(|written| written.contains(&true)) {
+        if !mapped.written.is_empty() && range.clone().any(|at| mapped.written[at / 8] >> (at % 8) & 1 == 1) {
             let (offset, name) = (range.start, &mapped.region.name);
             return Cause::StaleScalarLoad
                 .trap(format!("a scalar load at offset {offset} of {name} reads what this dispatch wrote"));
         }
         Ok(&mapped.region.bytes[range])
     }
+
+    pub fn retire_scalar_loads(&mut self, wave: u32) {
+        self.scalar_loads.retain(|&(owner, _)| owner != wave);
+    }
+
+    fn check_no_scalar_load(&self, lane: usize, address: u64, size: usize) -> Outcome {
+        let end = address.saturating_add(size as u64);
+        match self.scalar_loads.iter().find(|(_, read)| read.start < end && address < read.end) {
+            Some((wave, _)) => Cause::StaleScalarLoad
+                .trap_in(lane, format!("overwrites what a scalar load of wave {wave} may not have read yet")),
+            None => Ok(()),
+        }
+    }
 }
 
 impl Space for Global<'_> {
+    fn ends_in_word(&mut self, address: u64) -> bool {
+        self.locate(address, 4).is_err() && self.locate(address, 2).is_ok()
+    }
+
     #[inline]
     fn load<const N: usize>(&mut self, lane: usize, address: u64) -> Outcome<([u8; N], BytePoison)> {
         let (mapped, range) = self.locate(address, N).map_err(in_lane(lane))?;
@@ -89,6 +109,9 @@ impl Space for Global<'_> {
 
     #[inline]
     fn store<const N: usize>(&mut self, lane: usize, address: u64, bytes: [u8; N], poison: BytePoison) -> Outcome {
+        if !self.scalar_loads.is_empty() {
+            self.check_no_scalar_load(lane, address, N)?;
+        }
         let (Mapped { region, writable, written }, Range { start, .. }) =
             self.locate(address, N).map_err(in_lane(lane))?;
         if !*writable {
@@ -100,9 +123,12 @@ impl Space for Global<'_> {
                 .trap_in(lane, format!("stores an undefined value at offset {offset} of {}", region.name));
         }
         if written.is_empty() {
-            *written = vec![false; region.bytes.len()];
+            if written.try_reserve_exact(region.bytes.len().div_ceil(8)).is_err() {
+                return Cause::OutOfMemory.trap(format!("cannot follow the stores to {}: out of memory", region.name));
+            }
+            written.resize(region.bytes.len().div_ceil(8), 0);
         }
-        written[start..][..N].fill(true);
+        (start..start + N).for_each(|at| written[at / 8] |= 1 << (at % 8));
         region.bytes[start..][..N].copy_from_slice(&bytes);
         Ok(())
     }

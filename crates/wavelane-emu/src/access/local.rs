@@ -15,11 +15,12 @@ struct Cells {
     size: usize,
     bytes: Vec<u8>,
     undefined: Vec<bool>,
+    starts_defined: bool,
 }
 
 impl Cells {
-    fn new(name: &'static str, size: u32) -> Self {
-        Self { name, size: size as usize, bytes: Vec::new(), undefined: Vec::new() }
+    fn new(name: &'static str, size: u32, starts_defined: bool) -> Self {
+        Self { name, size: size as usize, bytes: Vec::new(), undefined: Vec::new(), starts_defined }
     }
 
     fn reset(&mut self) {
@@ -45,7 +46,7 @@ impl Cells {
         }
         let length = (start + size).next_multiple_of(256).min(self.size);
         self.bytes.extend((self.bytes.len()..length).map(|at| GARBAGE.to_le_bytes()[at % 4]));
-        self.undefined.resize(length, true);
+        self.undefined.resize(length, !self.starts_defined);
         Ok(())
     }
 }
@@ -85,8 +86,8 @@ impl Unreleased {
 }
 
 impl Lds {
-    pub fn new(size: u32) -> Self {
-        Self { cells: Cells::new("LDS", size), late: HashMap::new() }
+    pub fn new(size: u32, starts_defined: bool) -> Self {
+        Self { cells: Cells::new("LDS", size, starts_defined), late: HashMap::new() }
     }
 
     pub fn reset(&mut self) {
@@ -145,8 +146,9 @@ pub(crate) struct Scratch {
 }
 
 impl Scratch {
-    pub fn new(lanes: usize, size: u32, base: u64) -> Self {
-        Self { lanes: vec![Cells::new("the lane's scratch memory", size); lanes], base, flat_base: Bits::UNDEFINED }
+    pub fn new(lanes: usize, size: u32, base: u64, starts_defined: bool) -> Self {
+        let cells = Cells::new("the lane's scratch memory", size, starts_defined);
+        Self { lanes: vec![cells; lanes], base, flat_base: Bits::UNDEFINED }
     }
 
     pub fn reset(&mut self, architected: bool) {

@@ -21,9 +21,14 @@ type BytePoison = u16;
 trait Space {
     fn load<const N: usize>(&mut self, lane: usize, address: u64) -> Outcome<([u8; N], BytePoison)>;
     fn store<const N: usize>(&mut self, lane: usize, address: u64, bytes: [u8; N], poison: BytePoison) -> Outcome;
+
+    /// Whether a buffer has the low half of the word at `address`, and not the whole of it.
+    fn ends_in_word(&mut self, _address: u64) -> bool {
+        false
+    }
 }
 
-pub(crate) fn scalar_load(inst: &Inst, registers: &mut Registers, global: &mut Global) -> Outcome {
+pub(crate) fn scalar_load(inst: &Inst, wave: u32, registers: &mut Registers, global: &mut Global) -> Outcome {
     let Some((result, dwords)) = inst.writes(wavelane_isa::Wave::W32).next() else { return Ok(()) };
     let base = registers.read(inst.srcs[0], Type::B64).defined("the address")?;
     let offset = registers.read(inst.srcs[1], Type::B32).defined("the offset")?;
@@ -37,7 +42,7 @@ pub(crate) fn scalar_load(inst: &Inst, registers: &mut Registers, global: &mut G
     if !(base | offset | inst.mods.offset as u64).is_multiple_of(size.min(4) as u64) {
         return Cause::Misaligned.trap(format!("a part of address {address:#x} is not a multiple of {}", size.min(4)));
     }
-    for (index, bytes) in global.constant(address, size)?.chunks(4).enumerate() {
+    for (index, bytes) in global.constant(wave, address, size)?.chunks(4).enumerate() {
         let value = bytes.iter().rev().fold(0, |value, &byte| value << 8 | u64::from(byte));
         let value = match inst.op {
             Op::SLoadI8 => value as i8 as u64,

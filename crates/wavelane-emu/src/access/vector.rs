@@ -212,18 +212,45 @@ impl Transfer {
                 .trap_in(lane, format!("the atomic's address {address:#x} is not a multiple of {N}"));
         }
         let read = |first: usize| (bytes_of::<N>(&vgprs[first..], lane, 0), poison_of::<N>(&vgprs[first..], lane, 0));
-        let (old, data) = (space.load::<N>(lane, address)?, read(self.data));
-        let expected = self.expected.map_or(([0; N], 0), read);
+        let (data, expected) = (read(self.data), self.expected.map_or(([0; N], 0), read));
+        let swaps_word = N == 4 && self.expected.is_some();
+        // A 16-bit atomic swaps its whole word. Memory is mapped in whole words, so that is safe at a buffer's end.
+        if swaps_word && data.0[2..] == expected.0[2..] && space.ends_in_word(address) {
+            return swap_low_half(space, lane, address, data, expected.0);
+        }
+        let old = space.load::<N>(lane, address)?;
         let [before, operand, compared] = [old, data, expected].map(|(bytes, _)| number(&bytes));
         let new = combine(before, operand, compared);
         // An exchange, or an `and` with zero, defines memory that was not.
         let forgets_old =
             self.expected.is_none() && [0, !before].iter().all(|&other| combine(other, operand, 0) == new);
-        let undefined = data.1 | expected.1 | if forgets_old { 0 } else { old.1 } != 0;
+        let inputs = [data.1, expected.1, if forgets_old { 0 } else { old.1 }];
+        let poison = match inputs {
+            [0, 0, 0] => 0,
+            // The other half of a 16-bit atomic's word may never have been written, and stays so.
+            _ if swaps_word && inputs.iter().all(|poison| matches!(poison, 0 | 0b0011 | 0b1100)) => old.1,
+            _ => BytePoison::MAX,
+        };
         let bytes: [u8; N] = std::array::from_fn(|at| (new >> (8 * (at % 8))) as u8);
-        space.store(lane, address, bytes, if undefined { BytePoison::MAX } else { 0 })?;
+        space.store(lane, address, bytes, poison)?;
         Ok(old)
     }
+}
+
+/// A compare-and-swap of a word whose high half lies outside the buffer, and reads as zero.
+fn swap_low_half<const N: usize>(
+    space: &mut impl Space,
+    lane: usize,
+    address: u64,
+    (new, poison): ([u8; N], BytePoison),
+    expected: [u8; N],
+) -> Outcome<([u8; N], BytePoison)> {
+    let (half, _) = space.load::<2>(lane, address)?;
+    let old = std::array::from_fn(|at| half.get(at).copied().unwrap_or(0));
+    if old == expected {
+        space.store(lane, address, [new[0], new[1]], poison)?;
+    }
+    Ok((old, 0))
 }
 
 fn number(bytes: &[u8]) -> u64 {

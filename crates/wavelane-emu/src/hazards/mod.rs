@@ -3,6 +3,7 @@
 //! The rules are those that LLVM and ACO guard against. No code is shared with Wavelane's own hazard pass.
 
 mod forwarding;
+mod operands;
 mod scalar_writes;
 mod wait_states;
 
@@ -10,8 +11,8 @@ use wavelane_isa::{Flags, Inst, Op, Target, Wave};
 
 use crate::error::{Cause, Outcome};
 use crate::step::Step;
-use crate::uses::span;
 use forwarding::Forwarding;
+pub(crate) use operands::check_alone;
 use scalar_writes::{ScalarWrites, Trigger};
 use wait_states::WaitStates;
 
@@ -67,15 +68,4 @@ impl Hazards {
         self.forwarding.as_mut().map_or(Ok(()), |history| history.issue(step))?;
         self.scalar_writes.as_mut().map_or(Ok(()), |history| history.issue(step))
     }
-}
-
-/// The hazards that lie within one instruction.
-pub(crate) fn check_alone(inst: &Inst, target: &Target, wave: Wave) -> Outcome {
-    if target.hazards.mad64_overlap && matches!(inst.op, Op::VMadU64U32 | Op::VMadI64I32) {
-        let result = span(inst.defs[0], 2);
-        if inst.reads(wave).flat_map(|(source, dwords)| span(source, dwords)).any(|read| result.contains(&read)) {
-            return Cause::Hazard.trap("the result of a 64-bit multiply-add overlaps a source");
-        }
-    }
-    Ok(())
 }

@@ -5,8 +5,6 @@ use wavelane_isa::{Generation, Target, Wave};
 use super::elf::{Elf, Image};
 use crate::mode::Mode;
 
-const MAX_SCRATCH_BYTES: u32 = 1 << 18;
-
 /// A value that the launch puts in scalar registers.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Preload {
@@ -77,7 +75,7 @@ impl Descriptor {
         let faults = [
             (!target.waves.contains(&wave), "asks for a wave size that its target lacks"),
             (!entry.is_multiple_of(256), "has an entry that is not aligned to 256 bytes"),
-            (scratch_bytes > MAX_SCRATCH_BYTES, "asks for more than 256 KiB of scratch memory for each lane"),
+            (scratch_bytes > target.lane_scratch_bytes(wave), "asks for more scratch memory than a wave can have"),
             (properties >> 16 & 0x7f != 0, "asks for preloaded arguments, which the emulator does not model"),
             (target.pad_user_sgprs && wave == Wave::W32 && filled < 16, "must fill 16 SGPRs in wave32 on this target"),
         ];

@@ -15,6 +15,8 @@ pub fn build(machine: Machine, level: &str) -> Vec<u8> {
         .args(["-x", "cl", "-cl-std=CL2.0", "-cl-fp32-correctly-rounded-divide-sqrt", "-nogpulib", "-w", level])
         .args(["-target", "amdgcn-amd-amdhsa", &format!("-mcpu={}", machine.target.name)])
         .arg(if machine.lanes() == 64 { "-mwavefrontsize64" } else { "-mno-wavefrontsize64" })
+        // clang 22 predates the parity erratum, and the emulator traps on its pairs.
+        .args(["-mllvm", &format!("-amdgpu-enable-vopd={}", !machine.target.hazards.dual_parity)])
         .arg(format!("-DWAVE={}", machine.lanes()))
         .args([concat!(env!("CARGO_MANIFEST_DIR"), "/tests/emulator/kernels/all.cl"), "-o", "-"])
         .output()

@@ -63,7 +63,7 @@ impl Machine {
     pub fn kernel(self, body: &[Inst]) -> Snippet {
         let switches =
             Switches { omit_waits: true, omit_hazard_fixes: true, omit_dual_issue: true, ..Switches::default() };
-        Snippet { machine: self, body: body.to_vec(), items: self.lanes(), switches }
+        Snippet { machine: self, body: body.to_vec(), items: self.lanes(), scratch_bytes: SCRATCH_BYTES, switches }
     }
 }
 
@@ -76,6 +76,7 @@ pub struct Snippet {
     machine: Machine,
     body: Vec<Inst>,
     items: u32,
+    scratch_bytes: u32,
     switches: Switches,
 }
 
@@ -87,6 +88,10 @@ impl Snippet {
 
     pub fn items(self, items: u32) -> Self {
         Self { items, ..self }
+    }
+
+    pub fn scratch(self, scratch_bytes: u32) -> Self {
+        Self { scratch_bytes, ..self }
     }
 
     pub fn code_object(&self) -> Vec<u8> {
@@ -105,7 +110,7 @@ impl Snippet {
             ..Interface::default()
         };
         let launch = LaunchNeeds { local_id: [true, false, false], ..LaunchNeeds::default() };
-        let (lds_bytes, scratch_bytes) = (LDS_BYTES, SCRATCH_BYTES);
+        let (lds_bytes, scratch_bytes) = (LDS_BYTES, self.scratch_bytes);
         let kernel = Kernel { target, wave, interface: &interface, launch, lds_bytes, scratch_bytes, code: &code };
         Finisher::default().finish(&kernel, self.switches).unwrap().code_object()
     }

@@ -3,6 +3,7 @@
 
 mod clang;
 mod coverage;
+mod errata;
 mod fuzz;
 mod harness;
 mod host;

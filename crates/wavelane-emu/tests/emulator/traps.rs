@@ -201,6 +201,15 @@ fn a_scalar_load_must_not_read_what_the_dispatch_stored() {
 }
 
 #[test]
+fn a_store_must_not_overtake_a_scalar_load() {
+    for machine in Machine::all() {
+        let before = [copy(RESULT, ID), inst(Op::SLoadB32, Sgpr(20), &[BUFFER])];
+        needs(machine, Cause::StaleScalarLoad, &before, &machine.wait(63, 0), &[]);
+        machine.kernel(&before).guarded().run().unwrap();
+    }
+}
+
+#[test]
 fn a_64_bit_shift_and_add_shifts_by_at_most_4() {
     let kernel = |by| {
         let body = [inst(Op::VLshlAddU64, Vgpr(2), &[Const(1), Const(by), Const(2)]), copy(RESULT, Vgpr(2))];

@@ -3,6 +3,7 @@
 use spirv::Op;
 use wavelane_spirv::Id;
 
+use super::types::{Kind, Shape, Type};
 use super::{Component, Decoder, Result};
 use crate::arithmetic;
 use crate::scalar::Scalar;
@@ -24,7 +25,45 @@ fn minor(matrix: &Matrix, column: usize, row: usize) -> Matrix {
     minor
 }
 
+/// The scalar, the columns and the rows of a float matrix. A vector or a scalar is one column.
+fn dimensions(ty: &Type) -> Option<(Scalar, u64, u64)> {
+    let (column, columns) = match &ty.kind {
+        Kind::Sequence { shape: Shape::Matrix, element, length, .. } => (&**element, *length),
+        _ => (ty, 1),
+    };
+    column.vector_scalar().filter(|it| matches!(it, Scalar::Float(_))).map(|it| (it, columns, column.components))
+}
+
 impl Decoder<'_> {
+    /// Fails if `op` works on matrices, and its operands and result do not fit together.
+    pub(super) fn check_matrices(&mut self, op: Op, operands: &[u32]) -> Result<()> {
+        let [first, second] = match op {
+            Op::Transpose => [self.take::<1>(operands)?[0]; 2],
+            Op::MatrixTimesScalar
+            | Op::VectorTimesMatrix
+            | Op::MatrixTimesVector
+            | Op::MatrixTimesMatrix
+            | Op::OuterProduct => self.take(operands)?,
+            _ => return Ok(()),
+        };
+        let types = [self.value(first)?.ty, self.value(second)?.ty, self.result_type()?];
+        let [Some((scalar, columns, rows)), Some(second), result] = types.map(|ty| dimensions(&ty)) else {
+            return Err(self.mismatch());
+        };
+        let expected = match (op, second) {
+            _ if second.0 != scalar || rows == 1 => None,
+            (Op::Transpose, _) if columns > 1 => Some((rows, columns)),
+            (Op::MatrixTimesScalar, (_, 1, 1)) if columns > 1 => Some((columns, rows)),
+            (Op::VectorTimesMatrix, (_, count @ 2.., length)) if (columns, rows) == (1, length) => Some((1, count)),
+            (Op::MatrixTimesVector, (_, 1, length @ 2..)) if columns == length => Some((1, rows)),
+            (Op::MatrixTimesMatrix, (_, count @ 2.., length)) if columns == length => Some((count, rows)),
+            (Op::OuterProduct, (_, 1, length @ 2..)) if columns == 1 => Some((length, rows)),
+            _ => None,
+        };
+        let fits = expected.is_some_and(|(columns, rows)| result == Some((scalar, columns, rows)));
+        if fits { Ok(()) } else { Err(self.mismatch()) }
+    }
+
     pub(super) fn algebra(&mut self, op: Op, operands: &[u32]) -> Result<Option<Vec<Component>>> {
         Ok(Some(match op {
             Op::Transpose => transpose(&self.columns(self.take::<1>(operands)?[0])?).concat(),
@@ -70,6 +109,9 @@ impl Decoder<'_> {
             return Ok(self.compute(Op::UConvert, scalar, &[sum]));
         }
         let start = self.scalar(self.take::<3>(operands)?[2])?;
+        if start.scalar != scalar {
+            return Err(self.mismatch());
+        }
         let start = self.compute(if unsigned { Op::UConvert } else { Op::SConvert }, Scalar::U64, &[start]);
         let add = if unsigned { arithmetic::UNSIGNED_SATURATING_ADD } else { arithmetic::SIGNED_SATURATING_ADD };
         Ok(self.compute(add, scalar, &[sum, start]))
@@ -85,11 +127,11 @@ impl Decoder<'_> {
     }
 
     pub(super) fn square_matrix(&mut self, id: Id) -> Result<Matrix> {
-        let matrix = self.columns(id)?;
-        if matrix.len() == matrix[0].len() && (2..=4).contains(&matrix.len()) {
-            Ok(matrix)
-        } else {
-            Err(self.mismatch())
+        match dimensions(&self.value(id)?.ty) {
+            Some((scalar, columns @ 2.., rows)) if columns == rows && scalar == self.result_scalar()? => {
+                self.columns(id)
+            }
+            _ => Err(self.mismatch()),
         }
     }
 

@@ -9,6 +9,14 @@ use crate::scalar::{Scalar, ones};
 use crate::step::{Block, Slot, Step, ZERO};
 
 const MOST_WORK: u64 = 1 << 23;
+/// From here on, a component's slot is a position in [`Decoder::literals`].
+const FIRST_LITERAL: Slot = 1 << 31;
+
+impl Component {
+    pub(super) fn is_literal(self) -> bool {
+        self.slot >= FIRST_LITERAL
+    }
+}
 
 impl From<Op> for Operation {
     fn from(op: Op) -> Self {
@@ -76,10 +84,12 @@ impl Decoder<'_> {
         result
     }
 
+    pub(super) fn require_alike(&self, a: &[Component], b: &[Component]) -> Result<()> {
+        if a.iter().map(|it| it.scalar).eq(b.iter().map(|it| it.scalar)) { Ok(()) } else { Err(self.mismatch()) }
+    }
+
     pub(super) fn copy_all(&mut self, results: &[Component], values: &[Component]) -> Result<()> {
-        if results.len() != values.len() {
-            return Err(self.mismatch());
-        }
+        self.require_alike(results, values)?;
         for (result, value) in results.iter().zip(values) {
             self.emit(Step::Copy { result: result.slot, value: value.slot });
         }
@@ -96,6 +106,10 @@ impl Decoder<'_> {
 
     pub(super) fn constant(&mut self, scalar: Scalar, raw: u64) -> Component {
         let (raw, constants) = (raw & ones(scalar.bits()), &mut self.code.constants);
+        if !self.in_function {
+            self.literals.push(raw);
+            return Component { slot: FIRST_LITERAL + (self.literals.len() - 1) as Slot, scalar };
+        }
         let slot = *self.constant_slots.entry(raw).or_insert_with(|| {
             constants.push(Some(raw));
             constants.len() as Slot - 1
@@ -112,7 +126,23 @@ impl Decoder<'_> {
     }
 
     pub(super) fn known(&self, component: Component) -> Option<u64> {
-        self.code.constants[component.slot as usize]
+        self.known_slot(component.slot)
+    }
+
+    fn known_slot(&self, slot: Slot) -> Option<u64> {
+        match slot.checked_sub(FIRST_LITERAL) {
+            Some(position) => Some(self.literals[position as usize]),
+            None => self.code.constants[slot as usize],
+        }
+    }
+
+    /// The same components, for a step to read.
+    pub(super) fn in_slots(&mut self, components: &[Component]) -> Vec<Component> {
+        let place = |&component: &Component| match self.known(component) {
+            Some(raw) if self.in_function && component.is_literal() => self.constant(component.scalar, raw),
+            _ => component,
+        };
+        components.iter().map(place).collect()
     }
 
     /// An operation on one to four operands, with a result of any type.
@@ -124,7 +154,7 @@ impl Decoder<'_> {
     ) -> Component {
         let (operation, bits, result_bits) = (operation.into(), inputs[0].scalar.bits(), scalar.bits());
         let operands = std::array::from_fn(|index| inputs.get(index).map_or(ZERO, |input| input.slot));
-        if let [Some(a), Some(b), Some(c), Some(d)] = operands.map(|slot| self.code.constants[slot as usize]) {
+        if let [Some(a), Some(b), Some(c), Some(d)] = operands.map(|slot| self.known_slot(slot)) {
             let known = Operands { raw: [a, b, c, d], bits, result_bits };
             if operation.is_defined(&known) || !self.in_function {
                 return self.constant(scalar, operation.apply(&known));
@@ -143,7 +173,7 @@ impl Decoder<'_> {
     }
 
     /// An integer operation whose second operand is a constant.
-    pub(super) fn with(&mut self, operation: Op, a: Component, b: impl Into<u64>) -> Component {
+    pub(super) fn with(&mut self, operation: impl Into<Operation>, a: Component, b: impl Into<u64>) -> Component {
         let b = self.constant(Scalar::U64, b.into());
         self.op(operation, &[a, b])
     }

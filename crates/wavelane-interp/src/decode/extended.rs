@@ -26,6 +26,7 @@ impl Decoder<'_> {
             return Err(Error::unsupported(format_args!("the instruction set {}", self.module.def(set)?.text(0)?)));
         }
         let (op, operands) = (self.inst.enumerant(1, Glsl::from_u32)?, &operands[2..]);
+        self.check_glsl_types(op, operands)?;
         let (scalar, x) = (self.result_scalar()?, self.components(first)?);
         match op {
             Glsl::Ldexp => {
@@ -41,7 +42,10 @@ impl Decoder<'_> {
                 };
                 let pointer = self.value(self.take::<2>(operands)?[1])?;
                 let pointee = self.pointee(&pointer.ty)?;
-                let stored = self.map(stored, pointee.leading_scalar().ok_or_else(|| self.mismatch())?, &[&x])?;
+                let fits =
+                    |&part: &Scalar| if op == Glsl::Modf { part == scalar } else { matches!(part, Scalar::Int(_)) };
+                let part = pointee.vector_scalar().filter(fits).filter(|_| pointee.components == x.len() as u64);
+                let stored = self.map(stored, part.ok_or_else(|| self.mismatch())?, &[&x])?;
                 self.store(&pointer, &pointee, &stored)?;
                 self.map(returned, scalar, &[&x])
             }

@@ -11,7 +11,7 @@ use wavelane_spirv::Id;
 use wavelane_spirv::raw::{self, Function};
 
 use super::{Component, Decoder, Error, Result};
-use crate::scalar::ones;
+use crate::scalar::{Scalar, ones};
 use crate::step::{Block, Step};
 
 #[derive(Clone)]
@@ -112,7 +112,7 @@ impl<'a> Decoder<'a> {
     fn body(&mut self, function: Id, block: raw::Block<'a>, phis: &Phis) -> Result<()> {
         for inst in block.body().filter(|&inst| !self.module.is_non_semantic(inst)) {
             self.inst = inst;
-            match inst.known_op()? {
+            match self.module.known_op(inst)? {
                 Op::Phi => {
                     let value = self.snapshot(&phis.incoming[&inst.id()]);
                     self.define(value)?;
@@ -156,13 +156,14 @@ impl<'a> Decoder<'a> {
             });
         }
         let target = |index: usize| at(block.successors()[index]);
-        let step = match inst.known_op()? {
+        let step = match self.module.known_op(inst)? {
             Op::Branch => Step::Jump(target(0)),
             Op::BranchConditional => {
-                Step::Branch { condition: self.scalar(inst.operand(0)?)?.slot, if_true: target(0), if_false: target(1) }
+                let condition = self.scalar_of(inst.operand(0)?, |scalar| scalar == Scalar::Bool)?.slot;
+                Step::Branch { condition, if_true: target(0), if_false: target(1) }
             }
             Op::Switch => {
-                let selector = self.scalar(inst.operand(0)?)?;
+                let selector = self.integer(inst.operand(0)?)?;
                 let labelled =
                     block.cases().map(|(value, index)| (Some(value & ones(selector.scalar.bits())), at(index)));
                 let mut cases: Box<[_]> = labelled.chain([(None, target(0))]).collect();

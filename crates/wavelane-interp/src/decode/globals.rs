@@ -30,7 +30,7 @@ impl<'a> Decoder<'a> {
     fn global(&mut self, inst: Inst<'a>) -> Result<()> {
         let spec_id = self.module.decoration(inst.id(), Decoration::SpecId);
         let given = self.options.specialisations.iter().rfind(|given| Some(given.0) == spec_id).map(|given| given.1);
-        let raw = match inst.known_op()? {
+        let raw = match self.module.known_op(inst)? {
             Op::Variable | Op::UntypedVariableKHR => return Ok(()),
             Op::ConstantTrue | Op::SpecConstantTrue => given.is_none_or(|raw| raw != 0).into(),
             Op::ConstantFalse | Op::SpecConstantFalse => given.is_some_and(|raw| raw != 0).into(),
@@ -78,6 +78,7 @@ impl<'a> Decoder<'a> {
             StorageClass::Input if !self.module.has_decoration(id, Decoration::BuiltIn) => {
                 return Err(Error::unsupported("an input that is not a built-in variable"));
             }
+            StorageClass::Private if let Some(table) = self.table(id)? => table,
             StorageClass::Private | StorageClass::Input => {
                 let first = self.allocate(&ty)?;
                 self.unfilled.push((variable, first));
@@ -99,12 +100,7 @@ impl<'a> Decoder<'a> {
 
     fn place_shared(&mut self, variable: Inst<'a>, ty: &Type) -> Result<Pointer> {
         // Blocks have an explicit layout, and all lie over one another.
-        let aliased = self.module.has_decoration(ty.id, Decoration::Block)
-            && self
-                .module
-                .capabilities()
-                .any(|capability| capability == spirv::Capability::WorkgroupMemoryExplicitLayoutKHR);
-        let offset = if aliased { 0 } else { self.shared_bytes.next_multiple_of(16) };
+        let offset = if self.is_shared_block(ty) { 0 } else { self.shared_bytes.next_multiple_of(16) };
         self.shared_bytes = self.shared_bytes.max(offset.saturating_add(ty.size));
         if self.shared_bytes > MOST_SHARED_BYTES {
             return Err(Error::unsupported(format_args!("more than {MOST_SHARED_BYTES} bytes of shared memory")));
@@ -121,13 +117,14 @@ impl<'a> Decoder<'a> {
             .module
             .decoration(variable.id(), Decoration::Binding)
             .ok_or_else(|| variable.error("has no binding"))?;
-        let (count, min_bytes) = match &ty.kind {
+        let (count, block) = match &ty.kind {
             Kind::Sequence { shape: Shape::Array, element, length, .. } => {
                 self.buffer_arrays.insert(ty.id);
-                (u32::try_from(*length).ok().filter(|&length| length > 0), element.size)
+                (u32::try_from(*length).ok().filter(|&length| length > 0), &**element)
             }
-            _ => (Some(1), ty.size),
+            _ => (Some(1), ty),
         };
+        let min_bytes = if self.is_from_webgpu { block.size_with_one_element() } else { block.size };
         // Several variables may view one binding.
         let index = self.bindings.iter().position(|known| (known.set, known.binding) == (set, binding));
         let index = index.unwrap_or_else(|| {

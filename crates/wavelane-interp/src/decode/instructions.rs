@@ -32,6 +32,8 @@ impl Decoder<'_> {
             let value = self.value(self.take::<1>(operands)?[0])?;
             return self.define_with(value.components.to_vec(), value.matrix);
         }
+        self.check_types(op, operands)?;
+        self.check_matrices(op, operands)?;
         let result = if let Some(operation) = self.by_component(op) {
             self.map_operands(operation, self.result_scalar()?, operands)?
         } else if let Some(result) = self.composite(op, operands)? {
@@ -76,20 +78,25 @@ impl Decoder<'_> {
                 self.concatenate(operands)?.into_iter().cycle().take(count).collect()
             }
             Op::CompositeExtract => {
-                let whole = self.value(self.take::<1>(operands)?[0])?;
-                whole.components[self.part(&whole.ty, &operands[1..])?].to_vec()
+                // Only the part is paid for, as the whole may be a large constant.
+                let whole = self.known_value(self.take::<1>(operands)?[0])?;
+                self.in_slots(&whole.components[self.part(&whole.ty, &operands[1..])?])
             }
             Op::CompositeInsert => {
                 let [object, whole] = self.take(operands)?;
                 let (object, whole) = (self.components(object)?, self.value(whole)?);
                 let mut result = whole.components.to_vec();
-                result.splice(self.part(&whole.ty, &operands[2..])?, object.iter().copied());
+                let part = self.part(&whole.ty, &operands[2..])?;
+                self.require_alike(&result[part.clone()], &object)?;
+                result.splice(part, object.iter().copied());
                 result
             }
             Op::VectorShuffle => {
                 let both = self.concatenate(&self.take::<2>(operands)?)?;
                 let undefined = Component { slot: UNDEFINED, scalar: self.result_scalar()? };
-                operands[2..].iter().map(|&index| both.get(index as usize).copied().unwrap_or(undefined)).collect()
+                let pick =
+                    |&index: &u32| both.get(index as usize).copied().or((index == u32::MAX).then_some(undefined));
+                operands[2..].iter().map(pick).collect::<Option<_>>().ok_or_else(|| self.mismatch())?
             }
             Op::VectorExtractDynamic => {
                 let [vector, index] = self.take(operands)?;
@@ -107,11 +114,23 @@ impl Decoder<'_> {
             Op::Select => {
                 let [condition, if_true, if_false] = self.take(operands)?.map(|id| self.components(id));
                 let (condition, if_true, if_false) = (condition?, if_true?, if_false?);
+                self.require_alike(&if_true, &if_false)?;
+                if ![1, if_true.len()].contains(&condition.len())
+                    || condition.iter().any(|it| it.scalar != Scalar::Bool)
+                {
+                    return Err(self.mismatch());
+                }
                 let triples = condition.iter().cycle().zip(if_true.iter().zip(&*if_false));
                 triples.map(|(&condition, (&a, &b))| self.select(condition, a, b)).collect()
             }
             Op::Bitcast => {
                 let bits = self.concatenate(operands)?;
+                let width = |scalar: Scalar, count: u64| u64::from(scalar.bits()) * count;
+                if width(bits[0].scalar, bits.len() as u64)
+                    != width(self.result_scalar()?, self.result_type()?.components)
+                {
+                    return Err(self.mismatch());
+                }
                 self.regroup(&bits, self.result_scalar()?)?
             }
             Op::Any | Op::All => {

@@ -50,6 +50,10 @@ impl Decoder<'_> {
     /// Returns whether the instruction is of this family.
     pub(super) fn memory(&mut self, op: Op, operands: &[u32]) -> Result<bool> {
         match op {
+            Op::Variable if let Some(table) = self.table(self.inst.id())? => {
+                let pointer = self.constant(Scalar::Pointer, table.pack());
+                self.define(vec![pointer])?;
+            }
             Op::Variable => {
                 let first = self.allocate(&*self.variable_type(self.inst)?)?;
                 let pointer =
@@ -62,6 +66,8 @@ impl Decoder<'_> {
                 let value = self.load(&pointer, &*self.result_type()?)?;
                 self.define(value)?;
             }
+            // A table holds its one value already.
+            Op::Store if self.table(self.take::<1>(operands)?[0])?.is_some() => {}
             Op::Store => {
                 let [pointer, value] = self.take(operands)?;
                 let (pointer, value) = (self.value(pointer)?, self.value(value)?);
@@ -117,6 +123,13 @@ impl Decoder<'_> {
 
     fn places(&mut self, pointer: &Value, ty: &Type) -> Result<Vec<Place>> {
         let cursor = self.cursor(pointer)?;
+        // Other memory has bytes, which any type can view.
+        if let (Layout::Components, Ok(pointee)) = (cursor.layout, self.pointee(&pointer.ty))
+            && pointee.id != ty.id
+            && self.scalars(&pointee)? != self.scalars(ty)?
+        {
+            return Err(self.mismatch());
+        }
         let mut places = Vec::new();
         for (offset, scalar) in self.flatten(ty, cursor.layout)? {
             if cursor.class == StorageClass::Workgroup {
@@ -163,7 +176,13 @@ impl Decoder<'_> {
 
     /// The distance between the neighbours that a pointer steps over.
     fn pointer_stride(&self, pointer: &Value, pointee: &Type) -> Result<u64> {
-        Ok(match (self.cursor(pointer)?.layout, self.module.decoration(pointer.ty.id, Decoration::ArrayStride)) {
+        let cursor = self.cursor(pointer)?;
+        if cursor.class == StorageClass::Workgroup
+            && let Some(stride) = self.shared_stride(pointee)?
+        {
+            return Ok(stride);
+        }
+        Ok(match (cursor.layout, self.module.decoration(pointer.ty.id, Decoration::ArrayStride)) {
             (Layout::Components, _) => pointee.components,
             (_, declared) => declared.map_or(pointee.natural_stride(), u64::from),
         })
@@ -173,7 +192,7 @@ impl Decoder<'_> {
         let base = self.value(self.take::<1>(operands)?[0])?;
         let (mut cursor, mut ty) = (self.cursor(&base)?, self.viewed_as(&base, base_type)?);
         for (position, &id) in operands[1..].iter().enumerate() {
-            let index = self.scalar(id)?;
+            let mut index = self.integer(id)?;
             if steps_over && position == 0 {
                 self.advance(&mut cursor, pointer::ADVANCE, index, self.pointer_stride(&base, &ty)?, 0);
             } else if let Some((element, stride)) = ty.element(cursor.layout) {
@@ -185,6 +204,10 @@ impl Decoder<'_> {
                     StorageClass::Uniform | StorageClass::StorageBuffer => (pointer::PICK_BUFFER, ty.length()),
                     _ => (pointer::ADVANCE, ty.length()),
                 };
+                // naga clamps the index of a buffer for an access, but not for the array length that bounds it.
+                if self.is_from_webgpu && self.buffer_arrays.contains(&ty.id) && length != 0 {
+                    index = self.with(Glsl::UMin, index, length - 1);
+                }
                 self.advance(&mut cursor, operation, index, stride, length);
                 ty = element.clone();
             } else {
@@ -211,7 +234,7 @@ impl Decoder<'_> {
         self.advance(&mut cursor, pointer::ADVANCE, one, offset, 0);
         let bytes = self.produce(Scalar::U64, |result| Step::BytesLeft { result, pointer: cursor.pointer.slot });
         let length = self.with(Op::UDiv, bytes, stride);
-        let length = self.compute(Op::UConvert, self.result_scalar()?, &[length]);
+        let length = self.compute(Op::UConvert, Scalar::Int(self.result_scalar()?.bits()), &[length]);
         self.define(vec![length])
     }
 
@@ -223,13 +246,18 @@ impl Decoder<'_> {
             self.op(if cursor.physical() { Op::ISub.into() } else { pointer::DISTANCE }, &[cursor.pointer, second]);
         let stride = self.pointee(&first.ty).map_or(Ok(1), |pointee| self.pointer_stride(&first, &pointee))?;
         let elements = self.with(Op::SDiv, bytes, stride);
-        let elements = self.compute(Op::SConvert, self.result_scalar()?, &[elements]);
+        let elements = self.compute(Op::SConvert, Scalar::Int(self.result_scalar()?.bits()), &[elements]);
         self.define(vec![elements])
     }
 
     fn atomic(&mut self, op: Op, operands: &[u32]) -> Result<()> {
         let pointer = self.value(self.take::<3>(operands)?[0])?;
         let ty = if op == Op::AtomicStore { self.value(self.take::<4>(operands)?[3])?.ty } else { self.result_type()? };
+        let has_two_semantics = matches!(op, Op::AtomicCompareExchange | Op::AtomicCompareExchangeWeak);
+        self.check_types(op, operands.get(3 + usize::from(has_two_semantics)..).unwrap_or_default())?;
+        if ty.vector_scalar().is_none_or(|scalar| scalar == Scalar::Bool) {
+            return Err(self.mismatch());
+        }
         let mut results = Vec::new();
         for (index, place) in self.places(&pointer, &ty)?.into_iter().enumerate() {
             let mut part = |id| self.components(id)?.get(index).map(|part| part.slot).ok_or_else(|| self.mismatch());

@@ -10,7 +10,10 @@ mod functions;
 mod globals;
 mod instructions;
 mod memory;
+mod shared_strides;
+mod signatures;
 mod subgroup;
+mod tables;
 mod types;
 
 use std::collections::{HashMap, HashSet};
@@ -22,6 +25,8 @@ use wavelane_spirv::raw::{EntryPoint, Inst};
 use wavelane_spirv::{Id, Module};
 
 use self::functions::Callee;
+use self::shared_strides::SharedStrides;
+use self::tables::Tables;
 use self::types::{MatrixLayout, Type};
 use crate::scalar::Scalar;
 use crate::step::{Code, RESERVED_SLOTS, Slot, Step, ZERO};
@@ -88,6 +93,9 @@ struct Decoder<'a> {
     definitions: HashMap<Id, Definition>,
     code: Code,
     constant_slots: HashMap<u64, Slot>,
+    /// The scalars of global constants. Each takes a slot, and so room in every lane, only if a function uses it.
+    literals: Vec<u64>,
+    tables: Tables,
     /// The number of components made so far, which a small module could otherwise drive to billions.
     work: u64,
     in_function: bool,
@@ -104,6 +112,8 @@ struct Decoder<'a> {
     push_constant_bytes: u64,
     shared_bytes: u64,
     shared_granule: usize,
+    shared_strides: SharedStrides,
+    is_from_webgpu: bool,
 }
 
 pub(crate) fn decode<'m>(module: &'m Module, options: &Options) -> Result<Program<'m>> {
@@ -118,6 +128,8 @@ pub(crate) fn decode<'m>(module: &'m Module, options: &Options) -> Result<Progra
         definitions: HashMap::new(),
         code: Code { constants: vec![None; RESERVED_SLOTS], ..Code::default() },
         constant_slots: HashMap::from([(0, ZERO)]),
+        literals: Vec::new(),
+        tables: Tables::find(module, entry.function),
         work: 0,
         in_function: false,
         callees: HashMap::new(),
@@ -129,6 +141,8 @@ pub(crate) fn decode<'m>(module: &'m Module, options: &Options) -> Result<Progra
         push_constant_bytes: 0,
         shared_bytes: 0,
         shared_granule: 8,
+        shared_strides: SharedStrides::new(entry.interface),
+        is_from_webgpu: module.is_from_webgpu(),
     };
     decoder.code.constants[ZERO as usize] = Some(0);
     decoder.kernel(entry)?;
@@ -213,8 +227,12 @@ impl<'a> Decoder<'a> {
         self.inst.error(problem).into()
     }
 
+    fn misuse(&self, id: Id, how: &str) -> Error {
+        self.module.unknown_definition(id).map_or_else(|| self.damaged(format_args!("uses %{id} {how}")), Error::from)
+    }
+
     fn mismatch(&self) -> Error {
-        self.damaged("has operands that do not suit it")
+        self.damaged("has an operand or a result of the wrong type")
     }
 
     fn ty(&self, id: Id) -> Result<Rc<Type>> {
@@ -224,7 +242,7 @@ impl<'a> Decoder<'a> {
             // A struct may name a pointer type before its definition.
             _ => match self.module.get(id).filter(|inst| inst.is(Op::TypePointer)) {
                 Some(pointer) => self.declare_type(pointer).map(Rc::new),
-                None => Err(self.damaged(format_args!("uses %{id} as a type"))),
+                None => Err(self.misuse(id, "as a type")),
             },
         }
     }
@@ -241,7 +259,7 @@ impl<'a> Decoder<'a> {
         match self.definitions.get(&id) {
             Some(Definition::Value(value)) => Ok(value.clone()),
             Some(Definition::Refused(error)) => Err(error.clone()),
-            _ => Err(self.damaged(format_args!("uses %{id} where it has no value"))),
+            _ => Err(self.misuse(id, "where it has no value")),
         }
     }
 
@@ -250,8 +268,11 @@ impl<'a> Decoder<'a> {
         if self.in_function && !self.definitions.contains_key(&id) {
             self.place_global(id)?;
         }
-        let value = self.known_value(id)?;
+        let mut value = self.known_value(id)?;
         self.spend(value.components.len() as u64)?;
+        if self.in_function && value.components.iter().any(|component| component.is_literal()) {
+            value.components = self.in_slots(&value.components).into();
+        }
         Ok(value)
     }
 
@@ -266,9 +287,22 @@ impl<'a> Decoder<'a> {
         }
     }
 
+    /// A scalar of the class that `is_class` accepts.
+    fn scalar_of(&mut self, id: Id, is_class: fn(Scalar) -> bool) -> Result<Component> {
+        let value = self.value(id)?;
+        value.ty.scalar().filter(|&scalar| is_class(scalar)).map(|_| value.components[0]).ok_or_else(|| self.mismatch())
+    }
+
+    fn integer(&mut self, id: Id) -> Result<Component> {
+        self.scalar_of(id, |scalar| matches!(scalar, Scalar::Int(_)))
+    }
+
     fn constant_value(&self, id: Id) -> Result<u64> {
-        let value = self.known_value(id)?.components.first().and_then(|&component| self.known(component));
-        value.ok_or_else(|| self.damaged(format_args!("needs %{id} to be a constant")))
+        let value = match *self.known_value(id)?.components {
+            [component @ Component { scalar: Scalar::Int(_), .. }] => self.known(component),
+            _ => None,
+        };
+        value.ok_or_else(|| self.damaged(format_args!("needs %{id} to be an integer constant")))
     }
 
     /// The first `N` of some operands.
@@ -281,13 +315,12 @@ impl<'a> Decoder<'a> {
     }
 
     /// Gives the present instruction its result.
-    fn define_with(&mut self, mut components: Vec<Component>, matrix: MatrixLayout) -> Result<()> {
+    fn define_with(&mut self, components: Vec<Component>, matrix: MatrixLayout) -> Result<()> {
         let (ty, id) = (self.result_type()?, self.inst.id());
         let scalars = self.scalars(&ty)?;
-        if !scalars.iter().map(|scalar| scalar.bits()).eq(components.iter().map(|component| component.scalar.bits())) {
-            return Err(self.damaged("has a result type that does not suit its operands"));
+        if !scalars.into_iter().eq(components.iter().map(|component| component.scalar)) {
+            return Err(self.mismatch());
         }
-        components.iter_mut().zip(scalars).for_each(|(component, scalar)| component.scalar = scalar);
         if self.options.observe_results && self.in_function && !components.is_empty() {
             self.emit(Step::Observe { id, components: components.iter().map(|component| component.slot).collect() });
         }

@@ -52,6 +52,8 @@ impl Decoder<'_> {
             _ => return Ok(None),
         };
         let (scalar, whole) = (self.result_scalar()?, self.options.subgroup_size as usize);
+        let names_operation = op == Op::GroupNonUniformBallotBitCount || combiner(op, Scalar::U32).is_some();
+        self.check_types(op, operands.get(names_operation.into()..).unwrap_or_default())?;
         Ok(Some(match (op, operands) {
             (Op::GroupNonUniformElect, _) => {
                 let first = self.first_lane();

@@ -17,7 +17,7 @@ pub(super) struct Type {
     pub kind: Kind,
     /// The number of scalars in a value.
     pub components: u64,
-    /// In bytes, with an empty runtime array.
+    /// In bytes, up to the end of the last scalar, with an empty runtime array.
     pub size: u64,
     pub alignment: u64,
     depth: u32,
@@ -51,7 +51,7 @@ pub(super) enum Shape {
 }
 
 pub(super) struct Member {
-    ty: Rc<Type>,
+    pub ty: Rc<Type>,
     offset: u64,
     first_component: u64,
     matrix: MatrixLayout,
@@ -77,6 +77,14 @@ impl Type {
             Kind::Scalar(scalar) => Some(scalar),
             Kind::Pointer { .. } => Some(Scalar::Pointer),
             _ => None,
+        }
+    }
+
+    /// The type of a scalar, or of a vector's components.
+    pub fn vector_scalar(&self) -> Option<Scalar> {
+        match &self.kind {
+            Kind::Sequence { shape: Shape::Vector, element, .. } => element.scalar(),
+            _ => self.scalar(),
         }
     }
 
@@ -135,6 +143,22 @@ impl Type {
                     if matrix.row_major { (element.length(), *length) } else { (*length, element.length()) };
                 (lines - 1) * u64::from(stride) + across * self.alignment
             }
+            (Kind::Sequence { shape: Shape::Array, element, length, stride }, Some(_)) => {
+                extent(*length, *stride, element.size_under(matrix))
+            }
+            _ => self.size,
+        }
+    }
+
+    /// The size of a block with one whole element in its runtime array, if it has one.
+    pub fn size_with_one_element(&self) -> u64 {
+        match &self.kind {
+            Kind::Struct(members)
+                if let Some(last) = members.last()
+                    && let Kind::Sequence { length: 0, stride, .. } = last.ty.kind =>
+            {
+                last.offset.saturating_add(stride)
+            }
             _ => self.size,
         }
     }
@@ -147,6 +171,11 @@ impl Type {
     pub fn natural_stride(&self) -> u64 {
         self.size.checked_next_multiple_of(self.alignment).unwrap_or(u64::MAX)
     }
+}
+
+/// No padding follows the last element.
+fn extent(length: u64, stride: u64, element_size: u64) -> u64 {
+    length.checked_sub(1).map_or(0, |last| last.saturating_mul(stride).saturating_add(element_size))
 }
 
 impl Decoder<'_> {
@@ -164,7 +193,7 @@ impl Decoder<'_> {
         let pointer = |pointee| {
             Ok::<_, Error>(leaf(Kind::Pointer { class: inst.enumerant(0, StorageClass::from_u32)?, pointee }, 8))
         };
-        let ty = match (inst.known_op()?, inst.operands()) {
+        let ty = match (self.module.known_op(inst)?, inst.operands()) {
             (Op::TypeVoid, _) => Type { components: 0, ..leaf(Kind::Void, 1) },
             (Op::TypeBool, _) => Type { holds_bool: true, ..scalar(Scalar::Bool) },
             (Op::TypeInt, &[bits @ (8 | 16 | 32 | 64), _]) => scalar(Scalar::Int(bits as u8)),
@@ -205,7 +234,7 @@ impl Decoder<'_> {
         Ok(Type {
             id: inst.id(),
             components: element.components.saturating_mul(length),
-            size: stride.saturating_mul(length),
+            size: extent(length, stride, element.size),
             alignment: element.alignment,
             depth: element.depth + 1,
             holds_bool: element.holds_bool,
@@ -236,7 +265,9 @@ impl Decoder<'_> {
                 .unwrap_or(u64::MAX);
             let first_component = whole.components;
             whole.components = first_component.saturating_add(ty.components);
-            whole.size = whole.size.max(offset.saturating_add(ty.size_under(matrix)));
+            if !matches!(ty.kind, Kind::Sequence { length: 0, .. }) {
+                whole.size = whole.size.max(offset.saturating_add(ty.size_under(matrix)));
+            }
             whole.alignment = whole.alignment.max(ty.alignment);
             whole.depth = whole.depth.max(ty.depth + 1);
             members.push(Member { ty, offset, first_component, matrix });

@@ -62,6 +62,8 @@ impl Memory {
 /// Where a lane's access lands.
 enum Target {
     Local(Slot),
+    /// A scalar of a constant table.
+    Constant(u64),
     Shared(Range<usize>),
     /// A buffer, or the push constants.
     Host(Option<usize>, Range<usize>),
@@ -111,6 +113,9 @@ impl Machine<'_, '_> {
             Region::Stray => Err(format!("index {} is outside its array", pointer.offset)),
             Region::Locals if (RESERVED_SLOTS as i64..slots as i64).contains(&offset) => {
                 Ok(Target::Local(offset as Slot))
+            }
+            Region::Tables if let Some(&raw) = self.program.code.tables.get(offset as usize) => {
+                Ok(Target::Constant(raw))
             }
             Region::Shared => within(self.memory.shared.len(), &|| "shared memory".into()).map(Target::Shared),
             Region::PushConstants => {
@@ -220,6 +225,7 @@ impl Subgroup {
                     self.registers.set(slot, lane, update(self, lane, old));
                     old
                 }
+                Target::Constant(raw) => Cell::defined(raw),
                 Target::Host(buffer, range) => {
                     let Manner { reads, writes, .. } = manner;
                     let bytes =

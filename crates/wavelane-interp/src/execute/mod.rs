@@ -34,7 +34,11 @@ struct Machine<'a, 'buffers> {
 }
 
 pub(crate) fn run(program: &Program, dispatch: &mut Dispatch, observer: &mut dyn Observer) -> Result<Summary, Fault> {
-    let mut subgroups: Vec<_> = (0..program.subgroups()).map(|index| Subgroup::new(program, dispatch, index)).collect();
+    let subgroups = (0..program.subgroups()).map(|index| Subgroup::new(program, dispatch, index));
+    let mut subgroups = subgroups.collect::<Option<Vec<_>>>().ok_or_else(|| {
+        let (kind, message) = (FaultKind::OutOfMemory, "out of memory".into());
+        Trap { kind, step: 0, lanes: vec![0], message, notes: Vec::new() }.into_fault(program, [0; 3])
+    })?;
     let ([x, y, z], reversed) = (dispatch.groups.map(u128::from), dispatch.reversed);
     if reversed {
         subgroups.reverse();

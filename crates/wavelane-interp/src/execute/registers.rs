@@ -2,6 +2,8 @@
 
 use std::collections::HashMap;
 
+use bytemuck::try_zeroed_vec;
+
 use super::lanes;
 use crate::step::Slot;
 
@@ -66,16 +68,17 @@ pub(super) struct Registers {
 }
 
 impl Registers {
-    pub fn new(constants: &[Option<u64>], width: usize) -> Self {
+    /// `None` if there is not enough memory.
+    pub fn new(constants: &[Option<u64>], width: usize) -> Option<Self> {
         let cells = constants.len() * width;
-        let mut registers =
-            Self { width, values: vec![0; cells], undefined: vec![0; constants.len()], causes: vec![0; cells] };
+        let (values, causes) = (try_zeroed_vec(cells).ok()?, try_zeroed_vec(cells).ok()?);
+        let mut registers = Self { width, values, undefined: try_zeroed_vec(constants.len()).ok()?, causes };
         for (slot, constant) in (0..).zip(constants) {
             if let Some(value) = constant {
                 registers.row_mut(slot).fill(*value);
             }
         }
-        registers
+        Some(registers)
     }
 
     pub fn slots(&self) -> usize {

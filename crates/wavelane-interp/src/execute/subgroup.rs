@@ -35,9 +35,9 @@ pub(super) struct Subgroup {
 }
 
 impl Subgroup {
-    pub fn new(program: &Program, dispatch: &Dispatch, index: usize) -> Self {
+    pub fn new(program: &Program, dispatch: &Dispatch, index: usize) -> Option<Self> {
         let width = program.subgroup_size;
-        let mut registers = Registers::new(&program.code.constants, width);
+        let mut registers = Registers::new(&program.code.constants, width)?;
         let launched = ones(width.min(program.invocations() - index * width) as u8);
         registers.define(step::LANE, launched, |_, lane| lane as u64);
         registers.row_mut(step::SUBGROUP).fill(index as u64);
@@ -48,7 +48,7 @@ impl Subgroup {
             registers.fill(step::UNDEFINED, launched, Cell { raw: 0, undefined: Some(CauseId::UNDEF) });
         }
         let (flow, pause) = (Flow::default(), Pause::Ended);
-        Self { index, width, registers, flow, step: 0, launched, active: 0, pause, branches: [0; 64] }
+        Some(Self { index, width, registers, flow, step: 0, launched, active: 0, pause, branches: [0; 64] })
     }
 
     pub fn launch(&mut self, program: &Program, workgroup: [u32; 3]) {

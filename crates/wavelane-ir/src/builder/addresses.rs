@@ -1,26 +1,21 @@
 //! Moves the constants in an address to the access's immediate, so that neighbouring accesses share a register.
 //!
 //! An offset wraps at 32 bits and the immediate does not, so a constant moves only where that makes no difference: in
-//! shared memory, where bounds rule out wrapping, or next to an *anchor*. That is an earlier access whose offset
-//! differs by a small constant. Both lie in buffers, which are under 4 GiB less 64 KiB, so no wrap lies between them.
-//! An access whose offset was taken from a 64-bit pointer has no such limit, and is marked as exact.
+//! shared memory, or where bounds rule out wrapping. Any other offset into a buffer is noted as a variable plus a constant,
+//! for `passes/anchors.rs`. An access whose offset was taken from a 64-bit pointer is marked as exact.
 
 use std::ops::RangeInclusive;
 
 use super::Builder;
 use super::simplify::LOW_HALF;
-use crate::hash::WordMap;
+use crate::draft::SplitOffset;
 use crate::{Access, Coherence, Inst, Op, Space, Ty, Value};
 
 /// How many operations deep constants are looked for.
 const MAX_DEPTH: u32 = 6;
 /// The immediates that most targets' global instructions hold, and that all shared ones do.
-const GLOBAL_IMMEDIATES: RangeInclusive<i64> = -2048..=4095;
+pub(crate) const GLOBAL_IMMEDIATES: RangeInclusive<i64> = -2048..=4095;
 const SHARED_IMMEDIATES: RangeInclusive<i64> = 0..=0xffff;
-const MAX_ANCHOR_DISTANCE: u32 = 1 << 16;
-
-/// By the variable part of its offset, the latest anchor and its constant part.
-pub(super) type Anchors = WordMap<Value, (Value, u32)>;
 
 impl Builder {
     pub(super) fn simplify_access(&mut self, inst: &mut Inst) -> Option<Value> {
@@ -38,7 +33,7 @@ impl Builder {
         if space == Space::Global {
             self.take_from_base(inst);
         }
-        let anchor = self.take_from_offset(inst, space);
+        let parts = self.take_from_offset(inst, space);
         if let Some(word) = self.table_entry(inst) {
             return Some(self.constant(word));
         }
@@ -50,11 +45,12 @@ impl Builder {
         }
         let position = self.draft.len();
         let value = self.access_by_words(*inst, space);
-        if let Some((variable, constant)) = anchor
-            && let Some(access) =
-                (position..self.draft.len()).map(Value).find(|&new| self.draft.inst(new).op.space().is_some())
-        {
-            self.anchors.insert(variable, (access, constant));
+        if let Some((variable, constant)) = parts {
+            for access in (position..self.draft.len()).map(Value) {
+                if self.draft.inst(access).op.space().is_some() {
+                    self.draft.split_offsets.push(SplitOffset { access, variable, constant });
+                }
+            }
         }
         Some(value)
     }
@@ -98,7 +94,7 @@ impl Builder {
         }
     }
 
-    /// Gives the parts of the offset if the access should become an anchor.
+    /// Gives the variable and the constant part of an offset into a buffer, if the constant cannot move yet.
     fn take_from_offset(&mut self, inst: &mut Inst, space: Space) -> Option<(Value, u32)> {
         let at = usize::from(space == Space::Global);
         let (variable, constant) = self.split_constant(inst.args[at], MAX_DEPTH);
@@ -112,20 +108,7 @@ impl Builder {
         if moves {
             (inst.args[at], inst.imm) = (variable, total as u32);
         }
-        if moves || space != Space::Global || inst.exact {
-            return None;
-        }
-        if let Some(&(anchor, own)) = self.anchors.get(&variable)
-            && self.draft.note(anchor).available
-        {
-            let distance = constant.wrapping_sub(own) as i32;
-            let total = imm + i64::from(distance);
-            if distance == 0 || distance.unsigned_abs() <= MAX_ANCHOR_DISTANCE && GLOBAL_IMMEDIATES.contains(&total) {
-                (inst.args[1], inst.imm) = (self.draft.inst(anchor).args[1], total as u32);
-                return None;
-            }
-        }
-        Some((variable, constant))
+        (!moves && space == Space::Global && !inst.exact).then_some((variable, constant))
     }
 
     /// A word as a sum of a variable and a constant.

@@ -19,6 +19,13 @@ pub struct Address {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Slot(pub(crate) u32);
 
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct SlotInfo {
+    pub bytes: u32,
+    /// The variable that it is an instance of. No two instances are alive at once, so they can share scratch memory.
+    pub variable: u32,
+}
+
 impl Builder {
     pub fn load(&mut self, access: Access, address: Address) -> Value {
         self.access(Op::Load(access), Ty::of_words(usize::from(access.bytes).div_ceil(4)), address, None)
@@ -47,8 +54,9 @@ impl Builder {
         self.op(op, ty, &operands[usize::from(base.is_none())..2 + usize::from(data.is_some())], imm as u32)
     }
 
-    pub fn slot(&mut self, bytes: u32) -> Slot {
-        self.slots.push(bytes);
+    /// Each inlined call gives the same `variable` for the same local of its function.
+    pub fn slot(&mut self, variable: u32, bytes: u32) -> Slot {
+        self.slots.push(SlotInfo { bytes, variable });
         Slot(self.slots.len() as u32 - 1)
     }
 

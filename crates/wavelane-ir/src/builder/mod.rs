@@ -16,7 +16,9 @@ mod operations;
 mod simplify;
 mod variables;
 
+pub(crate) use addresses::GLOBAL_IMMEDIATES;
 pub use control::Label;
+pub(crate) use memory::SlotInfo;
 pub use memory::{Address, Slot};
 pub(crate) use simplify::opposite;
 pub use variables::Variable;
@@ -33,8 +35,10 @@ pub struct Builder {
     /// `constant_data`.
     pub interface: Interface,
     pub(crate) draft: Draft,
-    /// The size in bytes of each [`Slot`].
-    pub(crate) slots: Vec<u32>,
+    /// By [`Slot`].
+    pub(crate) slots: Vec<SlotInfo>,
+    /// Where each variable that lives in scratch memory starts.
+    pub(crate) scratch_starts: WordMap<u32, u32>,
     frames: Vec<control::Frame>,
     variables: variables::Variables,
     numbering: numbering::Numbering,
@@ -42,7 +46,6 @@ pub struct Builder {
     small_constants: [Value; 32],
     /// By quotient, the dividend, the divisor and the remainder.
     divisions: WordMap<Value, [Value; 3]>,
-    anchors: addresses::Anchors,
     /// Conditions whose truth is known, each with the position from which it is.
     assumptions: Vec<(u32, Value)>,
     /// How many rewrite rules are under way.
@@ -63,6 +66,7 @@ impl Builder {
     pub fn start(&mut self) {
         self.interface = Interface::default();
         self.slots.clear();
+        self.scratch_starts.clear();
         self.defer_division = self.optimise;
         self.restart(0);
         self.is_first_draft = true;
@@ -75,7 +79,6 @@ impl Builder {
         self.variables.clear();
         self.numbering.clear(expected);
         self.small_constants.fill(Value::ROOT);
-        self.anchors.clear();
         self.divisions.clear();
         self.assumptions.clear();
         self.is_first_draft = false;

@@ -6,6 +6,7 @@ use wavelane_spirv::raw::Inst;
 
 use super::expr::Expr;
 use super::pointers::{Pointer, Root};
+use super::shared_layout::SharedLayout;
 use super::survey::Uses;
 use super::types::{Kind, Scalar, TypeId};
 use super::{Import, Result, limits};
@@ -18,6 +19,8 @@ pub(super) struct Launch<'a> {
     pub workgroup_size_constant: Option<Id>,
     pub has_vulkan_memory_model: bool,
     pub has_explicit_shared_layout: bool,
+    pub is_from_webgpu: bool,
+    pub shared_layout: SharedLayout,
     pub push_constant_bytes: u32,
     pub push_constant_offset: u32,
     pub uses_workgroup_count: bool,
@@ -73,7 +76,7 @@ impl<'a> Import<'a> {
             place: (module.decoration(id, Decoration::DescriptorSet).unwrap_or(0), binding),
             count,
             is_array: block != ty,
-            min_bytes: self.ty(block).bytes,
+            min_bytes: self.least_bytes(block),
             written: uses.has(Uses::WRITTEN) || self.state.survey.filling(id).is_some() || may_be_written_unseen,
             aliased: module.has_decoration(id, Decoration::Aliased),
             restricted: module.has_decoration(id, Decoration::Restrict),
@@ -81,6 +84,17 @@ impl<'a> Import<'a> {
             offset: 0,
         });
         Ok(())
+    }
+
+    /// WGSL clamps an index to the length less one, so its runtime arrays must have a whole element.
+    fn least_bytes(&self, block: TypeId) -> u32 {
+        let last = self.state.types.members(block).last().map(|member| (member.offset, self.ty(member.ty).kind));
+        match last {
+            Some((offset, Kind::Array(elements))) if elements.length == 0 && self.launch.is_from_webgpu => {
+                offset.saturating_add(elements.stride)
+            }
+            _ => self.ty(block).bytes,
+        }
     }
 
     pub(super) fn lay_out_arguments(&mut self) -> Result {
@@ -123,7 +137,7 @@ impl<'a> Import<'a> {
         let Binding { place: (set, binding), written, min_bytes, .. } = buffers;
         let offset = self.builder().interface.argument_bytes;
         if buffers.count == 0 {
-            self.add_argument(ArgumentKind::BufferTable { set, binding }, 8, 8);
+            self.add_argument(ArgumentKind::BufferTable { set, binding, min_bytes }, 8, 8);
         }
         for slot in (0..buffers.count).map(|element| BufferSlot { set, binding, element }) {
             self.add_argument(ArgumentKind::Buffer { slot, writable: written, min_bytes }, 8, 8);
@@ -171,6 +185,9 @@ impl<'a> Import<'a> {
     /// One of the buffers of the binding at `index`.
     pub(super) fn buffer(&self, index: u32, element: Expr<'a>) -> Root {
         let Binding { count, measured, offset, .. } = self.state.bindings[index as usize];
+        // naga clamps the index for an access, but not for the array length that bounds it.
+        let element =
+            if self.launch.is_from_webgpu && count != 0 { element.binary(crate::Op::MinU, count - 1) } else { element };
         let stride = if measured || count == 0 { 16 } else { 8 };
         if let Some(element) = element.as_constant().filter(|&element| element < count.into()) {
             let (at, mut builder) = (offset + element as u32 * stride, self.builder());

@@ -200,9 +200,8 @@ impl<'a> Import<'a> {
         f: impl Fn(Expr<'a>) -> Expr<'a>,
     ) -> Result<Expr<'a>> {
         if scalar.bytes() >= 4 {
-            return Ok(self
-                .update_words(place, scalar.as_int(), |old| f(old.cast(scalar)).cast(old.scalar))
-                .cast(scalar));
+            let guess = self.current_value(place, scalar.as_int());
+            return Ok(self.update_words(place, guess, |old| f(old.cast(scalar)).cast(old.scalar)).cast(scalar));
         }
         let whole = self.whole_address(pointer)?;
         let (aligned, shift) = (whole & !whole.like(3), (whole.resize(false, Scalar::I32) & 3) << 3);
@@ -211,16 +210,21 @@ impl<'a> Import<'a> {
             _ => Address { base: None, offset: aligned.value, imm: 0 },
         };
         let mask = self.emit.word((1 << scalar.bits()) - 1) << shift;
-        let word = self.update_words(Place { address, ..place }, Scalar::I32, |old| {
+        // The rest of the word may lie past the buffer's end, so only the exchange, which keeps it, may touch it.
+        let guess = self.current_value(place, scalar.as_int()).resize(false, Scalar::I32) << shift;
+        let word = self.update_words(Place { address, ..place }, guess, |old| {
             mask.bit_select(f((old >> shift).cast(scalar)).cast(Scalar::I32) << shift, old)
         });
         Ok((word >> shift).cast(scalar))
     }
 
-    fn update_words(&self, place: Place, scalar: Scalar, f: impl Fn(Expr<'a>) -> Expr<'a>) -> Expr<'a> {
+    fn current_value(&self, place: Place, scalar: Scalar) -> Expr<'a> {
         let bytes = scalar.bytes() as u8;
         let access = Access { space: place.space, bytes, align: bytes, coherence: Coherence::Device };
-        let guess = self.emit.build(scalar, |builder| builder.load(access, place.address));
+        self.emit.build(scalar, |builder| builder.load(access, place.address))
+    }
+
+    fn update_words(&self, place: Place, guess: Expr<'a>, f: impl Fn(Expr<'a>) -> Expr<'a>) -> Expr<'a> {
         self.repeat(guess, |expected| {
             let found = self.compare_exchange(place, f(expected), expected);
             (found, found.compare(IntCondition::Eq, expected))

@@ -91,7 +91,7 @@ impl<'a> Import<'a> {
 
     fn flatten(&mut self, id: Id, ty: TypeId, bits: &mut Vec<u64>) -> Result {
         let inst = self.module.def(id)?;
-        let (op, start, count) = (inst.known_op()?, bits.len(), self.ty(ty).count as usize);
+        let (op, start, count) = (self.module.known_op(inst)?, bits.len(), self.ty(ty).count as usize);
         match op {
             Op::Constant => bits.push(literal(inst)),
             Op::ConstantTrue | Op::ConstantFalse => bits.push((op == Op::ConstantTrue).into()),

@@ -246,7 +246,7 @@ impl<'a> Import<'a> {
         let inst = block.terminator();
         self.set_origin(inst.offset());
         self.spend(1)?;
-        match inst.known_op()? {
+        match self.module.known_op(inst)? {
             Op::Return | Op::ReturnValue => return self.return_from(frame, inst),
             Op::Unreachable => {
                 self.builder().jump(Label::ROOT);

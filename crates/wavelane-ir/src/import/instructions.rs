@@ -16,7 +16,7 @@ impl<'a> Import<'a> {
     /// Any instruction of a block's body but a call.
     #[inline]
     pub(super) fn instruction(&mut self, inst: Inst<'a>) -> Result {
-        let op = inst.known_op()?;
+        let op = self.module.known_op(inst)?;
         if inst.ty() == 0 {
             return self.statement(op, inst);
         }

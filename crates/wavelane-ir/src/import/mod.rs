@@ -25,6 +25,7 @@ mod options;
 mod plan;
 mod pointers;
 mod real;
+mod shared_layout;
 mod subgroup;
 mod survey;
 mod switch;
@@ -67,7 +68,7 @@ impl Importer {
             emit: expr::Emitter(&cell),
             state: std::mem::take(self),
             plans: Vec::new(),
-            launch: arguments::Launch::default(),
+            launch: arguments::Launch { is_from_webgpu: module.is_from_webgpu(), ..arguments::Launch::default() },
             always_exact: false,
             origin: 0,
             has_lines: false,

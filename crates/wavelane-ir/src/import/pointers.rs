@@ -198,15 +198,23 @@ impl<'a> Import<'a> {
     }
 
     /// The distance between the objects that a pointer may step over.
-    pub(super) fn pointer_stride(&self, pointer: Pointer) -> u32 {
-        match self.ty(pointer.ty).kind {
-            Kind::Pointer { stride: Some(stride), .. } => stride,
-            _ => self.ty(pointer.pointee).natural_stride(),
+    fn pointer_stride(&self, pointer: Pointer) -> Result<u32> {
+        let shared = &self.launch.shared_layout;
+        match (pointer.root, self.ty(pointer.ty).kind) {
+            (Root::Shared, _) if !shared.is_explicit => {
+                shared.stride(&self.state.types, pointer.pointee).ok_or_else(|| {
+                    self.unsupported(
+                        "pointer arithmetic in shared memory, where arrays of one type have different strides",
+                    )
+                })
+            }
+            (_, Kind::Pointer { stride: Some(stride), .. }) => Ok(stride),
+            _ => Ok(self.ty(pointer.pointee).natural_stride()),
         }
     }
 
     fn step_sideways(&mut self, pointer: &mut Pointer, element: Id) -> Result {
-        let (element, stride) = (self.scalar(element, Class::Int)?, self.pointer_stride(*pointer));
+        let (element, stride) = (self.scalar(element, Class::Int)?, self.pointer_stride(*pointer)?);
         match pointer.root {
             _ if element.as_constant() == Some(0) => return Ok(()),
             _ if pointer.is_local() => return Err(self.unsupported("pointer arithmetic on a local variable")),
@@ -306,7 +314,7 @@ impl<'a> Import<'a> {
     pub(super) fn pointer_difference(&mut self, operation: Operation<'_>) -> Result {
         let [first] = self.operands(operation)?;
         let (pointer, to) = (self.pointer(first)?, self.scalar_of(operation.ty)?.as_int());
-        let stride = self.pointer_stride(pointer).max(1);
+        let stride = self.pointer_stride(pointer)?.max(1);
         self.map(operation, Class::Int, |[a, b]| (a - b).divide(true, a.like(stride)).resize(true, to))
     }
 }

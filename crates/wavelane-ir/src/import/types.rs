@@ -9,7 +9,7 @@ use super::{Error, Import, Result, limits};
 use crate::{Precision, Ty};
 
 /// A type's index in [`Types`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) struct TypeId(u32);
 
 impl TypeId {
@@ -261,7 +261,7 @@ impl Import<'_> {
     }
 
     pub(super) fn declare_type(&mut self, inst: Inst<'_>) -> Result {
-        let ty = match inst.known_op()? {
+        let ty = match self.module.known_op(inst)? {
             Op::TypeFunction => return Ok(()),
             Op::TypeVoid => VOID,
             Op::TypeBool => Type::of_scalar(Kind::Scalar, Scalar::Bool),
@@ -382,7 +382,10 @@ impl Import<'_> {
             }
             member.first_scalar = whole.count;
             let end = self.state.types.extent(member.ty, member.layout).saturating_add(member.offset.into());
-            whole.bytes = whole.bytes.max(end.try_into().map_err(|_| self.type_too_large())?);
+            let end = end.try_into().map_err(|_| self.type_too_large())?;
+            if !matches!(part.kind, Kind::Array(Elements { length: 0, .. })) {
+                whole.bytes = whole.bytes.max(end);
+            }
             whole.count = whole.count.saturating_add(part.count);
             whole.parts = whole.parts.saturating_add(part.parts);
             whole.align = whole.align.max(part.align);

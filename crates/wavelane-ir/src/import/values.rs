@@ -102,6 +102,7 @@ impl<'a> Import<'a> {
     pub(super) fn misuse(&self, id: Id, entry: Entry, wanted: &str) -> Error {
         match entry {
             Entry::Refused(index) => self.state.values.refusals[index as usize].clone(),
+            Entry::Missing if let Some(error) = self.module.unknown_definition(id) => error.into(),
             Entry::Missing => self.invalid(format_args!("uses %{id}, which is not defined as {wanted} on every path")),
             _ => self.invalid(format_args!("uses %{id} as {wanted}")),
         }

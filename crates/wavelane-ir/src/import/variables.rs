@@ -40,10 +40,15 @@ impl<'a> Import<'a> {
                     self.launch.uses_workgroup_count |= self.built_in_of(variable)? == BuiltIn::NumWorkgroups
                 }
                 StorageClass::Workgroup if self.is_overlaid(variable)? => {
+                    self.launch.shared_layout.is_explicit = true;
                     overlaid_bytes = bytes.max(overlaid_bytes);
                     zeroes_overlay |= initialiser(variable).is_some();
                 }
-                StorageClass::Workgroup | StorageClass::Private => {}
+                StorageClass::Workgroup => {
+                    let ty = self.variable_type(variable)?;
+                    self.launch.shared_layout.variables.push(ty);
+                }
+                StorageClass::Private => {}
                 class => return Err(self.unsupported(format_args!("variables of the {class:?} storage class"))),
             }
         }
@@ -183,7 +188,7 @@ impl<'a> Import<'a> {
                 return Err(self.limit(format_args!("a local variable takes {bytes} bytes, and the most is {most}")));
             }
             self.spend(bytes as usize / 4)?;
-            Root::Slot(self.builder().slot(bytes))
+            Root::Slot(self.builder().slot(variable.id(), bytes))
         } else {
             Root::Variables(self.declare_variables(ty)?)
         };

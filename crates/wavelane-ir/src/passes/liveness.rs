@@ -76,6 +76,24 @@ impl Liveness {
         }
     }
 
+    /// Gives accesses to buffers other offsets, and drops the arithmetic that nothing then uses. Every access stays.
+    pub fn replace_offsets(&mut self, draft: &mut Draft, moves: &[(Value, Value)]) {
+        for &(access, offset) in moves {
+            self.uses[offset.index()] += 1;
+            self.pending.push(std::mem::replace(&mut draft.insts[access.index()].args[1], offset));
+        }
+        while let Some(value) = self.pending.pop() {
+            let uses = &mut self.uses[value.index()];
+            *uses -= u32::from(*uses > 1 || draft.inst(value).op.class() == Class::Pure);
+            if *uses == 0 {
+                self.pending.extend(draft.args(value));
+            }
+        }
+        if !moves.is_empty() {
+            self.live.retain(|value| self.uses[value.index()] != 0);
+        }
+    }
+
     fn find_read_slots(&mut self, draft: &Draft, slots: usize) {
         self.slot_is_read.clear();
         self.slot_is_read.resize(slots, false);

@@ -3,6 +3,7 @@
 //! The builder simplifies each operation as it comes. What needs a view of the whole is found by a survey, and done by
 //! building the kernel again. That happens a few times at most, and not at all when a survey finds nothing.
 
+mod anchors;
 mod batch;
 mod emit;
 mod hoist;
@@ -31,13 +32,14 @@ pub(crate) struct Passes {
     survey: survey::Survey,
     slots: slots::Slots,
     rebuilder: rebuild::Rebuilder,
+    anchors: anchors::Anchors,
     scheduler: schedule::Scheduler,
     emitter: emit::Emitter,
 }
 
 impl Passes {
     pub fn run(&mut self, builder: &mut Builder, kernel: &mut Kernel) {
-        let Passes { old, liveness, survey, slots, rebuilder, scheduler, emitter } = self;
+        let Passes { old, liveness, survey, slots, rebuilder, anchors, scheduler, emitter } = self;
         builder.end();
         let (optimise, max_size) = (builder.optimise, UNROLLED_SIZE.0 + UNROLLED_SIZE.1 * builder.size());
         liveness.run(&mut builder.draft, builder.slots.len());
@@ -57,6 +59,9 @@ impl Passes {
                 builder.slots.clear();
             }
             liveness.run(&mut builder.draft, builder.slots.len());
+        }
+        if optimise {
+            anchors.run(&mut builder.draft, liveness);
         }
         let order = scheduler.run(&mut builder.draft, liveness, optimise);
         emitter.run(&builder.draft, liveness, order, kernel);

@@ -7,6 +7,7 @@
 use std::collections::HashMap;
 
 use super::liveness::Liveness;
+use crate::builder::SlotInfo;
 use crate::draft::Draft;
 use crate::facts::Facts;
 use crate::{Access, Address, Builder, Coherence, EarlyOp, Inst, IntCondition, Op, Space, Ty, Value, Variable};
@@ -32,6 +33,7 @@ pub(crate) struct Slots {
 #[derive(Clone, Copy, Debug)]
 struct Plan {
     bytes: u32,
+    variable: u32,
     /// The size of its smallest access, or `u32::MAX` if it has none.
     cell_bytes: u32,
     /// The most elements that one access may reach, or 0 if all indices are constant.
@@ -69,19 +71,20 @@ fn possible_offsets(slot_bytes: u32, offset: Facts, imm: u32, bytes: u8) -> impl
 
 impl Slots {
     /// Looks at every access, and tells whether there is any.
-    pub fn survey(&mut self, draft: &Draft, liveness: &Liveness, sizes: &[u32]) -> bool {
+    pub fn survey(&mut self, draft: &Draft, liveness: &Liveness, slots: &[SlotInfo]) -> bool {
         self.slots.clear();
         self.contents.clear();
         let plan = Plan {
             bytes: 0,
+            variable: 0,
             cell_bytes: u32::MAX,
             choices: 0,
             selects: 0,
             table: Table::Unwritten,
             home: Home::Undecided,
         };
-        self.slots.extend(sizes.iter().map(|&bytes| Plan { bytes, ..plan }));
-        if sizes.is_empty() {
+        self.slots.extend(slots.iter().map(|&SlotInfo { bytes, variable }| Plan { bytes, variable, ..plan }));
+        if slots.is_empty() {
             return false;
         }
         for inst in liveness.live.iter().map(|&value| draft.inst(value)) {
@@ -122,11 +125,11 @@ impl Slots {
                     room -= plan.selects + cells;
                     Home::Variables(builder.variables(Ty::W1, cells))
                 }
-                _ => {
+                _ => Home::Private(*builder.scratch_starts.entry(plan.variable).or_insert_with(|| {
                     let (start, size) = (builder.interface.private_bytes, plan.bytes.div_ceil(16).saturating_mul(16));
                     builder.interface.private_bytes = start.saturating_add(size);
-                    Home::Private(start)
-                }
+                    start
+                })),
             };
         }
     }

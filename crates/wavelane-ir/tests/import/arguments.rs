@@ -32,7 +32,7 @@ fn arguments_follow_the_documented_order() {
         (16, 8, ArgumentKind::BufferSize(slot(7, 0))),
         (24, 8, buffer(slot(7, 1), false)),
         (32, 8, ArgumentKind::BufferSize(slot(7, 1))),
-        (40, 8, ArgumentKind::BufferTable { set: 1, binding: 0 }),
+        (40, 8, ArgumentKind::BufferTable { set: 1, binding: 0, min_bytes: 0 }),
         (48, 12, ArgumentKind::PushConstants),
         (64, 4, ArgumentKind::WorkgroupCount(0)),
         (68, 4, ArgumentKind::WorkgroupCount(1)),

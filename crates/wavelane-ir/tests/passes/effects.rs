@@ -176,7 +176,7 @@ fn an_array_lives_where_its_indices_and_contents_allow() {
     // Words, whether they are constants, and then the selects, the bytes of tables and those of private memory.
     for (words, is_table, expected) in [(8, false, (7, 0, 0)), (8, true, (0, 32, 0)), (512, false, (0, 0, 2048))] {
         let kernel = optimised(|builder| {
-            let (slot, zero, word) = (builder.slot(4 * words), builder.constant(0), builder.argument(0));
+            let (slot, zero, word) = (builder.slot(0, 4 * words), builder.constant(0), builder.argument(0));
             for index in 0..words {
                 let data = builder.binary_imm(Op::Add, if is_table { zero } else { word }, index);
                 builder.store_slot(slot, zero, 4 * index, 4, data);

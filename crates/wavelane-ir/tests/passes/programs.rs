@@ -277,7 +277,7 @@ impl Translator<'_> {
 fn translate(builder: &mut Builder, program: &[Statement]) {
     let (first, zero) = (builder.variables(Ty::W1, VARIABLES + MAX_DEPTH), builder.constant(0));
     (0..VARIABLES + MAX_DEPTH).for_each(|index| builder.write(first.offset(index), zero));
-    let slots = SLOT_WORDS.map(|words| builder.slot(4 * words));
+    let slots = std::array::from_fn(|index| builder.slot(index as u32, 4 * SLOT_WORDS[index]));
     for (slot, words) in slots.into_iter().zip(SLOT_WORDS) {
         (0..words / 2 + 2).for_each(|index| builder.store_slot(slot, zero, 4 * index, 4, zero));
     }

@@ -9,7 +9,7 @@ use wavelane_spirv::raw::Inst;
 use super::{Value, Writer};
 use crate::syntax::{list, number};
 use crate::types::{Kind, Type};
-use crate::{Result, lacks};
+use crate::{Result, decorations, lacks};
 
 /// The most operands that one instruction can have.
 const MAX_CONSTITUENTS: u64 = 65_532;
@@ -35,8 +35,13 @@ impl<'m> Writer<'_, 'm> {
 
     /// A variable of our own.
     pub(super) fn temporary(&mut self, ty: Type) -> Result<Value> {
+        // From SPIR-V 1.5 on, Vulkan forbids a layout in the Function class.
+        if self.globals.types.has_layout(ty) && self.globals.module.version() >= (1, 5) {
+            return lacks("OpPhi of a type with an explicit layout in a loop's merge block");
+        }
         let pointer = self.globals.types.pointer(ty, StorageClass::Function);
-        let aliasing = if self.aliasing(pointer).is_some() { " {aliased_pointer}" } else { "" };
+        let aliasing =
+            if decorations::needs_aliasing(&self.globals.types, pointer) { " {aliased_pointer}" } else { "" };
         let operation = format!("spirv.Variable{aliasing} : {}", self.type_text(pointer));
         self.in_prologue(|writer| writer.compute(pointer, operation))
     }
@@ -104,7 +109,11 @@ impl<'m> Writer<'_, 'm> {
     fn global(&mut self, inst: Inst<'m>) -> Result<()> {
         let ty = self.globals.types.of(inst.result_type().ok_or_else(|| inst.error("is used as a value"))?)?;
         let text = self.type_text(ty);
-        let value = match (inst.known_op()?, self.globals.module.constant(inst.id()), self.vector_bits(inst)) {
+        let value = match (
+            self.globals.module.known_op(inst)?,
+            self.globals.module.constant(inst.id()),
+            self.vector_bits(inst),
+        ) {
             (_, Some(bits), _) => self.scalar(ty, bits)?,
             (_, _, Some(bits)) => self.vector(ty, &bits)?,
             (Op::Undef, ..) => self.undefined(ty)?,
@@ -119,7 +128,10 @@ impl<'m> Writer<'_, 'm> {
                 let parts = self.values_of(inst.operands())?;
                 self.construct(ty, &parts)?
             }
-            (Op::SpecConstantOp, ..) => return self.core(inst.enumerant(0, Op::from_u32)?, inst.operands_from(1)),
+            (Op::SpecConstantOp, ..) => {
+                decorations::check_result(self.globals.module, inst)?;
+                return self.core(inst.enumerant(0, Op::from_u32)?, inst.operands_from(1));
+            }
             _ => return lacks(inst.name()),
         };
         self.values.insert(inst.id(), value);
@@ -133,8 +145,16 @@ impl<'m> Writer<'_, 'm> {
     }
 
     fn construct(&mut self, ty: Type, parts: &[Value]) -> Result<Value> {
+        self.constant(ty, self.construction(ty, parts))
+    }
+
+    pub(super) fn construction(&self, ty: Type, parts: &[Value]) -> String {
         let (types, text) = (self.types_of(parts), self.type_text(ty));
-        self.constant(ty, format!("spirv.CompositeConstruct {} : ({types}) -> {text}", list(parts)))
+        // MLIR cannot parse a construct of nothing, and an empty struct has no bits to define.
+        if parts.is_empty() {
+            return format!("spirv.Undef : {text}");
+        }
+        format!("spirv.CompositeConstruct {} : ({types}) -> {text}", list(parts))
     }
 
     /// The dialect has no null constant, so it is built from its scalars.
@@ -145,7 +165,7 @@ impl<'m> Writer<'_, 'm> {
                 continue;
             }
             let (members, repeats) = match *self.kind(ty) {
-                Kind::Struct { ref members } if !members.is_empty() => (members.clone(), 1),
+                Kind::Struct { ref members, .. } if !members.is_empty() => (members.clone(), 1),
                 Kind::Array { element, length: length @ 1..=MAX_CONSTITUENTS } => (vec![element], length as usize),
                 _ => (Vec::new(), 0),
             };

@@ -81,7 +81,7 @@ impl<'t, 'm> Control<'_, '_, 't, 'm> {
     fn terminator(&mut self, position: u32, header: Option<RegionKind>) -> Result<()> {
         let inst = self.writer.inst;
         let targets: Vec<_> = self.plan.tree.edges(position).iter().filter_map(|edge| edge.target).collect();
-        match (inst.known_op()?, &targets[..]) {
+        match (self.writer.globals.module.known_op(inst)?, &targets[..]) {
             (Op::Switch, _) => self.switch(position, &targets),
             (_, &[a, b]) if a != b || header == Some(RegionKind::Selection) => {
                 let condition = self.writer.value(inst.operand(0)?)?;

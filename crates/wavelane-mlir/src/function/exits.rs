@@ -4,9 +4,9 @@ use wavelane_spirv::raw::Inst;
 use wavelane_spirv::{Id, Region, RegionId, RegionKind};
 
 use super::plan::Plan;
-use super::{Value, Writer, is_replayed};
-use crate::Result;
+use super::{Value, Writer};
 use crate::types::Type;
+use crate::{Result, lacks};
 
 /// One result of a region.
 #[derive(Clone, Copy)]
@@ -55,13 +55,17 @@ impl<'t, 'm> Frame<'t, 'm> {
         }
         let (phis_and_flags, mut replayed) = (slots.len(), Vec::new());
         for (inst, position) in plan.escaping(id) {
-            if is_replayed(plan.function, inst) {
+            if plan.is_replayed(inst) {
                 replayed.push(inst);
             } else {
                 slots.push((Slot::Escaping { id: inst.id(), position }, types.of(inst.ty())?));
             }
         }
         let arguments = if plan.exits(id).is_empty() { phis_and_flags } else { slots.len() };
+        if let Some(&(_, ty)) = slots[..arguments].iter().find(|slot| types.is_storage_only(slot.1)) {
+            let ty = types.text(ty);
+            return lacks(format_args!("way to yield {ty} from a region, without the capability to compute with it"));
+        }
         let results = slots.iter().map(|&(_, ty)| Value { is_yielded: true, ..writer.fresh(ty) }).collect();
         let mut variables = Vec::new();
         for phi in plan.phis(merge).iter().filter(|_| is_loop) {

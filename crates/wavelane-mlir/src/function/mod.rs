@@ -1,24 +1,28 @@
 //! One `spirv.func`.
 
+mod casts;
 mod constants;
 mod control;
 mod exits;
-mod folded_chains;
+mod memory;
+mod nested_structs;
 mod operations;
 mod plan;
+mod restrictions;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::fmt::{self, Display, Write};
 
-use spirv::{Decoration, Op, StorageClass};
+use spirv::{Decoration, ExecutionModel, StorageClass};
 use wavelane_spirv::Id;
 use wavelane_spirv::raw::{Function, Inst};
 
+use self::memory::MemoryAccess;
 use self::plan::Plan;
 use crate::module::Globals;
 use crate::syntax::{joined, list, optional, quoted};
 use crate::types::{Kind, Type};
-use crate::{Error, MAX_DEPTH, Result, lacks};
+use crate::{Error, MAX_DEPTH, Result, decorations, lacks};
 
 /// Deeper regions are not indented further, so that the text stays linear in size.
 const MAX_INDENT: usize = 32;
@@ -51,8 +55,10 @@ struct Writer<'g, 'm> {
     /// What the prologue defines, by the text of its operation.
     constants: HashMap<String, Value>,
     next_number: u32,
-    /// The base and the indices of each access chain that is not written by itself.
-    folded_chains: HashMap<Id, &'m [Id]>,
+    /// The access chains to nested structs that are not written by themselves.
+    foldable_chains: &'g HashSet<Id>,
+    /// The base and the indices of each of those that has been met.
+    folded_paths: HashMap<Id, Vec<Id>>,
     /// The instruction being written, for errors and for its location.
     inst: Inst<'m>,
 }
@@ -68,10 +74,11 @@ pub fn write<'m>(globals: &mut Globals<'m>, function: Function<'m>) -> Result<St
     if tree.regions().iter().any(|region| region.depth >= MAX_DEPTH) {
         return Err(Error::TooDeep);
     }
-    let plan = Plan::new(function, &tree);
+    decorations::check(globals.module, function.inst(), &[])?;
+    let foldable_chains = &nested_structs::foldable_chains(function);
+    let plan = Plan::new(function, &tree, foldable_chains);
     let (next_number, inst) = (globals.module.bound(), function.inst());
-    let (prologue, body, values, constants) = Default::default();
-    let folded_chains = folded_chains::find(function);
+    let (prologue, body, values, constants, folded_paths) = Default::default();
     let mut writer = Writer {
         globals,
         prologue,
@@ -81,7 +88,8 @@ pub fn write<'m>(globals: &mut Globals<'m>, function: Function<'m>) -> Result<St
         values,
         constants,
         next_number,
-        folded_chains,
+        foldable_chains,
+        folded_paths,
         inst,
     };
     let signature = writer.signature(function)?;
@@ -96,23 +104,14 @@ impl<'m> Writer<'_, 'm> {
         for inst in function.parameters() {
             let ty = self.globals.types.of(inst.ty())?;
             let value = self.define(inst.id(), ty);
-            let aliasing = self.aliasing(ty).map(|it| format!(" {{spirv.decoration = #spirv.decoration<{it:?}>}}"));
-            parameters.push(format!("{value}: {}{}", self.type_text(ty), aliasing.unwrap_or_default()));
+            let decoration = decorations::of_parameter(self.globals.module, &self.globals.types, inst, ty)?;
+            parameters.push(format!("{value}: {}{decoration}", self.type_text(ty)));
         }
         let result = self.globals.types.of(function.inst().ty())?;
         let result = if *self.kind(result) == Kind::Void { "" } else { self.type_text(result) };
         let control = mask_text(function.inst().operand(0)? & 0xf, &["Inline", "DontInline", "Pure", "Const"]);
         let symbol = &self.globals.symbols[&function.id()];
         Ok(format!("{symbol}({}){} \"{control}\"", list(parameters), optional(" -> ", result, "")))
-    }
-
-    /// The dialect demands that a parameter says whether a physical pointer may alias. That it may is always true.
-    fn aliasing(&self, ty: Type) -> Option<Decoration> {
-        let physical = |ty| matches!(self.kind(ty), Kind::Pointer { class: StorageClass::PhysicalStorageBuffer, .. });
-        match *self.kind(ty) {
-            Kind::Pointer { pointee, .. } if physical(pointee) => Some(Decoration::AliasedPointer),
-            _ => physical(ty).then_some(Decoration::Aliased),
-        }
     }
 
     /// An entry point starts by storing the initialisers of the global variables that it may use.
@@ -122,14 +121,23 @@ impl<'m> Writer<'_, 'm> {
             return Ok(());
         };
         for variable in self.globals.initialised.clone() {
-            let is_used = match variable.enumerant(0, StorageClass::from_u32)? {
+            let class = variable.enumerant(0, StorageClass::from_u32)?;
+            let is_used = match class {
                 StorageClass::Private if module.version() < (1, 4) => true,
                 StorageClass::Private | StorageClass::Output => entry.interface.contains(&variable.id()),
-                class => return lacks(format_args!("initialiser for a variable in the {class:?} class")),
+                _ => return lacks(format_args!("initialiser for a variable in the {class:?} class")),
             };
-            if is_used {
-                self.store(variable.id(), variable.operand(1)?, &[])?;
+            if !is_used {
+                continue;
             }
+            // One invocation's store could undo what another has already written.
+            if class == StorageClass::Output
+                && matches!(entry.model, ExecutionModel::TessellationControl | ExecutionModel::MeshEXT)
+            {
+                return lacks(format_args!("initialiser for an output that {:?} invocations share", entry.model));
+            }
+            let value = self.value(variable.operand(1)?)?;
+            self.store(variable.id(), value, MemoryAccess::default())?;
         }
         Ok(())
     }
@@ -171,10 +179,19 @@ impl<'m> Writer<'_, 'm> {
         Ok(value)
     }
 
+    /// Writes one of several operations that stand for the current instruction.
+    fn compute_located(&mut self, ty: Type, operation: impl Display) -> Result<Value> {
+        let value = self.fresh(ty);
+        self.located(format_args!("{value} = {operation}"))?;
+        Ok(value)
+    }
+
     /// Writes a line that comes from the current instruction.
     fn located(&mut self, text: impl Display) -> Result<()> {
         match self.globals.module.location(self.inst.offset()) {
-            Some(at) => self.line(format_args!("{text} loc({}:{}:{})", quoted(&at.file.name), at.line, at.column)),
+            Some(at) => {
+                self.line(format_args!("{text} loc({}:{}:{})", quoted(at.file.name.as_bytes()), at.line, at.column))
+            }
             None => self.line(text),
         }
     }
@@ -192,8 +209,7 @@ impl<'m> Writer<'_, 'm> {
     fn indented(&mut self, indent: usize, text: impl Display) -> Result<()> {
         let before = self.body.len();
         let _ = writeln!(self.body, "{:1$}{text}", "", 2 * indent.min(MAX_INDENT));
-        self.globals.room = self.globals.room.checked_sub(self.body.len() - before).ok_or(Error::TooLarge)?;
-        Ok(())
+        self.globals.spend(self.body.len() - before)
     }
 }
 
@@ -201,19 +217,4 @@ impl<'m> Writer<'_, 'm> {
 fn mask_text(mask: u32, names: &[&str]) -> String {
     let set = names.iter().enumerate().filter(|&(bit, _)| mask >> bit & 1 != 0).map(|(_, name)| name);
     if mask == 0 { "None".into() } else { joined(set, "|") }
-}
-
-/// Whether `inst` makes a logical pointer or an image. No phi may carry one, so it is made again where it is needed.
-fn is_replayed(function: Function<'_>, inst: Inst<'_>) -> bool {
-    let is_opaque = |ty: Inst<'_>| match ty.op() {
-        Some(Op::TypePointer) => ty.operands().first() != Some(&(StorageClass::PhysicalStorageBuffer as u32)),
-        op => matches!(op, Some(Op::TypeImage | Op::TypeSampledImage)),
-    };
-    let is_image = |ty: Inst<'_>| is_opaque(ty) && !ty.is(Op::TypePointer);
-    let ty = function.module().get(inst.ty());
-    match inst.op() {
-        Some(Op::AccessChain | Op::InBoundsAccessChain | Op::CopyObject) => ty.is_some_and(is_opaque),
-        Some(Op::Load | Op::Image) => ty.is_some_and(is_image),
-        _ => false,
-    }
 }

@@ -1,14 +1,15 @@
 //! The instructions inside a block.
 
-use spirv::{Decoration, GlslStd450Op, GroupOperation, Op, Scope, StorageClass};
+use spirv::{Decoration, GlslStd450Op, GroupOperation, Op, Scope};
 use wavelane_spirv::Id;
 use wavelane_spirv::raw::{ExtSet, Inst};
 
+use super::memory::MemoryAccess;
 use super::{Value, Writer, mask_text};
 use crate::dialect::{self, Form, Operand};
 use crate::syntax::{list, optional};
-use crate::types::{Kind, Type, known};
-use crate::{Result, lacks};
+use crate::types::{Kind, Type};
+use crate::{Result, decorations, lacks};
 
 #[rustfmt::skip]
 const SEMANTICS: &[&str] = &[
@@ -16,29 +17,33 @@ const SEMANTICS: &[&str] = &[
     "WorkgroupMemory", "CrossWorkgroupMemory", "AtomicCounterMemory", "ImageMemory", "OutputMemory", "MakeAvailable",
     "MakeVisible", "Volatile",
 ];
+const NAMED_SEMANTICS: u32 = 0xffde;
 
 impl<'m> Writer<'_, 'm> {
     pub(super) fn operation(&mut self, inst: Inst<'m>) -> Result<()> {
         self.inst = inst;
-        match inst.known_op()? {
-            _ if self.globals.module.is_non_semantic(inst) => Ok(()),
+        let op = self.globals.module.known_op(inst)?;
+        if self.globals.module.is_non_semantic(inst) {
+            return Ok(());
+        }
+        if op != Op::Variable {
+            decorations::check_result(self.globals.module, inst)?;
+        }
+        match op {
             Op::Phi => Ok(()),
             Op::Undef => {
                 let ty = self.result_type()?;
                 self.undefined(ty).map(|value| self.alias(value))
             }
-            Op::CopyObject => self.value(inst.operand(0)?).map(|value| self.alias(value)),
             Op::Variable => self.variable(),
-            Op::Load => {
-                let (pointer, ty) = (self.value(inst.operand(0)?)?, self.result_type()?);
-                let (class, access) = (self.class_of(pointer)?, memory_access(inst.operands_from(1))?);
-                self.result(ty, format!("spirv.Load \"{class:?}\" {pointer}{access} : {}", self.type_text(ty)))
+            Op::Load => self.load(),
+            Op::Store => {
+                let (pointer, value) = (inst.operand(0)?, self.value(inst.operand(1)?)?);
+                self.store(pointer, value, MemoryAccess::new(inst.operands_from(2))?)
             }
-            Op::Store => self.store(inst.operand(0)?, inst.operand(1)?, inst.operands_from(2)),
-            Op::CopyMemory if inst.operands().len() == 2 => {
-                self.write("CopyMemory", Form::Generic(&[]), inst.operands())
-            }
-            Op::AccessChain | Op::InBoundsAccessChain => self.access_chain(),
+            Op::CopyMemory => self.copy_memory(),
+            // Without indices a chain gives its base, so it serves for a copy of any value.
+            Op::AccessChain | Op::InBoundsAccessChain | Op::CopyObject => self.access_chain(),
             Op::FunctionCall => {
                 let (arguments, ty) = (self.values_of(inst.operands_from(1))?, self.result_type()?);
                 let (callee, types) = (self.globals.symbol(inst, inst.operand(0)?)?, self.types_of(&arguments));
@@ -61,14 +66,12 @@ impl<'m> Writer<'_, 'm> {
 
     pub(super) fn core(&mut self, op: Op, operands: &[u32]) -> Result<()> {
         let Some(form) = dialect::core_form(op) else { return lacks(format_args!("Op{op:?}")) };
-        let is_constant = |&id| self.globals.module.constant(id).is_some();
-        if op == Op::GroupNonUniformBroadcast && !operands.last().is_some_and(is_constant) {
-            return lacks("OpGroupNonUniformBroadcast from a lane that is not a constant");
-        }
-        if op == Op::Select {
-            let ty = self.result_type()?;
-            if matches!(self.kind(ty), Kind::Array { .. } | Kind::Struct { .. }) {
-                return lacks("OpSelect of arrays, matrices or structs");
+        let ty = self.result_type()?;
+        self.check_types(op, operands, ty)?;
+        if let (Op::Bitcast, &[source]) = (op, operands) {
+            let source = self.value(source)?;
+            if self.mixes_pointer_and_integer(source.ty, ty) {
+                return self.pointer_bitcast(source, ty).map(|value| self.alias(value));
             }
         }
         self.write(&dialect::core_name(op), form, operands)
@@ -78,19 +81,13 @@ impl<'m> Writer<'_, 'm> {
         ids.iter().map(|&id| self.value(id)).collect()
     }
 
-    pub(super) fn store(&mut self, pointer: Id, value: Id, access: &[u32]) -> Result<()> {
-        let (pointer, value) = (self.value(pointer)?, self.value(value)?);
-        let (class, access, ty) = (self.class_of(pointer)?, memory_access(access)?, self.type_text(value.ty));
-        self.located(format!("spirv.Store \"{class:?}\" {pointer}, {value}{access} : {ty}"))
-    }
-
     /// The same value from an operation of its own. MLIR's serialiser loses a region's result if it has met a phi of it
     /// before the region, and the dialect has no OpCopyObject.
     pub(super) fn copy(&mut self, value: Value) -> Result<Value> {
         let text = self.type_text(value.ty).to_owned();
         let first = match self.kind(value.ty) {
-            Kind::Array { element, .. } => Some(*element),
-            Kind::Struct { members } => members.first().copied(),
+            // Before SPIR-V 1.4, one condition cannot select a vector.
+            kind @ (Kind::Vector { .. } | Kind::Array { .. } | Kind::Struct { .. }) => kind.parts().first().copied(),
             _ => {
                 let bool = self.globals.types.bool();
                 let always = self.scalar(bool, 1)?;
@@ -98,49 +95,24 @@ impl<'m> Writer<'_, 'm> {
             }
         };
         let Some(first) = first else { return self.undefined(value.ty) };
-        let part = self.compute(first, format_args!("spirv.CompositeExtract {value}[0 : i32] : {text}"))?;
+        let part = self.extract(value, 0, first)?;
         let types = format!("{} into {text}", self.type_text(first));
         self.compute(value.ty, format_args!("spirv.CompositeInsert {part}, {value}[0 : i32] : {types}"))
     }
 
-    fn variable(&mut self) -> Result<()> {
-        let (inst, ty) = (self.inst, self.result_type()?);
-        let mut attributes = self.globals.attributes(inst.id())?;
-        if attributes.is_empty() && self.aliasing(ty).is_some() {
-            attributes = " {aliased_pointer}".into();
-        }
-        let value = self.define(inst.id(), ty);
-        self.located(format!("{value} = spirv.Variable{attributes} : {}", self.type_text(ty)))?;
-        inst.operands().get(1).map_or(Ok(()), |&initialiser| self.store(inst.id(), initialiser, &[]))
+    /// The part numbered `index` of `whole`, which has the type `ty`.
+    pub(super) fn extract(&mut self, whole: Value, index: usize, ty: Type) -> Result<Value> {
+        self.compute(ty, format!("spirv.CompositeExtract {whole}[{index} : i32] : {}", self.type_text(whole.ty)))
     }
 
-    fn access_chain(&mut self) -> Result<()> {
-        if self.folded_chains.contains_key(&self.inst.id()) {
-            return Ok(());
-        }
-        let base = [self.inst.operand(0)?];
-        let ids = [self.folded_chains.get(&base[0]).copied().unwrap_or(&base), self.inst.operands_from(1)].concat();
-        let (base, indices) = (self.value(ids[0])?, self.values_of(&ids[1..])?);
-        if indices.is_empty() {
-            self.alias(base);
-            return Ok(());
-        }
+    pub(super) fn write(&mut self, name: &str, form: Form, words: &[u32]) -> Result<()> {
         let declared = self.result_type()?;
-        let Kind::Pointer { pointee, .. } = *self.kind(declared) else {
-            return Err(self.inst.error("gives no pointer").into());
-        };
-        // The base's class counts, as that of a BufferBlock has changed.
-        let ty = self.globals.types.pointer(pointee, self.class_of(base)?);
-        let types = format!("{}, {} -> {}", self.type_text(base.ty), self.types_of(&indices), self.type_text(ty));
-        self.result(ty, format!("spirv.AccessChain {base}[{}] : {types}", list(indices)))
-    }
-
-    fn write(&mut self, name: &str, form: Form, words: &[u32]) -> Result<()> {
-        let ty = self.result_type()?;
+        let ty = if matches!(form, Form::Signless) { self.globals.types.signless(declared) } else { declared };
         let (listed, rest): (&[_], _) = match form {
             Form::Same => (&[], Operand::LikeResult),
             Form::Compare => (&[], Operand::LikeFirst),
             Form::Convert => (&[], Operand::Value),
+            Form::Signless => (&[], Operand::Unsigned),
             Form::Generic(listed) => (listed, Operand::Value),
         };
         let (values, attributes) = self.operands(listed.iter().copied().chain(std::iter::repeat(rest)), words, ty)?;
@@ -161,7 +133,11 @@ impl<'m> Writer<'_, 'm> {
                 format!("\"spirv.{name}\"({operands}){attributes}{exact} : ({types}) -> {result}")
             }
         };
-        self.result(ty, text)
+        if ty == declared {
+            return self.result(ty, text);
+        }
+        let signless = self.compute_located(ty, text)?;
+        self.bitcast(signless, declared).map(|value| self.alias(value))
     }
 
     /// Sorts `words` into values and attributes.
@@ -179,22 +155,38 @@ impl<'m> Writer<'_, 'm> {
         };
         for (index, (kind, &word)) in kinds.zip(words).enumerate() {
             attributes.push(match kind {
-                Operand::Value | Operand::LikeResult | Operand::LikeFirst => {
+                Operand::Value | Operand::LikeResult | Operand::LikeFirst | Operand::Unsigned => {
                     let value = self.value(word)?;
                     values.push(match (kind, values.first()) {
                         (Operand::LikeResult, _) => self.with_sign_of(result, value)?,
                         (Operand::LikeFirst, Some(first)) => self.with_sign_of(first.ty, value)?,
+                        (Operand::Unsigned, _) => self.without_sign(value)?,
                         _ => value,
                     });
                     continue;
                 }
-                Operand::Scope(name) => {
+                Operand::PlainConstant(role) => {
+                    values.push(self.unsigned_constant(word, role)?);
+                    continue;
+                }
+                Operand::ClusterSize => {
+                    if let Some(size) = module.constant(word).filter(|size| !size.is_power_of_two()) {
+                        return lacks(format_args!("{} with a cluster size of {size}", inst.name()));
+                    }
+                    values.push(self.unsigned_constant(word, "with a cluster size")?);
+                    continue;
+                }
+                Operand::Scope(name, allowed) => {
                     let scope = Scope::from_u32(constant(word)?).ok_or_else(|| inst.error("has an unknown scope"))?;
+                    if !allowed.contains(&scope) {
+                        return lacks(format_args!("{} in the {scope:?} scope", inst.name()));
+                    }
                     format!("{name} = #spirv.scope<{scope:?}>")
                 }
-                Operand::Semantics(name) => {
-                    format!("{name} = #spirv.memory_semantics<{}>", mask_text(constant(word)?, SEMANTICS))
-                }
+                Operand::Semantics(name) => match constant(word)? {
+                    mask if mask & !NAMED_SEMANTICS != 0 => return lacks(format_args!("memory semantics {mask:#x}")),
+                    mask => format!("{name} = #spirv.memory_semantics<{}>", mask_text(mask, SEMANTICS)),
+                },
                 Operand::GroupOperation => match GroupOperation::from_u32(word) {
                     Some(operation) if word <= 3 => format!("group_operation = #spirv.group_operation<{operation:?}>"),
                     _ => return lacks(format_args!("partitioned {}", inst.name())),
@@ -217,60 +209,33 @@ impl<'m> Writer<'_, 'm> {
         Ok((values, attributes))
     }
 
-    fn with_sign_of(&mut self, ty: Type, value: Value) -> Result<Value> {
-        let types = &self.globals.types;
-        if value.ty == ty {
-            Ok(value)
-        } else if types.integer_shape(ty).is_some_and(|shape| types.integer_shape(value.ty) == Some(shape)) {
-            self.compute(ty, format!("spirv.Bitcast {value} : {} to {}", types.text(value.ty), types.text(ty)))
-        } else {
-            lacks(format_args!("{} from {} to {}", self.inst.name(), types.text(value.ty), types.text(ty)))
-        }
+    /// The constant `id` without its sign. A cast would not be a constant.
+    fn unsigned_constant(&mut self, id: Id, role: &str) -> Result<Value> {
+        let Some(bits) = self.globals.module.constant(id) else {
+            return lacks(format_args!("{} {role} that is not a constant", self.inst.name()));
+        };
+        let ty = self.globals.types.of(self.globals.module.def(id)?.ty())?;
+        let ty = self.globals.types.signless(ty);
+        self.scalar(ty, bits)
     }
 
-    fn class_of(&self, pointer: Value) -> Result<StorageClass> {
-        match *self.kind(pointer.ty) {
-            Kind::Pointer { class, .. } => Ok(class),
-            _ => Err(self.inst.error("needs a pointer").into()),
-        }
-    }
-
-    fn result_type(&mut self) -> Result<Type> {
+    pub(super) fn result_type(&mut self) -> Result<Type> {
         match self.inst.result_type() {
             Some(id) => self.globals.types.of(id),
             None => Ok(self.globals.types.void()),
         }
     }
 
-    fn alias(&mut self, value: Value) {
+    pub(super) fn alias(&mut self, value: Value) {
         self.values.insert(self.inst.id(), value);
     }
 
     /// Writes the current instruction as `operation`.
-    fn result(&mut self, ty: Type, operation: String) -> Result<()> {
-        for decoration in self.globals.module.decorations(self.inst.id()) {
-            match known(decoration)? {
-                Decoration::NoContraction | Decoration::RestrictPointer | Decoration::AliasedPointer => {}
-                kind if dialect::is_hint(kind) => {}
-                kind => return lacks(format_args!("decoration {kind:?} on {}", self.inst.name())),
-            }
-        }
+    pub(super) fn result(&mut self, ty: Type, operation: String) -> Result<()> {
         if *self.kind(ty) == Kind::Void {
             return self.located(operation);
         }
         let value = self.define(self.inst.id(), ty);
         self.located(format_args!("{value} = {operation}"))
-    }
-}
-
-/// ` ["Aligned", 4]`.
-fn memory_access(words: &[u32]) -> Result<String> {
-    const NAMES: &[&str] = &["Volatile", "Aligned", "Nontemporal", "", "", "NonPrivatePointer"];
-    match *words {
-        [] | [0] => Ok(String::new()),
-        [mask, ref alignment @ ..] if mask & !0b10_0111 == 0 => {
-            Ok(format!(" [\"{}\"{}]", mask_text(mask, NAMES), optional(", ", &list(alignment), "")))
-        }
-        _ => lacks("memory access with a scope"),
     }
 }

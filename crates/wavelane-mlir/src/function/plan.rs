@@ -1,18 +1,17 @@
 //! What must be known of a function before any of it is written: what leaves each region.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
-use spirv::Op;
+use spirv::{Op, StorageClass};
 use wavelane_spirv::raw::{Block, Function, Inst};
 use wavelane_spirv::{EdgeKind, Id, RegionId, RegionKind, RegionTree};
 
-use super::is_replayed;
-
 /// Blocks are named by their positions in the tree. Unreachable ones play no part.
 pub struct Plan<'t, 'm> {
-    pub function: Function<'m>,
+    function: Function<'m>,
     pub tree: &'t RegionTree,
+    foldable_chains: &'t HashSet<Id>,
     /// Each block's distinct predecessors in order, back edges aside.
     predecessors: Vec<Vec<u32>>,
     phis: Vec<Vec<Inst<'m>>>,
@@ -28,11 +27,12 @@ pub struct Plan<'t, 'm> {
 }
 
 impl<'t, 'm> Plan<'t, 'm> {
-    pub fn new(function: Function<'m>, tree: &'t RegionTree) -> Self {
+    pub fn new(function: Function<'m>, tree: &'t RegionTree, foldable_chains: &'t HashSet<Id>) -> Self {
         let (blocks, regions) = (tree.blocks().len(), tree.regions().len());
         let mut plan = Self {
             function,
             tree,
+            foldable_chains,
             predecessors: vec![Vec::new(); blocks],
             phis: vec![Vec::new(); blocks],
             incoming: HashMap::new(),
@@ -87,6 +87,22 @@ impl<'t, 'm> Plan<'t, 'm> {
         escaping
     }
 
+    /// Whether `inst` makes a logical pointer, a folded chain or an image. No phi may carry one, so it is made again
+    /// where it is needed.
+    pub fn is_replayed(&self, inst: Inst<'_>) -> bool {
+        let Some(ty) = self.function.module().get(inst.ty()) else { return false };
+        let is_image = ty.is(Op::TypeImage) || ty.is(Op::TypeSampledImage);
+        let is_logical_pointer =
+            ty.is(Op::TypePointer) && ty.operands().first() != Some(&(StorageClass::PhysicalStorageBuffer as u32));
+        match inst.op() {
+            Some(Op::AccessChain | Op::InBoundsAccessChain | Op::CopyObject) => {
+                is_image || is_logical_pointer || self.foldable_chains.contains(&inst.id())
+            }
+            Some(Op::Load | Op::Image) => is_image,
+            _ => false,
+        }
+    }
+
     pub fn dominates(&self, a: u32, b: u32) -> bool {
         self.dominated[a as usize].contains(&self.dominated[b as usize].start)
     }
@@ -136,7 +152,7 @@ impl<'t, 'm> Plan<'t, 'm> {
                 self.results[region.index()].push((inst, position));
             }
             if !inst.is(Op::Phi) {
-                let needed_until = last_use.filter(|_| is_replayed(self.function, inst)).unwrap_or(position);
+                let needed_until = last_use.filter(|_| self.is_replayed(inst)).unwrap_or(position);
                 module.visit_ids(inst, |id| self.note_use(id, needed_until));
             }
         }

@@ -2,7 +2,7 @@
 
 use spirv::Op;
 
-use super::tables::OPCODES;
+use super::tables::{OPCODES, RECENT};
 use super::{Inst, Text};
 use crate::{Id, Module};
 
@@ -39,6 +39,7 @@ pub(super) struct Shape {
     pub op: Option<Op>,
     /// The index of the first operand: 1, 2 after a result id, or 3 after a type and a result id.
     pub first_operand: u8,
+    /// The position in `OPCODES` and, past its end, in `RECENT`.
     row: u16,
 }
 
@@ -49,11 +50,7 @@ static SHAPES: [Shape; 7000] = {
     let mut row = 0;
     while row < OPCODES.len() {
         let (kinds, ops) = OPCODES[row];
-        let first_operand = match kinds {
-            [Kind::Type, ..] => 3,
-            [Kind::Result, ..] => 2,
-            _ => 1,
-        };
+        let first_operand = first_operand(kinds);
         let mut index = 0;
         while index < ops.len() {
             shapes[ops[index] as usize] = Shape { op: Some(ops[index]), first_operand, row: row as u16 };
@@ -61,8 +58,22 @@ static SHAPES: [Shape; 7000] = {
         }
         row += 1;
     }
+    while row < OPCODES.len() + RECENT.len() {
+        let (opcode, _, _, kinds) = RECENT[row - OPCODES.len()];
+        assert!(shapes[opcode as usize].op.is_none(), "an opcode is in both tables");
+        shapes[opcode as usize] = Shape { op: None, first_operand: first_operand(kinds), row: row as u16 };
+        row += 1;
+    }
     shapes
 };
+
+const fn first_operand(kinds: &[Kind]) -> u8 {
+    match kinds {
+        [Kind::Type, ..] => 3,
+        [Kind::Result, ..] => 2,
+        _ => 1,
+    }
+}
 
 impl Shape {
     #[inline]
@@ -70,8 +81,21 @@ impl Shape {
         if (opcode as usize) < SHAPES.len() { SHAPES[opcode as usize] } else { UNKNOWN }
     }
 
+    /// Whether no table has the opcode.
+    #[inline]
+    pub fn is_unknown(self) -> bool {
+        self.row == UNKNOWN.row
+    }
+
+    /// The name and the extension of an instruction that has no [`Op`].
+    pub fn recent(self) -> Option<(&'static str, &'static str)> {
+        RECENT.get(usize::from(self.row).checked_sub(OPCODES.len())?).map(|&(_, name, extension, _)| (name, extension))
+    }
+
     fn operands(self) -> &'static [Kind] {
-        OPCODES.get(usize::from(self.row)).map_or(&[], |(kinds, _)| &kinds[usize::from(self.first_operand) - 1..])
+        let row = usize::from(self.row);
+        let kinds = OPCODES.get(row).map(|row| row.0).or_else(|| Some(RECENT.get(row - OPCODES.len())?.3));
+        kinds.map_or(&[], |kinds| &kinds[usize::from(self.first_operand) - 1..])
     }
 }
 

@@ -5,6 +5,7 @@ use std::fmt;
 use spirv::Op;
 
 use super::grammar::Shape;
+use super::tables::ABORT;
 use crate::{Error, ErrorKind, Id, Result};
 
 /// One instruction. Operands are numbered from 0, *after* the result type and the result id.
@@ -12,7 +13,7 @@ use crate::{Error, ErrorKind, Id, Result};
 pub struct Inst<'m> {
     words: &'m [u32],
     offset: u32,
-    shape: Shape,
+    pub(super) shape: Shape,
 }
 
 impl<'m> Inst<'m> {
@@ -28,15 +29,15 @@ impl<'m> Inst<'m> {
         self.shape.op
     }
 
-    /// The opcode, or an error that gives the number of an unknown one.
-    #[inline]
-    pub fn known_op(self) -> Result<Op> {
-        self.op().ok_or_else(|| Error::new(ErrorKind::Unsupported, Some(self.offset), self.name()))
-    }
-
     #[inline]
     pub fn is(self, op: Op) -> bool {
         self.opcode() == op as u16
+    }
+
+    /// Whether this is `OpAbortKHR`, which ends its block and the whole command, and has no [`Op`].
+    #[inline]
+    pub fn is_abort(self) -> bool {
+        self.opcode() == ABORT
     }
 
     #[inline]
@@ -47,7 +48,11 @@ impl<'m> Inst<'m> {
     /// `OpIAdd`, or `unknown opcode 9000`.
     #[cold]
     pub fn name(self) -> String {
-        self.op().map_or_else(|| format!("unknown opcode {}", self.opcode()), |op| format!("Op{op:?}"))
+        match (self.op(), self.shape.recent()) {
+            (Some(op), _) => format!("Op{op:?}"),
+            (None, Some((name, _))) => name.into(),
+            (None, None) => format!("unknown opcode {}", self.opcode()),
+        }
     }
 
     /// Where the instruction starts, in words from the start of the module.

@@ -11,7 +11,9 @@ pub(crate) mod module;
 mod parse;
 mod plain;
 mod preamble;
+mod printable;
 mod tables;
+mod unknown;
 
 pub use annotations::Decoration;
 pub use function::{Block, Function, Merge};
@@ -20,3 +22,4 @@ pub(crate) use grammar::mask_members;
 pub use inst::{Inst, Insts, Text};
 pub use parse::is_spirv;
 pub use preamble::{EntryPoint, ExecutionMode, ExtSet};
+pub use printable::{is_unprintable, one_line};

@@ -1,9 +1,10 @@
 //! A parsed module, and its tables by id.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::OnceLock;
 
-use spirv::Op;
+use spirv::{Op, SourceLanguage};
 
 use super::annotations::DecorationLink;
 use super::function::{BlockData, FunctionData};
@@ -27,6 +28,8 @@ pub struct Module {
     /// By id: the offset of its `OpName`, or 0.
     pub(super) names: OnceLock<Vec<u32>>,
     pub(crate) debug_info: OnceLock<crate::debug_info::DebugInfo>,
+    /// By id: the offset of the first unknown instruction that may define it.
+    pub(super) unknown_results: BTreeMap<Id, u32>,
     pub(super) ext_sets: Vec<(Id, ExtSet)>,
     /// Where the capabilities, extensions, entry points and execution modes end.
     pub(super) preamble_end: u32,
@@ -53,6 +56,16 @@ impl Module {
     /// The tool that wrote the module, by its number in the Khronos registry.
     pub fn generator(&self) -> u16 {
         (self.words[2] >> 16) as u16
+    }
+
+    /// Whether WGSL or one of WebGPU's translators made the module. They count on an element in each runtime array.
+    pub fn is_from_webgpu(&self) -> bool {
+        const TINT: u16 = 23;
+        const NAGA: u16 = 28;
+        let mut sources = self.insts().take_while(|inst| inst.offset() < self.globals.start && !inst.is(Op::Decorate));
+        matches!(self.generator(), TINT | NAGA)
+            || sources
+                .any(|inst| inst.is(Op::Source) && inst.operands().first() == Some(&(SourceLanguage::WGSL as u32)))
     }
 
     /// Every defined id is below this: the length for a table by id.
@@ -92,7 +105,8 @@ impl Module {
     /// The instruction that defines `id`, or an error.
     #[inline]
     pub fn def(&self, id: Id) -> Result<Inst<'_>> {
-        self.get(id).ok_or_else(|| Error::new(ErrorKind::Damaged, None, format!("%{id} is used but never defined")))
+        let damaged = || Error::new(ErrorKind::Damaged, None, format!("%{id} is used but never defined"));
+        self.get(id).ok_or_else(|| self.unknown_definition(id).unwrap_or_else(damaged))
     }
 
     /// The definition of the type of the value `id`.

@@ -10,7 +10,7 @@ use spirv::{MAGIC_NUMBER, Op};
 use super::function::{BlockData, FunctionData};
 use super::module::HEADER_WORDS;
 use super::plain::define_plain;
-use super::{ExtSet, Inst};
+use super::{ExtSet, Inst, Insts, unknown};
 use crate::{Error, ErrorKind, Id, Module, Result};
 
 /// The id bound among the specification's universal limits.
@@ -48,6 +48,7 @@ impl Module {
             decorations: Vec::with_capacity(64),
             names: OnceLock::new(),
             debug_info: OnceLock::new(),
+            unknown_results: Default::default(),
             ext_sets: Vec::new(),
             preamble_end: HEADER_WORDS,
             globals: 0..0,
@@ -125,6 +126,7 @@ impl Module {
                 Some(Op::FunctionParameter) if self.blocks.len() as u32 == first_block => {}
                 _ if self.is_non_semantic(inst) => {}
                 Some(Op::Function) => return Err(function.error(format_args!("%{} has no end", function.id()))),
+                _ if inst.shape.is_unknown() => return Err(self.unknown_structure(words, inst)),
                 _ => return Err(inst.error("is outside a block")),
             }
         }
@@ -137,6 +139,7 @@ impl Module {
     /// Reads to the terminator of the block that `label` opens, and returns the offset after it.
     fn read_block(&mut self, words: &[u32], label: Inst<'_>, function: Inst<'_>) -> Result<u32> {
         let (mut offset, mut merge) = (label.end(), 0);
+        let mut last_unknown = None;
         let terminator = loop {
             if merge == 0 {
                 offset = define_plain(&mut self.definitions, words, offset);
@@ -157,8 +160,14 @@ impl Module {
                     | Op::TerminateRayKHR
                     | Op::EmitMeshTasksEXT,
                 ) => break inst.offset(),
+                None if inst.is_abort() => break inst.offset(),
+                None if inst.shape.is_unknown() && merge != 0 => return Err(self.unknown_structure(words, inst)),
+                None if inst.shape.is_unknown() => last_unknown = Some(inst),
                 Some(Op::Label | Op::Function | Op::FunctionEnd) => {
-                    return Err(Error::damaged(inst.offset(), format!("block %{} has no terminator", label.id())));
+                    return Err(match last_unknown {
+                        Some(terminator) => self.unknown_structure(words, terminator),
+                        None => Error::damaged(inst.offset(), format!("block %{} has no terminator", label.id())),
+                    });
                 }
                 _ if merge != 0 && !self.is_non_semantic(inst) => {
                     return Err(inst.error("stands between a merge instruction and its branch"));
@@ -172,6 +181,13 @@ impl Module {
         let (merge_block, continue_block, successors) = (0, None, 0..0);
         self.blocks.push(BlockData { label, start, merge, terminator, merge_block, continue_block, successors });
         Ok(offset)
+    }
+
+    /// An unknown instruction that seems to shape the control flow. Nothing can be said of where it leads.
+    #[cold]
+    fn unknown_structure(&self, words: &[u32], inst: Inst<'_>) -> Error {
+        let preamble = &words[HEADER_WORDS as usize..self.preamble_end as usize];
+        unknown::unsupported(inst, Insts { words: preamble, offset: HEADER_WORDS })
     }
 
     #[inline(always)]
@@ -201,6 +217,8 @@ impl Module {
             if std::mem::replace(&mut self.definitions[inst.id() as usize], offset) != 0 {
                 return Err(inst.error(format!("defines %{} a second time", inst.id())));
             }
+        } else if inst.shape.is_unknown() {
+            self.note_unknown(inst);
         }
         Ok(inst)
     }

@@ -128,7 +128,7 @@ impl Module {
         })
     }
 
-    fn preamble(&self) -> super::Insts<'_> {
+    pub(super) fn preamble(&self) -> super::Insts<'_> {
         self.insts_in(HEADER_WORDS..self.preamble_end)
     }
 

@@ -64,7 +64,7 @@ pub(super) static OPCODES: &[(&[Kind], &[Op])] = &[
     (&[Type, Result, Number], &[Op::Constant, Op::SpecConstant]),
     (&[Type, Result, Ids], &[
         Op::ConstantComposite, Op::SpecConstantComposite, Op::CompositeConstruct, Op::Phi,
-        Op::FunctionPointerCallINTEL, Op::CompositeConstructContinuedINTEL, Op::ConditionalCopyObjectINTEL,
+        Op::FunctionPointerCallINTEL, Op::ConditionalCopyObjectINTEL,
     ]),
     (&[Type, Result, Enum(&SAMPLER_ADDRESSING_MODE), Literal, Enum(&SAMPLER_FILTER_MODE)], &[Op::ConstantSampler]),
     (&[Type, Result, Opcode], &[Op::SpecConstantOp]),
@@ -215,7 +215,7 @@ pub(super) static OPCODES: &[(&[Kind], &[Op])] = &[
         Op::SubgroupAvcImeGetBorderReachedINTEL, Op::SubgroupAvcSicGetMotionVectorMaskINTEL,
         Op::SubgroupAvcSicSetIntraLumaShapePenaltyINTEL, Op::SubgroupAvcSicSetIntraChromaModeCostFunctionINTEL,
         Op::SubgroupAvcSicSetSkcForwardTransformEnableINTEL, Op::SubgroupAvcSicSetBlockBasedRawSkipSadINTEL,
-        Op::SubgroupAvcSicEvaluateIpeINTEL, Op::ReadPipeBlockingALTERA, Op::WritePipeBlockingALTERA,
+        Op::SubgroupAvcSicEvaluateIpeINTEL,
         Op::RayQueryGetIntersectionTKHR, Op::RayQueryGetIntersectionInstanceCustomIndexKHR,
         Op::RayQueryGetIntersectionInstanceIdKHR,
         Op::RayQueryGetIntersectionInstanceShaderBindingTableRecordOffsetKHR,
@@ -278,7 +278,7 @@ pub(super) static OPCODES: &[(&[Kind], &[Op])] = &[
     ]),
     (&[Id, Id, Id, Id], &[
         Op::AtomicStore, Op::CommitReadPipe, Op::CommitWritePipe, Op::EmitMeshTasksEXT,
-        Op::HitObjectRecordFromQueryEXT, Op::HitObjectReorderExecuteShaderEXT,
+        Op::HitObjectReorderExecuteShaderEXT, Op::ReadPipeBlockingALTERA, Op::WritePipeBlockingALTERA,
     ]),
     (&[Type, Result, Id, Id, Id, Id, Id, Id], &[
         Op::AtomicCompareExchange, Op::AtomicCompareExchangeWeak, Op::GroupAsyncCopy, Op::ReservedReadPipe,
@@ -307,6 +307,7 @@ pub(super) static OPCODES: &[(&[Kind], &[Op])] = &[
         Op::SubgroupAvcImeEvaluateWithDualReferenceStreaminoutINTEL,
     ]),
     (&[Id, Id, Id, Id, Id], &[
+        Op::HitObjectRecordFromQueryEXT,
         Op::GroupCommitReadPipe, Op::GroupCommitWritePipe, Op::UntypedPrefetchKHR,
         Op::SubgroupImageMediaBlockWriteINTEL,
     ]),
@@ -407,6 +408,7 @@ pub(super) static OPCODES: &[(&[Kind], &[Op])] = &[
     (&[Literals], &[Op::LoopControlINTEL]),
     (&[Ids], &[
         Op::TypeStructContinuedINTEL, Op::ConstantCompositeContinuedINTEL, Op::SpecConstantCompositeContinuedINTEL,
+        Op::CompositeConstructContinuedINTEL,
     ]),
     (&[Type, Result, Id, Literal, Literal, Literal, Literal], &[Op::TaskSequenceCreateALTERA]),
     (&[Id, Id, Id, Id, Id, Id, Id, Id, Id, Id], &[
@@ -426,11 +428,32 @@ pub(super) static OPCODES: &[(&[Kind], &[Op])] = &[
     (&[Id, Id, Literal, Id], &[Op::MaskedScatterINTEL]),
 ];
 
+/// The instructions that the `spirv` crate lacks: each one's opcode, name, extension and operands.
+#[rustfmt::skip]
+pub(super) static RECENT: &[(u16, &str, &str, &[Kind])] = &[
+    (4195, "OpBitcastExtractEXT", "SPV_EXT_ocp_microscaling_types", &[Type, Result, Id, Id]),
+    (4545, "OpImageGatherQCOM", "SPV_QCOM_image_processing3", &[Type, Result, Id, Id, Id, Id, Enum(&IMAGE_OPERANDS)]),
+    (ABORT, "OpAbortKHR", "SPV_KHR_abort", &[Id, Id]),
+    (5147, "OpConstantDataKHR", "SPV_KHR_constant_data", &[Type, Result, Literals]),
+    (5148, "OpSpecConstantDataKHR", "SPV_KHR_constant_data", &[Type, Result, Literals]),
+    (5158, "OpPoisonKHR", "SPV_KHR_poison_freeze", &[Type, Result]),
+    (5159, "OpFreezeKHR", "SPV_KHR_poison_freeze", &[Type, Result, Id]),
+    (5363, "OpCooperativeMatrixGetCoordinateEXT", "SPV_EXT_cooperative_matrix_maintenance1", &[Type, Result, Id, Id]),
+    (6258, "OpPredicatedLoadINTEL", "SPV_INTEL_predicated_io", &[Type, Result, Id, Id, Id, Enum(&MEMORY_ACCESS)]),
+    (6259, "OpPredicatedStoreINTEL", "SPV_INTEL_predicated_io", &[Id, Id, Id, Enum(&MEMORY_ACCESS)]),
+    (6916, "OpFDot2MixAcc32VALVE", "SPV_VALVE_mixed_float_dot_product", &[Type, Result, Id, Id, Id]),
+    (6917, "OpFDot2MixAcc16VALVE", "SPV_VALVE_mixed_float_dot_product", &[Type, Result, Id, Id, Id]),
+    (6918, "OpFDot4MixAcc32VALVE", "SPV_VALVE_mixed_float_dot_product", &[Type, Result, Id, Id, Id]),
+];
+
+pub(super) const ABORT: u16 = 5121;
+
 #[rustfmt::skip]
 static SOURCE_LANGUAGE: Enumeration = Enumeration { is_mask: false, members: &[
     (0, "Unknown", &[]), (1, "ESSL", &[]), (2, "GLSL", &[]), (3, "OpenCL_C", &[]), (4, "OpenCL_CPP", &[]),
     (5, "HLSL", &[]), (6, "CPP_for_OpenCL", &[]), (7, "SYCL", &[]), (8, "HERO_C", &[]), (9, "NZSL", &[]),
-    (10, "WGSL", &[]), (11, "Slang", &[]), (12, "Zig", &[]), (13, "Rust", &[]),
+    (10, "WGSL", &[]), (11, "Slang", &[]), (12, "Zig", &[]), (13, "Rust", &[]), (14, "Pred", &[]),
+    (15, "ApilaJai", &[]),
 ] };
 
 #[rustfmt::skip]
@@ -478,8 +501,8 @@ static EXECUTION_MODE: Enumeration = Enumeration { is_mask: false, members: &[
     (5079, "StencilRefUnchangedFrontAMD", &[]), (5080, "StencilRefGreaterFrontAMD", &[]),
     (5081, "StencilRefLessFrontAMD", &[]), (5082, "StencilRefUnchangedBackAMD", &[]),
     (5083, "StencilRefGreaterBackAMD", &[]), (5084, "StencilRefLessBackAMD", &[]), (5088, "QuadDerivativesKHR", &[]),
-    (5089, "RequireFullQuadsKHR", &[]), (5102, "SharesInputWithAMDX", &[Id, Id]), (5269, "OutputLinesEXT", &[]),
-    (5270, "OutputPrimitivesEXT", &[Literal]), (5289, "DerivativeGroupQuadsKHR", &[]),
+    (5089, "RequireFullQuadsKHR", &[]), (5102, "SharesInputWithAMDX", &[Id, Id]), (5157, "ArithmeticPoisonKHR", &[]),
+    (5269, "OutputLinesEXT", &[]), (5270, "OutputPrimitivesEXT", &[Literal]), (5289, "DerivativeGroupQuadsKHR", &[]),
     (5290, "DerivativeGroupLinearKHR", &[]), (5298, "OutputTrianglesEXT", &[]), (5366, "PixelInterlockOrderedEXT", &[]),
     (5367, "PixelInterlockUnorderedEXT", &[]), (5368, "SampleInterlockOrderedEXT", &[]),
     (5369, "SampleInterlockUnorderedEXT", &[]), (5370, "ShadingRateInterlockOrderedEXT", &[]),
@@ -490,9 +513,9 @@ static EXECUTION_MODE: Enumeration = Enumeration { is_mask: false, members: &[
     (5894, "MaxWorkDimINTEL", &[Literal]), (5895, "NoGlobalOffsetINTEL", &[]),
     (5896, "NumSIMDWorkitemsINTEL", &[Literal]), (5903, "SchedulerTargetFmaxMhzINTEL", &[Literal]),
     (6023, "MaximallyReconvergesKHR", &[]), (6028, "FPFastMathDefault", &[Id, Id]),
-    (6154, "StreamingInterfaceINTEL", &[Literal]), (6160, "RegisterMapInterfaceINTEL", &[Literal]),
-    (6417, "NamedBarrierCountINTEL", &[Literal]), (6461, "MaximumRegistersINTEL", &[Literal]),
-    (6462, "MaximumRegistersIdINTEL", &[Id]),
+    (6031, "OpacityMicromapIdKHR", &[Id]), (6154, "StreamingInterfaceINTEL", &[Literal]),
+    (6160, "RegisterMapInterfaceINTEL", &[Literal]), (6417, "NamedBarrierCountINTEL", &[Literal]),
+    (6461, "MaximumRegistersINTEL", &[Literal]), (6462, "MaximumRegistersIdINTEL", &[Id]),
     (6463, "NamedMaximumRegistersINTEL", &[Enum(&NAMED_MAXIMUM_NUMBER_OF_REGISTERS)]),
 ] };
 
@@ -523,9 +546,10 @@ static CAPABILITY: Enumeration = Enumeration { is_mask: false, members: &[
     (4168, "TileImageStencilReadAccessEXT", &[]), (4174, "TensorsARM", &[]),
     (4175, "StorageTensorArrayDynamicIndexingARM", &[]), (4176, "StorageTensorArrayNonUniformIndexingARM", &[]),
     (4191, "GraphARM", &[]), (4201, "CooperativeMatrixLayoutsARM", &[]), (4212, "Float8EXT", &[]),
-    (4213, "Float8CooperativeMatrixEXT", &[]), (4422, "FragmentShadingRateKHR", &[]), (4423, "SubgroupBallotKHR", &[]),
-    (4427, "DrawParameters", &[]), (4428, "WorkgroupMemoryExplicitLayoutKHR", &[]),
-    (4429, "WorkgroupMemoryExplicitLayout8BitAccessKHR", &[]),
+    (4213, "Float8CooperativeMatrixEXT", &[]), (4228, "Float6EXT", &[]), (4229, "Float4EXT", &[]),
+    (4230, "Float8UnsignedE8M0EXT", &[]), (4231, "MXInt8EXT", &[]), (4232, "BitcastExtractEXT", &[]),
+    (4422, "FragmentShadingRateKHR", &[]), (4423, "SubgroupBallotKHR", &[]), (4427, "DrawParameters", &[]),
+    (4428, "WorkgroupMemoryExplicitLayoutKHR", &[]), (4429, "WorkgroupMemoryExplicitLayout8BitAccessKHR", &[]),
     (4430, "WorkgroupMemoryExplicitLayout16BitAccessKHR", &[]), (4431, "SubgroupVoteKHR", &[]),
     (4433, "StorageBuffer16BitAccess", &[]), (4434, "UniformAndStorageBuffer16BitAccess", &[]),
     (4435, "StoragePushConstant16", &[]), (4436, "StorageInputOutput16", &[]), (4437, "DeviceGroup", &[]),
@@ -538,17 +562,19 @@ static CAPABILITY: Enumeration = Enumeration { is_mask: false, members: &[
     (4479, "RayTracingKHR", &[]), (4484, "TextureSampleWeightedQCOM", &[]), (4485, "TextureBoxFilterQCOM", &[]),
     (4486, "TextureBlockMatchQCOM", &[]), (4495, "TileShadingQCOM", &[]),
     (4496, "CooperativeMatrixConversionQCOM", &[]), (4498, "TextureBlockMatch2QCOM", &[]),
-    (5008, "Float16ImageAMD", &[]), (5009, "ImageGatherBiasLodAMD", &[]), (5010, "FragmentMaskAMD", &[]),
-    (5013, "StencilExportEXT", &[]), (5015, "ImageReadWriteLodAMD", &[]), (5016, "Int64ImageEXT", &[]),
-    (5055, "ShaderClockKHR", &[]), (5067, "ShaderEnqueueAMDX", &[]), (5087, "QuadControlKHR", &[]),
-    (5112, "Int4TypeINTEL", &[]), (5114, "Int4CooperativeMatrixINTEL", &[]), (5116, "BFloat16TypeKHR", &[]),
-    (5117, "BFloat16DotProductKHR", &[]), (5118, "BFloat16CooperativeMatrixKHR", &[]), (5128, "DescriptorHeapEXT", &[]),
-    (5249, "SampleMaskOverrideCoverageNV", &[]), (5251, "GeometryShaderPassthroughNV", &[]),
-    (5254, "ShaderViewportIndexLayerEXT", &[]), (5255, "ShaderViewportMaskNV", &[]), (5259, "ShaderStereoViewNV", &[]),
-    (5260, "PerViewAttributesNV", &[]), (5265, "FragmentFullyCoveredEXT", &[]), (5266, "MeshShadingNV", &[]),
-    (5282, "ImageFootprintNV", &[]), (5283, "MeshShadingEXT", &[]), (5284, "FragmentBarycentricKHR", &[]),
-    (5288, "ComputeDerivativeGroupQuadsKHR", &[]), (5291, "FragmentDensityEXT", &[]),
-    (5297, "GroupNonUniformPartitionedEXT", &[]), (5301, "ShaderNonUniform", &[]),
+    (4539, "MultipleWaitQueuesQCOM", &[]), (4543, "ImageGatherLinearQCOM", &[]),
+    (4544, "ImageGatherExtendedModesQCOM", &[]), (5008, "Float16ImageAMD", &[]), (5009, "ImageGatherBiasLodAMD", &[]),
+    (5010, "FragmentMaskAMD", &[]), (5013, "StencilExportEXT", &[]), (5015, "ImageReadWriteLodAMD", &[]),
+    (5016, "Int64ImageEXT", &[]), (5055, "ShaderClockKHR", &[]), (5067, "ShaderEnqueueAMDX", &[]),
+    (5087, "QuadControlKHR", &[]), (5112, "Int4TypeINTEL", &[]), (5114, "Int4CooperativeMatrixINTEL", &[]),
+    (5116, "BFloat16TypeKHR", &[]), (5117, "BFloat16DotProductKHR", &[]), (5118, "BFloat16CooperativeMatrixKHR", &[]),
+    (5120, "AbortKHR", &[]), (5128, "DescriptorHeapEXT", &[]), (5146, "ConstantDataKHR", &[]),
+    (5156, "PoisonFreezeKHR", &[]), (5181, "WeakLinkageAMD", &[]), (5249, "SampleMaskOverrideCoverageNV", &[]),
+    (5251, "GeometryShaderPassthroughNV", &[]), (5254, "ShaderViewportIndexLayerEXT", &[]),
+    (5255, "ShaderViewportMaskNV", &[]), (5259, "ShaderStereoViewNV", &[]), (5260, "PerViewAttributesNV", &[]),
+    (5265, "FragmentFullyCoveredEXT", &[]), (5266, "MeshShadingNV", &[]), (5282, "ImageFootprintNV", &[]),
+    (5283, "MeshShadingEXT", &[]), (5284, "FragmentBarycentricKHR", &[]), (5288, "ComputeDerivativeGroupQuadsKHR", &[]),
+    (5291, "FragmentDensityEXT", &[]), (5297, "GroupNonUniformPartitionedEXT", &[]), (5301, "ShaderNonUniform", &[]),
     (5302, "RuntimeDescriptorArray", &[]), (5303, "InputAttachmentArrayDynamicIndexing", &[]),
     (5304, "UniformTexelBufferArrayDynamicIndexing", &[]), (5305, "StorageTexelBufferArrayDynamicIndexing", &[]),
     (5306, "UniformBufferArrayNonUniformIndexing", &[]), (5307, "SampledImageArrayNonUniformIndexing", &[]),
@@ -567,11 +593,13 @@ static CAPABILITY: Enumeration = Enumeration { is_mask: false, members: &[
     (5404, "AtomicFloat16VectorNV", &[]), (5409, "RayTracingDisplacementMicromapNV", &[]),
     (5414, "RawAccessChainsNV", &[]), (5418, "RayTracingSpheresGeometryNV", &[]),
     (5419, "RayTracingLinearSweptSpheresGeometryNV", &[]), (5423, "PushConstantBanksNV", &[]),
-    (5425, "LongVectorEXT", &[]), (5426, "Shader64BitIndexingEXT", &[]), (5430, "CooperativeMatrixReductionsNV", &[]),
-    (5431, "CooperativeMatrixConversionsNV", &[]), (5432, "CooperativeMatrixPerElementOperationsNV", &[]),
-    (5433, "CooperativeMatrixTensorAddressingNV", &[]), (5434, "CooperativeMatrixBlockLoadsNV", &[]),
-    (5435, "CooperativeVectorTrainingNV", &[]), (5437, "RayTracingClusterAccelerationStructureNV", &[]),
-    (5439, "TensorAddressingNV", &[]), (5568, "SubgroupShuffleINTEL", &[]), (5569, "SubgroupBufferBlockIOINTEL", &[]),
+    (5425, "LongVectorEXT", &[]), (5426, "Shader64BitIndexingEXT", &[]), (5429, "CooperativeMatrixConversionsEXT", &[]),
+    (5430, "CooperativeMatrixReductionsNV", &[]), (5431, "CooperativeMatrixConversionsNV", &[]),
+    (5432, "CooperativeMatrixPerElementOperationsNV", &[]), (5433, "CooperativeMatrixTensorAddressingNV", &[]),
+    (5434, "CooperativeMatrixBlockLoadsNV", &[]), (5435, "CooperativeVectorTrainingNV", &[]),
+    (5437, "RayTracingClusterAccelerationStructureNV", &[]), (5438, "CooperativeMatrixGetCoordinateEXT", &[]),
+    (5439, "TensorAddressingNV", &[]), (5447, "CooperativeMatrixDecodeVectorNV", &[]),
+    (5568, "SubgroupShuffleINTEL", &[]), (5569, "SubgroupBufferBlockIOINTEL", &[]),
     (5570, "SubgroupImageBlockIOINTEL", &[]), (5579, "SubgroupImageMediaBlockIOINTEL", &[]),
     (5582, "RoundToInfinityINTEL", &[]), (5583, "FloatingPointModeINTEL", &[]), (5584, "IntegerFunctions2INTEL", &[]),
     (5603, "FunctionPointersINTEL", &[]), (5604, "IndirectReferencesINTEL", &[]), (5606, "AsmINTEL", &[]),
@@ -592,10 +620,10 @@ static CAPABILITY: Enumeration = Enumeration { is_mask: false, members: &[
     (6017, "DotProductInput4x8Bit", &[]), (6018, "DotProductInput4x8BitPacked", &[]), (6019, "DotProduct", &[]),
     (6020, "RayCullMaskKHR", &[]), (6022, "CooperativeMatrixKHR", &[]), (6024, "ReplicatedCompositesEXT", &[]),
     (6025, "BitInstructions", &[]), (6026, "GroupNonUniformRotateKHR", &[]), (6029, "FloatControls2", &[]),
-    (6030, "FMAKHR", &[]), (6033, "AtomicFloat32AddEXT", &[]), (6034, "AtomicFloat64AddEXT", &[]),
-    (6089, "LongCompositesINTEL", &[]), (6094, "OptNoneEXT", &[]), (6095, "AtomicFloat16AddEXT", &[]),
-    (6114, "DebugInfoModuleINTEL", &[]), (6115, "BFloat16ConversionINTEL", &[]), (6141, "SplitBarrierINTEL", &[]),
-    (6144, "ArithmeticFenceEXT", &[]), (6150, "FPGAClusterAttributesV2ALTERA", &[]),
+    (6030, "FMAKHR", &[]), (6032, "RayTracingOpacityMicromapExecutionModeKHR", &[]), (6033, "AtomicFloat32AddEXT", &[]),
+    (6034, "AtomicFloat64AddEXT", &[]), (6089, "LongCompositesINTEL", &[]), (6094, "OptNoneEXT", &[]),
+    (6095, "AtomicFloat16AddEXT", &[]), (6114, "DebugInfoModuleINTEL", &[]), (6115, "BFloat16ConversionINTEL", &[]),
+    (6141, "SplitBarrierINTEL", &[]), (6144, "ArithmeticFenceEXT", &[]), (6150, "FPGAClusterAttributesV2ALTERA", &[]),
     (6161, "FPGAKernelAttributesv2INTEL", &[]), (6162, "TaskSequenceALTERA", &[]), (6169, "FPMaxErrorINTEL", &[]),
     (6171, "FPGALatencyControlALTERA", &[]), (6174, "FPGAArgumentInterfacesALTERA", &[]),
     (6187, "GlobalVariableHostAccessINTEL", &[]), (6189, "GlobalVariableFPGADecorationsALTERA", &[]),
@@ -603,14 +631,19 @@ static CAPABILITY: Enumeration = Enumeration { is_mask: false, members: &[
     (6229, "Subgroup2DBlockTransformINTEL", &[]), (6230, "Subgroup2DBlockTransposeINTEL", &[]),
     (6236, "SubgroupMatrixMultiplyAccumulateINTEL", &[]), (6241, "TernaryBitwiseFunctionINTEL", &[]),
     (6243, "UntypedVariableLengthArrayINTEL", &[]), (6245, "SpecConditionalINTEL", &[]),
-    (6246, "FunctionVariantsINTEL", &[]), (6400, "GroupUniformArithmeticKHR", &[]),
-    (6425, "TensorFloat32RoundingINTEL", &[]), (6427, "MaskedGatherScatterINTEL", &[]),
-    (6441, "CacheControlsINTEL", &[]), (6460, "RegisterLimitsINTEL", &[]), (6528, "BindlessImagesINTEL", &[]),
+    (6246, "FunctionVariantsINTEL", &[]), (6257, "PredicatedIOINTEL", &[]), (6265, "RoundedDivideSqrtINTEL", &[]),
+    (6400, "GroupUniformArithmeticKHR", &[]), (6425, "TensorFloat32RoundingINTEL", &[]),
+    (6427, "MaskedGatherScatterINTEL", &[]), (6441, "CacheControlsINTEL", &[]), (6460, "RegisterLimitsINTEL", &[]),
+    (6528, "BindlessImagesINTEL", &[]), (6912, "DotProductFloat16AccFloat32VALVE", &[]),
+    (6913, "DotProductFloat16AccFloat16VALVE", &[]), (6914, "DotProductBFloat16AccVALVE", &[]),
+    (6915, "DotProductFloat8AccFloat32VALVE", &[]), (7041, "IntrinsicSAMSUNG", &[]),
 ] };
 
 #[rustfmt::skip]
 static FP_ENCODING: Enumeration = Enumeration { is_mask: false, members: &[
-    (0, "BFloat16KHR", &[]), (4214, "Float8E4M3EXT", &[]), (4215, "Float8E5M2EXT", &[]),
+    (0, "BFloat16KHR", &[]), (4214, "Float8E4M3EXT", &[]), (4215, "Float8E5M2EXT", &[]), (4223, "Float6E2M3EXT", &[]),
+    (4224, "Float6E3M2EXT", &[]), (4225, "Float4E2M1EXT", &[]), (4226, "Float8UnsignedE8M0EXT", &[]),
+    (4227, "MXInt8EXT", &[]),
 ] };
 
 #[rustfmt::skip]
@@ -696,19 +729,19 @@ static DECORATION: Enumeration = Enumeration { is_mask: false, members: &[
     (5078, "TrackFinishWritingAMDX", &[]), (5091, "PayloadNodeNameAMDX", &[Id]),
     (5098, "PayloadNodeBaseIndexAMDX", &[Id]), (5099, "PayloadNodeSparseArrayAMDX", &[]),
     (5100, "PayloadNodeArraySizeAMDX", &[Id]), (5105, "PayloadDispatchIndirectAMDX", &[]),
-    (5124, "ArrayStrideIdEXT", &[Id]), (5125, "OffsetIdEXT", &[Id]), (5248, "OverrideCoverageNV", &[]),
-    (5250, "PassthroughNV", &[]), (5252, "ViewportRelativeNV", &[]), (5256, "SecondaryViewportRelativeNV", &[Literal]),
-    (5271, "PerPrimitiveEXT", &[]), (5272, "PerViewNV", &[]), (5273, "PerTaskNV", &[]), (5285, "PerVertexKHR", &[]),
-    (5300, "NonUniform", &[]), (5355, "RestrictPointer", &[]), (5356, "AliasedPointer", &[]),
-    (5358, "MemberOffsetNV", &[Literal]), (5386, "HitObjectShaderRecordBufferNV", &[]),
+    (5124, "ArrayStrideIdEXT", &[Id]), (5125, "OffsetIdEXT", &[Id]), (5145, "UTFEncodedKHR", &[]),
+    (5248, "OverrideCoverageNV", &[]), (5250, "PassthroughNV", &[]), (5252, "ViewportRelativeNV", &[]),
+    (5256, "SecondaryViewportRelativeNV", &[Literal]), (5271, "PerPrimitiveEXT", &[]), (5272, "PerViewNV", &[]),
+    (5273, "PerTaskNV", &[]), (5285, "PerVertexKHR", &[]), (5300, "NonUniform", &[]), (5355, "RestrictPointer", &[]),
+    (5356, "AliasedPointer", &[]), (5358, "MemberOffsetNV", &[Literal]), (5386, "HitObjectShaderRecordBufferNV", &[]),
     (5389, "HitObjectShaderRecordBufferEXT", &[]), (5397, "BankNV", &[Literal]), (5398, "BindlessSamplerNV", &[]),
     (5399, "BindlessImageNV", &[]), (5400, "BoundSamplerNV", &[]), (5401, "BoundImageNV", &[]),
-    (5599, "SIMTCallINTEL", &[Literal]), (5602, "ReferencedIndirectlyINTEL", &[]), (5607, "ClobberINTEL", &[Text]),
-    (5608, "SideEffectsINTEL", &[]), (5624, "VectorComputeVariableINTEL", &[]),
-    (5625, "FuncParamIOKindINTEL", &[Literal]), (5626, "VectorComputeFunctionINTEL", &[]),
-    (5627, "StackCallINTEL", &[]), (5628, "GlobalVariableOffsetINTEL", &[Literal]), (5634, "CounterBuffer", &[Id]),
-    (5635, "UserSemantic", &[Text]), (5636, "UserTypeGOOGLE", &[Text]),
-    (5822, "FunctionRoundingModeINTEL", &[Literal, Enum(&FP_ROUNDING_MODE)]),
+    (5440, "CooperativeMatrixTransposeEXT", &[]), (5599, "SIMTCallINTEL", &[Literal]),
+    (5602, "ReferencedIndirectlyINTEL", &[]), (5607, "ClobberINTEL", &[Text]), (5608, "SideEffectsINTEL", &[]),
+    (5624, "VectorComputeVariableINTEL", &[]), (5625, "FuncParamIOKindINTEL", &[Literal]),
+    (5626, "VectorComputeFunctionINTEL", &[]), (5627, "StackCallINTEL", &[]),
+    (5628, "GlobalVariableOffsetINTEL", &[Literal]), (5634, "CounterBuffer", &[Id]), (5635, "UserSemantic", &[Text]),
+    (5636, "UserTypeGOOGLE", &[Text]), (5822, "FunctionRoundingModeINTEL", &[Literal, Enum(&FP_ROUNDING_MODE)]),
     (5823, "FunctionDenormModeINTEL", &[Literal, Enum(&FP_DENORM_MODE)]), (5825, "RegisterALTERA", &[]),
     (5826, "MemoryALTERA", &[Text]), (5827, "NumbanksALTERA", &[Literal]), (5828, "BankwidthALTERA", &[Literal]),
     (5829, "MaxPrivateCopiesALTERA", &[Literal]), (5830, "SinglepumpALTERA", &[]), (5831, "DoublepumpALTERA", &[]),
@@ -735,7 +768,7 @@ static DECORATION: Enumeration = Enumeration { is_mask: false, members: &[
     (6190, "InitModeALTERA", &[Enum(&INITIALIZATION_MODE_QUALIFIER)]),
     (6191, "ImplementInRegisterMapALTERA", &[Literal]), (6247, "ConditionalINTEL", &[Id]),
     (6442, "CacheControlLoadINTEL", &[Literal, Enum(&LOAD_CACHE_CONTROL)]),
-    (6443, "CacheControlStoreINTEL", &[Literal, Enum(&STORE_CACHE_CONTROL)]),
+    (6443, "CacheControlStoreINTEL", &[Literal, Enum(&STORE_CACHE_CONTROL)]), (7040, "IntrinsicSAMSUNG", &[Literal]),
 ] };
 
 #[rustfmt::skip]
@@ -757,6 +790,7 @@ static LOOP_CONTROL: Enumeration = Enumeration { is_mask: true, members: &[
     (1048576, "LoopCoalesceALTERA", &[Literal]), (2097152, "MaxInterleavingALTERA", &[Literal]),
     (4194304, "SpeculatedIterationsALTERA", &[Literal]), (8388608, "NoFusionALTERA", &[]),
     (16777216, "LoopCountALTERA", &[Literal]), (33554432, "MaxReinvocationDelayALTERA", &[Literal]),
+    (268435456, "MultipleWaitQueuesQCOM", &[Literal]),
 ] };
 
 #[rustfmt::skip]
@@ -795,7 +829,7 @@ static COOPERATIVE_MATRIX_REDUCE: Enumeration = Enumeration { is_mask: true, mem
 
 #[rustfmt::skip]
 static TENSOR_ADDRESSING_OPERANDS: Enumeration = Enumeration { is_mask: true, members: &[
-    (0, "None", &[]), (1, "TensorView", &[Id]), (2, "DecodeFunc", &[Id]),
+    (0, "None", &[]), (1, "TensorView", &[Id]), (2, "DecodeFunc", &[Id]), (4, "DecodeVectorFunc", &[Id]),
 ] };
 
 #[rustfmt::skip]
@@ -881,7 +915,7 @@ static FP_FAST_MATH_MODE: Enumeration = Enumeration { is_mask: true, members: &[
 
 #[rustfmt::skip]
 static LINKAGE_TYPE: Enumeration = Enumeration { is_mask: false, members: &[
-    (0, "Export", &[]), (1, "Import", &[]), (2, "LinkOnceODR", &[]),
+    (0, "Export", &[]), (1, "Import", &[]), (2, "LinkOnceODR", &[]), (3, "WeakAMD", &[]),
 ] };
 
 #[rustfmt::skip]

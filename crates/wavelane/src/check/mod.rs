@@ -8,6 +8,11 @@ pub use wavelane_check::{
 };
 
 use crate::Shader;
+use crate::stack::with_stack;
+
+/// The analysis recurses along calls, up to its limit on their depth. Any thread has room for so few functions.
+const FEW_FUNCTIONS: usize = 16;
+const STACK_BYTES: usize = 8 << 20;
 
 /// The divergence bugs in `shader`, which is best loaded with [`Purpose::Inspect`](crate::Purpose::Inspect).
 ///
@@ -24,5 +29,9 @@ use crate::Shader;
 pub fn check(shader: &Shader, options: &CheckOptions) -> Result<Vec<Finding>, CheckError> {
     let mut options = options.clone();
     options.specs.splice(..0, shader.specs().iter().copied());
-    wavelane_check::check(shader.module(), &options)
+    let check = || wavelane_check::check(shader.module(), &options);
+    if shader.module().functions().len() <= FEW_FUNCTIONS {
+        return check();
+    }
+    with_stack(STACK_BYTES, check).map_err(|error| CheckError::Limit(format!("cannot get a stack for it: {error}")))?
 }

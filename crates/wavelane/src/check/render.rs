@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
+use wavelane_spirv::raw::{is_unprintable, one_line};
 
 use super::{Finding, Place, Severity};
 use crate::Shader;
@@ -14,7 +15,7 @@ pub fn render(finding: &Finding, shader: &Shader, name: &str, color: bool) -> St
         Severity::Warning => Level::WARNING,
         Severity::Note => Level::NOTE,
     };
-    let mut group = Group::with_title(level.primary_title(&finding.message).id(finding.rule.name()));
+    let mut group = Group::with_title(level.primary_title(one_line(&finding.message)).id(finding.rule.name()));
     let causes = (1..).zip(&finding.causes).map(|(step, it)| (&it.place, format!("({step}) {}", it.message)));
     let labels = [(&finding.place, finding.label.clone())].into_iter().chain(causes);
 
@@ -26,16 +27,12 @@ pub fn render(finding: &Finding, shader: &Shader, name: &str, color: bool) -> St
                 group = group.element(origin(place, name));
             }
             let line = place.line.as_ref().map(|line| format!(" at {}:{}", line.source, line.number));
-            notes.push(format!(
-                "{label}\n  in `{}`{}: {}",
-                place.function,
-                line.unwrap_or_default(),
-                place.instruction
-            ));
+            let site = format!("in `{}`{}: {}", place.function, line.unwrap_or_default(), place.instruction);
+            notes.push(format!("{}\n  {}", one_line(label), one_line(site)));
             continue;
         };
         let kind = if index == 0 { AnnotationKind::Primary } else { AnnotationKind::Context };
-        let annotation = kind.span(span).label(label);
+        let annotation = kind.span(span).label(one_line(label));
         match files.iter_mut().find(|file| file.0 == source) {
             Some(file) => file.2.push(annotation),
             None => files.push((source, text, vec![annotation])),
@@ -43,24 +40,24 @@ pub fn render(finding: &Finding, shader: &Shader, name: &str, color: bool) -> St
     }
     for (source, text, annotations) in files {
         let path = if source.is_empty() { name } else { source };
-        group = group.element(Snippet::source(text).path(path).annotations(annotations));
+        group = group.element(Snippet::source(text).path(one_line(path)).annotations(annotations));
     }
     match (finding.repeats, &finding.place.line) {
         (0, _) | (_, Some(_)) => {}
         (1, None) => notes.push("one more instruction has this fault for the same reason".into()),
         (count, None) => notes.push(format!("{count} more instructions have this fault for the same reason")),
     }
-    // The renderer takes messages as they are, and a module's names could hold escape sequences.
-    let printable = |note: String| note.replace(|c: char| c.is_control() && c != '\n', "");
-    group = group.elements(notes.into_iter().map(|note| Level::NOTE.message(printable(note))));
-    group = group.element(Level::HELP.message(&finding.help));
-    if color { Renderer::styled() } else { Renderer::plain() }.render(&[group]) + "\n"
+    group = group.elements(notes.into_iter().map(|note| Level::NOTE.message(note)));
+    group = group.element(Level::HELP.message(one_line(&finding.help)));
+    let text = if color { Renderer::styled() } else { Renderer::plain() }.render(&[group]);
+    // In source lines the renderer replaces ASCII's control characters, so the two that are left are its own.
+    text.replace(|c| is_unprintable(c) && !matches!(c, '\n' | '\x1b'), "\u{fffd}") + "\n"
 }
 
-fn origin<'a>(place: &'a Place, name: &'a str) -> Origin<'a> {
+fn origin(place: &Place, name: &str) -> Origin<'static> {
     match &place.line {
-        Some(line) => Origin::path(&line.source).line(line.number as usize),
-        None => Origin::path(name),
+        Some(line) => Origin::path(one_line(&line.source)).line(line.number as usize),
+        None => Origin::path(one_line(name)),
     }
 }
 

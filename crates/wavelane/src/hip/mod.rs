@@ -6,6 +6,8 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 use std::time::Duration;
 
+use wavelane_isa::Target;
+
 use crate::arguments::Placement;
 use crate::{Dispatch, Error, ErrorKind, Kernel};
 use runtime::{Allocation, Runtime};
@@ -14,7 +16,7 @@ const LIBRARY_VARIABLE: &str = "WAVELANE_HIP_LIBRARY";
 
 /// The first GPU that HIP lists. `HIP_VISIBLE_DEVICES` chooses among several.
 ///
-/// This has been tested against a stand-in for HIP, and has not yet run on AMD hardware.
+/// This has been tested against a stand-in for HIP and on AMD's simulator, and has not yet run on AMD hardware.
 pub struct Hip {
     runtime: Runtime,
     name: String,
@@ -23,7 +25,7 @@ pub struct Hip {
 }
 
 fn device_error(message: impl std::fmt::Display) -> Error {
-    Error::new(ErrorKind::Device, message)
+    Error::with_lines(ErrorKind::Device, message.to_string())
 }
 
 /// The runtime's names for the system's loader, then its paths in a ROCm installation.
@@ -103,17 +105,23 @@ impl Hip {
         if dispatch.groups.iter().zip(kernel.workgroup_size()).any(|(count, size)| count.checked_mul(size).is_none()) {
             return Err(Error::dispatch("HIP cannot launch 2^32 or more invocations along one axis"));
         }
+        let has_short_ids = Target::by_name(kernel.target()).is_ok_and(|target| target.ttmp_ids);
+        if has_short_ids && dispatch.groups[1..].iter().any(|&count| count > 1 << 16) {
+            return Err(Error::dispatch(format_args!("{} has at most 65536 workgroups in y and in z", self.target)));
+        }
         let runtime = &self.runtime;
         let allocations = dispatch.buffers().map(|(_, bytes)| runtime.upload(bytes)).collect::<Result<_, _>>()?;
         let mut uploads = Uploads { runtime, allocations };
         let mut arguments = kernel.argument_layout().fill(dispatch, &mut uploads)?;
+        // HIP 7 refuses any bytes for a kernel whose arguments are all hidden.
+        arguments.truncate(kernel.argument_layout().explicit_size());
         // Vulkan allows an empty dispatch, and HIP does not.
         if dispatch.groups.contains(&0) {
             return Ok(Duration::ZERO);
         }
         let time = runtime.launch(kernel, dispatch.groups, &mut arguments)?;
         for ((_, bytes), allocation) in dispatch.buffers.iter_mut().zip(&uploads.allocations) {
-            *bytes = runtime.download(allocation)?;
+            runtime.download(allocation, bytes)?;
         }
         Ok(time)
     }

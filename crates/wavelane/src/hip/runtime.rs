@@ -145,10 +145,8 @@ impl Runtime {
         Ok(Allocation { memory, size: bytes.len() })
     }
 
-    pub fn download(&self, from: &Allocation) -> Result<Vec<u8>, Error> {
-        let mut bytes = vec![0; from.size];
-        call!(self, hipMemcpyDtoH(bytes.as_mut_ptr(), from.memory.handle, from.size))?;
-        Ok(bytes)
+    pub fn download(&self, from: &Allocation, bytes: &mut [u8]) -> Result<(), Error> {
+        call!(self, hipMemcpyDtoH(bytes.as_mut_ptr(), from.memory.handle, from.size.min(bytes.len())))
     }
 
     /// Loads the kernel, runs it to its end, and gives the time between an event before it and one after.

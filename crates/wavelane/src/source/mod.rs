@@ -1,9 +1,12 @@
 //! Turns a shader, in any language that Wavelane reads, into a SPIR-V module.
 
+mod assembly;
 mod error;
+mod glsl;
 mod language;
 mod specs;
 mod tools;
+mod value;
 mod wgsl;
 
 use std::fs::File;
@@ -56,7 +59,7 @@ pub struct Shader {
     language: Language,
     spirv: Vec<u8>,
     module: Module,
-    specs: Vec<(u32, u64)>,
+    specs: specs::Specs,
 }
 
 impl Shader {
@@ -81,12 +84,12 @@ impl Shader {
         self.language
     }
 
-    /// The module's bytes.
+    /// The module's bytes, in which each constant that [`SourceOptions::specs`] sets has that value as its default.
     pub fn spirv(&self) -> &[u8] {
         &self.spirv
     }
 
-    /// The module, parsed.
+    /// The module, parsed, with its own defaults. Its instructions have the same offsets as in [`Self::spirv`].
     pub fn module(&self) -> &Module {
         &self.module
     }
@@ -94,26 +97,36 @@ impl Shader {
     /// [`SourceOptions::specs`] as each constant's `SpecId` and the bits of its value. WGSL has none here, as its
     /// overrides are already in the module.
     pub fn specs(&self) -> &[(u32, u64)] {
-        &self.specs
+        &self.specs.values
+    }
+
+    /// The keys of [`SourceOptions::specs`] that the shader lacks. See [`SourceOptions::allow_unknown_specs`].
+    pub fn unknown_specs(&self) -> &[String] {
+        &self.specs.unknown
     }
 
     fn convert(name: &Path, on_disk: bool, bytes: Vec<u8>, options: &SourceOptions) -> Result<Self, SourceError> {
         let language = if is_spirv(&bytes) { Language::Spirv } else { Language::of_text(name, &bytes, options)? };
-        let spirv = match language {
-            Language::Spirv => bytes,
-            Language::Wgsl => wgsl::translate(&name.to_string_lossy(), &text(&bytes)?, options)?,
-            Language::Glsl => tools::glslang(name, on_disk, &text(&bytes)?, options)?,
-            Language::SpirvAssembly => tools::spirv_as(&text(&bytes)?)?,
+        let (spirv, overrides) = match language {
+            Language::Spirv => (bytes, None),
+            Language::Wgsl => {
+                let (spirv, overrides) = wgsl::translate(&name.to_string_lossy(), &text(&bytes)?, options)?;
+                (spirv, Some(overrides))
+            }
+            Language::Glsl => (glsl::compile(name, on_disk, &bytes, options)?, None),
+            Language::SpirvAssembly => (assembly::assemble(&text(&bytes)?)?, None),
         };
         let module = Module::parse(&spirv)?;
-        let specs = if language == Language::Wgsl { Vec::new() } else { specs::resolve(&module, options)? };
+        let specs = overrides.map_or_else(|| specs::resolve(&module, options), Ok)?;
+        let spirv = if specs.values.is_empty() { spirv } else { specs::with_defaults(&module, &specs.values) };
         Ok(Self { language, spirv, module, specs })
     }
 }
 
 fn read_limited(reader: impl Read, expected: u64) -> Result<Vec<u8>, SourceError> {
     if expected <= Shader::MAX_BYTES {
-        let mut bytes = Vec::with_capacity(expected as usize + 1);
+        let mut bytes = Vec::new();
+        bytes.try_reserve_exact(expected as usize + 1).map_err(std::io::Error::from)?;
         if reader.take(Shader::MAX_BYTES + 1).read_to_end(&mut bytes)? as u64 <= Shader::MAX_BYTES {
             return Ok(bytes);
         }

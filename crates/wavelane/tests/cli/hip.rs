@@ -45,6 +45,14 @@ fn run_compiles_for_the_gpu_that_it_finds() {
 }
 
 #[test]
+fn a_kernel_whose_arguments_are_all_hidden_is_given_none() {
+    let folder = Folder::new();
+    folder.write("idle.wgsl", "@compute @workgroup_size(1) fn idle(@builtin(num_workgroups) n: vec3u) { _ = n.x; }");
+    let output = Run::of(&mut on_gpu(&folder, "gfx1100", &["run", "idle.wgsl", "--on", "hip"])).output();
+    assert!(output.contains("ran on Emulated GPU"), "{output}");
+}
+
+#[test]
 fn a_missing_runtime_or_gpu_is_explained() {
     for args in [&RUN[..], &["selftest"]] {
         let folder = Folder::new();
@@ -63,6 +71,8 @@ fn a_launch_that_hip_cannot_make_is_refused_first() {
     let run = |args: &[&[&str]]| Run::of(&mut on_gpu(&folder, "gfx1100", &args.concat()));
     assert!(run(&[&RUN, &["--target", "gfx1030"]]).failure().contains("compiled for gfx1030, but the GPU is gfx1100"));
     assert!(run(&[&RUN[..9], &["67108864"]]).failure().contains("2^32"));
+    let tall = Run::of(&mut on_gpu(&folder, "gfx1201", &[&RUN[..9], &["1,65537"]].concat()));
+    assert!(tall.failure().contains("at most 65536 workgroups"));
     assert!(run(&[&RUN[..4]]).failure().contains("binding 0.0"));
     run(&[&RUN[..9], &["0"]]).output();
     assert_eq!(std::fs::read(folder.path("out")).unwrap(), [0; 768]);
@@ -83,7 +93,7 @@ fn a_call_that_fails_is_named_and_leaks_nothing() {
 
 #[test]
 fn selftest_passes_on_each_generation() {
-    for (gpu, kernels) in [("gfx942", 10), ("gfx1030", 20), ("gfx1100", 20), ("gfx1201", 20)] {
+    for (gpu, kernels) in [("gfx942", 15), ("gfx1030", 30), ("gfx1100", 30), ("gfx1201", 30)] {
         let report = Run::of(&mut on_gpu(&Folder::new(), gpu, &["selftest"])).output();
         assert!(report.contains("HIP 6.3.42134") && report.contains(&format!("Emulated GPU ({gpu})")), "{report}");
         assert!(report.ends_with(&format!("{kernels} of {kernels} kernels give the emulator's results\n")), "{report}");
@@ -94,5 +104,5 @@ fn selftest_passes_on_each_generation() {
 fn selftest_reports_one_wrong_bit() {
     let run = Run::of(on_gpu(&Folder::new(), "gfx942", &["selftest"]).env("MOCK_HIP_FLIP", "1"));
     let line = "FAILED  1 words differ, in rows [15]; first invocation 511 has 0x80000000, not 0x00000000";
-    assert_eq!((run.status, run.stdout.matches(line).count()), (1, 10), "{run:?}");
+    assert_eq!((run.status, run.stdout.matches(line).count()), (1, 15), "{run:?}");
 }

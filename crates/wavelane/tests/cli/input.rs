@@ -223,3 +223,39 @@ fn wgsl_may_enable_subgroups() {
         assert_eq!(regions("a.wgsl", format!("{directive}\n{WGSL}")), regions("a.wgsl", format!("\n{WGSL}")));
     }
 }
+
+#[test]
+#[ignore = "needs glslang"]
+fn glsl_and_its_includes_may_end_lines_with_a_lone_carriage_return() {
+    let findings = |line_end: &str, statement: &str, is_absolute: bool| {
+        let main = format!(
+            "#version 450\nlayout(local_size_x = 64) in;\n#include \"../near.h\"\n#include \"far.h\"\nvoid main() {{\n\
+             // a comment\n{statement}\n}}\n"
+        );
+        let folder = Folder::new();
+        folder.write("src/a.comp", main.replace('\n', line_end));
+        folder.write("near.h", "\n\nvoid near() {\nbarrier();\n}\n".replace('\n', line_end));
+        folder.write("lib/far.h", "\nbool far() {\nreturn gl_LocalInvocationIndex > 3u;\n}\n".replace('\n', line_end));
+        let root = if is_absolute { folder.path("").display().to_string() } else { String::new() };
+        let run = folder.run(&["check", &format!("{root}src/a.comp"), "-I", &format!("{root}lib")]);
+        (run.stdout + &run.stderr).replace(&folder.path("").display().to_string(), "/")
+    };
+    for (statement, place) in [("if (far()) near();", "near.h:4"), ("nonsense;", "a.comp:7")] {
+        for is_absolute in [false, true] {
+            let clean = findings("\n", statement, is_absolute);
+            assert!(clean.contains(place), "{clean}");
+            assert_eq!(findings("\r", statement, is_absolute), clean);
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs spirv-as"]
+fn any_number_is_a_name_in_assembly() {
+    for name in ["0", "05", "0x5", "5000000", "4294967295"] {
+        let globals = format!("%5 = OpConstant %uint 20\n%{name} = OpConstant %uint 22");
+        let text = kernel(&globals, &format!("%sum = OpIAdd %uint %5 %{name}\nOpStore %out %sum\nOpReturn"));
+        let shown = Folder::new().write("a.spvasm", text).run(&["run", "a.spvasm", "--buffer", "0=zeros:256"]).output();
+        assert!(shown.contains("[42, 42,"), "{shown}");
+    }
+}

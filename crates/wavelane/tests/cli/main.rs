@@ -8,11 +8,17 @@ mod dpp;
 mod explain_llvm;
 mod explain_shaders;
 mod faults;
+mod folders;
 mod hip;
 mod input;
 mod kernels;
+mod names;
+mod new_opcodes;
 mod regions;
 mod run;
 mod shell;
+mod specs;
 mod stats;
+#[cfg(target_os = "linux")]
+mod system;
 mod wave_sums;

@@ -99,6 +99,13 @@ fn mlir_names_what_the_dialect_lacks() {
 }
 
 #[test]
+fn a_name_cannot_forge_a_line_of_a_refusal() {
+    let module = assemble(&kernel("OpExtension \"x\\nerror:\\sforged\"", "OpReturn"));
+    let error = Folder::new().write("a.spv", module).run(&["regions", "a.spv", "--format", "mlir"]).failure();
+    assert!(error.contains("has no extension x") && error.lines().count() == 1, "{error}");
+}
+
+#[test]
 fn only_a_kernel_may_do_without_merges_and_its_cycles_are_shown() {
     let body = "OpBranch %1; %1 = OpLabel; OpBranchConditional %odd %2 %3; %2 = OpLabel; OpBranch %3
         %3 = OpLabel; OpBranchConditional %odd %2 %4; %4 = OpLabel; OpBranchConditional %odd %1 %5; %5 = OpLabel; OpReturn";

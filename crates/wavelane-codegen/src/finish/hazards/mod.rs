@@ -1,6 +1,6 @@
 //! The dependencies between ALU instructions that the hardware leaves to the compiler.
 //!
-//! The rules are those that LLVM guards against. The one on `v_cmpx` and permutes takes a real instruction, so
+//! `docs/errata.md` gives each rule's source. The one on `v_cmpx` and permutes takes a real instruction, so
 //! lowering sees to it.
 
 mod forwarding;

@@ -11,7 +11,7 @@ use std::time::Instant;
 use indicatif::ProgressBar;
 
 use crate::console;
-use crate::files::{Found, find_shaders};
+use crate::folders::{Found, Kind, find_shaders};
 use crate::outcome::{Failure, Outcome, Status};
 use crate::progress::PATIENCE;
 
@@ -26,6 +26,16 @@ pub struct BatchArgs {
     /// How many files to work on at once [default: one for each processor]
     #[arg(short, long, value_name = "N")]
     jobs: Option<NonZero<usize>>,
+    /// Only notes the shaders that a search of a folder does not read, such as HLSL, and does not fail for them
+    #[arg(long)]
+    skip_unread: bool,
+}
+
+pub struct Summary {
+    /// The greatest of all.
+    pub status: Status,
+    /// The files that failed, in order, and why.
+    pub failures: Vec<(PathBuf, Failure)>,
 }
 
 impl BatchArgs {
@@ -37,21 +47,34 @@ impl BatchArgs {
     /// Calls `work` on each file, on any thread, and then `report` with its result, on this thread and in order.
     ///
     /// A file whose `work` fails is reported by name, as a `{"file", "error"}` line if `json` is set, and the others
-    /// still run. The status is the greatest of all.
+    /// still run. So is a shader that the search does not read, with `undone` saying what it is not: "checked".
     pub fn run<T: Send>(
         &self,
+        undone: &str,
         json: bool,
         work: impl Fn(&Path) -> Result<T, Failure> + Sync,
         mut report: impl FnMut(&Path, T) -> Outcome,
-    ) -> Outcome {
-        let files = find_shaders(&self.paths);
-        let work =
-            |file: &Found| file.problem.as_ref().map_or_else(|| work(&file.path), |problem| Err(Failure::new(problem)));
-        let mut status = Status::Done;
+    ) -> Result<Summary, Failure> {
+        let mut files = find_shaders(&self.paths);
+        files.retain(|file| match &file.kind {
+            Kind::Unread(reason) if self.skip_unread => {
+                console::note(console::one_line(format_args!("note: {}: not {undone}: {reason}", file.path.display())));
+                false
+            }
+            _ => true,
+        });
+        let work = |file: &Found| match &file.kind {
+            Kind::Shader => work(&file.path),
+            Kind::Unread(reason) | Kind::Broken(reason) => Err(Failure::new(format_args!("not {undone}: {reason}"))),
+        };
+        let mut summary = Summary { status: Status::Done, failures: Vec::new() };
         let mut finish = |file: &Found, result: Result<T, Failure>| {
-            status = status.max(match result {
+            summary.status = summary.status.max(match result {
                 Ok(value) => report(&file.path, value)?,
-                Err(failure) => report_failure(&file.path, failure, json)?,
+                Err(failure) => {
+                    summary.failures.push((file.path.clone(), failure.clone()));
+                    report_failure(&file.path, failure, json)?
+                }
             });
             Ok(())
         };
@@ -59,14 +82,14 @@ impl BatchArgs {
             [file] => finish(file, work(file))?,
             _ => in_parallel(&files, self.jobs, work, finish)?,
         }
-        Ok(status)
+        Ok(summary)
     }
 }
 
 fn report_failure(path: &Path, failure: Failure, json: bool) -> Outcome {
     if json {
         let line = serde_json::json!({"file": path.to_string_lossy(), "error": failure.message()});
-        console::print(format!("{line}\n"))?;
+        console::print(console::json_line(line))?;
     } else {
         console::error(&failure.in_file(path));
     }

@@ -2,6 +2,7 @@
 
 use wavelane::{Error, Options, Shader};
 
+use crate::console::one_line;
 use crate::outcome::Failure;
 use crate::shader_args::ShaderArgs;
 
@@ -61,8 +62,8 @@ impl CompileArgs {
 /// An error, with the source line that it is about.
 pub fn located(error: &Error, shader: &Shader) -> Failure {
     let Some(location) = error.offset().and_then(|offset| shader.module().nearest_location(offset)) else {
-        return Failure::new(error);
+        return Failure::with_lines(error);
     };
-    let text = location.line_text().map_or_else(String::new, |text| format!("\n   |  {}", text.trim()));
-    Failure::new(format_args!("{error}\n  --> {}:{}{text}", location.file.name, location.line))
+    let text = location.line_text().map_or_else(String::new, |text| format!("\n   |  {}", one_line(text.trim())));
+    Failure::with_lines(format_args!("{error}\n  --> {}:{}{text}", one_line(&location.file.name), location.line))
 }

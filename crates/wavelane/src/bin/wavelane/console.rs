@@ -6,6 +6,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use clap::ColorChoice;
 use clap::builder::styling::{AnsiColor, Style};
+use wavelane_spirv::raw::is_unprintable;
+pub use wavelane_spirv::raw::one_line;
 
 use crate::outcome::Failure;
 
@@ -41,20 +43,56 @@ pub fn is_pipe_closed() -> bool {
     PIPE_CLOSED.load(Ordering::Relaxed)
 }
 
-/// Writes a line to standard error.
+/// Writes a line to standard error. Names in it must have been through [`one_line`].
 pub fn note(line: impl std::fmt::Display) {
+    write_error_line(format_args!("{}", printable(&line.to_string())));
+}
+
+fn write_error_line(line: std::fmt::Arguments<'_>) {
     // There is nowhere left to report a failure to.
     let _ = writeln!(io::stderr(), "{line}");
 }
 
 pub fn error(failure: &Failure) {
     let style = if has_color(io::stderr()) { AnsiColor::Red.on_default().bold() } else { Style::new() };
-    note(format_args!("{style}error:{style:#} {}", printable(failure.message())));
+    write_error_line(format_args!("{style}error:{style:#} {}", printable(failure.message())));
 }
 
-/// `text` without the control characters through which a shader's names or source could drive the terminal.
+/// Lines that can neither drive a terminal nor command a CI runner. Names in them must have been through [`one_line`].
 pub fn printable(text: &str) -> String {
-    text.replace(|c: char| c.is_control() && c != '\n' && c != '\t', "")
+    without_commands(&text.split('\n').map(one_line).collect::<Vec<_>>().join("\n"))
+}
+
+/// A name or a line of source, escaped and made [`printable`].
+pub fn printable_line(text: impl std::fmt::Display) -> String {
+    without_commands(&one_line(text))
+}
+
+/// GitHub's runner obeys a line that starts with `::`, or that holds `##[`.
+pub fn without_commands(text: &str) -> String {
+    let defuse = |line: &str| match line.trim_start().starts_with("::") {
+        true => line.replacen("::", "\\::", 1),
+        false => line.to_owned(),
+    };
+    text.split_inclusive('\n').map(defuse).collect::<String>().replace("##[", "##\\[")
+}
+
+/// One line of [`printable_json`].
+pub fn json_line(value: serde_json::Value) -> String {
+    printable_json(&format!("{value}\n"))
+}
+
+/// JSON that means the same, and is as harmless as [`printable`] text. `serde_json` escapes only what JSON demands.
+pub fn printable_json(json: &str) -> String {
+    let mut text = String::with_capacity(json.len());
+    for c in json.chars() {
+        if is_unprintable(c) && c != '\n' || c == '[' && text.ends_with("##") {
+            text += &format!("\\u{:04x}", u32::from(c));
+        } else {
+            text.push(c);
+        }
+    }
+    text
 }
 
 pub fn count(number: usize, noun: &str) -> String {

@@ -6,9 +6,13 @@ mod commands;
 mod compile_args;
 mod console;
 mod files;
+mod folders;
 mod outcome;
 mod progress;
 mod shader_args;
+#[cfg(unix)]
+mod signals;
+mod unread;
 
 use std::process::ExitCode;
 
@@ -37,6 +41,8 @@ Example:
 fn main() -> ExitCode {
     let cli = Cli::parse();
     console::choose_color(cli.color);
+    #[cfg(unix)]
+    signals::watch();
     let status = cli.command.run().unwrap_or_else(|failure| {
         console::error(&failure);
         Status::Failed

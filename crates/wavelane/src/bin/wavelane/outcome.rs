@@ -3,6 +3,8 @@
 use std::fmt;
 use std::path::Path;
 
+use crate::console::one_line;
+
 pub type Outcome = Result<Status, Failure>;
 
 /// The exit status. Of several, the greatest counts.
@@ -15,17 +17,23 @@ pub enum Status {
 }
 
 /// Why a job could not be done. `?` makes one from any error.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Failure(String);
 
 impl Failure {
+    /// A message of one line, whatever the names in it hold.
     pub fn new(message: impl fmt::Display) -> Self {
+        Self(one_line(message))
+    }
+
+    /// A message of several lines, in which the names are escaped already, as in the library's errors.
+    pub fn with_lines(message: impl fmt::Display) -> Self {
         Self(message.to_string())
     }
 
     /// Puts the file's name before the message.
     pub fn in_file(self, path: &Path) -> Self {
-        Self(format!("{}: {}", path.display(), self.0))
+        Self(format!("{}: {}", one_line(path.display()), self.0))
     }
 
     pub fn message(&self) -> &str {
@@ -33,8 +41,13 @@ impl Failure {
     }
 }
 
-impl<E: std::error::Error> From<E> for Failure {
+impl<E: std::error::Error + 'static> From<E> for Failure {
     fn from(error: E) -> Self {
-        Self::new(error)
+        let any: &dyn std::error::Error = &error;
+        if any.is::<wavelane::Error>() || any.is::<wavelane::SourceError>() {
+            Self::with_lines(error)
+        } else {
+            Self::new(error)
+        }
     }
 }

@@ -13,7 +13,8 @@ pub const PATIENCE: Duration = Duration::from_millis(300);
 pub fn with_spinner<T>(doing: &str, work: impl FnOnce() -> T) -> T {
     let (working, finished) = mpsc::channel::<()>();
     thread::scope(|scope| {
-        scope.spawn(move || {
+        // Without the memory for a thread, the work goes on unannounced.
+        let _ = thread::Builder::new().spawn_scoped(scope, move || {
             let spinner = ProgressBar::new_spinner();
             while finished.recv_timeout(PATIENCE) == Err(RecvTimeoutError::Timeout) {
                 spinner.set_message(format!("{doing} for {} s", spinner.elapsed().as_secs()));

@@ -1,12 +1,13 @@
 //! The flags that say how to read a shader, shared by every command that takes one.
 
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use wavelane::{Language, Purpose, Shader, SourceOptions};
 
 use crate::files::is_standard_stream;
-use crate::outcome::Failure;
+use crate::outcome::{Failure, Outcome, Status};
 
 #[derive(clap::Args)]
 pub struct ShaderArgs {
@@ -73,4 +74,33 @@ pub fn load(path: &Path, options: &SourceOptions) -> Result<Shader, Failure> {
         return Ok(Shader::read("<stdin>", std::io::stdin().lock(), options)?);
     }
     Ok(Shader::load(path, options)?)
+}
+
+/// Loads the shaders of a batch. Each may lack some of the constants that `--spec` sets, but not all may lack one.
+pub struct Loader {
+    options: SourceOptions,
+    /// The keys that no shader has had so far.
+    unused: Mutex<Vec<String>>,
+}
+
+impl Loader {
+    pub fn new(options: SourceOptions) -> Self {
+        Self { unused: Mutex::new(options.specs.iter().map(|(key, _)| key.clone()).collect()), options }
+    }
+
+    pub fn load(&self, path: &Path) -> Result<Shader, Failure> {
+        let shader = load(path, &self.options)?;
+        self.unused.lock().unwrap_or_else(PoisonError::into_inner).retain(|key| shader.unknown_specs().contains(key));
+        Ok(shader)
+    }
+
+    /// The batch's `status`, unless a key was of no use. A shader that failed, or was never reached, may have had it.
+    pub fn finish(self, status: Status) -> Outcome {
+        match self.unused.into_inner().unwrap_or_else(PoisonError::into_inner).first() {
+            Some(key) if status != Status::Failed && !crate::console::is_pipe_closed() => {
+                Err(Failure::new(format_args!("none of the shaders has a constant `{key}`")))
+            }
+            _ => Ok(status),
+        }
+    }
 }

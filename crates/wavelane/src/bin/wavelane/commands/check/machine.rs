@@ -5,6 +5,9 @@ use std::path::{Path, PathBuf};
 use serde_json::{Value, json};
 use wavelane::{Cause, Finding, Place, Rule, Severity};
 
+use crate::console::one_line;
+use crate::outcome::Failure;
+
 pub fn json(file: &str, finding: &Finding) -> Value {
     let head = json!({"file": file, "rule": finding.rule.name(), "severity": finding.severity.to_string()});
     let causes: Vec<_> = finding.causes.iter().map(cause_json).collect();
@@ -37,9 +40,20 @@ fn merge<const N: usize>(objects: [Value; N]) -> Value {
     objects.iter().filter_map(Value::as_object).flatten().map(|(key, value)| (key.clone(), value.clone())).collect()
 }
 
+/// Text as the message of a workflow command.
+fn data(text: &str) -> String {
+    one_line(text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A"))
+}
+
+fn property(text: &str) -> String {
+    data(text).replace(':', "%3A").replace(',', "%2C")
+}
+
+pub fn github_failure((path, failure): &(PathBuf, Failure)) -> String {
+    format!("::error title=not checked,file={}::{}\n", property(&path.to_string_lossy()), data(failure.message()))
+}
+
 pub fn github(file: &str, finding: &Finding) -> String {
-    let data = |text: &str| text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A");
-    let property = |text: &str| data(text).replace(':', "%3A").replace(',', "%2C");
     let command = match finding.severity {
         Severity::Error => "error",
         Severity::Warning => "warning",
@@ -51,11 +65,11 @@ pub fn github(file: &str, finding: &Finding) -> String {
         properties.extend(line.column.map(|column| format!(",col={column}")));
     }
     let causes = finding.causes.iter().map(|Cause { place, message, .. }| match &place.line {
-        Some(line) => format!("{}:{}: {message}\n", source(file, place), line.number),
-        None => format!("{}: {message}\n", place.instruction),
+        Some(line) => format!("{}:{}: {message}", source(file, place), line.number),
+        None => format!("{}: {message}", place.instruction),
     });
-    let message = format!("{}\n{}help: {}", finding.message, causes.collect::<String>(), finding.help);
-    crate::console::printable(&format!("::{command} {properties}::{}\n", data(&message)))
+    let lines = [finding.message.clone()].into_iter().chain(causes).chain([format!("help: {}", finding.help)]);
+    format!("::{command} {properties}::{}\n", data(&lines.map(one_line).collect::<Vec<_>>().join("\n")))
 }
 
 /// The file that holds `place`: its source, or else the module.
@@ -91,15 +105,14 @@ impl Sarif {
     }
 
     /// `failures` are the files that could not be checked, and why.
-    pub fn finish(self, mut failures: Vec<(PathBuf, String)>) -> String {
-        failures.sort();
+    pub fn finish(self, failures: &[(PathBuf, Failure)]) -> String {
         let rule = |rule: &Rule| {
             let help = json!({"text": rule.page(), "markdown": rule.page()});
             json!({"id": rule.name(), "shortDescription": text(rule.summary()), "help": help})
         };
-        let notification = |(path, message): &(PathBuf, String)| {
+        let notification = |(path, failure): &(PathBuf, Failure)| {
             let location = json!({"physicalLocation": {"artifactLocation": {"uri": uri(&path.to_string_lossy())}}});
-            json!({"level": "error", "message": text(message), "locations": [location]})
+            json!({"level": "error", "message": text(failure.message()), "locations": [location]})
         };
         let rules: Vec<_> = Rule::ALL.iter().map(rule).collect();
         let notifications: Vec<_> = failures.iter().map(notification).collect();

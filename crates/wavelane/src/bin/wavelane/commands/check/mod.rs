@@ -6,11 +6,11 @@ use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use wavelane::{Finding, Language, Purpose, Rule, Severity, Shader};
 
 use crate::analysis_args::AnalysisArgs;
-use crate::batch::BatchArgs;
+use crate::batch::{BatchArgs, Summary};
 use crate::console::{self, count};
 use crate::files;
 use crate::outcome::{Failure, Outcome, Status};
-use crate::shader_args::{self, ShaderArgs};
+use crate::shader_args::{Loader, ShaderArgs};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -73,28 +73,24 @@ pub fn run(args: &Args) -> Outcome {
     if args.output.as_deref().is_some_and(files::is_standard_stream) {
         return Err(Failure::new("-o needs a file, as the findings go to standard output"));
     }
-    let source = args.shader.options(Purpose::Inspect, args.batch.is_many());
+    let loader = Loader::new(args.shader.options(Purpose::Inspect, args.batch.is_many()));
     let (mut tally, mut log) = (Tally::default(), machine::Sarif::default());
-    let work = |path: &Path| shader_args::load(path, &source).and_then(|shader| examine(args, path, shader));
-    let failures = std::sync::Mutex::new(Vec::new());
-    let recorded = |path: &Path| {
-        work(path).inspect_err(|failure| {
-            failures.lock().into_iter().for_each(|mut all| all.push((path.to_owned(), failure.message().to_owned())));
-        })
-    };
-    let status = args.batch.run(args.format == Format::Json, recorded, |path, (findings, text)| {
-        console::print(text)?;
-        if args.format == Format::Sarif {
-            log.add(path, &findings);
-        }
-        Ok(tally.add(&findings))
-    })?;
+    let work = |path: &Path| examine(args, path, loader.load(path)?);
+    let Summary { status, failures } =
+        args.batch.run("checked", args.format == Format::Json, work, |path, (findings, text)| {
+            console::print(text)?;
+            if args.format == Format::Sarif {
+                log.add(path, &findings);
+            }
+            Ok(tally.add(&findings))
+        })?;
     match args.format {
-        Format::Sarif => console::print(log.finish(failures.into_inner()?))?,
-        Format::Text => tally.report(),
-        Format::Json | Format::Github => {}
+        Format::Sarif => console::print(console::printable_json(&log.finish(&failures)))?,
+        Format::Github => console::print(failures.iter().map(machine::github_failure).collect::<String>())?,
+        Format::Text => tally.report(failures.len()),
+        Format::Json => {}
     }
-    Ok(status)
+    loader.finish(status)
 }
 
 /// The findings, and what to print of them at once.
@@ -111,13 +107,13 @@ fn examine(args: &Args, path: &Path, mut shader: Shader) -> Result<(Vec<Finding>
         let before = shader.module().insts().count();
         shader = Shader::read(path, &bytes[..], &Default::default())?;
         let added = count(shader.module().insts().count() - before, "instruction");
-        console::note(format_args!("wrote {}, with {added} added", output.display()));
+        console::note(format_args!("wrote {}, with {added} added", console::one_line(output.display())));
     }
     let findings = wavelane::check(&shader, &options)?;
     let (name, color) = (path.to_string_lossy(), console::has_color(std::io::stdout()));
     let text = findings.iter().map(|finding| match args.format {
-        Format::Text => wavelane::render(finding, &shader, &name, color) + "\n",
-        Format::Json => format!("{}\n", machine::json(&name, finding)),
+        Format::Text => console::without_commands(&wavelane::render(finding, &shader, &name, color)) + "\n",
+        Format::Json => console::json_line(machine::json(&name, finding)),
         Format::Github => machine::github(&name, finding),
         Format::Sarif => String::new(),
     });
@@ -145,17 +141,18 @@ impl Tally {
         if findings.iter().any(|finding| finding.severity > Severity::Note) { Status::Findings } else { Status::Done }
     }
 
-    fn report(&self) {
+    fn report(&self, failures: usize) {
         let checked = format!("checked {}", count(self.shaders, "shader"));
+        let rest = if failures == 0 { String::new() } else { format!("; {} not checked", count(failures, "file")) };
         let Some(rule) = self.first_rule else {
             if self.shaders > 0 {
-                console::note(format_args!("{checked}: no findings"));
+                console::note(format_args!("{checked}: no findings{rest}"));
             }
             return;
         };
         let kinds = self.counts.into_iter().zip(["note", "warning", "error"]).rev().filter(|&(number, _)| number > 0);
         let kinds: Vec<_> = kinds.map(|(number, kind)| count(number, kind)).collect();
-        console::note(format_args!("{checked}: {}", kinds.join(", ")));
+        console::note(format_args!("{checked}: {}{rest}", kinds.join(", ")));
         console::note(format_args!("For more on a rule: wavelane check --explain {rule}"));
         if self.lacks_lines {
             console::note(

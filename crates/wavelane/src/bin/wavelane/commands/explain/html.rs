@@ -3,12 +3,12 @@
 use std::collections::{BTreeSet, HashMap};
 use std::fmt::{self, Write};
 
-use html_escape::encode_safe as escape;
 use wavelane_check::{Explanation, Verdict};
 use wavelane_spirv::Module;
 
 use super::graph::Graph;
 use super::listing::{Listing, position, word};
+use crate::console::one_line;
 
 const SCOPES: [&str; 6] = ["uniform", "workgroup", "primitive", "subgroup", "quad", "divergent"];
 const ARROW: &str = r#"<svg width="0" height="0" aria-hidden="true"><marker id="arrow" viewBox="0 0 6 6" refX="6" refY="3"
@@ -45,10 +45,14 @@ pub fn render(name: &str, module: &Module, functions: &[Explanation]) -> Result<
     ))
 }
 
+fn escape(text: &str) -> String {
+    // The page may be printed in a log, where these marks could start a command.
+    html_escape::encode_safe(&one_line(text)).replace("##[", "##&#91;")
+}
+
 /// Text in which backticks mark code.
 fn prose(text: &str) -> String {
-    let part =
-        |(index, part)| if index % 2 == 1 { format!("<code>{}</code>", escape(part)) } else { escape(part).into() };
+    let part = |(index, part)| if index % 2 == 1 { format!("<code>{}</code>", escape(part)) } else { escape(part) };
     text.split('`').enumerate().map(part).collect()
 }
 
@@ -100,7 +104,7 @@ impl Page<'_> {
     fn panel(&mut self, verdict: &Verdict, top: usize, blocks: &HashMap<u32, u32>) -> fmt::Result {
         let Some((name, section, row)) = self.linked.get(&verdict.offset) else { return Ok(()) };
         let (out, sections, Verdict { offset, value, .. }) = (&mut self.body, &self.listing.sections, verdict);
-        let code = |section: usize, row: usize| escape(sections[section].rows[row].text.trim()).into_owned();
+        let code = |section: usize, row: usize| escape(sections[section].rows[row].text.trim());
         write!(
             out,
             r#"<div id="v{offset}" style="top:{top}px"><aside><h2><code>{}</code> is {value}</h2>"#,
@@ -117,7 +121,7 @@ impl Page<'_> {
             write!(
                 out,
                 "<pre>{}</pre>",
-                found.map_or(escape(&cause.place.instruction).into(), |(section, row)| code(section, row))
+                found.map_or(escape(&cause.place.instruction), |(section, row)| code(section, row))
             )?;
             lit.extend(found.map(|(section, row)| format!("#r{section}-{row}")));
             lit.extend(blocks.get(&cause.place.offset).map(|block| format!("#b{block}")));

@@ -52,12 +52,16 @@ pub fn render(path: &Path, args: &LlvmArgs, entry: Option<&str>, json: bool) -> 
         return Err(Failure::new(format!("it defines no function{name}")));
     }
     if json {
-        return Ok(functions.iter().map(|function| format!("{}\n", object(function))).collect());
+        return Ok(functions.iter().map(|function| console::json_line(object(function))).collect());
     }
     let texts = functions.iter().map(|function| {
         let uniformity = Uniformity::compute(function);
         if args.dump {
-            format!("UniformityInfo for function '{}':\n{}", function.name(), uniformity.display(function))
+            format!(
+                "UniformityInfo for function '{}':\n{}",
+                console::one_line(function.name()),
+                uniformity.display(function)
+            )
         } else {
             wavelane_llvm::explain(function, &uniformity).to_string()
         }

@@ -71,7 +71,9 @@ fn explain_shader(args: &Args) -> Result<String, Failure> {
     }
     let color = is_standard_stream(&args.output) && crate::console::has_color(std::io::stdout());
     Ok(match args.format {
-        Format::Json => functions.iter().map(|function| format!("{}\n", json::object(module, function))).collect(),
+        Format::Json => {
+            functions.iter().map(|function| crate::console::json_line(json::object(module, function))).collect()
+        }
         Format::Text => text::render(&Listing::new(module, &functions), color)?,
         Format::Html => html::render(&args.file.to_string_lossy(), module, &functions)?,
     })

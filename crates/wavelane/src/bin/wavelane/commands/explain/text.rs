@@ -6,7 +6,7 @@ use clap::builder::styling::{AnsiColor, Style};
 use wavelane_check::{CauseKind, Scope, Uniformity};
 
 use super::listing::{Listing, position, word};
-use crate::console::printable;
+use crate::console::printable_line;
 
 const LEGEND: &str = "\
 flow: the widest group that reaches the line whole. value: the widest group that agrees on what it computes.\n";
@@ -23,11 +23,11 @@ pub fn render(listing: &Listing<'_>, color: bool) -> Result<String, fmt::Error> 
     };
     let mut out = String::new();
     for (_, section) in listing.shown() {
-        writeln!(out, "{}\n      flow      value", printable(&section.title))?;
+        writeln!(out, "{}\n      flow      value", printable_line(&section.title))?;
         for row in &section.rows {
             let (values, line) = (row.values(), row.line.map(|line| line.to_string()).unwrap_or_default());
             let value = values.iter().map(|(_, verdict)| verdict.value).reduce(Uniformity::and);
-            let text = format!("{line:>5} {} {} | {}", cell(row.flow()), cell(value), printable(&row.text));
+            let text = format!("{line:>5} {} {} | {}", cell(row.flow()), cell(value), printable_line(&row.text));
             writeln!(out, "{}", text.trim_end())?;
             let indent = &row.text[..row.text.len() - row.text.trim_start_matches([' ', '\t']).len()];
             for (name, verdict) in values {
@@ -44,7 +44,7 @@ pub fn render(listing: &Listing<'_>, color: bool) -> Result<String, fmt::Error> 
                 });
                 let reasons = reasons.collect::<Vec<_>>().join("; ");
                 if !reasons.is_empty() {
-                    writeln!(out, "{:25} : {indent}^ {}", "", printable(&format!("{name}: {reasons}")))?;
+                    writeln!(out, "{:25} : {indent}^ {}", "", printable_line(format_args!("{name}: {reasons}")))?;
                 }
             }
         }

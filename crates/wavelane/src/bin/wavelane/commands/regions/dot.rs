@@ -8,6 +8,7 @@ use wavelane_spirv::EdgeKind;
 
 use super::Verdicts;
 use super::outline::{Block, Item, Outline, first_label};
+use crate::console::printable_line;
 
 pub fn render(path: &Path, outlines: &[Outline<'_>], verdicts: &Verdicts) -> String {
     let mut text = format!("digraph {} {{\nnode [shape=box];\n", quoted(&path.to_string_lossy()));
@@ -49,7 +50,7 @@ fn node(text: &mut String, block: &Block<'_>, verdict: Option<Uniformity>) -> fm
         Some(verdict) if verdict.widest().is_none() => ", style=filled, fillcolor=moccasin",
         _ => "",
     };
-    writeln!(text, "b{} [label={}{style}];", block.raw.label(), quoted(&lines.join("\n")))
+    writeln!(text, "b{} [label={}{style}];", block.raw.label(), quoted_lines(&lines))
 }
 
 fn edge(text: &mut String, from: &Block<'_>, kind: EdgeKind, target: Option<u32>) -> fmt::Result {
@@ -63,6 +64,10 @@ fn edge(text: &mut String, from: &Block<'_>, kind: EdgeKind, target: Option<u32>
 }
 
 fn quoted(text: &str) -> String {
-    let text = crate::console::printable(text);
-    format!("\"{}\"", text.replace('\\', "\\\\").replace('"', "\\\"").replace('&', "&amp;").replace('\n', "\\n"))
+    quoted_lines(&[text.into()])
+}
+
+fn quoted_lines(lines: &[String]) -> String {
+    let escape = |line: &String| printable_line(line).replace('\\', "\\\\").replace('"', "\\\"").replace('&', "&amp;");
+    format!("\"{}\"", lines.iter().map(escape).collect::<Vec<_>>().join("\\n"))
 }

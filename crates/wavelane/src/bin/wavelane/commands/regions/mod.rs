@@ -18,7 +18,7 @@ use crate::analysis_args::AnalysisArgs;
 use crate::batch::BatchArgs;
 use crate::console;
 use crate::outcome::{Failure, Outcome, Status};
-use crate::shader_args::{ShaderArgs, load};
+use crate::shader_args::{Loader, ShaderArgs};
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
@@ -64,14 +64,15 @@ struct Report {
 pub fn run(args: &Args) -> Outcome {
     // MLIR is for a compiler, and so needs the checks that WGSL promises.
     let purpose = if args.format == Format::Mlir { Purpose::Run } else { Purpose::Inspect };
-    let options = args.shader.options(purpose, args.batch.is_many());
-    let work = |path: &Path| render(args, path, &load(path, &options)?);
-    args.batch.run(args.format == Format::Json, work, |path, Report { text, gap }| {
+    let loader = Loader::new(args.shader.options(purpose, args.batch.is_many()));
+    let work = |path: &Path| render(args, path, &loader.load(path)?);
+    let summary = args.batch.run("shown", args.format == Format::Json, work, |path, Report { text, gap }| {
         if let Some(gap) = gap {
-            console::note(console::printable(&format!("note: {}: uniformity is not shown: {gap}", path.display())));
+            console::note(console::one_line(format_args!("note: {}: uniformity is not shown: {gap}", path.display())));
         }
         console::print(text).map(|()| Status::Done)
-    })
+    })?;
+    loader.finish(summary.status)
 }
 
 fn render(args: &Args, path: &Path, shader: &Shader) -> Result<Report, Failure> {
@@ -87,7 +88,9 @@ fn render(args: &Args, path: &Path, shader: &Shader) -> Result<Report, Failure> 
     };
     let color = console::has_color(std::io::stdout());
     let text = match args.format {
-        Format::Json => outlines.iter().map(|outline| json::render(path, outline, &verdicts)).collect(),
+        Format::Json => {
+            outlines.iter().map(|outline| console::printable_json(&json::render(path, outline, &verdicts))).collect()
+        }
         Format::Dot => dot::render(path, &outlines, &verdicts),
         _ => outlines.iter().map(|outline| text::render(path, outline, &verdicts, color)).collect(),
     };

@@ -9,7 +9,7 @@ use wavelane_spirv::{EdgeKind, Location};
 
 use super::Verdicts;
 use super::outline::{Block, Group, Item, Outline, first_label};
-use crate::console::printable;
+use crate::console::printable_line;
 
 /// Deeper lines give their depth as a number, so that the text stays readable and linear in size.
 const MAX_INDENT: usize = 24;
@@ -26,7 +26,7 @@ struct Line<'m> {
 pub fn render(path: &Path, outline: &Outline<'_>, verdicts: &Verdicts, color: bool) -> String {
     let paint = |style: Style| if color { style } else { Style::new() };
     let (bold, dim) = (paint(Style::new().bold()), paint(Style::new().dimmed()));
-    let heading = printable(&format!("{}: function {}", path.display(), outline.short_name()));
+    let heading = printable_line(format_args!("{}: function {}", path.display(), outline.short_name()));
     let mut text = format!("{bold}{heading}{bold:#}\n");
     let lines = lines(outline, verdicts);
     let title_width = lines.iter().map(|line| line.title.len()).max().unwrap_or(0).min(MAX_TITLE_WIDTH);
@@ -34,7 +34,7 @@ pub fn render(path: &Path, outline: &Outline<'_>, verdicts: &Verdicts, color: bo
     for Line { title, verdict, location } in lines {
         let hue = if verdict.and_then(Uniformity::widest).is_none() { AnsiColor::Yellow } else { AnsiColor::Green };
         let (hue, verdict) = (paint(hue.on_default()), verdict.map(|it| it.to_string()).unwrap_or_default());
-        let source = location.map(|location| printable(&source(location))).unwrap_or_default();
+        let source = location.map(|location| printable_line(source(location))).unwrap_or_default();
         let line = format!("{title:title_width$}  {hue}{verdict:verdict_width$}{hue:#}  {dim}{source}{dim:#}");
         let _ = writeln!(text, "{}", line.trim_end());
     }

@@ -8,8 +8,8 @@ use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
 use wavelane::{Binding, Dispatch};
-use wavelane_spirv::Module;
 
+use super::declared::{Declarations, Declared};
 use super::element::Element;
 use super::npy::{self, Array};
 use crate::files::{has_extension, is_standard_stream};
@@ -44,26 +44,34 @@ fn read_limited(path: &Path) -> io::Result<Vec<u8>> {
         0..=Dispatch::BUFFER_LIMIT => Ok(()),
         _ => Err(io::Error::other(format!("it has more than {} bytes", Dispatch::BUFFER_LIMIT))),
     };
+    let mut bytes = Vec::new();
     let source: Box<dyn Read> = if is_standard_stream(path) {
         Box::new(io::stdin())
     } else {
-        check(fs::metadata(path)?.len())?;
+        let size = fs::metadata(path)?.len();
+        check(size)?;
+        bytes.try_reserve_exact(size as usize)?;
         Box::new(File::open(path)?)
     };
-    let mut bytes = Vec::new();
     check(source.take(Dispatch::BUFFER_LIMIT + 1).read_to_end(&mut bytes)? as u64)?;
     Ok(bytes)
 }
 
 /// A file's bytes, with their type and shape if it is an array. `role` says what it is for.
-pub fn read(path: &Path, role: &str) -> Result<(Option<Array>, Vec<u8>), Failure> {
+pub fn read(path: &Path, role: &str, declared: Option<Declared>) -> Result<(Option<Array>, Vec<u8>), Failure> {
     let load = || {
         if has_extension(path, "npz") {
             return Err(io::Error::other("it is an archive of arrays; save one of them as .npy"));
         }
         let bytes = read_limited(path)?;
-        let is_array = is_npy(path) || is_standard_stream(path) && bytes.starts_with(npy::MAGIC);
-        if is_array { Array::decode(&bytes).map(|(array, data)| (Some(array), data)) } else { Ok((None, bytes)) }
+        // A pipe has no name to tell by.
+        let is_stream = is_standard_stream(path) || !path.is_file();
+        if !(is_npy(path) || is_stream && bytes.starts_with(npy::MAGIC)) {
+            return Ok((None, bytes));
+        }
+        let (array, data) = Array::decode(bytes)?;
+        declared.map_or(Ok(()), |declared| array.check(declared))?;
+        Ok((Some(array), data))
     };
     load().map_err(|error| Failure::new(format_args!("cannot read it for {role}: {error}")).in_file(path))
 }
@@ -86,17 +94,26 @@ fn digest(bytes: &[u8]) -> u64 {
 pub struct Buffers(Vec<Known>);
 
 impl Buffers {
-    pub fn bind(given: &[(Binding, Contents)], module: &Module, dispatch: &mut Dispatch) -> Result<Self, Failure> {
+    pub fn bind(
+        given: &[(Binding, Contents)],
+        declarations: &Declarations<'_>,
+        dispatch: &mut Dispatch,
+    ) -> Result<Self, Failure> {
         let mut known = Vec::new();
         for (binding, contents) in given {
             if dispatch.buffer(*binding).is_some() {
                 return Err(Failure::new(format_args!("binding {binding} is given two buffers")));
             }
+            let declared = declarations.buffer(*binding);
             let (array, bytes) = match contents {
-                Contents::Zeros(size) => (None, vec![0; *size]),
-                Contents::File(path) => read(path, &format!("binding {binding}"))?,
+                Contents::Zeros(size) => {
+                    let failure =
+                        |()| Failure::new(format_args!("cannot make binding {binding} of {size} bytes: out of memory"));
+                    (None, bytemuck::try_zeroed_vec(*size).map_err(failure)?)
+                }
+                Contents::File(path) => read(path, &format!("binding {binding}"), declared)?,
             };
-            let declared = Element::declared(module, *binding);
+            let declared = declared.map_or(Element::WORD, |declared| declared.element);
             let array = array.unwrap_or_else(|| Array::flat(declared, bytes.len()));
             known.push(Known {
                 binding: *binding,
@@ -109,11 +126,11 @@ impl Buffers {
         Ok(Self(known))
     }
 
-    /// What to write to `path` for a buffer.
-    pub fn encode<'d>(&self, dispatch: &'d Dispatch, binding: Binding, path: &Path) -> Cow<'d, [u8]> {
+    /// What to write to `path` for a buffer: a header, which may be empty, and the data.
+    pub fn encode<'d>(&self, dispatch: &'d Dispatch, binding: Binding, path: &Path) -> [Cow<'d, [u8]>; 2] {
         let bytes = dispatch.buffer(binding).unwrap_or_default();
         let known = self.0.iter().find(|known| known.binding == binding && is_npy(path));
-        known.map_or(bytes.into(), |known| known.array.encode(bytes).into())
+        [known.map_or_else(Vec::new, |known| known.array.header()).into(), bytes.into()]
     }
 
     /// A line for each buffer that the run changed.

@@ -1,9 +1,6 @@
 //! The type of number that a buffer holds.
 
 use half::f16;
-use wavelane::Binding;
-use wavelane_spirv::Module;
-use wavelane_spirv::spirv::{Decoration, Op};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Element {
@@ -13,47 +10,19 @@ pub struct Element {
     pub bytes: usize,
 }
 
-/// A buffer's type is looked into this far.
-const MOST_TYPES: usize = 256;
-
 impl Element {
-    const WORD: Self = Self { kind: 'u', bytes: 4 };
+    pub const WORD: Self = Self { kind: 'u', bytes: 4 };
 
     pub fn new(kind: char, bytes: usize) -> Option<Self> {
         matches!((kind, bytes), ('u' | 'i', 1 | 2 | 4 | 8) | ('f', 2 | 4 | 8)).then_some(Self { kind, bytes })
     }
 
-    /// The type of every number that the shader declares at `binding`, or plain words if they differ.
-    pub fn declared(module: &Module, binding: Binding) -> Self {
-        let variables = module.globals().filter(|inst| {
-            module.decoration(inst.id(), Decoration::Binding) == Some(binding.binding)
-                && module.decoration(inst.id(), Decoration::DescriptorSet).unwrap_or(0) == binding.set
-        });
-        let (mut pending, mut found): (Vec<_>, _) = (variables.map(|variable| variable.ty()).collect(), None);
-        for _ in 0..MOST_TYPES {
-            let Some(ty) = pending.pop().and_then(|id| module.get(id)) else { break };
-            let (kind, bits) = match (ty.op(), ty.operands()) {
-                (Some(Op::TypeInt), &[bits, signed]) => (if signed == 0 { 'u' } else { 'i' }, bits),
-                (Some(Op::TypeFloat), &[bits]) => ('f', bits),
-                (Some(Op::TypeStruct), inner) | (Some(Op::TypePointer), [_, inner @ ..]) => {
-                    pending.extend(inner);
-                    continue;
-                }
-                (_, operands) => {
-                    pending.extend(operands.first());
-                    continue;
-                }
-            };
-            let element = Self::new(kind, bits as usize / 8).unwrap_or(Self::WORD);
-            if *found.get_or_insert(element) != element {
-                return Self::WORD;
-            }
-        }
-        found.unwrap_or(Self::WORD)
-    }
-
     pub fn name(self) -> String {
         format!("{}{}", self.kind, 8 * self.bytes)
+    }
+
+    pub fn numpy_name(self) -> String {
+        numpy_name(self.kind, self.bytes)
     }
 
     /// One element, from its little-endian bytes.
@@ -67,4 +36,19 @@ impl Element {
             _ => raw.to_string(),
         }
     }
+}
+
+/// What NumPy calls the type of this letter and size.
+pub fn numpy_name(kind: char, bytes: usize) -> String {
+    let family = match kind {
+        'b' => return "bool".into(),
+        'U' => return "text".into(),
+        'u' => "uint",
+        'i' => "int",
+        'f' => "float",
+        'c' => "complex",
+        'm' => "timedelta",
+        _ => "datetime",
+    };
+    format!("{family}{}", 8 * bytes)
 }

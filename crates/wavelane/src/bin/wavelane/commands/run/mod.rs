@@ -1,4 +1,5 @@
 mod buffers;
+mod declared;
 mod element;
 mod npy;
 mod report;
@@ -8,6 +9,7 @@ use std::path::PathBuf;
 use wavelane::{Binding, Compiler, Dispatch, Error, ErrorKind, Hip, Interpreter, Purpose, Shader};
 
 use self::buffers::{Buffers, Contents};
+use self::declared::Declarations;
 use self::report::Cost;
 use crate::compile_args::{CompileArgs, located};
 use crate::outcome::{Failure, Outcome, Status};
@@ -50,8 +52,8 @@ pub struct Args {
     /// Prints nothing but errors
     #[arg(short, long, conflicts_with = "profile")]
     quiet: bool,
-    /// Lets a kind of fault pass
-    #[arg(long, value_enum, value_name = "FAULT", value_delimiter = ',', help_heading = INTERPRETER)]
+    /// Lets a kind of fault pass: `undefined` on the emulator, the others on the interpreter
+    #[arg(long, value_enum, value_name = "FAULT", value_delimiter = ',')]
     allow: Vec<Fault>,
     /// Also faults on the use of an unwritten variable, or of an undefined result such as a division by zero
     #[arg(long, help_heading = INTERPRETER)]
@@ -77,6 +79,7 @@ enum Fault {
     DivergentBarrier,
     InactiveLane,
     Race,
+    Undefined,
 }
 
 fn groups(text: &str) -> Result<[u32; 3], &'static str> {
@@ -104,8 +107,11 @@ pub fn run(args: &Args) -> Outcome {
     if args.profile && args.on != Engine::Emulator {
         return Err(Failure::new("--profile counts machine instructions, so it needs --on emulator"));
     }
-    if (args.undefined || !args.allow.is_empty()) && args.on != Engine::Interpreter {
-        return Err(Failure::new("--allow and --undefined need --on interpreter"));
+    if (args.undefined || args.allow.iter().any(|&fault| fault != Fault::Undefined)) && args.on != Engine::Interpreter {
+        return Err(Failure::new("--undefined, and --allow for any fault but `undefined`, need --on interpreter"));
+    }
+    if args.undefined && args.allow.contains(&Fault::Undefined) {
+        return Err(Failure::new("--undefined and --allow undefined contradict each other"));
     }
     for (at, (_, path)) in args.saves.iter().enumerate() {
         files::spare(&args.file, path)?;
@@ -117,9 +123,11 @@ pub fn run(args: &Args) -> Outcome {
     let shader = shader.map_err(|failure| failure.in_file(&args.file))?;
     let mut dispatch = Dispatch::new(args.groups);
     dispatch.step_limit = args.step_limit;
-    let buffers = Buffers::bind(&args.buffers, shader.module(), &mut dispatch)?;
+    let declarations = Declarations::new(shader.module(), args.compile.shader.entry.as_deref(), &args.pushed_addresses);
+    let buffers = Buffers::bind(&args.buffers, &declarations, &mut dispatch)?;
+    dispatch.allow_undefined = args.allow.contains(&Fault::Undefined);
     if let Some(path) = &args.push {
-        dispatch.push_constants = buffers::read(path, "the push constants")?.1;
+        dispatch.push_constants = buffers::read(path, "the push constants", declarations.push_constants())?.1;
     }
     for &(offset, binding) in &args.pushed_addresses {
         dispatch.push_address(offset, binding);

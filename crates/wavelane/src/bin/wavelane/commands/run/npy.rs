@@ -4,7 +4,8 @@ use std::io::{Error, Result};
 
 use npyz::{DType, Endianness, NpyHeader, Order, TypeChar};
 
-use super::element::Element;
+use super::declared::Declared;
+use super::element::{Element, numpy_name};
 
 pub const MAGIC: &[u8] = b"\x93NUMPY";
 
@@ -13,6 +14,8 @@ pub struct Array {
     /// The type, as Python source.
     descr: String,
     shape: Vec<u64>,
+    /// NumPy's letter for the type, and its size, unless the elements are bytes or records.
+    numbers: Option<(char, usize)>,
     pub element: Option<Element>,
 }
 
@@ -21,10 +24,18 @@ impl Array {
     pub fn flat(element: Element, bytes: usize) -> Self {
         let element = if bytes.is_multiple_of(element.bytes) { element } else { Element { kind: 'u', bytes: 1 } };
         let descr = format!("'<{}{}'", element.kind, element.bytes);
-        Self { descr, shape: vec![(bytes / element.bytes) as u64], element: Some(element) }
+        Self { descr, shape: vec![(bytes / element.bytes) as u64], numbers: None, element: Some(element) }
     }
 
-    pub fn decode(mut file: &[u8]) -> Result<(Self, Vec<u8>)> {
+    pub fn decode(mut data: Vec<u8>) -> Result<(Self, Vec<u8>)> {
+        // npyz allocates whatever length a header claims.
+        if let &[_, _, _, _, _, _, 2 | 3, _, a, b, c, d, ..] = &data[..]
+            && data.starts_with(MAGIC)
+            && u32::from_le_bytes([a, b, c, d]) as usize > data.len()
+        {
+            return Err(Error::other("it ends inside its header"));
+        }
+        let mut file = &data[..];
         let header = NpyHeader::from_reader(&mut file)
             .map_err(|error| Error::other(format!("it is not a NumPy array of a fixed-size type ({error})")))?;
         let (dtype, shape) = (header.dtype(), header.shape().to_vec());
@@ -33,8 +44,12 @@ impl Array {
         if shape.iter().try_fold(size as u64, |bytes, &extent| bytes.checked_mul(extent)) != Some(file.len() as u64) {
             return Err(Error::other(format!("its shape {shape:?} does not fit its {} bytes of data", file.len())));
         }
-        let mut data = if header.order() == Order::Fortran { row_major(file, size, &header) } else { file.to_vec() };
-        let mut array = Self { descr: dtype.descr(), shape, element: None };
+        if header.order() == Order::Fortran {
+            data = row_major(file, size, &header)?;
+        } else {
+            data.drain(..data.len() - file.len());
+        }
+        let mut array = Self { descr: dtype.descr(), shape, numbers: None, element: None };
         match &dtype {
             DType::Plain(plain) => {
                 if plain.endianness() == Endianness::Big {
@@ -42,7 +57,9 @@ impl Array {
                     data.chunks_mut(part).for_each(<[u8]>::reverse);
                     array.descr = array.descr.replace('>', "<");
                 }
-                array.element = plain.type_char().to_str().chars().next().and_then(|kind| Element::new(kind, size));
+                let kind = plain.type_char().to_str().chars().next();
+                array.element = kind.and_then(|kind| Element::new(kind, size));
+                array.numbers = kind.map(|kind| (kind, size)).filter(|ty| !matches!(ty, ('u', 1) | ('S' | 'V', _)));
             }
             _ if array.descr.contains("'>") => return Err(Error::other("its records have big-endian fields")),
             _ => {}
@@ -50,21 +67,47 @@ impl Array {
         Ok((array, data))
     }
 
-    pub fn encode(&self, data: &[u8]) -> Vec<u8> {
+    /// Fails if the shader would take the array's numbers for others.
+    pub fn check(&self, Declared { element, padded_rows }: Declared) -> Result<()> {
+        let Some((kind, size)) = self.numbers else { return Ok(()) };
+        // A complex number is two floats.
+        let part = if kind == 'c' { ('f', size / 2) } else { (kind, size) };
+        let problem = match (padded_rows, &self.shape[..]) {
+            _ if part != (element.kind, element.bytes) => format!(
+                "it holds {}, but the shader declares {}; convert it with `.astype(np.{})`",
+                numpy_name(kind, size),
+                element.name(),
+                element.numpy_name(),
+            ),
+            (Some((length, room)), &[_, .., last]) if last == length && kind != 'c' => {
+                format!(
+                    "its rows have {length} numbers, but the shader's vectors lie {room} apart; pad each row to {room}"
+                )
+            }
+            _ => return Ok(()),
+        };
+        Err(Error::other(format!("{problem}, or pass its bytes as they are with `.view(np.uint8)`")))
+    }
+
+    /// What comes before the data in a file.
+    pub fn header(&self) -> Vec<u8> {
         const VERSION: &[u8] = &[2, 0];
         let shape: String = self.shape.iter().map(|extent| format!("{extent}, ")).collect();
         let mut header = format!("{{'descr': {}, 'fortran_order': False, 'shape': ({shape}), }}", self.descr);
         // The data starts at a multiple of 64, after the magic, the version, the header's length, the header and a newline.
         let used = MAGIC.len() + VERSION.len() + 4 + header.len() + 1;
         header += &(" ".repeat(used.next_multiple_of(64) - used) + "\n");
-        [MAGIC, VERSION, &(header.len() as u32).to_le_bytes(), header.as_bytes(), data].concat()
+        [MAGIC, VERSION, &(header.len() as u32).to_le_bytes(), header.as_bytes()].concat()
     }
 }
 
-fn row_major(data: &[u8], size: usize, header: &NpyHeader) -> Vec<u8> {
+fn row_major(data: &[u8], size: usize, header: &NpyHeader) -> Result<Vec<u8>> {
     let stored_at = |index: u64| {
         let axes = header.shape().iter().zip(header.strides()).rev();
         axes.fold((index, 0), |(rest, at), (extent, stride)| (rest / extent, at + rest % extent * stride)).1 as usize
     };
-    (0..header.len()).flat_map(|index| &data[stored_at(index) * size..][..size]).copied().collect()
+    let mut rows = Vec::new();
+    rows.try_reserve_exact(data.len())?;
+    (0..header.len()).for_each(|index| rows.extend_from_slice(&data[stored_at(index) * size..][..size]));
+    Ok(rows)
 }

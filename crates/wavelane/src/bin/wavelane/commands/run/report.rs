@@ -7,7 +7,7 @@ use std::time::Duration;
 use wavelane::{Interpreted, Kernel, Profile, Work};
 use wavelane_spirv::Module;
 
-use crate::console::count;
+use crate::console::{count, one_line};
 
 /// How many source lines the profile shows.
 const COSTLIEST: usize = 10;
@@ -28,7 +28,7 @@ fn compiled(kernel: &Kernel) -> String {
     let cost = kernel.statistics();
     format!(
         "compiled `{}` for {} wave{}: {} instructions, {} VGPRs, {} SGPRs, {} waves a SIMD\n",
-        kernel.entry(),
+        one_line(kernel.entry()),
         kernel.target(),
         kernel.wave_size(),
         cost.instructions,
@@ -49,7 +49,7 @@ impl Cost {
             }
             Self::Timed(kernel, gpu, time) => compiled(kernel) + &format!("ran on {gpu} in {time:.1?}\n"),
             Self::Interpreted(Interpreted { entry, subgroup_size, steps, active_share, .. }) => {
-                let active = percent(*active_share);
+                let (entry, active) = (one_line(entry), percent(*active_share));
                 format!(
                     "interpreted `{entry}` in subgroups of {subgroup_size}: {steps} steps, {active} of lanes active\n"
                 )
@@ -86,7 +86,7 @@ pub fn profile(profile: &Profile, module: &Module) -> String {
             "{share:>16}{:>12}{:>14}  {}\n",
             work.instructions,
             percent(work.active_share()),
-            place.trim_end()
+            one_line(place.trim_end())
         );
     }
     if module.source_files().is_empty() {

@@ -170,3 +170,78 @@ fn shuffles(place: Place, @builtin(subgroup_invocation_id) lane: u32, @builtin(s
     put(11, subgroupBroadcast(r.x, 17u));
     put(12, quadSwapDiagonal(r.x));
 }
+
+// Each of the rest would meet an erratum of docs/errata.md, if the compiler did not avoid it.
+
+// Independent operations that pair up, on results that are fresh from DPP.
+@compute @workgroup_size(128)
+fn dual_issue(place: Place) {
+    let r = start(place);
+    var v = vec4f(vec4(r, r.x >> 8) & vec4(15));
+    for (var row = 0u; row < 8; row += 2) {
+        let theirs = vec4(subgroupShuffleXor(v.x, 1u), subgroupShuffleXor(v.y, 2u), subgroupShuffleXor(v.z, 3u), v.w);
+        v = max((v + theirs).xzyw * 0.5, theirs.wxzy) - v.ywxz;
+        put_float(row, v.x + v.z);
+        put_float(row + 1, v.y - v.w);
+    }
+}
+
+// An exchanged value as the operand that a reversed instruction would take first.
+@compute @workgroup_size(128)
+fn reversed_dpp(place: Place) {
+    let r = start(place);
+    put(0, r.x - subgroupShuffleXor(r.y, 1u));
+    put(1, r.x << subgroupShuffleXor(r.y & 31, 2u));
+    put(2, r.x >> subgroupShuffleXor(r.z & 31, 3u));
+    put(3, u32(i32(r.y) >> subgroupShuffleXor(r.z & 31, 1u)));
+    let wide = (u64(r.x) << 32 | u64(r.z)) - (u64(subgroupShuffleXor(r.z, 2u)) << 32 | u64(subgroupShuffleXor(r.y, 3u)));
+    put(4, u32(wide));
+    put(5, u32(wide >> 32));
+}
+
+// Few enough values for one block of VGPRs, with the amounts last.
+@compute @workgroup_size(128)
+fn wide_shifts(place: Place) {
+    let at = place.local * 8;
+    let a = u64(input[at]) | u64(input[at + 1]) << 32;
+    let b = u64(input[at + 2]) | u64(input[at + 3]) << 32;
+    let extra = input[at + 4];
+    let mixed = (a << input[at + 5]) ^ (b >> input[at + 6]);
+    id = (place.group.y * 2 + place.group.x) * 128 + place.local;
+    put(0, u32(mixed) + extra);
+    put(1, u32(mixed >> 32));
+}
+
+// Whatever a wave reads from a counter that others are raising, all its lanes read the same.
+@compute @workgroup_size(128)
+fn racing_loads(place: Place, @builtin(subgroup_size) lanes: u32) {
+    let r = start(place);
+    var sum = r.y;
+    for (var trip = 0u; trip < 64; trip++) {
+        atomicAdd(&counts[(r.x >> (trip & 15)) & 1], 1u);
+        sum += atomicLoad(&counts[0]);
+    }
+    cells[place.local] = sum - r.y;
+    workgroupBarrier();
+    put(0, sum - r.y - cells[place.local ^ (lanes - 1)]);
+}
+
+// Nearly all that a wave of 64 lanes can have before RDNA4.
+const MOST_WORDS = 32760u;
+
+fn use_most_scratch(r: vec3u) {
+    var words: array<u32, MOST_WORDS>;
+    words[r.x & 7] = r.y;
+    words[MOST_WORDS - 1 - (r.x & 7)] = r.z;
+    put(0, words[r.y & 7] + words[MOST_WORDS - 1 - (r.x & 7)]);
+    put(1, words[r.x & 7] + words[r.z % MOST_WORDS]);
+}
+
+@compute @workgroup_size(128)
+fn most_scratch(place: Place) {
+    let r = start(place);
+    // The last lane of a wave reaches furthest, and one is enough.
+    if place.local == 127 {
+        use_most_scratch(r);
+    }
+}

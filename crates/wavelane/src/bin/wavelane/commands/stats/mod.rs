@@ -7,14 +7,15 @@ use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
-use wavelane::{Compiler, Options, Purpose, Shader, SourceOptions};
+use wavelane::{Compiler, Options, Purpose, Shader};
 use wavelane_spirv::spirv::ExecutionModel;
 
 use self::baseline::Baseline;
 use crate::batch::BatchArgs;
 use crate::compile_args::{CompileArgs, located};
+use crate::console::{self, one_line};
 use crate::outcome::{Failure, Outcome, Status};
-use crate::{console, shader_args};
+use crate::shader_args::Loader;
 
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -60,7 +61,8 @@ const COLUMNS: [(&str, &str); 8] = [
 
 pub fn run(args: &Args) -> Outcome {
     let mut baseline = args.compare.as_deref().map(Baseline::read).transpose()?;
-    let (source, json) = (args.compile.shader.options(Purpose::Run, args.batch.is_many()), args.format == Format::Json);
+    let loader = Loader::new(args.compile.shader.options(Purpose::Run, args.batch.is_many()));
+    let json = args.format == Format::Json;
     let mut heading = Some(COLUMNS.map(|(_, heading)| format!("{heading:>8}")).concat() + "  file\n");
     let processors = Mutex::new(());
     let mut report_row = |mut row: Value, has_siblings: bool| -> Outcome {
@@ -70,11 +72,11 @@ pub fn run(args: &Args) -> Outcome {
             if baseline.is_some() {
                 row["changes"] = changes.iter().map(baseline::Change::to_json).collect();
             }
-            console::print(format!("{row}\n"))?;
+            console::print(console::json_line(row))?;
         } else {
             let mut text = heading.take().unwrap_or_default();
             text.extend(COLUMNS.map(|(key, _)| format!("{:>8.0}", row[key].as_f64().unwrap_or_default())));
-            let [file, entry] = ["file", "entry"].map(|key| row[key].as_str().unwrap_or_default());
+            let [file, entry] = ["file", "entry"].map(|key| one_line(row[key].as_str().unwrap_or_default()));
             text += &if has_siblings { format!("  {file} ({entry})\n") } else { format!("  {file}\n") };
             text.extend(changes.iter().map(|change| format!("{:8}{change}\n", "")));
             console::print(console::printable(&text))?;
@@ -83,23 +85,23 @@ pub fn run(args: &Args) -> Outcome {
     };
     let report = |path: &Path, rows: Vec<Value>| {
         if rows.is_empty() {
-            console::note(console::printable(&format!("{}: skipped, as it is no compute shader", path.display())));
+            console::note(format_args!("{}: skipped, as it is no compute shader", one_line(path.display())));
         }
         let has_siblings = rows.len() > 1;
         rows.into_iter().try_fold(Status::Done, |status, row| Ok(status.max(report_row(row, has_siblings)?)))
     };
-    let status = args.batch.run(json, |path| measure(args, &source, path, &processors), report)?;
+    let status = args.batch.run("compiled", json, |path| measure(args, &loader, path, &processors), report)?.status;
     if let Some(baseline) = baseline {
         console::note(baseline.summary()?);
     }
-    Ok(status)
+    loader.finish(status)
 }
 
 /// A row for each compute entry point.
-fn measure(args: &Args, source: &SourceOptions, path: &Path, processors: &Mutex<()>) -> Result<Vec<Value>, Failure> {
+fn measure(args: &Args, loader: &Loader, path: &Path, processors: &Mutex<()>) -> Result<Vec<Value>, Failure> {
     // Threads slow each other through shared caches and cores, so a file that is being timed has the machine alone.
     let _alone = args.repeat.map(|_| processors.lock().unwrap_or_else(PoisonError::into_inner));
-    let shader = shader_args::load(path, source)?;
+    let shader = loader.load(path)?;
     let mut options = args.compile.options(&shader);
     let entries = || shader.module().entry_points();
     let kernels: Vec<_> = entries().filter(|entry| entry.model == ExecutionModel::GLCompute).collect();

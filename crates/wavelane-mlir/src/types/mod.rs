@@ -1,14 +1,17 @@
 //! MLIR's types. Unlike SPIR-V's, two that are spelled alike are the same.
 
-use std::collections::HashMap;
+mod structs;
+
+use std::collections::{HashMap, HashSet};
 use std::fmt::Write;
 
-use spirv::{Decoration, Dim, ImageFormat, Op, StorageClass};
-use wavelane_spirv::raw::{self, Inst};
+use spirv::{Capability, Decoration, Dim, ImageFormat, Op, StorageClass};
+use wavelane_spirv::raw::Inst;
 use wavelane_spirv::{Id, Module};
 
-use crate::syntax::{list, optional};
-use crate::{Result, dialect, lacks};
+pub use self::structs::marks_block;
+use crate::syntax::list;
+use crate::{Result, decorations, dialect, lacks};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Type(usize);
@@ -35,20 +38,53 @@ pub enum Kind {
     },
     Struct {
         members: Vec<Type>,
+        /// One for each member, or none.
+        offsets: Vec<u32>,
+        is_block: bool,
     },
     Pointer {
         pointee: Type,
         class: StorageClass,
     },
-    RuntimeArray,
-    Image,
+    RuntimeArray {
+        element: Type,
+    },
+    /// An image, with or without a sampler.
+    Image {
+        is_arrayed: bool,
+    },
+}
+
+impl Kind {
+    /// The types of the values that lie inside one of this kind.
+    pub fn parts(&self) -> &[Type] {
+        match self {
+            Self::Vector { element, .. } | Self::Array { element, .. } | Self::RuntimeArray { element } => {
+                std::slice::from_ref(element)
+            }
+            Self::Struct { members, .. } => members,
+            Self::Void | Self::Bool | Self::Int { .. } | Self::Float { .. } => &[],
+            Self::Pointer { .. } | Self::Image { .. } => &[],
+        }
+    }
+}
+
+struct Entry {
+    text: String,
+    kind: Kind,
+    has_layout: bool,
+    is_storage_only: bool,
 }
 
 pub struct Types<'m> {
     module: &'m Module,
-    types: Vec<(String, Kind)>,
+    /// The declared capabilities.
+    capabilities: HashSet<Capability>,
+    entries: Vec<Entry>,
     by_spelling: HashMap<String, Type>,
     by_id: HashMap<Id, Type>,
+    /// The structs that are a `BufferBlock`, and the arrays of them, of any depth.
+    buffer_blocks: HashSet<Id>,
     /// The definitions of the names that stand for long types.
     pub aliases: String,
     /// Whether a `BufferBlock`, which MLIR cannot serialise, has become a `Block` in the StorageBuffer class.
@@ -59,16 +95,36 @@ pub const SPECIALISE_FIRST: &str = "`spirv-opt --freeze-spec-const --fold-spec-c
 
 impl<'m> Types<'m> {
     pub fn new(module: &'m Module) -> Self {
-        let (types, by_spelling, by_id, aliases) = Default::default();
-        Self { module, types, by_spelling, by_id, aliases, moved_buffer_block: false }
+        let (entries, by_spelling, by_id, buffer_blocks, aliases) = Default::default();
+        let capabilities = module.capabilities().collect();
+        Self { module, capabilities, entries, by_spelling, by_id, buffer_blocks, aliases, moved_buffer_block: false }
     }
 
     pub fn text(&self, ty: Type) -> &str {
-        &self.types[ty.0].0
+        &self.entries[ty.0].text
     }
 
     pub fn kind(&self, ty: Type) -> &Kind {
-        &self.types[ty.0].1
+        &self.entries[ty.0].kind
+    }
+
+    /// Whether `ty` or a part of it has offsets or a stride.
+    pub fn has_layout(&self, ty: Type) -> bool {
+        self.entries[ty.0].has_layout
+    }
+
+    /// Whether `ty` holds 8-bit or 16-bit numbers that the module's capabilities only let it load, store and convert.
+    pub fn is_storage_only(&self, ty: Type) -> bool {
+        self.entries[ty.0].is_storage_only
+    }
+
+    pub fn has_capability(&self, capability: Capability) -> bool {
+        let implied_by = match capability {
+            Capability::Int64 => Capability::Int64Atomics,
+            Capability::Int8 => Capability::DotProductInput4x8Bit,
+            _ => capability,
+        };
+        self.capabilities.contains(&capability) || self.capabilities.contains(&implied_by)
     }
 
     pub fn list(&self, types: impl IntoIterator<Item = Type>) -> String {
@@ -87,6 +143,17 @@ impl<'m> Types<'m> {
         self.intern(format!("{}{width}", if is_signed { "si" } else { "i" }), Kind::Int { width, is_signed }, None)
     }
 
+    fn vector(&mut self, element: Type, length: u32) -> Type {
+        self.intern(format!("vector<{length}x{}>", self.text(element)), Kind::Vector { element, length }, None)
+    }
+
+    /// An integer or a vector of them without its sign, and any other type as it is.
+    pub fn signless(&mut self, ty: Type) -> Type {
+        let Some((width, length)) = self.integer_shape(ty) else { return ty };
+        let element = self.int(width, false);
+        if length == 1 { element } else { self.vector(element, length) }
+    }
+
     pub fn pointer(&mut self, pointee: Type, class: StorageClass) -> Type {
         let alias = matches!(self.kind(pointee), Kind::Pointer { .. }).then_some("pointer");
         self.intern(format!("!spirv.ptr<{}, {class:?}>", self.text(pointee)), Kind::Pointer { pointee, class }, alias)
@@ -101,17 +168,41 @@ impl<'m> Types<'m> {
         if let Kind::Int { width, .. } = *self.kind(element) { Some((width, length)) } else { None }
     }
 
+    /// The length of a vector, and 1 for anything else.
+    pub fn components(&self, ty: Type) -> u32 {
+        if let Kind::Vector { length, .. } = *self.kind(ty) { length } else { 1 }
+    }
+
+    /// The size of a number or of a vector of them, and 0 for anything else.
+    pub fn bits(&self, ty: Type) -> u32 {
+        match *self.kind(ty) {
+            Kind::Int { width, .. } | Kind::Float { width } => width,
+            Kind::Vector { element, length } => self.bits(element) * length,
+            _ => 0,
+        }
+    }
+
+    pub fn is_physical_pointer(&self, ty: Type) -> bool {
+        matches!(self.kind(ty), Kind::Pointer { class: StorageClass::PhysicalStorageBuffer, .. })
+    }
+
     /// Translates the type `id`, after the types in it.
     pub fn of(&mut self, id: Id) -> Result<Type> {
         if let Some(&ty) = self.by_id.get(&id) {
             return Ok(ty);
         }
-        let (mut pending, mut open) = (vec![(id, false)], std::collections::HashSet::new());
+        let (mut pending, mut open) = (vec![(id, false)], HashSet::new());
         while let Some((id, has_parts)) = pending.pop() {
             let inst = self.module.def(id)?;
             if has_parts {
                 let ty = self.translate(inst)?;
                 self.by_id.insert(id, ty);
+                let is_array = inst.is(Op::TypeArray) || inst.is(Op::TypeRuntimeArray);
+                if self.module.has_decoration(id, Decoration::BufferBlock)
+                    || is_array && self.buffer_blocks.contains(&inst.operand(0)?)
+                {
+                    self.buffer_blocks.insert(id);
+                }
             } else if !self.by_id.contains_key(&id) {
                 if !open.insert(id) {
                     return lacks(format_args!("form that Wavelane writes for the recursive type %{id}"));
@@ -125,16 +216,26 @@ impl<'m> Types<'m> {
 
     fn translate(&mut self, inst: Inst<'m>) -> Result<Type> {
         let parts: Vec<_> = parts(inst).iter().map(|part| self.by_id[part]).collect();
+        if let Some(&part) = parts.iter().find(|&&part| *self.kind(part) == Kind::Void || self.components(part) > 4) {
+            let part = if *self.kind(part) == Kind::Void { "void" } else { self.text(part) };
+            return lacks(format_args!("{} of {part}", inst.name()));
+        }
+        if !inst.is(Op::TypeStruct) {
+            decorations::check(self.module, inst, &[Decoration::ArrayStride])?;
+        }
         let stride = self.module.decoration(inst.id(), Decoration::ArrayStride);
+        if stride == Some(0) {
+            return lacks("ArrayStride of 0");
+        }
         let stride = stride.map(|stride| format!(", stride={stride}")).unwrap_or_default();
-        let (text, kind, alias) = match (inst.known_op()?, inst.operands(), &parts[..]) {
+        let (text, kind, alias) = match (self.module.known_op(inst)?, inst.operands(), &parts[..]) {
             (Op::TypeVoid, ..) => return Ok(self.void()),
             (Op::TypeBool, ..) => return Ok(self.bool()),
             (Op::TypeInt, &[width @ (8 | 16 | 32 | 64), sign], _) => return Ok(self.int(width, sign != 0)),
             (Op::TypeFloat, &[width @ (16 | 32 | 64)], _) => (format!("f{width}"), Kind::Float { width }, None),
             (Op::TypeFloat, [16, 0], _) => ("bf16".into(), Kind::Float { width: 16 }, None),
             (Op::TypeVector, &[_, length @ (2..=4 | 8 | 16)], &[element]) if self.is_scalar(element) => {
-                (format!("vector<{length}x{}>", self.text(element)), Kind::Vector { element, length }, None)
+                return Ok(self.vector(element, length));
             }
             (Op::TypeMatrix, &[_, length @ 2..=4], &[element]) => {
                 let text = format!("!spirv.matrix<{length} x {}>", self.text(element));
@@ -144,55 +245,49 @@ impl<'m> Types<'m> {
                 let Some(length) = self.module.constant(length) else {
                     return lacks(format_args!("array whose length is a specialisation constant; {SPECIALISE_FIRST}"));
                 };
+                if length == 0 || length > u32::MAX.into() {
+                    return lacks(format_args!("array of {length} elements"));
+                }
                 let text = format!("!spirv.array<{length} x {}{stride}>", self.text(element));
                 (text, Kind::Array { element, length }, Some("array"))
             }
-            (Op::TypeRuntimeArray, _, &[element]) => {
-                (format!("!spirv.rtarray<{}{stride}>", self.text(element)), Kind::RuntimeArray, Some("array"))
+            (Op::TypeRuntimeArray, _, &[element]) => (
+                format!("!spirv.rtarray<{}{stride}>", self.text(element)),
+                Kind::RuntimeArray { element },
+                Some("array"),
+            ),
+            (Op::TypeStruct, ..) => {
+                let (text, kind) = self.translate_struct(inst, parts)?;
+                (text, kind, Some("struct"))
             }
-            (Op::TypeStruct, ..) => (self.struct_text(inst, &parts)?, Kind::Struct { members: parts }, Some("struct")),
             (Op::TypePointer, ..) if !stride.is_empty() => return lacks("ArrayStride on a pointer"),
             (Op::TypePointer, &[_, pointee_id], &[pointee]) => {
-                let is_buffer = self.is_buffer_block(pointee_id);
+                let is_buffer = self.buffer_blocks.contains(&pointee_id);
                 self.moved_buffer_block |= is_buffer;
                 let class = dialect::storage_class(inst.enumerant(0, StorageClass::from_u32)?)?;
                 let is_moved = is_buffer && class == StorageClass::Uniform;
                 return Ok(self.pointer(pointee, if is_moved { StorageClass::StorageBuffer } else { class }));
             }
-            (Op::TypeImage, _, &[texel]) => (self.image_text(inst, texel)?, Kind::Image, Some("image")),
-            (Op::TypeSampledImage, _, &[image]) => {
-                (format!("!spirv.sampled_image<{}>", self.text(image)), Kind::Image, Some("image"))
+            // An eighth operand would be an access qualifier.
+            (Op::TypeImage, &[_, _, _, arrayed, _, _, _], &[texel]) => {
+                (self.image_text(inst, texel)?, Kind::Image { is_arrayed: arrayed != 0 }, Some("image"))
+            }
+            (Op::TypeSampledImage, &[image_id], &[image]) => {
+                let dim = self.module.def(image_id)?.enumerant(1, Dim::from_u32)?;
+                if matches!(dim, Dim::DimBuffer | Dim::DimSubpassData) {
+                    return lacks(format_args!("sampled image of {dim:?}"));
+                }
+                (format!("!spirv.sampled_image<{}>", self.text(image)), self.kind(image).clone(), Some("image"))
             }
             _ => return lacks(format_args!("type like `{}`", self.module.disassemble(inst))),
         };
-        Ok(self.intern(text, kind, alias))
+        let ty = self.intern(text, kind, alias);
+        self.entries[ty.0].has_layout |= !stride.is_empty() && !self.entries[ty.0].kind.parts().is_empty();
+        Ok(ty)
     }
 
     pub fn is_scalar(&self, ty: Type) -> bool {
         matches!(self.kind(ty), Kind::Bool | Kind::Int { .. } | Kind::Float { .. })
-    }
-
-    /// Whether `id` is a `BufferBlock`, or an array of them.
-    fn is_buffer_block(&self, id: Id) -> bool {
-        let array = self.module.get(id).filter(|inst| inst.is(Op::TypeArray) || inst.is(Op::TypeRuntimeArray));
-        self.module.has_decoration(array.and_then(|array| array.operand(0).ok()).unwrap_or(id), Decoration::BufferBlock)
-    }
-
-    fn struct_text(&self, inst: Inst<'m>, members: &[Type]) -> Result<String> {
-        let (mut notes, mut block) = (vec![Vec::new(); members.len()], "");
-        for decoration in self.module.all_decorations(inst.id()) {
-            let notes = decoration.member.and_then(|member| notes.get_mut(member as usize));
-            match (known(decoration)?, notes, decoration.operands) {
-                (kind, ..) if dialect::is_hint(kind) => {}
-                (Decoration::Block | Decoration::BufferBlock, None, _) => block = ", Block",
-                (Decoration::Offset, Some(notes), [offset]) => notes.insert(0, offset.to_string()),
-                (kind, Some(notes), []) if (kind as u32) < 48 => notes.push(format!("{kind:?}")),
-                (kind, Some(notes), [value]) if (kind as u32) < 48 => notes.push(format!("{kind:?} = {value} : i32")),
-                (kind, ..) => return lacks(format_args!("decoration {kind:?} in a struct")),
-            }
-        }
-        let member = |(&ty, notes): (&Type, Vec<String>)| self.text(ty).to_owned() + &optional(" [", &list(notes), "]");
-        Ok(format!("!spirv.struct<({}){block}>", list(members.iter().zip(notes).map(member))))
     }
 
     fn image_text(&self, inst: Inst<'m>, texel: Type) -> Result<String> {
@@ -216,19 +311,26 @@ impl<'m> Types<'m> {
 
     /// A type that holds others gets an alias, as spelling it out each time could take exponential space.
     fn intern(&mut self, spelling: String, kind: Kind, alias: Option<&str>) -> Type {
-        *self.by_spelling.entry(spelling).or_insert_with_key(|spelling| {
-            let text = alias.map_or_else(|| spelling.clone(), |alias| format!("!{alias}{}", self.types.len()));
-            if alias.is_some() {
-                let _ = writeln!(self.aliases, "{text} = {spelling}");
-            }
-            self.types.push((text, kind));
-            Type(self.types.len() - 1)
-        })
+        if let Some(&ty) = self.by_spelling.get(&spelling) {
+            return ty;
+        }
+        let ty = Type(self.entries.len());
+        let text = alias.map_or_else(|| spelling.clone(), |alias| format!("!{alias}{}", ty.0));
+        if alias.is_some() {
+            let _ = writeln!(self.aliases, "{text} = {spelling}");
+        }
+        let has_layout = matches!(&kind, Kind::Struct { offsets, .. } if !offsets.is_empty())
+            || kind.parts().iter().any(|&part| self.has_layout(part));
+        let is_storage_only = match kind {
+            Kind::Int { width: 8, .. } => !self.has_capability(Capability::Int8),
+            Kind::Int { width: 16, .. } => !self.has_capability(Capability::Int16),
+            Kind::Float { .. } if spelling == "f16" => !self.has_capability(Capability::Float16),
+            _ => kind.parts().iter().any(|&part| self.is_storage_only(part)),
+        };
+        self.entries.push(Entry { text, kind, has_layout, is_storage_only });
+        self.by_spelling.insert(spelling, ty);
+        ty
     }
-}
-
-pub fn known(decoration: raw::Decoration<'_>) -> Result<Decoration> {
-    decoration.kind.map_or_else(|| lacks(format_args!("decoration at word {}", decoration.inst.offset())), Ok)
 }
 
 /// The types that a type is made of.

@@ -1,34 +1,59 @@
 //! WGSL, through naga.
 
+mod depth;
+mod overrides;
+mod pointer_arguments;
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
 use naga::back::pipeline_constants::{PipelineConstantError, process_overrides};
-use naga::back::{PipelineConstants, spv};
+use naga::back::spv;
 use naga::proc::{BoundsCheckPolicies, BoundsCheckPolicy};
 use naga::valid::{ValidationFlags, Validator};
-use naga::{Barrier, ShaderStage, Statement};
+use naga::{Barrier, Block, ShaderStage, Statement};
 use wavelane_spirv::Module;
+use wavelane_spirv::raw::one_line;
 use wavelane_spirv::spirv::{Capability, Op};
 
-use super::{Purpose, SourceError, SourceOptions, specs};
+use super::specs::{self, Specs};
+use super::{Purpose, SourceError, SourceOptions};
+use crate::stack::with_stack;
 
-pub(super) fn translate(name: &str, text: &str, options: &SourceOptions) -> Result<Vec<u8>, SourceError> {
-    let invalid = |report: String| SourceError::Invalid(report.trim_start_matches("error: ").trim_end().to_owned());
-    let module = naga::front::wgsl::parse_str(&without_enable_subgroups(text))
-        .map_err(|error| invalid(error.emit_to_string_with_path(text, name)))?;
+pub(super) fn translate(name: &str, text: &str, options: &SourceOptions) -> Result<(Vec<u8>, Specs), SourceError> {
+    let stack = depth::stack_bytes(text)?;
+    let attempt = || {
+        catch_unwind(AssertUnwindSafe(|| through_naga(name, text, options)))
+            .unwrap_or_else(|_| Err(SourceError::Invalid("naga, which translates WGSL, crashed on it".into())))
+    };
+    with_stack(stack, attempt).map_err(|error| {
+        SourceError::Invalid(format!("cannot get the {} MiB of stack to translate it: {error}", stack >> 20))
+    })?
+}
+
+fn through_naga(name: &str, text: &str, options: &SourceOptions) -> Result<(Vec<u8>, Specs), SourceError> {
+    let invalid = |report: String| {
+        let lines = report.trim_start_matches("error: ").trim_end().lines();
+        SourceError::Invalid(lines.map(one_line).collect::<Vec<_>>().join("\n"))
+    };
+    let shown_name = &one_line(name);
+    let mut module = naga::front::wgsl::parse_str(&without_enable_subgroups(text))
+        .map_err(|error| invalid(error.emit_to_string_with_path(text, shown_name)))?;
     // Divergence is for `check` to judge, with its own messages.
     let flags = ValidationFlags::all() - ValidationFlags::CONTROL_FLOW_UNIFORMITY;
-    let info = Validator::new(flags, spv::supported_capabilities())
-        .validate(&module)
-        .map_err(|error| invalid(error.emit_to_string_with_path(text, name)))?;
-    let (constants, entry) = (overrides(&module, options)?, entry(&module, options)?);
+    let validate = |module: &naga::Module| {
+        let mut validator = Validator::new(flags, spv::supported_capabilities());
+        validator.validate(module).map_err(|error| invalid(error.emit_to_string_with_path(text, shown_name)))
+    };
+    let mut info = validate(&module)?;
+    if pointer_arguments::copy_in_and_out(&mut module) {
+        info = validate(&module)?;
+    }
+    let ((constants, specs), entry) = (overrides::resolve(&module, options)?, entry(&module, options)?);
     let (module, info) = process_overrides(&module, &info, entry, &constants).map_err(|error| match error {
         PipelineConstantError::MissingValue(key) => {
             invalid(format!("the override `{key}` needs a value: --spec {key}=VALUE"))
         }
-        PipelineConstantError::ValidationError(error) => invalid(error.emit_to_string_with_path(text, name)),
-        PipelineConstantError::DstRangeTooSmall => {
-            let given: Vec<_> = options.specs.iter().map(|(key, value)| format!("{key}={value}")).collect();
-            invalid(format!("a value does not fit the type of its override: {}", given.join(", ")))
-        }
+        PipelineConstantError::ValidationError(error) => invalid(error.emit_to_string_with_path(text, shown_name)),
         error => invalid(format!("cannot set the overrides: {error}")),
     })?;
     let mut module = module.into_owned();
@@ -37,7 +62,7 @@ pub(super) fn translate(name: &str, text: &str, options: &SourceOptions) -> Resu
     let words = spv::write_vec(&module, &info, &writer_options(options.purpose, debug_info), None)
         .map_err(|error| invalid(format!("cannot translate it to SPIR-V: {error}")))?;
     let words = if discards { demote_at_marks(&Module::from_words(words)?) } else { words };
-    Ok(words.into_iter().flat_map(u32::to_le_bytes).collect())
+    Ok((words.into_iter().flat_map(u32::to_le_bytes).collect(), specs))
 }
 
 /// Browsers need `enable subgroups;`. naga refuses it, but has the built-in functions without it. Nothing else moves.
@@ -84,36 +109,28 @@ fn entry<'o>(module: &naga::Module, options: &'o SourceOptions) -> Result<Option
     }
 }
 
-/// The values of the overrides, under the keys that naga wants: the `@id` if there is one, or else the name.
-fn overrides(module: &naga::Module, options: &SourceOptions) -> Result<PipelineConstants, SourceError> {
-    let all =
-        || module.overrides.iter().filter_map(|(_, it)| Some((it.id.map(|id| id.to_string()), it.name.as_ref()?)));
-    let mut constants = PipelineConstants::default();
-    for (key, value) in &options.specs {
-        match all().find(|(id, name)| id.as_ref() == Some(key) || *name == key) {
-            Some((id, name)) => {
-                let number = specs::integer(value).map(|integer| integer as f64).or(value.parse().ok());
-                let number = number.ok_or_else(|| specs::bad_value(key, value, "a number, true or false"))?;
-                constants.insert(id.unwrap_or_else(|| name.clone()), number);
-            }
-            None if options.allow_unknown_specs => {}
-            None => return Err(specs::unknown("override", key, all().map(|(_, name)| name.clone()))),
-        }
-    }
-    Ok(constants)
-}
-
 /// WGSL's `discard` demotes, but naga writes `OpKill` and drops what follows. So each one passes through naga as a
 /// plain memory barrier, which WGSL itself cannot express. Returns whether there was any.
 fn mark_discards(module: &mut naga::Module) -> bool {
     let functions = module.functions.iter_mut().map(|(_, function)| function);
     let entries = module.entry_points.iter_mut().map(|entry| &mut entry.function);
-    let mut blocks: Vec<_> = functions.chain(entries).map(|function| &mut function.body).collect();
     let mut found = false;
+    for function in functions.chain(entries) {
+        for_each_block(&mut function.body, |block| {
+            for statement in block.iter_mut().filter(|statement| matches!(statement, Statement::Kill)) {
+                (*statement, found) = (Statement::MemoryBarrier(Barrier::WORK_GROUP), true);
+            }
+        });
+    }
+    found
+}
+
+fn for_each_block(body: &mut Block, mut visit: impl FnMut(&mut Block)) {
+    let mut blocks = vec![body];
     while let Some(block) = blocks.pop() {
+        visit(block);
         for statement in block.iter_mut() {
             match statement {
-                Statement::Kill => (*statement, found) = (Statement::MemoryBarrier(Barrier::WORK_GROUP), true),
                 Statement::Block(inner) => blocks.push(inner),
                 Statement::If { accept, reject, .. } => blocks.extend([accept, reject]),
                 Statement::Loop { body, continuing, .. } => blocks.extend([body, continuing]),
@@ -122,7 +139,6 @@ fn mark_discards(module: &mut naga::Module) -> bool {
             }
         }
     }
-    found
 }
 
 fn demote_at_marks(module: &Module) -> Vec<u32> {

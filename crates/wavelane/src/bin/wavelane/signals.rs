@@ -1,0 +1,37 @@
+//! Removes the temporary files when a signal ends the command.
+
+use std::sync::{Arc, mpsc};
+use std::{fs, thread};
+
+use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGXFSZ};
+use signal_hook::iterator::Signals;
+use signal_hook::low_level::emulate_default_handler;
+use wavelane::Temporary;
+
+const STACK_BYTES: usize = 256 << 10;
+
+/// Where the system refuses any of this, the signals keep their usual effect.
+pub fn watch() {
+    // A write past `ulimit -f` then fails as any other does.
+    let _ = signal_hook::flag::register(SIGXFSZ, Arc::default());
+    // A handler cannot be taken back, so there is none until its thread runs.
+    let (sender, receiver) = mpsc::channel::<Signals>();
+    let watcher = thread::Builder::new().stack_size(STACK_BYTES).spawn(move || {
+        if let Some(signal) = receiver.recv().ok().and_then(|mut signals| signals.forever().next()) {
+            // The shell must see that the signal ended the process, or it would go on with its script.
+            Temporary::remove_all_and(|| drop(emulate_default_handler(signal)));
+        }
+    });
+    let ignored = ignored_signals();
+    let wanted = [SIGHUP, SIGINT, SIGQUIT, SIGTERM].into_iter().filter(|signal| ignored >> (signal - 1) & 1 == 0);
+    if let Ok(signals) = watcher.and_then(|_| Signals::new(wanted)) {
+        let _ = sender.send(signals);
+    }
+}
+
+/// A bit for each signal that the parent has this process ignore. Without `/proc`, `nohup` is assumed.
+fn ignored_signals() -> u64 {
+    let status = fs::read_to_string("/proc/self/status").unwrap_or_default();
+    let mask = status.lines().find_map(|line| u64::from_str_radix(line.strip_prefix("SigIgn:")?.trim(), 16).ok());
+    mask.unwrap_or(1 << (SIGHUP - 1))
+}

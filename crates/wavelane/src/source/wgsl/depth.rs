@@ -1,0 +1,165 @@
+//! Bounds how deep naga will recurse on a text, before naga sees it.
+//!
+//! naga limits nested brackets, but it also recurses along chains: of operators, of `else if`, and of declarations that
+//! use one another.
+
+use crate::source::SourceError;
+
+const MOST_OPERATORS: usize = 1 << 14;
+const MOST_ELSE_ARMS: usize = 1 << 12;
+const MOST_DECLARATIONS: usize = 1 << 19;
+/// naga's own limit, which it reports as an internal error.
+const MOST_BRACKETS: usize = 199;
+
+// About twice what naga 31 takes in an unoptimised build, which takes the most.
+const STACK_BASE: usize = 16 << 20;
+const STACK_AN_OPERATOR: usize = 16 << 10;
+const STACK_AN_ELSE_ARM: usize = 96 << 10;
+const STACK_A_DECLARATION: usize = 8 << 10;
+
+/// The bytes of stack that translating `text` may take, or the limit that it passes.
+pub(super) fn stack_bytes(text: &str) -> Result<usize, SourceError> {
+    let (mut expression, mut arms, mut declarations) = (Expression::default(), ElseArms::default(), 0);
+    let mut previous = "";
+    for (at, token) in tokens(text) {
+        expression.read(token);
+        arms.read(previous, token);
+        // Each of these can add a link to a chain of names or of types.
+        declarations += usize::from(matches!(
+            token,
+            "fn" | "struct" | "alias" | "const" | "override" | "let" | "var" | "array" | "binding_array" | "ptr"
+        ));
+        let limits = [
+            (expression.deepest, MOST_OPERATORS, "operators in a chain; split the expression with `let`"),
+            (expression.outer.len(), MOST_BRACKETS, "nested brackets; split the expression with `let`"),
+            (arms.deepest, MOST_ELSE_ARMS, "`else` arms in a chain; use `switch`"),
+            (declarations, MOST_DECLARATIONS, "declarations and array types"),
+        ];
+        if let Some((_, most, what)) = limits.into_iter().find(|(count, most, _)| count > most) {
+            let line = 1 + text[..at].matches('\n').count();
+            return Err(SourceError::Invalid(format!("limit exceeded on line {line}: more than {most} {what}")));
+        }
+        previous = token;
+    }
+    let chains = expression.deepest * STACK_AN_OPERATOR + arms.deepest * STACK_AN_ELSE_ARM;
+    Ok((STACK_BASE + chains).saturating_add(declarations.saturating_mul(STACK_A_DECLARATION)))
+}
+
+/// The depth of expression trees.
+#[derive(Default)]
+struct Expression {
+    current: Group,
+    outer: Vec<Group>,
+    deepest: usize,
+}
+
+/// What one pair of brackets holds. The depths count from its last comma.
+#[derive(Default)]
+struct Group {
+    operators: usize,
+    deepest_inner: usize,
+    /// The depth of the deepest item up to here.
+    depth: usize,
+    /// While a `<` is open, a comma may be a template's, past which the chain goes on.
+    open_angles: usize,
+}
+
+impl Expression {
+    fn read(&mut self, token: &str) {
+        let group = &mut self.current;
+        match token {
+            ";" | "{" | "}" | ":" => *group = Group { depth: group.depth, ..Group::default() },
+            "," if group.open_angles == 0 => *group = Group { depth: group.depth, ..Group::default() },
+            "(" | "[" => {
+                group.operators += usize::from(token == "[");
+                self.outer.push(std::mem::take(group));
+            }
+            ")" | "]" => {
+                let inner = std::mem::replace(group, self.outer.pop().unwrap_or_default());
+                group.deepest_inner = group.deepest_inner.max(inner.depth);
+            }
+            "," | "=" | "@" => {}
+            _ if token.starts_with(is_mark) => {
+                group.operators += 1;
+                group.open_angles =
+                    (group.open_angles + usize::from(token == "<")).saturating_sub((token == ">").into());
+            }
+            _ => {}
+        }
+        let group = &mut self.current;
+        group.depth = group.depth.max(group.operators + group.deepest_inner);
+        self.deepest = self.deepest.max(group.depth);
+    }
+}
+
+/// How many `else` arms a statement lies in, as each `else if` nests in the one before.
+#[derive(Default)]
+struct ElseArms {
+    current: usize,
+    /// The count at each open brace.
+    outer: Vec<usize>,
+    deepest: usize,
+}
+
+impl ElseArms {
+    fn read(&mut self, previous: &str, token: &str) {
+        match token {
+            "{" => self.outer.push(self.current),
+            "}" => self.current = self.outer.pop().unwrap_or(0),
+            "if" if previous != "else" => self.current = self.outer.last().copied().unwrap_or(0),
+            "else" => self.current += 1,
+            _ => {}
+        }
+        self.deepest = self.deepest.max(self.current);
+    }
+}
+
+fn is_mark(c: char) -> bool {
+    c != '_' && c.is_ascii_punctuation()
+}
+
+/// The words, numbers and marks outside comments, each with its offset.
+fn tokens(text: &str) -> impl Iterator<Item = (usize, &str)> {
+    let is_line_end = |c| matches!(c, '\n'..='\r' | '\u{85}' | '\u{2028}' | '\u{2029}');
+    let is_blank = |c: char| c.is_whitespace() || matches!(c, '\u{200e}' | '\u{200f}');
+    let mut rest = text;
+    std::iter::from_fn(move || {
+        loop {
+            rest = rest.trim_start_matches(is_blank);
+            match rest.as_bytes() {
+                [b'/', b'/', ..] => rest = rest.trim_start_matches(|c| !is_line_end(c)),
+                [b'/', b'*', ..] => rest = after_block_comment(rest),
+                _ => break,
+            }
+        }
+        let length = match rest.as_bytes() {
+            [] => return None,
+            [b'&', b'&', ..] | [b'|', b'|', ..] | [b'<', b'<', ..] | [b'<' | b'>' | b'=' | b'!', b'=', ..] => 2,
+            &[first, ..] if is_mark(first.into()) => 1,
+            // The point in `1.5` is no operator.
+            [b'0'..=b'9', ..] => {
+                let whole = rest.trim_start_matches(|c: char| c.is_ascii_digit());
+                let fraction = whole.strip_prefix('.').unwrap_or(whole);
+                rest.len() - fraction.trim_start_matches(|c: char| c.is_ascii_alphanumeric()).len()
+            }
+            _ => rest.find(|c| is_mark(c) || is_blank(c)).unwrap_or(rest.len()),
+        };
+        let (at, token) = (text.len() - rest.len(), &rest[..length]);
+        rest = &rest[length..];
+        Some((at, token))
+    })
+}
+
+/// WGSL's block comments nest.
+fn after_block_comment(text: &str) -> &str {
+    let (mut depth, mut at) = (1, 2);
+    while depth > 0 {
+        (depth, at) = match text.as_bytes()[at..] {
+            [] => break,
+            [b'/', b'*', ..] => (depth + 1, at + 2),
+            [b'*', b'/', ..] => (depth - 1, at + 2),
+            _ => (depth, at + 1),
+        };
+    }
+    &text[at..]
+}

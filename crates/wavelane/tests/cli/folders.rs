@@ -1,0 +1,100 @@
+//! A folder passes only if every shader in it was read.
+
+use serde_json::Value;
+
+use crate::common::Folder;
+use crate::kernels::{assert_has, kernel};
+
+const GLSL: &str = "#version 450\nvoid\nmain () {}\n";
+
+fn folder(files: &[(&str, &str)]) -> Folder {
+    let folder = Folder::new();
+    folder.write("in/good.wgsl", kernel(""));
+    for (name, text) in files {
+        folder.write(&format!("in/{name}"), text);
+    }
+    folder
+}
+
+/// The files that `command` names as failed.
+fn failures(folder: &Folder, command: &str) -> Vec<String> {
+    let run = folder.run(&[command, "in", "--format", "json"]);
+    let lines = run.json_lines();
+    let files = lines.iter().filter(|line| line["error"].is_string()).map(|line| line["file"].as_str().unwrap());
+    let files: Vec<_> = files.map(|file| file[3..].replace('\\', "/")).collect();
+    assert_eq!(run.status, if files.is_empty() { 0 } else { 2 }, "{run:?}");
+    files
+}
+
+#[test]
+fn every_command_names_what_it_did_not_read() {
+    let names = ["a.HLSL", "b.slang", "c.metal", "d.glsl", "e.vs", "f.wesl", "sub/g.frag.hlsl"];
+    let folder = folder(&names.map(|name| (name, GLSL)));
+    for command in ["check", "stats", "regions"] {
+        assert_eq!(failures(&folder, command), names);
+        assert_has(&folder.run(&[command, "in"]).failure(), &["a.HLSL: not ", "does not read HLSL", "--stage"]);
+    }
+}
+
+#[test]
+fn every_format_of_check_names_it() {
+    let folder = folder(&[("a.hlsl", "")]);
+    let check = |flags: &[&str]| folder.run(&[&["check", "in"], flags].concat());
+    assert_has(&check(&[]).failure(), &["a.hlsl: not checked", "no findings; 1 file not checked"]);
+    assert_has(&check(&["--format", "github"]).stdout, &["::error title=not checked,file=in", "a.hlsl::"]);
+    let log: Value = serde_json::from_str(&check(&["--format", "sarif"]).stdout).unwrap();
+    let invocation = &log["runs"][0]["invocations"][0];
+    assert_eq!(invocation["executionSuccessful"], false);
+    assert_has(&invocation["toolExecutionNotifications"].to_string(), &["in/a.hlsl"]);
+
+    let skipped = check(&["--skip-unread"]);
+    assert!(skipped.status == 0 && skipped.stderr.contains("a.hlsl: not checked"), "{skipped:?}");
+}
+
+#[test]
+fn headers_and_other_languages_make_no_noise() {
+    let quiet = folder(&[
+        ("common.glsl", "// void main() {}\n/* void main() {} */ void domain() {}"),
+        ("types.hlsli", GLSL),
+        ("types.h", GLSL),
+        ("Program.cs", "static void Main() {}"),
+        ("README", "text"),
+    ]);
+    assert_eq!(failures(&quiet, "check"), [""; 0]);
+
+    let included = folder(&[
+        (
+            "a.hlsl",
+            "#include \"a.hlsl\"\n  # include <lib/light.hlsl>\n// #include \"b.slang\"\n#include \"body.glsl\"",
+        ),
+        ("b.slang", "import lib.tone_map;"),
+        ("body.glsl", GLSL),
+        ("far/lib/light.hlsl", ""),
+        ("lib/tone-map.slang", ""),
+        ("other/body.glsl", GLSL),
+    ]);
+    assert_eq!(failures(&included, "check"), ["a.hlsl", "b.slang", "other/body.glsl"]);
+
+    let unused_header = folder(&[("all.hlsli", "#include \"x.hlsl\""), ("x.hlsl", "")]);
+    assert_eq!(failures(&unused_header, "check"), ["x.hlsl"]);
+}
+
+#[test]
+#[cfg(unix)]
+fn links_that_hide_shaders_are_named() {
+    let folder = folder(&[("sub/notes.md", "")]);
+    folder.write("shaders/a.wgsl", kernel("")).write("pictures/a.png", "");
+    let links = [
+        ("gone.comp", "nowhere"),
+        ("gone.png", "nowhere"),
+        ("inside", "sub"),
+        ("outside", "../shaders"),
+        ("pictures", "../pictures"),
+        ("round", ".."),
+    ];
+    for (name, target) in links {
+        std::os::unix::fs::symlink(target, folder.path("in").join(name)).unwrap();
+    }
+    assert_eq!(failures(&folder, "check"), ["gone.comp", "outside"]);
+    assert!(!folder.run(&["check", "in", "shaders"]).failure().contains("outside"));
+}
