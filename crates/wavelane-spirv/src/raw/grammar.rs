@@ -2,7 +2,7 @@
 
 use spirv::Op;
 
-use super::tables::{OPCODES, RECENT};
+use super::opcodes::{OPCODES, RECENT};
 use super::{Inst, Text};
 use crate::{Id, Module};
 

@@ -5,7 +5,7 @@ use std::fmt;
 use spirv::Op;
 
 use super::grammar::Shape;
-use super::tables::ABORT;
+use super::opcodes::ABORT;
 use crate::{Error, ErrorKind, Id, Result};
 
 /// One instruction. Operands are numbered from 0, *after* the result type and the result id.

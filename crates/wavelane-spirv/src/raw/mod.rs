@@ -4,15 +4,16 @@
 //! `Copy` view into those words, and strings are decoded only when asked for.
 
 mod annotations;
+mod enumerations;
 mod function;
 mod grammar;
 mod inst;
 pub(crate) mod module;
+mod opcodes;
 mod parse;
 mod plain;
 mod preamble;
 mod printable;
-mod tables;
 mod unknown;
 
 pub use annotations::Decoration;
