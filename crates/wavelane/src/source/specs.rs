@@ -64,17 +64,14 @@ pub(super) fn resolve(module: &Module, options: &SourceOptions) -> Result<Specs,
 pub(super) fn with_defaults(module: &Module, values: &[(u32, u64)]) -> Vec<u8> {
     let mut words = module.words().to_vec();
     for (id, inst) in constants(module) {
-        let Some(&(_, mut bits)) = values.iter().find(|value| value.0 == id) else { continue };
+        let Some(&(_, bits)) = values.iter().find(|value| value.0 == id) else { continue };
         let words = &mut words[inst.offset() as usize..inst.end() as usize];
         if inst.is(Op::SpecConstantTrue) || inst.is(Op::SpecConstantFalse) {
             let op = if bits == 0 { Op::SpecConstantFalse } else { Op::SpecConstantTrue };
             words[0] = words[0] & !0xffff | op as u32;
         } else if inst.is(Op::SpecConstant) {
             // A narrow literal fills its word with its sign.
-            if let Some(Type::Integer { bits: width, signed }) = type_of(module, inst) {
-                let top = bits << (64 - width);
-                bits = if signed { (top as i64 >> (64 - width)) as u64 } else { top >> (64 - width) };
-            }
+            let bits = type_of(module, inst).map_or(bits, |ty| ty.extend(bits));
             words[3..].iter_mut().zip([bits as u32, (bits >> 32) as u32]).for_each(|(word, new)| *word = new);
         }
     }

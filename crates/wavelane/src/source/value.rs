@@ -39,11 +39,18 @@ impl Type {
         (!overflows).then_some(bits)
     }
 
+    /// An integer's low `bits`, extended to 64 by its sign or by zeros. Other types keep theirs.
+    pub fn extend(self, bits: u64) -> u64 {
+        let Self::Integer { bits: width, signed } = self else { return bits };
+        let top = bits << (64 - width);
+        if signed { (top as i64 >> (64 - width)) as u64 } else { top >> (64 - width) }
+    }
+
     /// The number that `bits` stand for. It is exact but for integers of more than 53 bits.
     pub fn value(self, bits: u64) -> f64 {
         match self {
             Self::Bool | Self::Integer { signed: false, .. } => bits as f64,
-            Self::Integer { bits: width, signed: true } => ((bits << (64 - width)) as i64 >> (64 - width)) as f64,
+            Self::Integer { signed: true, .. } => self.extend(bits) as i64 as f64,
             Self::F16 => f16::from_bits(bits as u16).to_f64(),
             Self::F32 => f32::from_bits(bits as u32).into(),
             Self::F64 => f64::from_bits(bits),

@@ -14,9 +14,8 @@ pub struct Array {
     /// The type, as Python source.
     descr: String,
     shape: Vec<u64>,
-    /// NumPy's letter for the type, and its size, unless the elements are bytes or records.
-    numbers: Option<(char, usize)>,
-    pub element: Option<Element>,
+    /// NumPy's letter for the type, and its size, unless the elements are records.
+    plain_type: Option<(char, usize)>,
 }
 
 impl Array {
@@ -24,7 +23,11 @@ impl Array {
     pub fn flat(element: Element, bytes: usize) -> Self {
         let element = if bytes.is_multiple_of(element.bytes) { element } else { Element { kind: 'u', bytes: 1 } };
         let descr = format!("'<{}{}'", element.kind, element.bytes);
-        Self { descr, shape: vec![(bytes / element.bytes) as u64], numbers: None, element: Some(element) }
+        Self { descr, shape: vec![(bytes / element.bytes) as u64], plain_type: Some((element.kind, element.bytes)) }
+    }
+
+    pub fn element(&self) -> Option<Element> {
+        self.plain_type.and_then(|(kind, size)| Element::new(kind, size))
     }
 
     pub fn decode(mut data: Vec<u8>) -> Result<(Self, Vec<u8>)> {
@@ -49,7 +52,7 @@ impl Array {
         } else {
             data.drain(..data.len() - file.len());
         }
-        let mut array = Self { descr: dtype.descr(), shape, numbers: None, element: None };
+        let mut array = Self { descr: dtype.descr(), shape, plain_type: None };
         match &dtype {
             DType::Plain(plain) => {
                 if plain.endianness() == Endianness::Big {
@@ -57,9 +60,7 @@ impl Array {
                     data.chunks_mut(part).for_each(<[u8]>::reverse);
                     array.descr = array.descr.replace('>', "<");
                 }
-                let kind = plain.type_char().to_str().chars().next();
-                array.element = kind.and_then(|kind| Element::new(kind, size));
-                array.numbers = kind.map(|kind| (kind, size)).filter(|ty| !matches!(ty, ('u', 1) | ('S' | 'V', _)));
+                array.plain_type = plain.type_char().to_str().chars().next().map(|kind| (kind, size));
             }
             _ if array.descr.contains("'>") => return Err(Error::other("its records have big-endian fields")),
             _ => {}
@@ -69,7 +70,11 @@ impl Array {
 
     /// Fails if the shader would take the array's numbers for others.
     pub fn check(&self, Declared { element, padded_rows }: Declared) -> Result<()> {
-        let Some((kind, size)) = self.numbers else { return Ok(()) };
+        let (kind, size) = match self.plain_type {
+            // Records and bytes stay raw.
+            None | Some(('u', 1) | ('S' | 'V', _)) => return Ok(()),
+            Some(numbers) => numbers,
+        };
         // A complex number is two floats.
         let part = if kind == 'c' { ('f', size / 2) } else { (kind, size) };
         let problem = match (padded_rows, &self.shape[..]) {
