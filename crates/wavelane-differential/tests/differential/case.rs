@@ -102,6 +102,14 @@ impl Case {
         })
     }
 
+    /// Unlike `unwrap`, this keeps the problem's lines.
+    #[track_caller]
+    pub fn assert_agrees(&self) {
+        if let Err(problem) = self.agrees() {
+            panic!("{problem}");
+        }
+    }
+
     /// Saves the inputs, and adds to `problem` the command that runs them again.
     pub fn keep(&self, problem: &str, flags: &str) -> String {
         let folder = work_folder(&format!("failures/{}", self.name));

@@ -39,7 +39,7 @@ fn a_64_bit_shift_takes_its_amount_from_any_word_at_any_pressure() {
             "var wide = u64(input[i * 14u]) | u64(input[i * 14u + 1u]) << 32u; {shifts} x = u32(wide) ^ u32(wide >> 32u);"
         );
         for stress in [Stress::None, Stress::Spills] {
-            Case { stress, ..case("wide-shifts", "", &body) }.agrees().unwrap_or_else(|problem| panic!("{problem}"));
+            Case { stress, ..case("wide-shifts", "", &body) }.assert_agrees();
         }
     }
 }
@@ -64,7 +64,7 @@ fn a_scratch_access_at_an_sgpr_is_aligned() {
         words[at + 1u] = x; words[at + 2u] = x + 1u; words[at + 3u] = x + 2u; words[at + 4u] = x + 3u;
         x = u32(halves[input[1] & 511u]) + u32(halves[(at + i) & 511u]) + words[input[2] & 511u] + words[(at + i) & 511u];";
     let case = case("scratch", "enable f16;", body);
-    case.agrees().unwrap_or_else(|problem| panic!("{problem}"));
+    case.assert_agrees();
     let text = assembly(&case, &Machine { target: "gfx1100".into(), wave: 32 }).unwrap();
     let at_sgpr: Vec<&str> = text.lines().filter(|line| line.contains("scratch_") && line.contains(", s")).collect();
     for line in &at_sgpr {
@@ -91,7 +91,7 @@ fn more_scratch_memory_than_a_wave_can_have_is_refused() {
 #[test]
 fn a_racing_load_is_taken_from_one_lane_where_a_wave_loads_in_halves() {
     let case = case("racing", "var<workgroup> count: atomic<u32>;", "x += subgroupBroadcastFirst(atomicLoad(&count));");
-    case.agrees().unwrap_or_else(|problem| panic!("{problem}"));
+    case.assert_agrees();
     for machine in machines() {
         let has_halves = machine.wave == 64 && machine.target != "gfx942";
         assert_eq!(assembly(&case, &machine).unwrap().contains("v_readfirstlane"), has_halves, "{machine:?}");
@@ -102,7 +102,7 @@ fn a_racing_load_is_taken_from_one_lane_where_a_wave_loads_in_halves() {
 fn calls_of_one_function_share_its_scratch_memory() {
     let function = "fn through(x: u32, i: u32) -> u32 { var a: array<u32, 300>; a[x % 300u] = x; return a[i] + a[x % 300u] + 1u; }";
     let case = case("shared-scratch", function, &"x = through(x, i);".repeat(5));
-    case.agrees().unwrap_or_else(|problem| panic!("{problem}"));
+    case.assert_agrees();
     let kernel = Compiler::new().compile(&case.module, &case.options(&machines()[0])).unwrap();
     assert_eq!(kernel.statistics().scratch_bytes, 1200);
 }

@@ -19,7 +19,7 @@ pub fn case(name: &str, globals: &str, body: &str) -> Case {
 }
 
 pub fn agrees(name: &str, body: &str) {
-    case(name, "", body).agrees().unwrap_or_else(|problem| panic!("{problem}"));
+    case(name, "", body).assert_agrees();
 }
 
 #[test]

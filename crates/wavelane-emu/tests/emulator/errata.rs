@@ -4,7 +4,7 @@ use wavelane_emu::{Cause, CodeObject, Error};
 use wavelane_isa::Operand::{Const, Vcc, Vgpr};
 use wavelane_isa::{Inst, Modifiers, Op, Target};
 
-use crate::harness::{ID, Machine, RESULT, inst, launch};
+use crate::harness::{ID, Machine, RESULT, bytes_of, inst, launch};
 
 fn is_hazard<T>(outcome: Result<T, Error>) -> bool {
     match outcome {
@@ -18,6 +18,14 @@ fn copy(to: u8) -> Inst {
     inst(Op::VMovB32, Vgpr(to), &[ID])
 }
 
+/// The encoder refuses a faulty pair, so its `words` take the place of an instruction of their size, after `before`.
+fn pair_is_hazard(machine: Machine, before: &[Inst], words: Vec<u32>) -> bool {
+    const MARK: u32 = 0x1234_5678;
+    let object = machine.kernel(&[before, &[inst(Op::VMovB32, RESULT, &[Const(MARK)])]].concat()).code_object();
+    let at = object.windows(4).position(|word| word == MARK.to_le_bytes()).unwrap() - 4;
+    is_hazard(launch(&[&object[..at], &bytes_of(words), &object[at + 8..]].concat(), 32))
+}
+
 #[test]
 fn the_sources_of_a_pair_must_differ_in_parity_on_gfx11() {
     let multiply = |[to, a, b]: [u8; 3]| inst(Op::VMulF32, Vgpr(to), &[Vgpr(a), Vgpr(b)]);
@@ -25,17 +33,12 @@ fn the_sources_of_a_pair_must_differ_in_parity_on_gfx11() {
         let mut words = Vec::new();
         let lenient = Target::by_name("gfx1201").unwrap();
         multiply([1, 4, 5]).encode_dual(&multiply(second), lenient).unwrap().append_to(&mut words);
-        crate::harness::bytes_of(words)
+        words
     };
     for (name, has_erratum) in [("gfx1100", true), ("gfx1151", true), ("gfx1201", false)] {
-        // The encoder refuses such a pair, so it takes the place of an instruction of its size.
-        let placeholder = inst(Op::VMovB32, RESULT, &[Const(0x1234_5678)]);
-        let body = [copy(4), copy(5), copy(6), copy(7), placeholder];
-        let object = Machine::new(name, 32).kernel(&body).code_object();
-        let at = object.windows(4).position(|word| word == 0x1234_5678u32.to_le_bytes()).unwrap() - 4;
+        let (machine, before) = (Machine::new(name, 32), [4, 5, 6, 7].map(copy));
         for (second, clashes) in [([2, 5, 4], false), ([2, 7, 6], false), ([2, 6, 4], true), ([2, 5, 7], true)] {
-            let patched = [&object[..at], &encode(second), &object[at + 8..]].concat();
-            assert_eq!(is_hazard(launch(&patched, 32)), clashes && has_erratum, "{name}: {second:?}");
+            assert_eq!(pair_is_hazard(machine, &before, encode(second)), clashes && has_erratum, "{name}: {second:?}");
         }
     }
 }
@@ -44,16 +47,13 @@ fn the_sources_of_a_pair_must_differ_in_parity_on_gfx11() {
 fn only_rdna4_lets_a_pair_share_a_source_or_move_from_one_bank() {
     let (moved, multiplied) = (inst(Op::VMovB32, Vgpr(2), &[Vgpr(5)]), inst(Op::VMulF32, Vgpr(2), &[Vgpr(5), ID]));
     for (name, is_lenient) in [("gfx1100", false), ("gfx1201", true)] {
-        let (machine, placeholder) = (Machine::new(name, 32), inst(Op::VMovB32, RESULT, &[Const(0x1234_5678)]));
-        let object = machine.kernel(&[copy(4), copy(8), placeholder]).code_object();
-        let at = object.windows(4).position(|word| word == 0x1234_5678u32.to_le_bytes()).unwrap() - 4;
+        let (machine, before) = (Machine::new(name, 32), [4, 8].map(copy));
         for (second, source, is_excepted) in [(multiplied, 4, true), (moved, 8, true), (multiplied, 8, false)] {
             let mut words = Vec::new();
             inst(Op::VMovB32, Vgpr(1), &[Vgpr(4)]).encode_dual(&second, machine.target).unwrap().append_to(&mut words);
             // The encoder forms no such pair. The second word starts with the second half's first source.
             words[1] = words[1] & !0xff | source;
-            let patched = [&object[..at], &crate::harness::bytes_of(words), &object[at + 8..]].concat();
-            assert_eq!(is_hazard(launch(&patched, 32)), !(is_lenient && is_excepted), "{name}: v{source}");
+            assert_eq!(pair_is_hazard(machine, &before, words), !(is_lenient && is_excepted), "{name}: v{source}");
         }
     }
 }

@@ -7,6 +7,7 @@ use std::path::Path;
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
+use crate::buffers::npy;
 use crate::common::{Folder, Run};
 use crate::kernels::{ENGINES, assert_has, folder_with};
 
@@ -98,10 +99,7 @@ fn a_file_over_the_size_limit_is_an_error_and_leaves_no_draft() {
 #[test]
 fn a_buffer_is_held_once_and_one_too_large_is_an_error() {
     let folder = folder_with("data[i] = i;");
-    let header = |order: &str, shape: &str| {
-        let header = format!("{{'descr': '<u4', 'fortran_order': {order}, 'shape': {shape}, }}");
-        [b"\x93NUMPY\x01\x00\x76\x00", format!("{header:117}\n").as_bytes()].concat()
-    };
+    let header = |order, shape| npy("<u4", order, shape, &[]);
     for (name, header, size) in [
         ("huge.bin", Vec::new(), 2_000_000_000),
         ("rows.npy", header("False", "(2, 40000000)"), 320_000_000),
