@@ -1,0 +1,148 @@
+//! Bytes that threads share.
+
+use std::sync::Arc;
+use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::Relaxed;
+
+/// The alignment of an allocation's first byte on the host.
+const ALIGNMENT: usize = 64;
+
+/// A range of bytes in an allocation, which lives as long as any view of it.
+///
+/// The bytes are held in atomic words, so a kernel that races gives arbitrary values, and never undefined behaviour on
+/// the host. Accesses are relaxed: callers order them. A method panics on a range outside the view.
+#[derive(Clone)]
+pub struct View {
+    words: Arc<Box<[AtomicU32]>>,
+    /// In bytes from the first word.
+    start: usize,
+    len: usize,
+}
+
+impl View {
+    /// A new allocation, if the host has the memory. The system backs only the pages that are touched.
+    pub fn zeroed(len: usize) -> Option<Self> {
+        let words: Box<[AtomicU32]> = bytemuck::try_zeroed_slice_box(len.checked_add(ALIGNMENT)?.div_ceil(4)).ok()?;
+        let start = words.as_ptr().addr().wrapping_neg() % ALIGNMENT;
+        Some(Self { words: Arc::new(words), start, len })
+    }
+
+    /// A new allocation that holds a copy of `bytes`.
+    pub fn copy_of(bytes: &[u8]) -> Option<Self> {
+        Self::zeroed(bytes.len()).inspect(|view| view.write(0, bytes))
+    }
+
+    /// The size in bytes.
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.len == 0
+    }
+
+    /// A part of this view, if it lies inside.
+    pub fn slice(&self, offset: usize, len: usize) -> Option<Self> {
+        (offset.checked_add(len)? <= self.len).then(|| Self { start: self.start + offset, len, ..self.clone() })
+    }
+
+    /// The whole allocation, with little-endian bytes in each word. The view begins at byte [`Self::start`] of it.
+    pub fn words(&self) -> &[AtomicU32] {
+        &self.words
+    }
+
+    /// See [`Self::words`].
+    pub fn start(&self) -> usize {
+        self.start
+    }
+
+    /// Equal for views of the same allocation, and for no other live ones.
+    pub fn allocation(&self) -> usize {
+        self.words.as_ptr().addr()
+    }
+
+    /// The first byte, for a host that maps the memory.
+    pub fn as_ptr(&self) -> *mut u8 {
+        self.words.as_ptr().cast::<u8>().cast_mut().wrapping_add(self.start)
+    }
+
+    /// Splits an access into the bytes before its first whole word, and the index of that word.
+    fn head(&self, offset: usize, len: usize) -> (usize, usize) {
+        assert!(offset <= self.len && len <= self.len - offset, "an access outside a view");
+        let at = self.start + offset;
+        ((at.wrapping_neg() % 4).min(len), at.div_ceil(4))
+    }
+
+    pub fn read(&self, offset: usize, bytes: &mut [u8]) {
+        let (head, first) = self.head(offset, bytes.len());
+        let (head, rest) = bytes.split_at_mut(head);
+        let (whole, tail) = rest.as_chunks_mut::<4>();
+        self.read_part(self.start + offset, head);
+        for (bytes, word) in whole.iter_mut().zip(&self.words[first..]) {
+            *bytes = word.load(Relaxed).to_le_bytes();
+        }
+        self.read_part((first + whole.len()) * 4, tail);
+    }
+
+    pub fn write(&self, offset: usize, bytes: &[u8]) {
+        let (head, first) = self.head(offset, bytes.len());
+        let (head, rest) = bytes.split_at(head);
+        let (whole, tail) = rest.as_chunks::<4>();
+        self.write_part(self.start + offset, head);
+        for (bytes, word) in whole.iter().zip(&self.words[first..]) {
+            word.store(u32::from_le_bytes(*bytes), Relaxed);
+        }
+        self.write_part((first + whole.len()) * 4, tail);
+    }
+
+    fn read_part(&self, at: usize, bytes: &mut [u8]) {
+        if !bytes.is_empty() {
+            bytes.copy_from_slice(&self.words[at / 4].load(Relaxed).to_le_bytes()[at % 4..][..bytes.len()]);
+        }
+    }
+
+    /// Another thread may be writing the rest of the word.
+    fn write_part(&self, at: usize, bytes: &[u8]) {
+        if !bytes.is_empty() {
+            self.words[at / 4].update(Relaxed, Relaxed, |word| {
+                let mut word = word.to_le_bytes();
+                word[at % 4..][..bytes.len()].copy_from_slice(bytes);
+                u32::from_le_bytes(word)
+            });
+        }
+    }
+
+    pub fn to_vec(&self) -> Vec<u8> {
+        let mut bytes = vec![0; self.len];
+        self.read(0, &mut bytes);
+        bytes
+    }
+}
+
+impl std::fmt::Debug for View {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("View").field("at", &self.as_ptr()).field("len", &self.len).finish()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_range_is_written_and_read_alone() {
+        for (offset, len) in (0..9).flat_map(|offset| (0..12).map(move |len| (offset, len))) {
+            let (whole, mut expected) = (View::copy_of(&[0xEE; 20]).unwrap(), vec![0xEE; 20]);
+            let (part, bytes) = (whole.slice(offset, len).unwrap(), Vec::from_iter(0..len as u8));
+            part.write(0, &bytes);
+            expected[offset..][..len].copy_from_slice(&bytes);
+            assert_eq!((part.to_vec(), whole.to_vec()), (bytes, expected));
+        }
+    }
+
+    #[test]
+    fn sizes_that_cannot_be_had_are_refused() {
+        assert!(View::zeroed(usize::MAX).is_none() && View::zeroed(1 << 62).is_none());
+        assert!(View::zeroed(8).unwrap().slice(4, 5).is_none());
+    }
+}
