@@ -1,5 +1,8 @@
 //! What a caller gives to a run, and what it may watch.
 
+use wavelane_memory::{AddressSpace, View};
+
+use crate::Fault;
 use crate::scalar::Scalar;
 
 /// Where a buffer is bound. `element` is 0 unless the binding is an array of buffers.
@@ -17,11 +20,11 @@ impl std::fmt::Display for Descriptor {
     }
 }
 
-pub struct Buffer<'a> {
-    /// `None` for a buffer that is reached only through its address.
-    pub descriptor: Option<Descriptor>,
-    pub address: u64,
-    pub bytes: &'a mut [u8],
+/// The range that a descriptor gives. It may overlap others, be empty, or be smaller than the buffer's type.
+#[derive(Clone, Debug)]
+pub struct Buffer {
+    pub descriptor: Descriptor,
+    pub view: View,
 }
 
 /// The faults that a GPU would let pass.
@@ -44,29 +47,55 @@ impl Default for Checks {
     }
 }
 
-pub struct Dispatch<'a> {
+#[derive(Clone, Debug)]
+pub struct Dispatch {
     pub groups: [u32; 3],
-    pub buffers: Vec<Buffer<'a>>,
+    /// The id of the first workgroup, as in `vkCmdDispatchBase`.
+    pub base: [u32; 3],
+    pub buffers: Vec<Buffer>,
+    /// What device addresses reach.
+    pub addresses: AddressSpace,
     pub push_constants: Vec<u8>,
     /// The most steps that the whole run may take. A step is one scalar operation of one subgroup.
     pub step_limit: u64,
+    /// The most steps that one workgroup may take.
+    pub group_step_limit: u64,
     pub checks: Checks,
+    /// Vulkan's `robustBufferAccess2`: a scalar that is not wholly inside its descriptor's range reads as zero and
+    /// is not written, with no fault.
+    pub robust: bool,
+    /// Goes on after a kernel's bug as hardware would, and lists it in [`Summary::faults`]. Step limits, unreachable
+    /// code and a lack of memory still stop the run.
+    pub keep_going: bool,
     /// Runs workgroups, subgroups and the lanes of a store last to first, to show whether their order matters.
     pub reversed: bool,
 }
 
-impl<'a> Dispatch<'a> {
-    pub fn new(groups: [u32; 3], buffers: Vec<Buffer<'a>>) -> Self {
-        let checks = Checks::default();
-        Self { groups, buffers, push_constants: Vec::new(), step_limit: 1 << 30, checks, reversed: false }
+impl Dispatch {
+    pub fn new(groups: [u32; 3], buffers: Vec<Buffer>) -> Self {
+        Self {
+            groups,
+            base: [0; 3],
+            buffers,
+            addresses: AddressSpace::default(),
+            push_constants: Vec::new(),
+            step_limit: 1 << 30,
+            group_step_limit: u64::MAX,
+            checks: Checks::default(),
+            robust: false,
+            keep_going: false,
+            reversed: false,
+        }
     }
 }
 
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Summary {
     pub steps: u64,
     /// The sum over all steps of the number of active lanes.
     pub lane_steps: u64,
+    /// With [`Dispatch::keep_going`], the first fault of each kind at each instruction, in the order met.
+    pub faults: Vec<Fault>,
 }
 
 /// Watches a run. `()` watches nothing.
@@ -76,15 +105,24 @@ pub trait Observer {
 
     /// Called before each access to a buffer or to the push constants. It may fill in the bytes, so that inputs can
     /// be made up with the types that the kernel reads.
-    fn access(&mut self, _access: Access, _bytes: &mut [u8]) {}
+    fn access(&mut self, _access: Access, _view: &View) {}
 }
 
 impl Observer for () {}
 
+/// How an access reaches a view.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Origin {
+    PushConstants,
+    /// An index into [`Dispatch::buffers`].
+    Buffer(usize),
+    /// The first address of a region of [`Dispatch::addresses`].
+    Region(u64),
+}
+
 #[derive(Clone, Copy, Debug)]
 pub struct Access {
-    /// An index into [`Dispatch::buffers`], or `None` for the push constants.
-    pub buffer: Option<usize>,
+    pub origin: Origin,
     pub offset: usize,
     pub scalar: Scalar,
     pub reads: bool,

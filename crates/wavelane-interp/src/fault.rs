@@ -1,4 +1,4 @@
-//! What stops a run, and where.
+//! What goes wrong in a run, and where.
 
 use std::fmt;
 
@@ -6,16 +6,17 @@ use wavelane_spirv::raw::one_line;
 
 use crate::Program;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum FaultKind {
     OutOfBounds,
     DivergentBarrier,
     InactiveLane,
     SharedMemoryRace,
+    BufferRace,
     UndefinedValue,
     Unreachable,
     StepLimit,
-    /// The host cannot hold one workgroup's values. The kernel has not started.
+    /// The host cannot hold one workgroup's values, or the record of the accesses so far.
     OutOfMemory,
 }
 
@@ -44,6 +45,7 @@ struct Details {
     message: String,
     site: Site,
     notes: Vec<(String, Site)>,
+    earlier: Vec<Fault>,
 }
 
 impl Fault {
@@ -58,6 +60,31 @@ impl Fault {
     /// The lanes at fault, by local invocation index.
     pub fn lanes(&self) -> &[u32] {
         &self.0.lanes
+    }
+
+    /// What went wrong, without the kernel, the lanes or the sites.
+    pub fn message(&self) -> &str {
+        &self.0.message
+    }
+
+    /// The instruction at fault.
+    pub fn site(&self) -> &Site {
+        &self.0.site
+    }
+
+    /// The other instructions that took part, each with a sentence that says how.
+    pub fn notes(&self) -> impl Iterator<Item = (&str, &Site)> {
+        self.0.notes.iter().map(|(note, site)| (note.as_str(), site))
+    }
+
+    /// For the fault that ended a run, what [`crate::Summary::faults`] held until then.
+    pub fn earlier(&self) -> &[Fault] {
+        &self.0.earlier
+    }
+
+    pub(crate) fn after(mut self, earlier: Vec<Fault>) -> Self {
+        self.0.earlier = earlier;
+        self
     }
 
     /// The instruction at fault, then those that led to the fault.
@@ -121,7 +148,7 @@ impl Trap {
 
     pub fn into_fault(self, program: &Program, workgroup: [u32; 3]) -> Fault {
         let site = |step: usize| {
-            let (module, offset) = (program.module, program.code.sources[step]);
+            let (module, offset) = (&program.module, program.code.sources[step]);
             let location = module.nearest_location(offset);
             Site {
                 instruction: module.disassemble(module.inst_at(offset)),
@@ -140,6 +167,7 @@ impl Trap {
             message,
             site: site(step),
             notes,
+            earlier: Vec::new(),
         }))
     }
 }

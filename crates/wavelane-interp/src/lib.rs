@@ -14,10 +14,13 @@ mod pointer;
 mod scalar;
 mod step;
 
-pub use decode::Error;
-pub use dispatch::{Access, Buffer, Checks, Descriptor, Dispatch, Observation, Observer, Summary};
+use std::sync::Arc;
+
+pub use decode::{Error, ErrorKind};
+pub use dispatch::{Access, Buffer, Checks, Descriptor, Dispatch, Observation, Observer, Origin, Summary};
 pub use fault::{Fault, FaultKind, Site};
 pub use scalar::Scalar;
+pub use wavelane_memory::{AddressSpace, Region, View};
 use wavelane_spirv::Module;
 
 #[derive(Clone, Debug)]
@@ -49,9 +52,9 @@ pub struct Binding {
     pub min_bytes: u64,
 }
 
-/// A decoded entry point.
-pub struct Program<'m> {
-    module: &'m Module,
+/// A decoded entry point. Many threads may run it at once.
+pub struct Program {
+    module: Arc<Module>,
     code: step::Code,
     name: String,
     workgroup_size: [u32; 3],
@@ -63,9 +66,9 @@ pub struct Program<'m> {
     shared_granule: usize,
 }
 
-impl<'m> Program<'m> {
-    pub fn new(module: &'m Module, options: &Options) -> Result<Self, Error> {
-        decode::decode(module, options)
+impl Program {
+    pub fn new(module: Arc<Module>, options: &Options) -> Result<Self, Error> {
+        decode::decode(&module, options)
     }
 
     pub fn name(&self) -> &str {
@@ -86,7 +89,7 @@ impl<'m> Program<'m> {
     }
 
     /// Runs every workgroup to its end. After a fault, the buffers hold what had been stored until then.
-    pub fn run(&self, dispatch: &mut Dispatch, observer: &mut dyn Observer) -> Result<Summary, Fault> {
+    pub fn run(&self, dispatch: &Dispatch, observer: &mut dyn Observer) -> Result<Summary, Fault> {
         execute::run(self, dispatch, observer)
     }
 

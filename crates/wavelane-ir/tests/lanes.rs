@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use wavelane_interp::{Buffer, Descriptor, Dispatch, Observation, Observer, Program};
+use wavelane_interp::{Buffer, Descriptor, Dispatch, Observation, Observer, Program, View};
 use wavelane_ir::{Divergence, Frontend, Kernel, Op, Options, Value};
 use wavelane_spirv::Module;
 
@@ -23,16 +23,15 @@ impl Observer for Agreement {
 
 fn observe(module: &Module, subgroup_size: u32) -> Agreement {
     let options = wavelane_interp::Options { subgroup_size, observe_results: true, ..Default::default() };
-    let mut contents = [std::fs::read(golden().join("input.bin")).unwrap(), vec![0; 4096]];
-    let buffers = (0..).zip(&mut contents).map(|(binding, bytes)| Buffer {
-        descriptor: Some(Descriptor { set: 0, binding, element: 0 }),
-        address: u64::from(binding + 1) << 32,
-        bytes,
+    let contents = [std::fs::read(golden().join("input.bin")).unwrap(), vec![0; 4096]];
+    let buffers = (0..).zip(&contents).map(|(binding, bytes)| Buffer {
+        descriptor: Descriptor { set: 0, binding, element: 0 },
+        view: View::copy_of(bytes).unwrap(),
     });
     let mut dispatch = Dispatch::new([4, 1, 1], buffers.collect());
     dispatch.checks.undefined_values = true;
     let mut agreement = Agreement::default();
-    Program::new(module, &options).unwrap().run(&mut dispatch, &mut agreement).unwrap();
+    Program::new(module.clone().into(), &options).unwrap().run(&dispatch, &mut agreement).unwrap();
     agreement
 }
 

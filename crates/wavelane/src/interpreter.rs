@@ -1,6 +1,8 @@
 //! Runs SPIR-V without compiling it.
 
-use wavelane_interp::{Buffer, Checks, Descriptor, FaultKind, Program};
+use std::sync::Arc;
+
+use wavelane_interp::{AddressSpace, Buffer, Checks, Descriptor, FaultKind, Program, Region, View};
 use wavelane_spirv::Module;
 
 use crate::{Binding, Dispatch, Error, ErrorKind, Options};
@@ -50,28 +52,37 @@ impl Interpreter {
         let subgroup_size = options.wave_size.unwrap_or(options.known_target()?.default_wave().lanes());
         let (entry, specialisations) = (options.entry.clone(), options.specialisations.clone());
         let options = wavelane_interp::Options { entry, specialisations, subgroup_size, observe_results: false };
-        let program = Program::new(&module, &options).map_err(Error::shader)?;
+        let program = Program::new(Arc::new(module), &options).map_err(Error::shader)?;
 
         for used in program.bindings() {
             dispatch.require(Binding::new(used.set, used.binding), used.count != Some(1), used.min_bytes)?;
         }
         let push_constants = dispatch.resolved_push_constants(program.push_constant_bytes(), Dispatch::address_at)?;
-        let buffers = dispatch.buffers.iter_mut().enumerate().map(|(position, (at, bytes))| {
-            let Binding { set, binding, element } = *at;
-            Buffer {
-                descriptor: Some(Descriptor { set, binding, element }),
-                address: Dispatch::address_at(position),
-                bytes,
-            }
-        });
+        let (mut buffers, mut addresses) = (Vec::new(), AddressSpace::default());
+        for (position, (Binding { set, binding, element }, bytes)) in dispatch.buffers().enumerate() {
+            let descriptor = Descriptor { set, binding, element };
+            let view = View::copy_of(bytes).ok_or_else(|| {
+                Error::dispatch(format!("cannot hold {descriptor} in the interpreter: out of memory"))
+            })?;
+            let (name, address) = (descriptor.to_string().into(), Dispatch::address_at(position));
+            addresses
+                .map(Region { name, address, view: view.clone() })
+                .map_err(|error| Error::dispatch(error.to_string()))?;
+            buffers.push(Buffer { descriptor, view });
+        }
         let Self { divergent_barriers: barriers, races, inactive_lanes, undefined_values } = *self;
-        let mut run = wavelane_interp::Dispatch {
+        let run = wavelane_interp::Dispatch {
+            addresses,
             push_constants,
             step_limit: dispatch.step_limit,
             checks: Checks { barriers, races, inactive_lanes, undefined_values },
-            ..wavelane_interp::Dispatch::new(dispatch.groups, buffers.collect())
+            ..wavelane_interp::Dispatch::new(dispatch.groups, buffers)
         };
-        let summary = program.run(&mut run, &mut ()).map_err(|fault| match fault.kind() {
+        let outcome = program.run(&run, &mut ());
+        for ((_, bytes), buffer) in dispatch.buffers.iter_mut().zip(&run.buffers) {
+            buffer.view.read(0, bytes);
+        }
+        let summary = outcome.map_err(|fault| match fault.kind() {
             FaultKind::OutOfMemory => {
                 Error::dispatch("cannot hold a workgroup's values in the interpreter: out of memory")
             }

@@ -80,7 +80,7 @@ fn shipped_kernels_agree() {
         sweep(&format!("corpus kernels show no disagreement in wave{wave}"), &buffer_kernel_names(), |name| {
             let bytes = fs::read(CORPUS.join(name)).unwrap();
             let module = Module::parse(&bytes).unwrap();
-            let program = Program::new(&module, &Options { subgroup_size: wave, ..Options::default() });
+            let program = Program::new(module.clone().into(), &Options { subgroup_size: wave, ..Options::default() });
             let Some(inputs) = inputs::find(&program.map_err(|error| error.to_string())?) else {
                 println!("no inputs found for {name}");
                 return Ok(());

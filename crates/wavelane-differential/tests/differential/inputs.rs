@@ -9,7 +9,7 @@ use std::collections::{BTreeMap, HashSet};
 
 use fastrand::Rng;
 use wavelane::{Binding, Dispatch};
-use wavelane_interp::{Access, Buffer, Descriptor, FaultKind, Observer, Program, Scalar};
+use wavelane_interp::{Access, Buffer, Descriptor, FaultKind, Observer, Origin, Program, Region, Scalar, View};
 
 const BUFFER_BYTES: usize = 1 << 18;
 /// Buffers for pointers to lead to, bound in a set that no kernel uses.
@@ -75,6 +75,8 @@ pub struct Inputs {
 struct Filler<'a> {
     recipe: &'a Recipe,
     random: Rng,
+    /// Each buffer's address, in rising order.
+    addresses: Vec<u64>,
     spare_addresses: Vec<u64>,
     /// For each buffer and then the push constants: the first contents, and which bytes are settled.
     memories: Vec<(Vec<u8>, Vec<bool>)>,
@@ -88,15 +90,15 @@ impl Filler<'_> {
         self.spare_addresses[0]
     }
 
-    fn invent(&mut self, access: Access) -> u64 {
-        let (source, usual) = match access.buffer {
+    fn invent(&mut self, buffer: Option<usize>, access: Access) -> u64 {
+        let (source, usual) = match buffer {
             Some(buffer) => (Source::Buffer(buffer), self.recipe.buffers),
             None => (Source::PushConstant { offset: access.offset }, self.recipe.push_constants),
         };
         match access.scalar {
             Scalar::Pointer => return self.next_address(),
             Scalar::Float(_) => {
-                let negative = self.recipe.negative_floats && access.buffer.is_some() && self.random.bool();
+                let negative = self.recipe.negative_floats && buffer.is_some() && self.random.bool();
                 return access
                     .scalar
                     .encode_float((0.05 + 0.9 * self.random.f64()) * if negative { -1.0 } else { 1.0 });
@@ -117,17 +119,23 @@ impl Filler<'_> {
 }
 
 impl Observer for Filler<'_> {
-    fn access(&mut self, access: Access, bytes: &mut [u8]) {
+    fn access(&mut self, access: Access, view: &View) {
+        let buffer = match access.origin {
+            Origin::PushConstants => None,
+            Origin::Buffer(index) => Some(index),
+            Origin::Region(address) => Some(self.addresses.binary_search(&address).unwrap()),
+        };
         let (memory, range) =
-            (access.buffer.unwrap_or(self.memories.len() - 1), access.offset..access.offset + bytes.len());
+            (buffer.unwrap_or(self.memories.len() - 1), access.offset..access.offset + access.scalar.bytes());
         if access.writes {
             self.stores.insert((memory, access.offset), access.scalar);
         }
         if access.reads && self.memories[memory].1[range.clone()].contains(&false) {
-            let invented = self.invent(access).to_le_bytes();
+            let invented = self.invent(buffer, access).to_le_bytes();
             let (first, settled) = &mut self.memories[memory];
             for (index, offset) in range.clone().enumerate().filter(|&(_, offset)| !settled[offset]) {
-                (bytes[index], first[offset]) = (invented[index], invented[index]);
+                first[offset] = invented[index];
+                view.write(offset, &[invented[index]]);
             }
         }
         self.memories[memory].1[range].fill(true);
@@ -135,7 +143,7 @@ impl Observer for Filler<'_> {
 }
 
 struct Search<'a> {
-    program: &'a Program<'a>,
+    program: &'a Program,
     /// Has every binding, with no bytes.
     layout: Dispatch,
     steps: Cell<u64>,
@@ -147,17 +155,25 @@ struct Search<'a> {
 impl Search<'_> {
     fn run(&self, groups: [u32; 3], memories: &mut [Vec<u8>], reversed: bool, observer: &mut dyn Observer) -> bool {
         let (push_constants, contents) = memories.split_last_mut().unwrap();
-        let buffers = self.layout.buffers().zip(contents).map(|((at, _), bytes)| {
-            let descriptor = Some(Descriptor { set: at.set, binding: at.binding, element: at.element });
-            Buffer { descriptor, address: self.layout.address(at).unwrap(), bytes }
-        });
-        let mut dispatch = wavelane_interp::Dispatch::new(groups, buffers.collect());
+        let mut dispatch = wavelane_interp::Dispatch::new(groups, Vec::new());
+        for ((at, _), bytes) in self.layout.buffers().zip(&*contents) {
+            let descriptor = Descriptor { set: at.set, binding: at.binding, element: at.element };
+            let (view, address) = (View::copy_of(bytes).unwrap(), self.layout.address(at).unwrap());
+            dispatch
+                .addresses
+                .map(Region { name: descriptor.to_string().into(), address, view: view.clone() })
+                .unwrap();
+            dispatch.buffers.push(Buffer { descriptor, view });
+        }
         (dispatch.push_constants, dispatch.step_limit, dispatch.reversed) =
             (push_constants.clone(), STEP_LIMIT, reversed);
         dispatch.checks.undefined_values = true;
         // Shipped kernels return before a barrier, and AMD's barriers wait only for the waves that remain.
         dispatch.checks.barriers = false;
-        let outcome = self.program.run(&mut dispatch, observer);
+        let outcome = self.program.run(&dispatch, observer);
+        for (bytes, buffer) in contents.iter_mut().zip(&dispatch.buffers) {
+            buffer.view.read(0, bytes);
+        }
         let steps = match &outcome {
             Ok(summary) => summary.steps,
             Err(fault) if fault.kind() == FaultKind::StepLimit => STEP_LIMIT,
@@ -173,6 +189,7 @@ impl Search<'_> {
         let mut filler = Filler {
             recipe: &recipe,
             random: Rng::with_seed(1),
+            addresses: self.layout.buffers().filter_map(|(at, _)| self.layout.address(at)).collect(),
             spare_addresses: (0..SPARE_BUFFERS)
                 .filter_map(|spare| self.layout.address(Binding::new(SPARE_SET, spare)))
                 .collect(),

@@ -34,7 +34,7 @@ impl Decoder<'_> {
     pub(super) fn spend(&mut self, components: u64) -> Result<()> {
         self.work = self.work.saturating_add(components);
         if self.work > MOST_WORK {
-            return Err(Error::unsupported(format_args!("kernels whose values have more than {MOST_WORK} components")));
+            return Err(Error::limit(format_args!("kernels whose values have more than {MOST_WORK} components")));
         }
         Ok(())
     }

@@ -103,7 +103,7 @@ impl<'a> Decoder<'a> {
         let offset = if self.is_shared_block(ty) { 0 } else { self.shared_bytes.next_multiple_of(16) };
         self.shared_bytes = self.shared_bytes.max(offset.saturating_add(ty.size));
         if self.shared_bytes > MOST_SHARED_BYTES {
-            return Err(Error::unsupported(format_args!("more than {MOST_SHARED_BYTES} bytes of shared memory")));
+            return Err(Error::limit(format_args!("more than {MOST_SHARED_BYTES} bytes of shared memory")));
         }
         if initializer(variable).is_some() {
             self.unfilled.push((variable, step::ZERO));
@@ -132,7 +132,7 @@ impl<'a> Decoder<'a> {
             self.bindings.len() - 1
         });
         if index >= MOST_BINDINGS {
-            return Err(Error::unsupported(format_args!("more than {MOST_BINDINGS} bindings")));
+            return Err(Error::limit(format_args!("more than {MOST_BINDINGS} bindings")));
         }
         self.bindings[index].min_bytes = self.bindings[index].min_bytes.max(min_bytes);
         Ok(Pointer::start_of(Region::Buffer { binding: index, element: 0 }))

@@ -5,6 +5,7 @@
 
 mod algebra;
 mod emit;
+mod error;
 mod extended;
 mod functions;
 mod globals;
@@ -19,11 +20,13 @@ mod types;
 use std::collections::{HashMap, HashSet};
 use std::fmt;
 use std::rc::Rc;
+use std::sync::Arc;
 
 use spirv::{ExecutionMode, ExecutionModel, Op};
 use wavelane_spirv::raw::{EntryPoint, Inst};
 use wavelane_spirv::{Id, Module};
 
+pub use self::error::{Error, ErrorKind};
 use self::functions::Callee;
 use self::shared_strides::SharedStrides;
 use self::tables::Tables;
@@ -36,31 +39,7 @@ const MOST_INVOCATIONS: u64 = 1024;
 /// The most scalars that one workgroup may hold, at 12 bytes each.
 const MOST_CELLS: usize = 1 << 27;
 
-/// Why a module cannot be interpreted.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Error(String);
-
 type Result<T> = std::result::Result<T, Error>;
-
-impl Error {
-    fn unsupported(what: impl fmt::Display) -> Self {
-        Self(format!("the interpreter does not support {what}"))
-    }
-}
-
-impl From<wavelane_spirv::Error> for Error {
-    fn from(error: wavelane_spirv::Error) -> Self {
-        Self(error.to_string())
-    }
-}
-
-impl fmt::Display for Error {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.write_str(&self.0)
-    }
-}
-
-impl std::error::Error for Error {}
 
 /// One scalar of a value.
 #[derive(Clone, Copy)]
@@ -116,9 +95,10 @@ struct Decoder<'a> {
     is_from_webgpu: bool,
 }
 
-pub(crate) fn decode<'m>(module: &'m Module, options: &Options) -> Result<Program<'m>> {
+pub(crate) fn decode(module: &Arc<Module>, options: &Options) -> Result<Program> {
     if !matches!(options.subgroup_size, 8 | 16 | 32 | 64) {
-        return Err(Error(format!("the subgroup size is {}, but must be 8, 16, 32 or 64", options.subgroup_size)));
+        let message = format!("the subgroup size is {}, but must be 8, 16, 32 or 64", options.subgroup_size);
+        return Err(Error::new(ErrorKind::Options, message));
     }
     let entry = entry_point(module, options.entry.as_deref())?;
     let mut decoder = Decoder {
@@ -149,7 +129,7 @@ pub(crate) fn decode<'m>(module: &'m Module, options: &Options) -> Result<Progra
 
     let Decoder { code, workgroup_size, bindings, push_constant_bytes, shared_bytes, shared_granule, .. } = decoder;
     let program = Program {
-        module,
+        module: module.clone(),
         code,
         name: entry.name.to_string(),
         workgroup_size,
@@ -160,7 +140,7 @@ pub(crate) fn decode<'m>(module: &'m Module, options: &Options) -> Result<Progra
         shared_granule,
     };
     if program.code.constants.len() * program.subgroups() * program.subgroup_size > MOST_CELLS {
-        return Err(Error::unsupported(format_args!("workgroups that hold more than {MOST_CELLS} scalars")));
+        return Err(Error::limit(format_args!("workgroups that hold more than {MOST_CELLS} scalars")));
     }
     Ok(program)
 }
@@ -169,14 +149,18 @@ fn entry_point<'m>(module: &'m Module, name: Option<&str>) -> Result<EntryPoint<
     let compute: Vec<_> = module.entry_points().filter(|entry| entry.model == ExecutionModel::GLCompute).collect();
     let names = || compute.iter().map(|entry| format!("`{}`", entry.name)).collect::<Vec<_>>().join(", ");
     match (name, &compute[..]) {
-        (_, []) => Err(Error("the module has no compute entry point".into())),
+        (_, []) => Err(Error::new(ErrorKind::Unsupported, "the module has no compute entry point")),
         (None, [only]) => Ok(*only),
-        (None, _) => Err(Error(format!("the module has several entry points; choose one of {}", names()))),
-        (Some(name), _) => compute
-            .iter()
-            .copied()
-            .find(|entry| entry.name == name)
-            .ok_or_else(|| Error(format!("the module has no compute entry point `{name}`; it has {}", names()))),
+        (None, _) => Err(Error::new(
+            ErrorKind::Options,
+            format!("the module has several entry points; choose one of {}", names()),
+        )),
+        (Some(name), _) => compute.iter().copied().find(|entry| entry.name == name).ok_or_else(|| {
+            Error::new(
+                ErrorKind::Options,
+                format!("the module has no compute entry point `{name}`; it has {}", names()),
+            )
+        }),
     }
 }
 
@@ -218,8 +202,11 @@ impl<'a> Decoder<'a> {
             [x, y, z] if (1..=MOST_INVOCATIONS).contains(&x.saturating_mul(y).saturating_mul(z)) => {
                 Ok([x, y, z].map(|extent| extent as u32))
             }
-            [x, y, z] => Err(Error(format!("a workgroup of {x} x {y} x {z} must have 1 to {MOST_INVOCATIONS} lanes"))),
-            _ => Err(Error("the entry point has no workgroup size".into())),
+            [x, y, z] => {
+                let kind = if size.contains(&0) { ErrorKind::Invalid } else { ErrorKind::Limit };
+                Err(Error::new(kind, format!("a workgroup of {x} x {y} x {z} must have 1 to {MOST_INVOCATIONS} lanes")))
+            }
+            _ => Err(Error::new(ErrorKind::Invalid, "the entry point has no workgroup size")),
         }
     }
 

@@ -214,7 +214,7 @@ impl Decoder<'_> {
             _ => return Err(Error::unsupported(inst.name())),
         };
         if ty.depth > DEEPEST_TYPE {
-            return Err(Error::unsupported(format_args!("types nested more than {DEEPEST_TYPE} deep")));
+            return Err(Error::limit(format_args!("types nested more than {DEEPEST_TYPE} deep")));
         }
         Ok(ty)
     }

@@ -2,16 +2,17 @@
 
 use std::ops::Range;
 
+use super::bounds::{Miss, Target};
 use super::races::{Effect, Race, Races};
 use super::registers::{Cause, CauseId, Cell};
 use super::subgroup::Subgroup;
-use super::{Machine, lanes};
+use super::{Machine, lanes, words};
 use crate::arithmetic::{Operands, Operation};
 use crate::fault::{FaultKind, Trap};
 use crate::pointer::{Pointer, Region};
 use crate::scalar::{Scalar, ones};
-use crate::step::{Place, RESERVED_SLOTS, Slot};
-use crate::{Access, Descriptor, Dispatch, Program};
+use crate::step::{Place, Slot};
+use crate::{Access, Program};
 
 /// What is known of one granule of shared memory.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -22,8 +23,6 @@ enum Content {
 }
 
 pub(super) struct Memory {
-    /// For each of the program's bindings, the elements that are bound, with their buffers.
-    bound: Vec<Vec<(u32, usize)>>,
     shared: Vec<u8>,
     contents: Vec<Content>,
     granule: usize,
@@ -31,16 +30,9 @@ pub(super) struct Memory {
 }
 
 impl Memory {
-    pub fn new(program: &Program, dispatch: &Dispatch) -> Self {
-        let descriptors =
-            || dispatch.buffers.iter().enumerate().filter_map(|(index, buffer)| Some((buffer.descriptor?, index)));
-        let bound = program.bindings.iter().map(|wanted| {
-            let given = descriptors().filter(|(at, _)| (at.set, at.binding) == (wanted.set, wanted.binding));
-            given.map(|(at, index)| (at.element, index)).collect()
-        });
+    pub fn new(program: &Program) -> Self {
         let granules = program.shared_bytes.div_ceil(program.shared_granule);
         Self {
-            bound: bound.collect(),
             shared: vec![0; program.shared_bytes],
             contents: vec![Content::Unwritten; granules],
             granule: program.shared_granule,
@@ -59,86 +51,12 @@ impl Memory {
     }
 }
 
-/// Where a lane's access lands.
-enum Target {
-    Local(Slot),
-    /// A scalar of a constant table.
-    Constant(u64),
-    Shared(Range<usize>),
-    /// A buffer, or the push constants.
-    Host(Option<usize>, Range<usize>),
-}
-
 fn read(bytes: &[u8], scalar: Scalar) -> u64 {
     bytes.iter().rev().fold(0, |raw, &byte| raw << 8 | u64::from(byte)) & ones(scalar.bits())
 }
 
 fn write(bytes: &mut [u8], raw: u64) {
     bytes.iter_mut().zip(raw.to_le_bytes()).for_each(|(byte, new)| *byte = new);
-}
-
-impl Machine<'_, '_> {
-    fn buffer(&self, binding: usize, element: u32) -> Result<usize, String> {
-        let found = self.memory.bound[binding].iter().find(|bound| bound.0 == element);
-        found.map(|bound| bound.1).ok_or_else(|| format!("{} has no buffer", self.descriptor(binding, element)))
-    }
-
-    fn descriptor(&self, binding: usize, element: u32) -> Descriptor {
-        let declared = &self.program.bindings[binding];
-        Descriptor { set: declared.set, binding: declared.binding, element }
-    }
-
-    fn resolve_address(&self, address: u64, size: usize) -> Result<Target, String> {
-        let buffers = self.dispatch.buffers.iter().enumerate();
-        let below = buffers.filter(|(_, buffer)| buffer.address <= address).max_by_key(|(_, buffer)| buffer.address);
-        let inside = below.and_then(|(index, buffer)| {
-            let offset = usize::try_from(address - buffer.address).ok()?;
-            (offset.checked_add(size)? <= buffer.bytes.len()).then(|| Target::Host(Some(index), offset..offset + size))
-        });
-        inside.ok_or_else(|| format!("the {size} bytes at address {address:#x} are in no buffer"))
-    }
-
-    fn resolve(&self, raw: u64, place: Place, slots: usize) -> Result<Target, String> {
-        let size = place.scalar.bytes();
-        if place.physical {
-            return self.resolve_address(raw.wrapping_add(place.offset.into()), size);
-        }
-        let pointer = Pointer::unpack(raw);
-        let offset = pointer.offset + i64::from(place.offset);
-        let within = |length: usize, name: &dyn Fn() -> String| match usize::try_from(offset) {
-            Ok(start) if start + size <= length => Ok(start..start + size),
-            _ => Err(format!("the {size} bytes at offset {offset} are outside the {length} bytes of {}", name())),
-        };
-        match pointer.region {
-            Region::Stray => Err(format!("index {} is outside its array", pointer.offset)),
-            Region::Locals if (RESERVED_SLOTS as i64..slots as i64).contains(&offset) => {
-                Ok(Target::Local(offset as Slot))
-            }
-            Region::Tables if let Some(&raw) = self.program.code.tables.get(offset as usize) => {
-                Ok(Target::Constant(raw))
-            }
-            Region::Shared => within(self.memory.shared.len(), &|| "shared memory".into()).map(Target::Shared),
-            Region::PushConstants => {
-                Ok(Target::Host(None, within(self.dispatch.push_constants.len(), &|| "the push constants".into())?))
-            }
-            Region::Buffer { binding, element } if binding < self.memory.bound.len() => {
-                let buffer = self.buffer(binding, element)?;
-                let name = || self.descriptor(binding, element).to_string();
-                Ok(Target::Host(Some(buffer), within(self.dispatch.buffers[buffer].bytes.len(), &name)?))
-            }
-            _ => Err("the pointer points to nothing".into()),
-        }
-    }
-
-    fn host_bytes(&mut self, access: Access) -> &mut [u8] {
-        let whole = match access.buffer {
-            Some(index) => &mut *self.dispatch.buffers[index].bytes,
-            None => &mut self.dispatch.push_constants,
-        };
-        let bytes = &mut whole[access.offset..][..access.scalar.bytes()];
-        self.observer.access(access, bytes);
-        bytes
-    }
 }
 
 /// What an access does to the cell that it finds.
@@ -179,25 +97,29 @@ impl Subgroup {
         })
     }
 
-    pub fn bytes_left(&mut self, machine: &Machine, result: Slot, pointer: Slot) -> Result<(), Box<Trap>> {
+    pub fn bytes_left(&mut self, machine: &mut Machine, result: Slot, pointer: Slot) -> Result<(), Box<Trap>> {
         self.require_defined(machine, pointer, "picks a buffer")?;
         for lane in lanes(self.active) {
             let Pointer { region, offset } = Pointer::unpack(self.registers.raw(pointer, lane));
-            let buffer = match region {
-                Region::Buffer { binding, element } if binding < machine.memory.bound.len() => {
-                    machine.buffer(binding, element)
-                }
-                _ => Err("the pointer points to no buffer".into()),
+            let left = match machine.buffer(region) {
+                Ok((_, view)) => view.len().saturating_sub(offset as usize),
+                Err(miss) => self.miss(machine, lane, miss, 0).map(|()| 0)?,
             };
-            let buffer = buffer.map_err(|message| self.trap(FaultKind::OutOfBounds, 1 << lane, message))?;
-            let left = machine.dispatch.buffers[buffer].bytes.len().saturating_sub(offset as usize);
             self.registers.set(result, lane, Cell::defined(left as u64));
         }
         Ok(())
     }
 
+    fn miss(&self, machine: &mut Machine, lane: usize, miss: Miss, size: usize) -> Result<(), Box<Trap>> {
+        if machine.forgives(miss) {
+            return Ok(());
+        }
+        let kind = FaultKind::OutOfBounds;
+        machine.report(kind, self.step, |machine| self.trap(kind, 1 << lane, machine.explain(miss, size)))
+    }
+
     /// An undefined value may rest in a variable, but a buffer shows it to the world.
-    fn require_defined_in_buffers(&self, machine: &Machine, place: Place, value: Slot) -> Result<(), Box<Trap>> {
+    fn require_defined_in_buffers(&self, machine: &mut Machine, place: Place, value: Slot) -> Result<(), Box<Trap>> {
         let pointer = Pointer::unpack(self.registers.raw(place.pointer, self.active.trailing_zeros() as usize));
         if place.physical || matches!(pointer.region, Region::Buffer { .. }) {
             self.require_defined(machine, value, "is stored in a buffer")?;
@@ -215,28 +137,34 @@ impl Subgroup {
         update: impl Fn(&Self, usize, Cell) -> Cell,
     ) -> Result<(), Box<Trap>> {
         self.require_defined(machine, place.pointer, "is used in an address")?;
-        let reversed = machine.dispatch.reversed;
+        let (reversed, scalar, size) = (machine.dispatch.reversed, place.scalar, place.scalar.bytes());
         let order = lanes(if reversed { self.active.reverse_bits() } else { self.active });
         for lane in order.map(|position| if reversed { 63 - position } else { position }) {
-            let target = machine.resolve(self.registers.raw(place.pointer, lane), place, self.registers.slots());
-            let old = match target.map_err(|message| self.trap(FaultKind::OutOfBounds, 1 << lane, message))? {
-                Target::Local(slot) => {
+            let old = match machine.resolve(self.registers.raw(place.pointer, lane), place) {
+                Ok(Target::Local(slot)) => {
                     let old = self.registers.get(slot, lane);
                     self.registers.set(slot, lane, update(self, lane, old));
                     old
                 }
-                Target::Constant(raw) => Cell::defined(raw),
-                Target::Host(buffer, range) => {
-                    let Manner { reads, writes, .. } = manner;
-                    let bytes =
-                        machine.host_bytes(Access { buffer, offset: range.start, scalar: place.scalar, reads, writes });
-                    let old = Cell::defined(read(bytes, place.scalar));
-                    if writes {
-                        write(bytes, update(self, lane, old).raw);
+                Ok(Target::Constant(raw)) => Cell::defined(raw),
+                Ok(Target::View(origin, view, offset)) => {
+                    let Manner { reads, writes, atomic } = manner;
+                    machine.observer.access(Access { origin, offset, scalar, reads, writes }, view);
+                    let change = |old| update(self, lane, Cell::defined(old)).raw;
+                    let old = if atomic {
+                        words::update(view, offset, size, change)
+                    } else {
+                        words::load(view, offset, size)
+                    };
+                    if writes && !atomic {
+                        words::store(view, offset, size, change(old));
                     }
-                    old
+                    Cell::defined(old & ones(scalar.bits()))
                 }
-                Target::Shared(range) => self.access_shared(machine, lane, range, place.scalar, manner, &update)?,
+                Ok(Target::Shared(offset)) => {
+                    self.access_shared(machine, lane, offset..offset + size, scalar, manner, &update)?
+                }
+                Err(miss) => self.miss(machine, lane, miss, size).map(|()| Cell::defined(0))?,
             };
             if let Some(result) = result {
                 self.registers.set(result, lane, old);
@@ -273,7 +201,10 @@ impl Subgroup {
         }
         if machine.dispatch.checks.races {
             let touch = memory.races.touch(self.step, self.index * self.width + lane, manner.atomic);
-            memory.races.record(granules, touch, effect).map_err(|race| self.race(lane, range.start, manner, &race))?;
+            if let Err(race) = memory.races.record(granules, touch, effect) {
+                machine
+                    .report(FaultKind::SharedMemoryRace, self.step, |_| self.race(lane, range.start, manner, &race))?;
+            }
         }
         Ok(old)
     }

@@ -1,12 +1,19 @@
 //! Runs a decoded kernel: workgroups one after another, and the subgroups of each in turns between barriers.
 
+mod bounds;
 mod exchange;
+mod findings;
 mod flow;
 mod memory;
 mod races;
 mod registers;
 mod subgroup;
+mod words;
 
+use wavelane_memory::View;
+
+use self::bounds::Bound;
+use self::findings::Findings;
 use self::memory::Memory;
 use self::registers::Causes;
 use self::subgroup::{Pause, Subgroup};
@@ -23,39 +30,60 @@ pub(crate) fn lanes(mut mask: u64) -> impl Iterator<Item = usize> {
 }
 
 /// All the state that subgroups share.
-struct Machine<'a, 'buffers> {
-    program: &'a Program<'a>,
-    dispatch: &'a mut Dispatch<'buffers>,
+struct Machine<'a> {
+    program: &'a Program,
+    dispatch: &'a Dispatch,
     observer: &'a mut dyn Observer,
+    bound: Bound,
+    push_constants: &'a View,
     memory: Memory,
     causes: Causes,
+    findings: Findings,
     workgroup: [u32; 3],
     summary: Summary,
+    /// The count of steps that the present workgroup must not pass.
+    last_step: u64,
 }
 
-pub(crate) fn run(program: &Program, dispatch: &mut Dispatch, observer: &mut dyn Observer) -> Result<Summary, Fault> {
+pub(crate) fn run(program: &Program, dispatch: &Dispatch, observer: &mut dyn Observer) -> Result<Summary, Fault> {
     let subgroups = (0..program.subgroups()).map(|index| Subgroup::new(program, dispatch, index));
-    let mut subgroups = subgroups.collect::<Option<Vec<_>>>().ok_or_else(|| {
+    let state = subgroups.collect::<Option<Vec<_>>>().zip(View::copy_of(&dispatch.push_constants));
+    let (mut subgroups, push_constants) = state.ok_or_else(|| {
         let (kind, message) = (FaultKind::OutOfMemory, "out of memory".into());
-        Trap { kind, step: 0, lanes: vec![0], message, notes: Vec::new() }.into_fault(program, [0; 3])
+        Trap { kind, step: 0, lanes: vec![0], message, notes: Vec::new() }.into_fault(program, dispatch.base)
     })?;
     let ([x, y, z], reversed) = (dispatch.groups.map(u128::from), dispatch.reversed);
     if reversed {
         subgroups.reverse();
     }
-    let memory = Memory::new(program, dispatch);
-    let (causes, summary) = (Causes::new(), Summary::default());
-    let mut machine = Machine { program, dispatch, observer, memory, causes, workgroup: [0; 3], summary };
+    let mut machine = Machine {
+        program,
+        dispatch,
+        observer,
+        bound: Bound::new(program, dispatch),
+        push_constants: &push_constants,
+        memory: Memory::new(program),
+        causes: Causes::new(),
+        findings: Findings::default(),
+        workgroup: [0; 3],
+        summary: Summary::default(),
+        last_step: 0,
+    };
     for index in 0..x * y * z {
         let index = if reversed { x * y * z - 1 - index } else { index };
-        machine.workgroup = [index % x, index / x % y, index / (x * y)].map(|id| id as u32);
-        machine.run_workgroup(&mut subgroups).map_err(|trap| trap.into_fault(program, machine.workgroup))?;
+        let position = [index % x, index / x % y, index / (x * y)];
+        machine.workgroup = std::array::from_fn(|axis| dispatch.base[axis].wrapping_add(position[axis] as u32));
+        if let Err(trap) = machine.run_workgroup(&mut subgroups) {
+            return Err(trap.into_fault(program, machine.workgroup).after(machine.findings.faults));
+        }
     }
-    Ok(machine.summary)
+    Ok(Summary { faults: machine.findings.faults, ..machine.summary })
 }
 
-impl Machine<'_, '_> {
+impl Machine<'_> {
     fn run_workgroup(&mut self, subgroups: &mut [Subgroup]) -> Result<(), Box<Trap>> {
+        self.last_step =
+            self.summary.steps.saturating_add(self.dispatch.group_step_limit).min(self.dispatch.step_limit);
         self.memory.start_workgroup();
         for subgroup in &mut *subgroups {
             subgroup.launch(self.program, self.workgroup);
@@ -70,7 +98,7 @@ impl Machine<'_, '_> {
                 return Ok(());
             };
             if self.dispatch.checks.barriers {
-                check_barrier(first, subgroups)?;
+                check_barrier(self, first, subgroups)?;
             }
             self.memory.races.workgroup_barrier();
             for subgroup in subgroups.iter_mut().filter(|subgroup| subgroup.pause == Pause::Barrier) {
@@ -81,7 +109,7 @@ impl Machine<'_, '_> {
 }
 
 /// Requires every invocation to be at the same instance of the barrier at which `first` waits.
-fn check_barrier(first: &Subgroup, subgroups: &[Subgroup]) -> Result<(), Box<Trap>> {
+fn check_barrier(machine: &mut Machine, first: &Subgroup, subgroups: &[Subgroup]) -> Result<(), Box<Trap>> {
     let instance = first.flow.instance();
     let present = |subgroup: &Subgroup| {
         let here =
@@ -91,23 +119,25 @@ fn check_barrier(first: &Subgroup, subgroups: &[Subgroup]) -> Result<(), Box<Tra
     let Some(absentee) = subgroups.iter().find(|subgroup| present(subgroup) != subgroup.launched) else {
         return Ok(());
     };
-    let gather = |mask: &dyn Fn(&Subgroup) -> u64| {
-        let mut all: Vec<_> = subgroups.iter().flat_map(|subgroup| subgroup.invocations(mask(subgroup))).collect();
-        all.sort_unstable();
-        all
-    };
-    let absent = describe_lanes(&gather(&|subgroup| subgroup.launched & !present(subgroup)));
-    let mut trap = first.trap(FaultKind::DivergentBarrier, 0, format!("this barrier is reached without {absent}"));
-    trap.lanes = gather(&present);
+    machine.report(FaultKind::DivergentBarrier, first.step, |_| {
+        let gather = |mask: &dyn Fn(&Subgroup) -> u64| {
+            let mut all: Vec<_> = subgroups.iter().flat_map(|subgroup| subgroup.invocations(mask(subgroup))).collect();
+            all.sort_unstable();
+            all
+        };
+        let absent = describe_lanes(&gather(&|subgroup| subgroup.launched & !present(subgroup)));
+        let mut trap = first.trap(FaultKind::DivergentBarrier, 0, format!("this barrier is reached without {absent}"));
+        trap.lanes = gather(&present);
 
-    let (place, step) = match absentee.pause {
-        Pause::Barrier if present(absentee) == 0 && absentee.step == first.step => {
-            ("reached it from another call or on another trip of a loop", absentee.step)
-        }
-        Pause::Barrier if present(absentee) == 0 => ("reached this barrier instead", absentee.step),
-        Pause::Barrier => ("last branched here", absentee.last_branch(absentee.launched & !absentee.active)),
-        _ => ("last branched here", absentee.last_branch(absentee.launched)),
-    };
-    let who = absentee.invocations(absentee.launched & !present(absentee)).next().unwrap_or(0);
-    Err(trap.with_note(format!("lane {who} {place}"), step))
+        let (place, step) = match absentee.pause {
+            Pause::Barrier if present(absentee) == 0 && absentee.step == first.step => {
+                ("reached it from another call or on another trip of a loop", absentee.step)
+            }
+            Pause::Barrier if present(absentee) == 0 => ("reached this barrier instead", absentee.step),
+            Pause::Barrier => ("last branched here", absentee.last_branch(absentee.launched & !absentee.active)),
+            _ => ("last branched here", absentee.last_branch(absentee.launched)),
+        };
+        let who = absentee.invocations(absentee.launched & !present(absentee)).next().unwrap_or(0);
+        trap.with_note(format!("lane {who} {place}"), step)
+    })
 }

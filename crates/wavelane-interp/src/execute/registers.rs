@@ -81,10 +81,6 @@ impl Registers {
         Some(registers)
     }
 
-    pub fn slots(&self) -> usize {
-        self.undefined.len()
-    }
-
     fn at(&self, slot: Slot, lane: usize) -> usize {
         slot as usize * self.width + lane
     }

@@ -80,14 +80,20 @@ impl Subgroup {
     }
 
     /// Faults if an active lane's value is undefined. `purpose` completes "an undefined value ...".
-    pub fn require_defined(&self, machine: &Machine, slot: Slot, purpose: &str) -> Result<(), Box<Trap>> {
+    pub fn require_defined(&self, machine: &mut Machine, slot: Slot, purpose: &str) -> Result<(), Box<Trap>> {
         let mask = self.registers.undefined_lanes(slot) & self.active;
         let Some(cause) = lanes(mask).find_map(|lane| self.registers.get(slot, lane).undefined) else {
             return Ok(());
         };
-        let undefined = || self.trap(FaultKind::UndefinedValue, mask, format!("an undefined value {purpose}"));
-        Err(match machine.causes.get(cause) {
-            Cause::Undef => self.trap(FaultKind::UndefinedValue, mask, format!("the result of OpUndef {purpose}")),
+        let cause = machine.causes.get(cause);
+        let kind = if matches!(cause, Cause::InactiveLane { .. }) {
+            FaultKind::InactiveLane
+        } else {
+            FaultKind::UndefinedValue
+        };
+        let undefined = || self.trap(kind, mask, format!("an undefined value {purpose}"));
+        machine.report(kind, self.step, |_| match cause {
+            Cause::Undef => self.trap(kind, mask, format!("the result of OpUndef {purpose}")),
             Cause::Unwritten { step } => undefined().with_note("nothing was written to this variable".into(), step),
             Cause::OutsideDomain { step } => undefined().with_note("this has no result for its operands".into(), step),
             Cause::InactiveLane { step, reader, source } => {
@@ -99,10 +105,20 @@ impl Subgroup {
                 } else {
                     format!("lane {reader} read it from outside its subgroup of {}", self.width)
                 };
-                let message = format!("a value from an inactive lane {purpose}");
-                self.trap(FaultKind::InactiveLane, mask, message).with_note(note, step)
+                self.trap(kind, mask, format!("a value from an inactive lane {purpose}")).with_note(note, step)
             }
         })
+    }
+
+    fn out_of_steps(&self, machine: &Machine) -> Box<Trap> {
+        let Dispatch { step_limit, group_step_limit, .. } = *machine.dispatch;
+        let (limit, whose) = if machine.last_step == step_limit {
+            (step_limit, "all workgroups together")
+        } else {
+            (group_step_limit, "one workgroup")
+        };
+        let message = format!("the kernel is still running after {limit} steps, the step limit for {whose}");
+        self.trap(FaultKind::StepLimit, self.active, message)
     }
 
     /// Runs until a workgroup barrier, the end of the kernel or the end of the turn.
@@ -113,12 +129,8 @@ impl Subgroup {
             let active = self.active;
             machine.summary.steps += 1;
             machine.summary.lane_steps += u64::from(active.count_ones());
-            if machine.summary.steps > machine.dispatch.step_limit {
-                let limit = machine.dispatch.step_limit;
-                let message = format!(
-                    "the kernel is still running after {limit} steps, the step limit for all workgroups together"
-                );
-                return Err(self.trap(FaultKind::StepLimit, active, message));
+            if machine.summary.steps > machine.last_step {
+                return Err(self.out_of_steps(machine));
             }
             let mut ends_block = false;
             match code.steps[self.step] {
@@ -169,7 +181,7 @@ impl Subgroup {
         Ok(Pause::Turn)
     }
 
-    fn leave_block(&mut self, machine: &Machine, terminator: &Step) -> Result<(), Box<Trap>> {
+    fn leave_block(&mut self, machine: &mut Machine, terminator: &Step) -> Result<(), Box<Trap>> {
         let active = self.active;
         if self.flow.depth() > DEEPEST_FLOW {
             return Err(self.trap(FaultKind::Unreachable, active, "the control flow is not structured".into()));
@@ -187,7 +199,12 @@ impl Subgroup {
         Ok(())
     }
 
-    fn branch(&mut self, machine: &Machine, selector: Slot, cases: &[(Option<u64>, Block)]) -> Result<(), Box<Trap>> {
+    fn branch(
+        &mut self,
+        machine: &mut Machine,
+        selector: Slot,
+        cases: &[(Option<u64>, Block)],
+    ) -> Result<(), Box<Trap>> {
         self.require_defined(machine, selector, "decides a branch")?;
         lanes(self.active).for_each(|lane| self.branches[lane] = self.step as u32);
         let matching = |value| self.registers.lanes_holding(selector, value, self.active);
@@ -255,7 +272,7 @@ impl Subgroup {
     }
 }
 
-impl Machine<'_, '_> {
+impl Machine<'_> {
     /// The mark for a value that is undefined for this cause, if such values are being followed.
     pub(super) fn undefined(&mut self, cause: Cause) -> Option<CauseId> {
         let checks = self.dispatch.checks;

@@ -3,7 +3,7 @@
 use std::fs;
 use std::process::Command;
 
-use wavelane_interp::{Buffer, Descriptor, Dispatch, Options, Program};
+use wavelane_interp::{Buffer, Descriptor, Dispatch, Options, Program, View};
 use wavelane_spirv::Module;
 
 /// Runs a tool on `input`, and returns what it writes.
@@ -23,15 +23,14 @@ fn serialise(text: &str) -> Result<Vec<u8>, String> {
 }
 
 fn run(spirv: &[u8], groups: u32, buffers: &[Vec<u8>]) -> Vec<Vec<u8>> {
-    let (module, mut buffers) = (Module::parse(spirv).unwrap(), buffers.to_vec());
-    let bound = (0..).zip(&mut buffers).map(|(binding, bytes)| Buffer {
-        descriptor: Some(Descriptor { set: 0, binding, element: 0 }),
-        address: u64::from(binding + 1) << 32,
-        bytes,
+    let bound = (0..).zip(buffers).map(|(binding, bytes)| Buffer {
+        descriptor: Descriptor { set: 0, binding, element: 0 },
+        view: View::copy_of(bytes).unwrap(),
     });
-    let program = Program::new(&module, &Options::default()).unwrap();
-    program.run(&mut Dispatch::new([groups, 1, 1], bound.collect()), &mut ()).unwrap();
-    buffers
+    let program = Program::new(Module::parse(spirv).unwrap().into(), &Options::default()).unwrap();
+    let dispatch = Dispatch::new([groups, 1, 1], bound.collect());
+    program.run(&dispatch, &mut ()).unwrap();
+    dispatch.buffers.iter().map(|buffer| buffer.view.to_vec()).collect()
 }
 
 /// `spirv` after our text and MLIR's serialiser. It must be valid both before and after.

@@ -151,7 +151,7 @@ fn what_the_compiler_finds_ill_typed_the_interpreter_refuses() {
     let mut compare = |words: &[&str], write: &dyn Fn(&[&str]) -> String| {
         let interprets = |bytes: &[u8]| {
             let module = Module::parse(bytes).map_err(|error| error.to_string())?;
-            Program::new(&module, &Default::default()).map(drop).map_err(|error| error.to_string())
+            Program::new(module.into(), &Default::default()).map(drop).map_err(|error| error.to_string())
         };
         assert_eq!(interprets(&module(&write(words))), Ok(()), "{}", write(words));
         for statement in variants(words).iter().filter(|words| !words.is_empty()).map(|words| write(words)) {
