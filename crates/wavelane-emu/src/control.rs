@@ -3,6 +3,7 @@
 use wavelane_isa::{Flags, Format, Inst, Op, Operand, Type};
 
 use crate::access::Lds;
+use crate::bugs::Bugs;
 use crate::error::{Cause, Outcome};
 use crate::registers::{Bits, M0, blend, low_bits};
 use crate::waits::Queue;
@@ -25,10 +26,10 @@ pub(crate) fn is_jump(op: Op) -> bool {
 }
 
 /// Executes a control instruction. The wave's `pc` has already moved past it.
-pub(crate) fn execute(inst: &Inst, wave: &mut WaveState, lds: &mut Lds) -> Outcome {
+pub(crate) fn execute(inst: &Inst, wave: &mut WaveState, lds: &mut Lds, bugs: &mut Bugs) -> Outcome {
     use Op::*;
     let immediate = inst.mods.offset;
-    let source = |ty, what| wave.registers.read(inst.srcs[0], ty).defined(what);
+    let mut source = |ty, what| bugs.observe(wave.registers.read(inst.srcs[0], ty), what);
     match inst.op {
         op if op.is(Flags::BRANCH) => {
             let tested = match op {
@@ -38,13 +39,13 @@ pub(crate) fn execute(inst: &Inst, wave: &mut WaveState, lds: &mut Lds) -> Outco
                 _ => Bits::new(1),
             };
             let on_zero = matches!(op, SCbranchScc0 | SCbranchVccz | SCbranchExecz);
-            if (tested.any().defined("the branch's condition")? == 0) == on_zero {
+            if (bugs.observe(tested.any(), "the branch's condition")? == 0) == on_zero {
                 wave.pc = wave.pc.wrapping_add_signed(4 * i64::from(immediate));
             }
         }
         SGetpcB64 | SSetpcB64 | SSwappcB64 => {
             let next = if inst.op == SGetpcB64 { wave.pc } else { source(Type::B64, "the branch's target")? };
-            wave.registers.write(inst.defs[0], Type::B64, Bits::new(std::mem::replace(&mut wave.pc, next)))?;
+            wave.registers.write(inst.defs[0], Type::B64, Bits::new(std::mem::replace(&mut wave.pc, next)));
         }
         SEndpgm => wave.status = Status::Ended,
         SBarrier => {
@@ -57,9 +58,12 @@ pub(crate) fn execute(inst: &Inst, wave: &mut WaveState, lds: &mut Lds) -> Outco
         SDenormMode => wave.mode.0 = wave.mode.0 & !0xf0 | (immediate as u32 & 0xf) << 4,
         SGetregB32 if immediate & 63 == MODE_REGISTER => {
             let (from, mask) = hardware_field(immediate);
-            wave.registers.write(inst.defs[0], Type::B32, Bits::new((u64::from(wave.mode.0) & mask) >> from))?;
+            wave.registers.write(inst.defs[0], Type::B32, Bits::new((u64::from(wave.mode.0) & mask) >> from));
         }
-        SSetregB32 | SSetregImm32B32 => set_hardware_register(wave, immediate, source(Type::B32, "the value")?)?,
+        SSetregB32 | SSetregImm32B32 => {
+            let value = source(Type::B32, "the value")?;
+            set_hardware_register(wave, immediate, value)?;
+        }
         SSetGprIdxOn => {
             let index = source(Type::B32, "the register index")? & 0xff;
             wave.registers.set_scalar(M0, 1, Bits::new(index | (immediate as u64) << 12));

@@ -1,9 +1,13 @@
 //! Runs workgroups one after another, and the waves of each in turns.
 
+use wavelane_isa::{Operand, Type};
+
 use crate::access::{self, Global, Lds};
 use crate::alu::Alu;
-use crate::error::{Cause, Error, Fault, Outcome};
+use crate::bugs::{Bugs, Place};
+use crate::error::{Cause, Error, Fault, Outcome, Trap};
 use crate::loader::Kernel;
+use crate::profile::Site;
 use crate::program::Program;
 use crate::step::{Action, Step};
 use crate::waits::Queue;
@@ -15,7 +19,11 @@ const TURN: u32 = 1024;
 
 pub(crate) struct Dispatch<'a> {
     pub kernel: &'a Kernel,
-    pub program: Program<'a>,
+    pub program: &'a Program,
+    pub groups: [u32; 3],
+    pub sites: Vec<Option<Site>>,
+    pub group_step_limit: u64,
+    pub group_steps: u64,
     pub units: Units<'a>,
     pub step_limit: u64,
     pub steps: u64,
@@ -26,11 +34,13 @@ pub(crate) struct Units<'a> {
     pub global: Global<'a>,
     pub lds: Lds,
     pub alu: Alu,
+    pub bugs: Bugs,
 }
 
 impl Dispatch<'_> {
-    pub fn run_workgroup(&mut self, workgroup: [u32; 3], waves: &mut [WaveState]) -> Result<(), Error> {
+    pub fn run_workgroup(&mut self, workgroup: u64, waves: &mut [WaveState]) -> Result<(), Error> {
         self.units.lds.reset();
+        self.group_steps = 0;
         let live = |wave: &&WaveState| wave.status != Status::Ended;
         while let Some(signalled) = waves.iter().filter(live).map(|wave| wave.barriers_signalled).min() {
             for wave in &mut *waves {
@@ -43,26 +53,33 @@ impl Dispatch<'_> {
         Ok(())
     }
 
-    fn run_turn(&mut self, workgroup: [u32; 3], wave: &mut WaveState) -> Result<(), Error> {
+    fn run_turn(&mut self, workgroup: u64, wave: &mut WaveState) -> Result<(), Error> {
         for _ in 0..TURN {
             if wave.status != Status::Running {
                 break;
             }
-            let pc = wave.pc;
-            self.step(wave).map_err(|trap| {
-                Error::Fault(Box::new(Fault {
-                    kernel: self.kernel.name.clone(),
-                    workgroup,
-                    wave: wave.index,
-                    lane: trap.lane,
-                    offset: self.program.offset(pc),
-                    instruction: self.program.text(pc),
-                    cause: trap.cause,
-                    message: trap.message,
-                }))
-            })?;
+            self.units.bugs.place = Place { workgroup, wave: wave.index, pc: wave.pc };
+            self.step(wave).map_err(|trap| Error::Fault(Box::new(self.fault(self.units.bugs.place, *trap))))?;
         }
         Ok(())
+    }
+
+    pub fn workgroup_id(&self, position: u64) -> [u32; 3] {
+        let [width, height, _] = self.groups.map(u64::from);
+        [position % width, position / width % height, position / width / height].map(|id| id as u32)
+    }
+
+    pub fn fault(&self, place: Place, trap: Trap) -> Fault {
+        Fault {
+            kernel: self.kernel.name.clone(),
+            workgroup: self.workgroup_id(place.workgroup),
+            wave: place.wave,
+            lane: trap.lane,
+            offset: self.program.offset(place.pc),
+            instruction: self.program.text(place.pc),
+            cause: trap.cause,
+            message: trap.message,
+        }
     }
 
     #[inline]
@@ -73,8 +90,22 @@ impl Dispatch<'_> {
                 "the kernel has not ended after {limit} steps, the step limit for all workgroups together"
             ));
         }
+        if self.group_steps == self.group_step_limit {
+            let limit = self.group_step_limit;
+            return Cause::StepLimit.trap(format!("the workgroup has not ended after {limit} steps, its step limit"));
+        }
         self.steps += 1;
-        let (step, site) = self.program.fetch(wave.pc)?;
+        self.group_steps += 1;
+        let (slot, step) = self.program.fetch(wave.pc)?;
+        self.sites.resize(self.sites.len().max(slot + 1), None);
+        let offset = self.program.offset(wave.pc);
+        let site = self.sites[slot].get_or_insert(Site {
+            offset,
+            class: step.class,
+            executions: 0,
+            active_lanes: 0,
+            idle_lanes: 0,
+        });
         wave.pc += 4 * u64::from(step.decoded.dwords);
         site.executions += 1;
         if step.class.is_vector() {
@@ -86,8 +117,15 @@ impl Dispatch<'_> {
             }
         }
         if matches!(step.action, Action::Relative) || wave.indexed_operands != 0 && step.is_valu() {
-            let resolved = step.resolved(&wave.registers, wave.indexed_operands, &self.kernel.descriptor)?;
-            return self.units.execute(&resolved, wave, self.kernel);
+            let m0 =
+                self.units.bugs.observe(wave.registers.read(Operand::M0, Type::B32), "the register index in m0")?;
+            return match step.resolved(m0, wave.indexed_operands, &self.kernel.descriptor) {
+                Ok(resolved) => self.units.execute(&resolved, wave, self.kernel),
+                Err(trap) if trap.cause == Cause::OutOfRange => {
+                    self.units.bugs.report(trap.cause, None, || trap.message)
+                }
+                Err(trap) => Err(trap),
+            };
         }
         self.units.execute(step, wave, self.kernel)
     }
@@ -100,12 +138,17 @@ impl Units<'_> {
         let (inst, target) = (step.inst(), kernel.target());
         match &step.action {
             Action::Alu(passes) => self.alu.execute(passes, &mut wave.registers, wave.mode),
-            Action::Scalar(op) => op.execute(inst, &mut wave.registers),
-            Action::Exchange => exchange::execute(inst, &mut wave.registers, target),
-            Action::Access(access) => access.execute(inst, wave, &mut self.global, &mut self.lds, target),
-            Action::ScalarLoad => access::scalar_load(inst, wave.index, &mut wave.registers, &mut self.global),
+            Action::Scalar(op) => {
+                op.execute(inst, &mut wave.registers);
+                Ok(())
+            }
+            Action::Exchange => exchange::execute(inst, &mut wave.registers, target, &mut self.bugs),
+            Action::Access(access) => {
+                access.execute(inst, wave, &mut self.global, &mut self.lds, target, &mut self.bugs)
+            }
+            Action::ScalarLoad => access::scalar_load(inst, &mut wave.registers, &mut self.global, &mut self.bugs),
             Action::Control => {
-                control::execute(inst, wave, &mut self.lds)?;
+                control::execute(inst, wave, &mut self.lds, &mut self.bugs)?;
                 if wave.status == Status::Ended {
                     self.global.retire_scalar_loads(wave.index);
                 }
@@ -119,6 +162,7 @@ impl Units<'_> {
                 Ok(())
             }
             Action::Relative | Action::Nothing => Ok(()),
-        }
+        }?;
+        self.bugs.undefined_in(wave.registers.settle_exec(), "an undefined value decides whether the lane is on")
     }
 }

@@ -14,7 +14,7 @@ pub enum Error {
     Fault(Box<Fault>),
 }
 
-/// Where and why a kernel was stopped.
+/// Where a kernel did something that it must not, and what that was.
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Fault {
@@ -33,7 +33,7 @@ pub struct Fault {
 }
 
 /// The kind of a [`Fault`].
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 #[non_exhaustive]
 pub enum Cause {
     /// An access outside global memory's regions, LDS, scratch, the code or the declared registers.
@@ -54,7 +54,7 @@ pub enum Cause {
     IllegalInstruction,
     /// The kernel executed `s_trap`.
     Trap,
-    /// The launch used up its steps.
+    /// The launch or a workgroup used up its steps.
     StepLimit,
     /// The host has no memory for the emulator's own records.
     OutOfMemory,
@@ -103,11 +103,5 @@ impl Cause {
     #[cold]
     pub(crate) fn trap_in<T>(self, lane: usize, message: impl Into<String>) -> Outcome<T> {
         Err(Box::new(Trap { cause: self, lane: Some(lane as u32), message: message.into() }))
-    }
-
-    /// Traps in the first of `lanes`, if there is one.
-    #[inline]
-    pub(crate) fn trap_if(self, lanes: u64, message: &str) -> Outcome {
-        if lanes == 0 { Ok(()) } else { self.trap_in(lanes.trailing_zeros() as usize, message) }
     }
 }

@@ -2,6 +2,7 @@
 
 use wavelane_isa::{Dpp, DppCtrl, Inst, Op, Operand, Target, Type, Wave};
 
+use crate::bugs::Bugs;
 use crate::error::{Cause, Outcome};
 use crate::registers::{Bits, Lanes, Registers, Vgpr, lanes_of};
 
@@ -88,7 +89,7 @@ fn swizzle_source(pattern: usize, lane: usize) -> usize {
     lane & 32 | within & 31
 }
 
-pub(crate) fn execute(inst: &Inst, registers: &mut Registers, target: &Target) -> Outcome {
+pub(crate) fn execute(inst: &Inst, registers: &mut Registers, target: &Target, bugs: &mut Bugs) -> Outcome {
     let [first, second, third] = [0, 1, 2].map(|index| column(registers, inst.srcs[index]));
     let (exec, lanes) = (registers.exec(), registers.lanes);
     let reach = if target.wide_bpermute { lanes } else { 32 };
@@ -101,10 +102,11 @@ pub(crate) fn execute(inst: &Inst, registers: &mut Registers, target: &Target) -
                 if inst.op == Op::VReadlaneB32 { second.lanes[0] } else { exec.trailing_zeros() } as usize % lanes;
             let [low, high] = first.poison.map(|half| (half | second.undefined()) >> lane & 1);
             // As in a 32-bit read by the VALU, one defined half makes the value usable.
-            registers.write(inst.defs[0], Type::B32, Bits::poisoned_if(first.lanes[lane].into(), low & high == 1))
+            registers.write(inst.defs[0], Type::B32, Bits::poisoned_if(first.lanes[lane].into(), low & high == 1));
+            Ok(())
         }
         Op::VWritelaneB32 => {
-            let lane = registers.read(inst.srcs[1], Type::B32).defined("the lane to write")? as usize % lanes;
+            let lane = bugs.observe(registers.read(inst.srcs[1], Type::B32), "the lane to write")? as usize % lanes;
             // A lane cannot say which bits are undefined, and a spilled mask may be defined only where it is used.
             let is_undefined = registers.read(inst.srcs[0], Type::B32).poison as u32 == u32::MAX;
             let first = if is_undefined { first } else { Vgpr { poison: [0; 2], ..first } };
@@ -119,7 +121,7 @@ pub(crate) fn execute(inst: &Inst, registers: &mut Registers, target: &Target) -
                 .run(registers, &second, |lane| Some(addressed(lane)))
         }
         Op::DsPermuteB32 => {
-            Cause::Undefined.trap_if(first.undefined() & exec, "the lane to write is undefined")?;
+            bugs.undefined_in(first.undefined() & exec, "the lane to write is undefined")?;
             let mut senders = [None; 64];
             lanes_of(exec).for_each(|lane| senders[addressed(lane)] = Some(lane));
             gather.run(registers, &second, |lane| senders[lane])

@@ -1,17 +1,21 @@
 //! What a runtime and the hardware set up for one dispatch of a kernel.
 
+use wavelane_memory::{AddressSpace, Region, View};
+
 use crate::access::{Global, Lds, Scratch, Unreleased};
 use crate::alu::Alu;
+use crate::bugs::Bugs;
 use crate::dispatch::{Dispatch, Units};
 use crate::hazards::Hazards;
-use crate::loader::{Image, Preload};
-use crate::memory::{RUNTIME_BASE, Region};
+use crate::loader::Preload;
 use crate::program::Program;
 use crate::registers::{Bits, FIRST_TTMP, Registers, low_bits};
 use crate::waits::Waits;
 use crate::wave::{Status, WaveState};
-use crate::{Error, Kernel, Memory, Profile};
+use crate::{Error, Kernel, Profile};
 
+/// Addresses from here up hold what a runtime would supply: the code, the arguments and scratch.
+pub(crate) const RUNTIME_BASE: u64 = 0x7f00_0000_0000;
 const PACKET_ADDRESS: u64 = RUNTIME_BASE + (1 << 36);
 const KERNARG_ADDRESS: u64 = RUNTIME_BASE + (2 << 36);
 /// Adding any wave's offset to this carries into the high dword.
@@ -34,8 +38,14 @@ pub struct Launch<'a> {
     pub dynamic_lds_bytes: u32,
     /// The most instructions that all waves together may execute.
     pub step_limit: u64,
+    /// The most instructions that the waves of one workgroup may execute.
+    pub group_step_limit: u64,
     /// Lets registers, LDS and scratch start with arbitrary values that count as defined.
     pub allow_undefined: bool,
+    /// Runs on after a bug in the program, as hardware would, and lists it in [`Profile::faults`].
+    pub keep_going: bool,
+    /// The most host threads to use, or 0 for one on each core.
+    pub threads: usize,
 }
 
 impl<'a> Launch<'a> {
@@ -48,38 +58,51 @@ impl<'a> Launch<'a> {
             kernarg,
             dynamic_lds_bytes: 0,
             step_limit: Self::DEFAULT_STEP_LIMIT,
+            group_step_limit: u64::MAX,
             allow_undefined: false,
+            keep_going: false,
+            threads: 0,
         }
     }
 }
 
 impl Kernel {
     /// Runs every workgroup to its end. After a fault, `memory` holds what had been stored until then.
-    pub fn launch(&self, launch: &Launch, memory: &mut Memory) -> Result<Profile, Error> {
+    pub fn launch(&self, launch: &Launch, memory: &AddressSpace) -> Result<Profile, Error> {
         let setup =
             Setup::new(self, launch).map_err(|reason| Error::Launch(format!("kernel `{}` {reason}", self.name)))?;
-        let region = |name: &str, address, bytes| Region { name: name.into(), address, bytes };
-        let mut runtime = [
-            region("the code object", Image::BASE, self.image.bytes.clone()),
-            region("the dispatch packet", PACKET_ADDRESS, setup.packet()),
-            region("the kernel arguments", KERNARG_ADDRESS, setup.kernarg()),
-        ];
+        if let Some(last) = memory.at_or_below(u64::MAX).filter(|last| last.end() > RUNTIME_BASE) {
+            return Err(Error::Launch(format!("{} must end below address {RUNTIME_BASE:#x}", last.name)));
+        }
+        let program = self.program.get_or_init(|| Program::new(self.image.clone(), self.descriptor.clone()));
+        let runtime = setup.runtime(program).ok_or_else(|| Error::Launch("out of memory".into()))?;
         let units = Units {
-            global: Global::new(memory, &mut runtime),
+            global: Global::new(memory, &runtime),
             lds: Lds::new(setup.lds_bytes, launch.allow_undefined),
             alu: Alu::new(),
+            bugs: Bugs::new(launch.keep_going),
         };
-        let program = Program::new(&self.image, &self.descriptor);
-        let mut dispatch = Dispatch { kernel: self, program, units, step_limit: launch.step_limit, steps: 0 };
+        let Launch { groups, step_limit, group_step_limit, .. } = *launch;
+        let mut dispatch = Dispatch {
+            kernel: self,
+            program,
+            groups,
+            sites: Vec::new(),
+            units,
+            step_limit,
+            steps: 0,
+            group_step_limit,
+            group_steps: 0,
+        };
         let mut waves: Vec<_> = (0..setup.waves()).map(|index| setup.new_wave(index)).collect();
-        let mut started = 0;
-        let [width, height, depth] = if launch.groups.contains(&0) { [0; 3] } else { launch.groups };
-        for workgroup in (0..depth).flat_map(|z| (0..height).flat_map(move |y| (0..width).map(move |x| [x, y, z]))) {
-            waves.iter_mut().for_each(|wave| setup.start(wave, workgroup));
-            started += waves.len() as u64;
-            dispatch.run_workgroup(workgroup, &mut waves)?;
+        let count = groups.into_iter().map(u64::from).fold(1, u64::saturating_mul);
+        for position in 0..count {
+            waves.iter_mut().for_each(|wave| setup.start(wave, dispatch.workgroup_id(position)));
+            dispatch.run_workgroup(position, &mut waves)?;
         }
-        Ok(Profile { waves: started, sites: dispatch.program.into_sites() })
+        let found = std::mem::take(&mut dispatch.units.bugs.found);
+        let faults = found.into_iter().map(|(place, trap)| dispatch.fault(place, trap)).collect();
+        Ok(Profile { waves: count * waves.len() as u64, sites: dispatch.sites.into_iter().flatten().collect(), faults })
     }
 }
 
@@ -125,6 +148,19 @@ impl<'a> Setup<'a> {
         (0..3)
             .rfind(|&axis| self.launch.groups[axis] > 1 || self.launch.group_size[axis] > 1)
             .map_or(1, |axis| axis as u32 + 1)
+    }
+
+    /// The regions that a runtime supplies, which cannot be written.
+    fn runtime(&self, program: &Program) -> Option<AddressSpace> {
+        let mut space = AddressSpace::default();
+        space.map(program.region.clone()?).ok()?;
+        for (name, address, bytes) in [
+            ("the dispatch packet", PACKET_ADDRESS, self.packet()),
+            ("the kernel arguments", KERNARG_ADDRESS, self.kernarg()),
+        ] {
+            space.map(Region { name: name.into(), address, view: View::copy_of(&bytes)? }).ok()?;
+        }
+        Some(space)
     }
 
     /// The argument segment. Its size is a multiple of 16, the alignment that HSA promises and loads may rely on.

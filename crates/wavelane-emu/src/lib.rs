@@ -4,21 +4,23 @@
 //! unpredictable result. `docs/emulator.md` lists what it checks.
 //!
 //! ```no_run
-//! use wavelane_emu::{CodeObject, Launch, Memory};
+//! use wavelane_emu::{CodeObject, Launch};
+//! use wavelane_memory::{AddressSpace, View};
 //!
 //! # fn main() -> Result<(), Box<dyn std::error::Error>> {
 //! let object = CodeObject::parse(&std::fs::read("scale.hsaco")?)?;
-//! let mut memory = Memory::new();
-//! let buffer = memory.allocate("data", vec![0; 1024])?;
-//! let kernarg = buffer.to_le_bytes();
-//! let profile = object.kernels()[0].launch(&Launch::new([4, 1, 1], [64, 1, 1], &kernarg), &mut memory)?;
-//! println!("{} instructions gave {:?}", profile.instructions(), memory.region(buffer));
+//! let mut memory = AddressSpace::default();
+//! let buffer = View::zeroed(1024).ok_or("out of memory")?;
+//! let kernarg = memory.allocate("data", buffer.clone()).ok_or("out of addresses")?.to_le_bytes();
+//! let profile = object.kernels()[0].launch(&Launch::new([4, 1, 1], [64, 1, 1], &kernarg), &memory)?;
+//! println!("{} instructions gave {:?}", profile.instructions(), buffer.to_vec());
 //! # Ok(())
 //! # }
 //! ```
 
 mod access;
 mod alu;
+mod bugs;
 mod control;
 mod dispatch;
 mod error;
@@ -26,7 +28,6 @@ mod exchange;
 mod hazards;
 mod launch;
 mod loader;
-mod memory;
 mod mode;
 mod profile;
 mod program;
@@ -40,5 +41,4 @@ mod wave;
 pub use error::{Cause, Error, Fault};
 pub use launch::Launch;
 pub use loader::{Argument, CodeObject, Kernel};
-pub use memory::Memory;
 pub use profile::{Class, Profile, Site};

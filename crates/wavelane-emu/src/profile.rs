@@ -1,5 +1,7 @@
 //! What a launch executed.
 
+use crate::Fault;
+
 /// The unit that executes an instruction.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 #[non_exhaustive]
@@ -68,6 +70,9 @@ pub struct Profile {
     pub waves: u64,
     /// Every instruction that ran, in order of offset.
     pub sites: Vec<Site>,
+    /// What [`Launch::keep_going`](crate::Launch::keep_going) let pass: the first fault of each instruction and cause, in
+    /// order of workgroup.
+    pub faults: Vec<Fault>,
 }
 
 impl Profile {

@@ -1,23 +1,35 @@
-//! A kernel's code, decoded when each instruction is first reached, with its execution counts.
+//! A kernel's code, decoded once for all launches when each instruction is first reached.
+
+use std::fmt;
+use std::sync::{Arc, OnceLock};
 
 use wavelane_isa::{DecodeError, Decoded};
+use wavelane_memory::{Region, View};
 
 use crate::error::{Cause, Outcome};
 use crate::loader::{Descriptor, Image};
-use crate::profile::Site;
 use crate::step::Step;
 
-pub(crate) struct Program<'a> {
-    image: &'a Image,
-    kernel: &'a Descriptor,
-    /// For each dword of the code, 1 more than the index of the instruction that starts there, or 0.
-    slots: Vec<u32>,
-    instructions: Vec<(Step, Site)>,
+pub(crate) struct Program {
+    image: Arc<Image>,
+    kernel: Descriptor,
+    /// The image as loads see it, if the host had the memory.
+    pub region: Option<Region>,
+    /// For each dword of the code, the instruction that starts there.
+    slots: Box<[OnceLock<Box<Step>>]>,
 }
 
-impl<'a> Program<'a> {
-    pub fn new(image: &'a Image, kernel: &'a Descriptor) -> Self {
-        Self { image, kernel, slots: vec![0; image.code.len() / 4], instructions: Vec::new() }
+impl fmt::Debug for Program {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Program").finish_non_exhaustive()
+    }
+}
+
+impl Program {
+    pub fn new(image: Arc<Image>, kernel: Descriptor) -> Self {
+        let region = |view| Region { name: "the code object".into(), address: Image::BASE, view };
+        let slots = (0..image.code.len() / 4).map(|_| OnceLock::new()).collect();
+        Self { region: View::copy_of(&image.bytes).map(region), image, kernel, slots }
     }
 
     fn slot(&self, pc: u64) -> Option<usize> {
@@ -32,17 +44,14 @@ impl<'a> Program<'a> {
     }
 
     #[inline]
-    pub fn fetch(&mut self, pc: u64) -> Outcome<&mut (Step, Site)> {
+    pub fn fetch(&self, pc: u64) -> Outcome<(usize, &Step)> {
         let Some(slot) = self.slot(pc) else { return Cause::OutOfRange.trap("the program counter has left the code") };
-        if self.slots[slot] == 0 {
-            let decoded = self.decode(slot).or_else(|error| Cause::IllegalInstruction.trap(error.to_string()))?;
-            let step = Step::new(decoded, self.kernel)?;
-            let site =
-                Site { offset: self.offset(pc), class: step.class, executions: 0, active_lanes: 0, idle_lanes: 0 };
-            self.instructions.push((step, site));
-            self.slots[slot] = self.instructions.len() as u32;
+        if let Some(step) = self.slots[slot].get() {
+            return Ok((slot, step));
         }
-        Ok(&mut self.instructions[self.slots[slot] as usize - 1])
+        let decoded = self.decode(slot).or_else(|error| Cause::IllegalInstruction.trap(error.to_string()))?;
+        let step = Box::new(Step::new(decoded, &self.kernel)?);
+        Ok((slot, self.slots[slot].get_or_init(|| step)))
     }
 
     pub fn offset(&self, pc: u64) -> i64 {
@@ -52,9 +61,5 @@ impl<'a> Program<'a> {
     pub fn text(&self, pc: u64) -> String {
         let decoded = self.slot(pc).and_then(|slot| self.decode(slot).ok());
         decoded.map_or("?".into(), |decoded| decoded.display(self.kernel.target, self.kernel.wave).to_string())
-    }
-
-    pub fn into_sites(self) -> Vec<Site> {
-        self.slots.iter().filter(|&&slot| slot != 0).map(|&slot| self.instructions[slot as usize - 1].1).collect()
     }
 }

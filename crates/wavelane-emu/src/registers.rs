@@ -2,8 +2,6 @@
 
 use wavelane_isa::{Operand, Type};
 
-use crate::error::{Cause, Outcome};
-
 /// One dword for each lane. Wave32 uses the first half.
 pub(crate) type Lanes = [u32; 64];
 
@@ -77,11 +75,6 @@ impl Bits {
     /// Whether any bit is set, in bit 0. One defined set bit settles it.
     pub fn any(self) -> Self {
         Self { value: (self.value != 0).into(), poison: (self.poison != 0 && self.value & !self.poison == 0).into() }
-    }
-
-    /// The value, for a use that makes it observable.
-    pub fn defined(self, what: &str) -> Outcome<u64> {
-        if self.poison == 0 { Ok(self.value) } else { Cause::Undefined.trap(format!("{what} is undefined")) }
     }
 }
 
@@ -174,15 +167,17 @@ impl Registers {
     }
 
     /// Writes a scalar result. One that is absent or `null` is dropped.
-    pub fn write(&mut self, operand: Operand, ty: Type, bits: Bits) -> Outcome {
-        let Some(index) = operand.scalar_index().map(usize::from) else { return Ok(()) };
-        let dwords = self.dwords(ty);
-        if index >= EXEC {
-            let lanes = (bits.poison & low_bits(32 * u32::from(dwords))) << (32 * (index - EXEC));
-            Cause::Undefined.trap_if(lanes & self.all_lanes(), "an undefined value decides whether the lane is on")?;
+    pub fn write(&mut self, operand: Operand, ty: Type, bits: Bits) {
+        if let Some(index) = operand.scalar_index() {
+            self.set_scalar(index.into(), self.dwords(ty), bits);
         }
-        self.set_scalar(index, dwords, bits);
-        Ok(())
+    }
+
+    /// Makes EXEC defined, and gives the lanes in which it was not.
+    pub fn settle_exec(&mut self) -> u64 {
+        let exec = self.scalar(EXEC, self.mask_dwords());
+        self.set_scalar(EXEC, self.mask_dwords(), Bits::new(exec.value));
+        exec.poison
     }
 
     fn dwords(&self, ty: Type) -> u8 {

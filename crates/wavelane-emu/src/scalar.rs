@@ -3,7 +3,6 @@
 use wavelane_isa::{Flags, Inst, Operand, Type};
 
 use crate::alu::{Relation, leading_sign_bits, split_name};
-use crate::error::Outcome;
 use crate::registers::{Bits, Registers, low_bits};
 
 /// An instruction's sources, extended to 64 bits by their sign if its name says that they have one.
@@ -60,7 +59,7 @@ impl ScalarOp {
         Some(Self { function, signed: suffix.starts_with('i') })
     }
 
-    pub fn execute(self, inst: &Inst, registers: &mut Registers) -> Outcome {
+    pub fn execute(self, inst: &Inst, registers: &mut Registers) {
         let info = inst.op.info();
         let [a, b] = [0, 1].map(|index| registers.read(inst.srcs[index], info.srcs[index]));
         let scc = if inst.op.is(Flags::READS_SCC) { registers.scc } else { Bits::default() };
@@ -82,7 +81,7 @@ impl ScalarOp {
             Function::Exec { combine, returns_old } => {
                 let old = registers.read(Operand::Exec, info.srcs[0]);
                 let (new, any) = with_any(combine(a, old, scc));
-                registers.write(Operand::Exec, info.srcs[0], new)?;
+                registers.write(Operand::Exec, info.srcs[0], new);
                 (if returns_old { old } else { new }, any)
             }
             Function::Rearrange(function) if b.poison == 0 => with_any(a.map(|bits| function(sources(bits)))),
@@ -104,7 +103,7 @@ impl ScalarOp {
         if inst.op.is(Flags::WRITES_SCC) {
             registers.scc = scc;
         }
-        registers.write(inst.defs[0], info.defs[0], result)
+        registers.write(inst.defs[0], info.defs[0], result);
     }
 }
 

@@ -7,7 +7,7 @@ use crate::alu::{self, Pass};
 use crate::error::{Cause, Outcome};
 use crate::loader::Descriptor;
 use crate::profile::Class;
-use crate::registers::{EXEC, FIRST_TTMP, Registers, SCALARS};
+use crate::registers::{EXEC, FIRST_TTMP, SCALARS};
 use crate::scalar::ScalarOp;
 use crate::uses::{Uses, register_name, span};
 use crate::waits::{Queue, Wait};
@@ -78,10 +78,9 @@ impl Step {
     /// The same instruction with M0 added to the registers that are relative to it.
     ///
     /// `indexed` has bits 0 to 2 for the VGPR sources and bit 3 for the result. `movrel` brings its own choice.
-    pub fn resolved(&self, registers: &Registers, indexed: u8, kernel: &Descriptor) -> Outcome<Self> {
+    pub fn resolved(&self, m0: u64, indexed: u8, kernel: &Descriptor) -> Outcome<Self> {
         let mut decoded = self.decoded;
         let inst = &mut decoded.inst;
-        let m0 = registers.read(Operand::M0, Type::B32).defined("the register index in m0")?;
         let (op, chosen, by) = match inst.op {
             Op::SMovrelsB32 => (Op::SMovB32, 1, m0),
             Op::SMovrelsB64 => (Op::SMovB64, 1, m0),

@@ -20,7 +20,8 @@ use std::io::Write;
 use std::slice;
 use std::sync::{LazyLock, Mutex};
 
-use wavelane_emu::{CodeObject, Error, Kernel, Launch, Memory};
+use wavelane_emu::{CodeObject, Error, Kernel, Launch};
+use wavelane_memory::{AddressSpace, View};
 
 const INVALID_VALUE: c_int = 1;
 const OUT_OF_MEMORY: c_int = 2;
@@ -35,7 +36,7 @@ const LAUNCH_OUT_OF_RESOURCES: c_int = 701;
 /// A handle is a key in one of the maps.
 #[derive(Default)]
 struct Gpu {
-    memory: Memory,
+    memory: AddressSpace,
     handles: usize,
     modules: BTreeMap<usize, CodeObject>,
     functions: BTreeMap<usize, Kernel>,
@@ -53,8 +54,9 @@ impl Gpu {
         self.handles
     }
 
-    fn bytes(&mut self, address: usize, size: usize) -> Result<&mut [u8], c_int> {
-        self.memory.region_mut(address as u64).and_then(|bytes| bytes.get_mut(..size)).ok_or(INVALID_VALUE)
+    fn bytes(&self, address: usize, size: usize) -> Result<View, c_int> {
+        let region = self.memory.at_or_below(address as u64).ok_or(INVALID_VALUE)?;
+        region.view.slice(address - region.address as usize, size).ok_or(INVALID_VALUE)
     }
 
     fn recorded(&self, event: usize) -> Result<u64, c_int> {
@@ -123,8 +125,8 @@ export! {
     }
 
     fn hipMalloc(gpu, address: *mut usize, size: usize) {
-        let mut allocate = || gpu.memory.allocate("an allocation", vec![0xcd; size]).or(Err(OUT_OF_MEMORY));
-        *address = if size == 0 { 0 } else { allocate()? as usize };
+        let mut allocate = || gpu.memory.allocate("an allocation", View::copy_of(&vec![0xcd; size])?);
+        *address = if size == 0 { 0 } else { allocate().ok_or(OUT_OF_MEMORY)? as usize };
     }
 
     fn hipFree(gpu, address: usize) {
@@ -132,12 +134,12 @@ export! {
     }
 
     fn hipMemcpyHtoD(gpu, to: usize, from: *const u8, size: usize) {
-        gpu.bytes(to, size)?.copy_from_slice(slice::from_raw_parts(from, size));
+        gpu.bytes(to, size)?.write(0, slice::from_raw_parts(from, size));
     }
 
     fn hipMemcpyDtoH(gpu, to: *mut u8, from: usize, size: usize) {
         let to = slice::from_raw_parts_mut(to, size);
-        to.copy_from_slice(gpu.bytes(from, size)?);
+        gpu.bytes(from, size)?.read(0, to);
         if let (Some(last), Ok(_)) = (to.last_mut(), var("MOCK_HIP_FLIP")) {
             *last ^= 0x80;
         }
@@ -180,7 +182,7 @@ export! {
         require(takes_arguments || arguments.is_empty(), LAUNCH_OUT_OF_RESOURCES)?;
         let mut launch = Launch::new([x, y, z], [width, height, depth], arguments);
         launch.dynamic_lds_bytes = dynamic_lds_bytes;
-        match kernel.launch(&launch, &mut gpu.memory) {
+        match kernel.launch(&launch, &gpu.memory) {
             Ok(profile) => gpu.clock += profile.instructions(),
             Err(Error::Fault(_)) => gpu.faulted = true,
             Err(_) => return Err(INVALID_VALUE),

@@ -1,8 +1,8 @@
 //! Bytes that threads share.
 
-use std::sync::Arc;
 use std::sync::atomic::AtomicU32;
-use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::Ordering::{Relaxed, SeqCst};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 /// The alignment of an allocation's first byte on the host.
 const ALIGNMENT: usize = 64;
@@ -110,6 +110,42 @@ impl View {
                 u32::from_le_bytes(word)
             });
         }
+    }
+
+    /// Replaces `N` bytes in one atomic, sequentially consistent step, and gives the old ones.
+    ///
+    /// If they span words, the step is atomic only towards those who hold [`Self::lock`], as other such steps do.
+    pub fn update<const N: usize>(&self, offset: usize, change: impl Fn([u8; N]) -> [u8; N]) -> [u8; N] {
+        self.head(offset, N);
+        let at = self.start + offset;
+        if at % 4 + N > 4 {
+            let (_guard, mut old) = (self.lock(offset), [0; N]);
+            self.read(offset, &mut old);
+            let new = change(old);
+            if new != old {
+                self.write(offset, &new);
+            }
+            return old;
+        }
+        let part = |word: u32| std::array::from_fn(|byte| word.to_le_bytes()[at % 4 + byte]);
+        part(self.words[at / 4].update(SeqCst, SeqCst, |word| {
+            let mut bytes = word.to_le_bytes();
+            bytes[at % 4..][..N].copy_from_slice(&change(part(word)));
+            u32::from_le_bytes(bytes)
+        }))
+    }
+
+    /// The lock that makes accesses of several words atomic, for those that start in the same host page as `offset`.
+    pub fn lock(&self, offset: usize) -> MutexGuard<'static, ()> {
+        #[repr(align(64))]
+        struct Line(Mutex<()>);
+        static LOCKS: [Line; 61] = [const { Line(Mutex::new(())) }; _];
+        LOCKS[self.page(offset) % LOCKS.len()].0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// The number of the host's page that holds a byte.
+    pub fn page(&self, offset: usize) -> usize {
+        (self.as_ptr().addr() + offset) / 4096
     }
 
     pub fn to_vec(&self) -> Vec<u8> {

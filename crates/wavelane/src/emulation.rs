@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use wavelane_emu::{Cause, Class, CodeObject, Launch, Memory};
+use wavelane_emu::{Cause, Class, CodeObject, Launch};
+use wavelane_memory::{AddressSpace, Region, View};
 
 use crate::arguments::Placement;
 use crate::{Dispatch, Error, ErrorKind, Kernel};
@@ -49,9 +50,18 @@ impl std::ops::AddAssign for Work {
 }
 
 struct Emulated {
-    memory: Memory,
+    memory: AddressSpace,
     /// The position that the next table takes, after the buffers.
     next: usize,
+}
+
+impl Emulated {
+    fn map(&mut self, name: &str, address: u64, bytes: &[u8]) -> Result<View, Error> {
+        let view =
+            View::copy_of(bytes).ok_or_else(|| Error::dispatch(format_args!("cannot copy {name}: out of memory")))?;
+        self.memory.map(Region { name: name.into(), address, view: view.clone() }).map_err(Error::dispatch)?;
+        Ok(view)
+    }
 }
 
 impl Placement for Emulated {
@@ -62,7 +72,7 @@ impl Placement for Emulated {
     fn upload(&mut self, table: Vec<u8>) -> Result<u64, Error> {
         let address = self.address(self.next);
         self.next += 1;
-        self.memory.map("the table of a buffer array", address, table).map_err(Error::dispatch)?;
+        self.map("the table of a buffer array", address, &table)?;
         Ok(address)
     }
 }
@@ -77,20 +87,17 @@ impl Kernel {
     /// After a fault, the buffers hold what had been stored until then.
     pub fn emulate(&self, dispatch: &mut Dispatch) -> Result<Profile, Error> {
         let object = CodeObject::parse(self.code_object()).map_err(bug)?;
-        let mut device = Emulated { memory: Memory::new(), next: dispatch.buffers.len() };
+        let mut device = Emulated { memory: AddressSpace::default(), next: dispatch.buffers.len() };
         let arguments = self.argument_layout().fill(dispatch, &mut device)?;
-        let mapped = dispatch.buffers.iter_mut().enumerate().try_for_each(|(position, (binding, bytes))| {
-            device.memory.map_taking(format!("binding {binding}"), Dispatch::address_at(position), bytes)
+        let views = dispatch.buffers.iter().enumerate().map(|(position, (binding, bytes))| {
+            device.map(&format!("binding {binding}"), Dispatch::address_at(position), bytes)
         });
+        let views: Vec<View> = views.collect::<Result<_, _>>()?;
         let mut launch = Launch::new(dispatch.groups, self.workgroup_size(), &arguments);
         (launch.step_limit, launch.allow_undefined) = (dispatch.step_limit, dispatch.allow_undefined);
-        let outcome = mapped.map(|()| object.kernels()[0].launch(&launch, &mut device.memory));
-        for (position, (_, bytes)) in dispatch.buffers.iter_mut().enumerate() {
-            if let Some(returned) = device.memory.unmap(Dispatch::address_at(position)) {
-                *bytes = returned;
-            }
-        }
-        match outcome.map_err(Error::dispatch)? {
+        let outcome = object.kernels()[0].launch(&launch, &device.memory);
+        views.iter().zip(&mut dispatch.buffers).for_each(|(view, (_, bytes))| view.read(0, bytes));
+        match outcome {
             Ok(profile) => Ok(self.summarise(&profile)),
             Err(wavelane_emu::Error::Fault(fault)) if fault.cause == Cause::OutOfMemory => {
                 Err(Error::dispatch(fault.message))

@@ -1,10 +1,11 @@
 //! Builds kernels by hand.
 
 use wavelane_codegen::finish::{Finished, Finisher, Item, Kernel, Label, LaunchNeeds, Step, Switches};
-use wavelane_emu::{CodeObject, Launch, Memory};
+use wavelane_emu::{CodeObject, Launch};
 use wavelane_ir::Interface;
 use wavelane_isa::Operand::{Sgpr, Vgpr};
 use wavelane_isa::{Inst, Op, Operand, Target, Wave};
+use wavelane_memory::{AddressSpace, View};
 
 pub type Machine = (&'static Target, Wave);
 
@@ -63,12 +64,12 @@ impl Parts {
     /// Runs one workgroup on the emulator, with the address of `buffer` as its argument. Gives what the buffer then holds.
     pub fn run(&self, buffer: &[u32]) -> Vec<u32> {
         let object = CodeObject::parse(&self.finish(|finished| finished.code_object())).unwrap();
-        let mut memory = Memory::new();
-        let address = memory.allocate("buffer", buffer.iter().flat_map(|word| word.to_le_bytes()).collect()).unwrap();
-        let argument = address.to_le_bytes();
+        let mut memory = AddressSpace::default();
+        let view = View::copy_of(&Vec::from_iter(buffer.iter().flat_map(|word| word.to_le_bytes()))).unwrap();
+        let argument = memory.allocate("buffer", view.clone()).unwrap().to_le_bytes();
         let launch = Launch::new([1; 3], self.interface.workgroup_size, &argument);
-        object.kernels()[0].launch(&launch, &mut memory).unwrap();
-        memory.region(address).unwrap().as_chunks().0.iter().map(|&word| u32::from_le_bytes(word)).collect()
+        object.kernels()[0].launch(&launch, &memory).unwrap();
+        view.to_vec().as_chunks().0.iter().map(|&word| u32::from_le_bytes(word)).collect()
     }
 }
 

@@ -4,7 +4,8 @@ use std::collections::{HashMap, VecDeque};
 
 use wavelane_isa::{Operand, Type};
 
-use super::{BytePoison, Space};
+use super::{Space, Value};
+use crate::bugs::Bugs;
 use crate::error::{Cause, Outcome};
 use crate::registers::{Bits, GARBAGE, Registers};
 
@@ -29,39 +30,43 @@ impl Cells {
     }
 
     #[inline]
-    fn at<const N: usize>(&mut self, lane: usize, address: u64) -> Outcome<(&mut [u8], &mut [bool])> {
+    fn at<const N: usize>(&mut self, address: u64) -> (&mut [u8], &mut [bool]) {
         let start = address as u32 as usize;
         if start + N > self.bytes.len() {
-            self.grow(lane, start, N)?;
+            let length = (start + N).next_multiple_of(256).min(self.size);
+            self.bytes.extend((self.bytes.len()..length).map(|at| GARBAGE.to_le_bytes()[at % 4]));
+            self.undefined.resize(length, !self.starts_defined);
         }
-        Ok((&mut self.bytes[start..][..N], &mut self.undefined[start..][..N]))
-    }
-
-    fn grow(&mut self, lane: usize, start: usize, size: usize) -> Outcome {
-        if start + size > self.size {
-            let (offset, name, total) = (start as i32, self.name, self.size);
-            let message =
-                format!("an access of {size} bytes at offset {offset} is outside {name}, which has {total} bytes");
-            return Cause::OutOfRange.trap_in(lane, message);
-        }
-        let length = (start + size).next_multiple_of(256).min(self.size);
-        self.bytes.extend((self.bytes.len()..length).map(|at| GARBAGE.to_le_bytes()[at % 4]));
-        self.undefined.resize(length, !self.starts_defined);
-        Ok(())
+        (&mut self.bytes[start..][..N], &mut self.undefined[start..][..N])
     }
 }
 
 impl Space for Cells {
+    fn holds(&mut self, address: u64, size: usize) -> bool {
+        address as u32 as usize + size <= self.size
+    }
+
+    fn outside(&self, address: u64, size: usize) -> String {
+        let (offset, name, total) = (address as i32, self.name, self.size);
+        format!("an access of {size} bytes at offset {offset} is outside {name}, which has {total} bytes")
+    }
+
     #[inline]
-    fn load<const N: usize>(&mut self, lane: usize, address: u64) -> Outcome<([u8; N], BytePoison)> {
-        let (bytes, undefined) = self.at::<N>(lane, address)?;
+    fn load<const N: usize>(&mut self, _lane: usize, address: u64) -> Outcome<Value<N>> {
+        let (bytes, undefined) = self.at::<N>(address);
         let poison = if *undefined == [false; N] { 0 } else { (0..N).map(|at| u16::from(undefined[at]) << at).sum() };
         Ok((std::array::from_fn(|at| bytes[at]), poison))
     }
 
     #[inline]
-    fn store<const N: usize>(&mut self, lane: usize, address: u64, bytes: [u8; N], poison: BytePoison) -> Outcome {
-        let (cells, undefined) = self.at::<N>(lane, address)?;
+    fn store<const N: usize>(
+        &mut self,
+        _lane: usize,
+        address: u64,
+        (bytes, poison): Value<N>,
+        _: &mut Bugs,
+    ) -> Outcome {
+        let (cells, undefined) = self.at::<N>(address);
         cells.copy_from_slice(&bytes);
         undefined.copy_from_slice(&std::array::from_fn::<_, N, _>(|at| poison >> at & 1 == 1));
         Ok(())
@@ -113,8 +118,16 @@ pub(super) struct LdsPort<'a> {
 }
 
 impl Space for LdsPort<'_> {
+    fn holds(&mut self, address: u64, size: usize) -> bool {
+        self.lds.cells.holds(address, size)
+    }
+
+    fn outside(&self, address: u64, size: usize) -> String {
+        self.lds.cells.outside(address, size)
+    }
+
     #[inline]
-    fn load<const N: usize>(&mut self, lane: usize, address: u64) -> Outcome<([u8; N], BytePoison)> {
+    fn load<const N: usize>(&mut self, lane: usize, address: u64) -> Outcome<Value<N>> {
         let loaded = self.lds.cells.load(lane, address)?;
         if !self.lds.late.is_empty() {
             let mut late = (address as u32..).take(N).filter_map(|byte| self.lds.late.get(&byte));
@@ -129,8 +142,8 @@ impl Space for LdsPort<'_> {
     }
 
     #[inline]
-    fn store<const N: usize>(&mut self, lane: usize, address: u64, bytes: [u8; N], poison: BytePoison) -> Outcome {
-        self.lds.cells.store(lane, address, bytes, poison)?;
+    fn store<const N: usize>(&mut self, lane: usize, address: u64, value: Value<N>, bugs: &mut Bugs) -> Outcome {
+        self.lds.cells.store(lane, address, value, bugs)?;
         self.unreleased.0.push_back((self.number, address as u32, N as u8));
         Ok(())
     }
@@ -157,14 +170,20 @@ impl Scratch {
     }
 
     /// Where a scratch instruction's offsets count from, in each lane's memory.
-    pub(super) fn flat_origin(&self) -> Outcome<u64> {
-        self.origin(self.flat_base.defined("FLAT_SCRATCH")?)
+    pub(super) fn flat_origin(&self, bugs: &mut Bugs) -> Outcome<u64> {
+        self.origin(bugs.observe(self.flat_base, "FLAT_SCRATCH")?)
     }
 
     /// The same for a buffer instruction, whose descriptor must be the one for scratch.
-    pub(super) fn buffer_origin(&self, registers: &Registers, descriptor: Operand, offset: Operand) -> Outcome<u64> {
-        let base = registers.read(descriptor, Type::B64).defined("the buffer descriptor")? & 0xffff_ffff_ffff;
-        self.origin(base + registers.read(offset, Type::B32).defined("the offset")?)
+    pub(super) fn buffer_origin(
+        &self,
+        registers: &Registers,
+        descriptor: Operand,
+        offset: Operand,
+        bugs: &mut Bugs,
+    ) -> Outcome<u64> {
+        let base = bugs.observe(registers.read(descriptor, Type::B64), "the buffer descriptor")? & 0xffff_ffff_ffff;
+        self.origin(base + bugs.observe(registers.read(offset, Type::B32), "the offset")?)
     }
 
     /// The lanes' dwords are interleaved, so moving the base by one dword for each lane moves every lane by one.
@@ -178,13 +197,21 @@ impl Scratch {
 }
 
 impl Space for Scratch {
+    fn holds(&mut self, address: u64, size: usize) -> bool {
+        self.lanes[0].holds(address, size)
+    }
+
+    fn outside(&self, address: u64, size: usize) -> String {
+        self.lanes[0].outside(address, size)
+    }
+
     #[inline]
-    fn load<const N: usize>(&mut self, lane: usize, address: u64) -> Outcome<([u8; N], BytePoison)> {
+    fn load<const N: usize>(&mut self, lane: usize, address: u64) -> Outcome<Value<N>> {
         self.lanes[lane].load(lane, address)
     }
 
     #[inline]
-    fn store<const N: usize>(&mut self, lane: usize, address: u64, bytes: [u8; N], poison: BytePoison) -> Outcome {
-        self.lanes[lane].store(lane, address, bytes, poison)
+    fn store<const N: usize>(&mut self, lane: usize, address: u64, value: Value<N>, bugs: &mut Bugs) -> Outcome {
+        self.lanes[lane].store(lane, address, value, bugs)
     }
 }

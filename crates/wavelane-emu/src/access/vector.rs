@@ -4,8 +4,9 @@ use wavelane_isa::{Flags, Format, Generation, Inst, Operand, Target, Type};
 
 use super::atomic::{self, Combine};
 use super::local::LdsPort;
-use super::{BytePoison, Global, Lds, Space};
+use super::{BytePoison, Global, Lds, Space, Value};
 use crate::alu::split_name;
+use crate::bugs::Bugs;
 use crate::error::{Cause, Outcome};
 use crate::registers::{Registers, Vgpr, lanes_of};
 use crate::waits::Queue;
@@ -85,16 +86,17 @@ impl Access {
         global: &mut Global,
         lds: &mut Lds,
         target: &Target,
+        bugs: &mut Bugs,
     ) -> Outcome {
         let registers = &mut wave.registers;
         if registers.exec() == 0 {
             return Ok(());
         }
-        let scalar = |ty| registers.read(inst.srcs[2], ty).defined("the address");
+        let scalar = |ty, bugs: &mut Bugs| bugs.observe(registers.read(inst.srcs[2], ty), "the address");
         match inst.op.format() {
             Format::Global => {
-                let addresses = addresses(inst, registers, scalar(Type::B64)?)?;
-                self.transfer(global, &addresses, registers)
+                let addresses = addresses(inst, registers, scalar(Type::B64, bugs)?, bugs)?;
+                self.transfer(global, &addresses, registers, bugs)
             }
             Format::Ds => {
                 let number = wave.waits.issued(Queue::Lds);
@@ -102,21 +104,28 @@ impl Access {
                 wave.unreleased.retire(wave.waits.retired(Queue::Lds).max(number.saturating_sub(64)));
                 let (barriers_passed, unreleased) = (wave.barriers_passed, &mut wave.unreleased);
                 let mut port = LdsPort { lds, wave: wave.index, barriers_passed, unreleased, number };
-                self.transfer(&mut port, &addresses(inst, registers, 0)?, registers)
+                self.transfer(&mut port, &addresses(inst, registers, 0, bugs)?, registers, bugs)
             }
             Format::Scratch => {
-                check_scratch_offsets(inst, registers, target)?;
-                let addresses = addresses(inst, registers, wave.scratch.flat_origin()? + scalar(Type::B32)?)?;
-                self.transfer(&mut wave.scratch, &addresses, registers)
+                check_scratch_offsets(inst, registers, target, bugs)?;
+                let addresses =
+                    addresses(inst, registers, wave.scratch.flat_origin(bugs)? + scalar(Type::B32, bugs)?, bugs)?;
+                self.transfer(&mut wave.scratch, &addresses, registers, bugs)
             }
             _ => {
-                let origin = wave.scratch.buffer_origin(registers, inst.srcs[2], inst.srcs[3])?;
-                self.transfer(&mut wave.scratch, &addresses(inst, registers, origin)?, registers)
+                let origin = wave.scratch.buffer_origin(registers, inst.srcs[2], inst.srcs[3], bugs)?;
+                self.transfer(&mut wave.scratch, &addresses(inst, registers, origin, bugs)?, registers, bugs)
             }
         }
     }
 
-    fn transfer<S: Space>(&self, space: &mut S, addresses: &Addresses, registers: &mut Registers) -> Outcome {
+    fn transfer<S: Space>(
+        &self,
+        space: &mut S,
+        addresses: &Addresses,
+        registers: &mut Registers,
+        bugs: &mut Bugs,
+    ) -> Outcome {
         let run = match self.size {
             1 => Transfer::run::<S, 1>,
             2 => Transfer::run::<S, 2>,
@@ -125,17 +134,17 @@ impl Access {
             12 => Transfer::run::<S, 12>,
             _ => Transfer::run::<S, 16>,
         };
-        self.transfers.iter().try_for_each(|transfer| run(transfer, self.kind, space, addresses, registers))
+        self.transfers.iter().try_for_each(|transfer| run(transfer, self.kind, space, addresses, registers, bugs))
     }
 }
 
 /// `base` plus the address in the instruction's VGPRs, if it has one.
-fn addresses(inst: &Inst, registers: &Registers, base: u64) -> Outcome<Addresses> {
+fn addresses(inst: &Inst, registers: &Registers, base: u64, bugs: &mut Bugs) -> Outcome<Addresses> {
     let mut addresses = [base; 64];
     let dwords = if inst.src_type(0) == Type::B64 { 2 } else { 1 };
     let parts = vgpr(inst.srcs[0]).map_or(&[][..], |first| &registers.vgprs[first..first + dwords]);
     for (dword, part) in parts.iter().enumerate() {
-        Cause::Undefined.trap_if(part.undefined() & registers.exec(), "the address is undefined")?;
+        bugs.undefined_in(part.undefined() & registers.exec(), "the address is undefined")?;
         for (address, &value) in addresses[..registers.lanes].iter_mut().zip(&part.lanes) {
             *address = address.wrapping_add(u64::from(value) << (32 * dword));
         }
@@ -143,12 +152,12 @@ fn addresses(inst: &Inst, registers: &Registers, base: u64) -> Outcome<Addresses
     Ok(addresses)
 }
 
-fn check_scratch_offsets(inst: &Inst, registers: &Registers, target: &Target) -> Outcome {
+fn check_scratch_offsets(inst: &Inst, registers: &Registers, target: &Target, bugs: &mut Bugs) -> Outcome {
     let scalar = registers.read(inst.srcs[2], Type::B32).value as u32;
     for lane in lanes_of(registers.exec()) {
         let vector = vgpr(inst.srcs[0]).map(|number| registers.vgprs[number].lanes[lane]);
         if target.generation < Generation::Gfx12 && (scalar | vector.unwrap_or(0)) >> 31 == 1 {
-            return Cause::OutOfRange.trap_in(lane, "a scratch offset in a register is negative");
+            bugs.report(Cause::OutOfRange, Some(lane), || "a scratch offset in a register is negative".into())?;
         }
         let uniform = scalar.wrapping_add_signed(inst.mods.offset);
         let carries = inst.srcs[2] != Operand::None && vector.is_some_and(|vector| vector % 4 + uniform % 4 >= 4);
@@ -167,6 +176,7 @@ impl Transfer {
         space: &mut S,
         addresses: &Addresses,
         registers: &mut Registers,
+        bugs: &mut Bugs,
     ) -> Outcome {
         let exec = registers.exec();
         let lanes = lanes_of(exec).map(|lane| (lane, addresses[lane].wrapping_add_signed(self.offset)));
@@ -177,18 +187,18 @@ impl Transfer {
                 let suspect = data.iter().fold(0, |lanes, vgpr| lanes | vgpr.poison[0] | vgpr.poison[1]);
                 for (lane, address) in lanes {
                     let poison = if suspect >> lane & 1 == 0 { 0 } else { poison_of::<N>(data, lane, half) };
-                    space.store(lane, address, bytes_of::<N>(data, lane, half), poison)?;
+                    store(space, lane, address, (bytes_of::<N>(data, lane, half), poison), bugs)?;
                 }
             }
             Kind::Load { signed, half } => {
                 let mut result = Landing::new(&mut vgprs[self.result.unwrap_or(0)..][..N.div_ceil(4)], exec, half);
                 for (lane, address) in lanes {
-                    result.put(lane, space.load::<N>(lane, address)?, signed);
+                    result.put(lane, load::<N>(space, lane, address, bugs)?, signed);
                 }
             }
             Kind::Atomic(combine) => {
                 for (lane, address) in lanes {
-                    let old = self.update::<S, N>(combine, space, lane, address, vgprs)?;
+                    let old = self.update::<S, N>(combine, space, lane, address, vgprs, bugs)?;
                     if let Some(first) = self.result {
                         Landing::new(&mut vgprs[first..][..N.div_ceil(4)], 1 << lane, None).put(lane, old, false);
                     }
@@ -206,51 +216,94 @@ impl Transfer {
         lane: usize,
         address: u64,
         vgprs: &[Vgpr],
-    ) -> Outcome<([u8; N], BytePoison)> {
+        bugs: &mut Bugs,
+    ) -> Outcome<Value<N>> {
         if !address.is_multiple_of(N as u64) {
-            return Cause::Misaligned
-                .trap_in(lane, format!("the atomic's address {address:#x} is not a multiple of {N}"));
+            let message = || format!("the atomic's address {address:#x} is not a multiple of {N}");
+            return bugs.report(Cause::Misaligned, Some(lane), message).map(|()| ([0; N], 0));
         }
         let read = |first: usize| (bytes_of::<N>(&vgprs[first..], lane, 0), poison_of::<N>(&vgprs[first..], lane, 0));
         let (data, expected) = (read(self.data), self.expected.map_or(([0; N], 0), read));
         let swaps_word = N == 4 && self.expected.is_some();
-        // A 16-bit atomic swaps its whole word. Memory is mapped in whole words, so that is safe at a buffer's end.
-        if swaps_word && data.0[2..] == expected.0[2..] && space.ends_in_word(address) {
-            return swap_low_half(space, lane, address, data, expected.0);
+        // A 16-bit atomic swaps its whole word. Memory is mapped in whole words, so that is safe at a buffer's ends.
+        if swaps_word && !space.holds(address, N) {
+            let keeps = |at: usize| data.0[at..at + 2] == expected.0[at..at + 2];
+            if let Some(at) = [0, 2].into_iter().find(|&at| keeps(2 - at) && space.holds(address + at as u64, 2)) {
+                return swap_half(space, lane, (address, at), data, expected.0, bugs);
+            }
         }
-        let old = space.load::<N>(lane, address)?;
-        let [before, operand, compared] = [old, data, expected].map(|(bytes, _)| number(&bytes));
-        let new = combine(before, operand, compared);
-        // An exchange, or an `and` with zero, defines memory that was not.
-        let forgets_old =
-            self.expected.is_none() && [0, !before].iter().all(|&other| combine(other, operand, 0) == new);
-        let inputs = [data.1, expected.1, if forgets_old { 0 } else { old.1 }];
-        let poison = match inputs {
-            [0, 0, 0] => 0,
-            // The other half of a 16-bit atomic's word may never have been written, and stays so.
-            _ if swaps_word && inputs.iter().all(|poison| matches!(poison, 0 | 0b0011 | 0b1100)) => old.1,
-            _ => BytePoison::MAX,
+        if !space.admits(lane, address, N, bugs)? {
+            return Ok(([0; N], 0));
+        }
+        let change = |old: Value<N>| {
+            let [before, operand, compared] = [old, data, expected].map(|(bytes, _)| number(&bytes));
+            let new = combine(before, operand, compared);
+            // An exchange, or an `and` with zero, defines memory that was not.
+            let forgets_old =
+                || self.expected.is_none() && [0, !before].iter().all(|&other| combine(other, operand, 0) == new);
+            let inputs = [data.1, expected.1, if old.1 == 0 || forgets_old() { 0 } else { old.1 }];
+            let poison = match inputs {
+                [0, 0, 0] => 0,
+                // The other half of a 16-bit atomic's word may never have been written, and stays so.
+                _ if swaps_word && inputs.iter().all(|poison| matches!(poison, 0 | 0b0011 | 0b1100)) => old.1,
+                _ => BytePoison::MAX,
+            };
+            (std::array::from_fn(|at| (new >> (8 * (at % 8))) as u8), poison)
         };
-        let bytes: [u8; N] = std::array::from_fn(|at| (new >> (8 * (at % 8))) as u8);
-        space.store(lane, address, bytes, poison)?;
-        Ok(old)
+        space.update(lane, address, change, bugs)
     }
 }
 
-/// A compare-and-swap of a word whose high half lies outside the buffer, and reads as zero.
-fn swap_low_half<const N: usize>(
+/// The dwords of a wide access that are in range, each with its offset in the access.
+///
+/// They go ahead when the rest cannot, since the compiler may have merged them from accesses that were right.
+fn dwords_in_range<const N: usize>(space: &mut impl Space, address: u64) -> [Option<(usize, u64)>; 4] {
+    let dwords = [0, 4, 8, 12].map(|at| (at, address.wrapping_add(at as u64)));
+    dwords.map(|(at, address)| (N > 4 && at < N && space.holds(address, 4)).then_some((at, address)))
+}
+
+#[inline]
+fn load<const N: usize>(space: &mut impl Space, lane: usize, address: u64, bugs: &mut Bugs) -> Outcome<Value<N>> {
+    if space.admits(lane, address, N, bugs)? {
+        return space.load(lane, address);
+    }
+    let (mut bytes, mut poison) = ([0; N], 0);
+    for (at, address) in dwords_in_range::<N>(space, address).into_iter().flatten() {
+        let dword = space.load::<4>(lane, address)?;
+        bytes[at..at + 4].copy_from_slice(&dword.0);
+        poison |= dword.1 << at;
+    }
+    Ok((bytes, poison))
+}
+
+#[inline]
+fn store<const N: usize>(
     space: &mut impl Space,
     lane: usize,
     address: u64,
-    (new, poison): ([u8; N], BytePoison),
-    expected: [u8; N],
-) -> Outcome<([u8; N], BytePoison)> {
-    let (half, _) = space.load::<2>(lane, address)?;
-    let old = std::array::from_fn(|at| half.get(at).copied().unwrap_or(0));
-    if old == expected {
-        space.store(lane, address, [new[0], new[1]], poison)?;
+    value: Value<N>,
+    bugs: &mut Bugs,
+) -> Outcome {
+    if space.admits(lane, address, N, bugs)? {
+        return space.store(lane, address, value, bugs);
     }
-    Ok((old, 0))
+    dwords_in_range::<N>(space, address).into_iter().flatten().try_for_each(|(at, address)| {
+        space.store::<4>(lane, address, (std::array::from_fn(|byte| value.0[at + byte]), value.1 >> at & 15), bugs)
+    })
+}
+
+/// A compare-and-swap of a word of which only the half at byte `at` lies in the buffer. The other reads as zero.
+fn swap_half<const N: usize>(
+    space: &mut impl Space,
+    lane: usize,
+    (address, at): (u64, usize),
+    (new, poison): Value<N>,
+    expected: [u8; N],
+    bugs: &mut Bugs,
+) -> Outcome<Value<N>> {
+    let word = |half: [u8; 2]| std::array::from_fn(|byte| half.get(byte.wrapping_sub(at)).copied().unwrap_or(0));
+    let change = |old: Value<2>| if word(old.0) == expected { ([new[at], new[at + 1]], poison >> at & 3) } else { old };
+    space.update(lane, address + at as u64, change, bugs).map(|(half, poison)| (word(half), poison << at))
 }
 
 fn number(bytes: &[u8]) -> u64 {
@@ -284,7 +337,7 @@ impl<'a> Landing<'a> {
     }
 
     #[inline]
-    fn put<const N: usize>(&mut self, lane: usize, (bytes, poison): ([u8; N], BytePoison), signed: bool) {
+    fn put<const N: usize>(&mut self, lane: usize, (bytes, poison): Value<N>, signed: bool) {
         if N >= 4 && poison == 0 {
             let dwords = bytes.as_chunks().0.iter().zip(&mut *self.vgprs);
             dwords.for_each(|(&dword, vgpr)| vgpr.lanes[lane] = u32::from_le_bytes(dword));

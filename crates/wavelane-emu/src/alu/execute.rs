@@ -38,7 +38,8 @@ impl Alu {
         for (pass, pending) in passes.iter().zip(&mut self.pending) {
             pass.compute(registers, mode, &mut self.inputs, pending)?;
         }
-        passes.iter().zip(&self.pending).try_for_each(|(pass, pending)| pass.write_back(pending, registers))
+        passes.iter().zip(&self.pending).for_each(|(pass, pending)| pass.write_back(pending, registers));
+        Ok(())
     }
 }
 
@@ -121,19 +122,18 @@ impl Pass {
         Ok(())
     }
 
-    fn write_back(&self, pending: &Pending, registers: &mut Registers) -> Outcome {
+    fn write_back(&self, pending: &Pending, registers: &mut Registers) {
         if let Some(destination) = self.destination {
-            destination.write(pending, registers)?;
+            destination.write(pending, registers);
         }
         let mask = Bits { value: pending.outputs.mask, poison: pending.poison[1] }.map(|bits| bits & pending.written);
         for operand in self.mask_destinations {
             match operand {
                 Operand::None => {}
                 Operand::Scc => registers.scc = mask,
-                _ => registers.write(operand, Type::Mask, mask)?,
+                _ => registers.write(operand, Type::Mask, mask),
             }
         }
-        Ok(())
     }
 }
 
@@ -205,7 +205,7 @@ impl Source {
 }
 
 impl Destination {
-    fn write(&self, pending: &Pending, registers: &mut Registers) -> Outcome {
+    fn write(&self, pending: &Pending, registers: &mut Registers) {
         let Pending { outputs: Outputs { values, .. }, written, poison } = pending;
         let Operand::Vgpr(first) = self.operand else {
             return registers.write(
@@ -218,7 +218,7 @@ impl Destination {
         let vgprs = &mut registers.vgprs[usize::from(first) + self.field.dword_index()..];
         if self.field.bits < 32 {
             self.write_part(&mut vgprs[0], pending);
-            return Ok(());
+            return;
         }
         for dword in 0..self.field.bits as usize / 32 {
             let vgpr = &mut vgprs[dword];
@@ -229,7 +229,6 @@ impl Destination {
                 lanes_of(*written).for_each(|lane| vgpr.lanes[lane] = values[dword][lane]);
             }
         }
-        Ok(())
     }
 
     fn write_part(&self, vgpr: &mut Vgpr, pending: &Pending) {

@@ -32,6 +32,7 @@ fn kernel(map: &Value, elf: &Elf) -> Result<Kernel, String> {
         max_group_items: number(map, ".max_flat_workgroup_size")?,
         descriptor: Descriptor::find(elf, &text(map, ".symbol")?)?,
         image: elf.image.clone(),
+        program: Default::default(),
     };
     let Kernel { name, kernarg_bytes, .. } = &kernel;
     if kernel.wave_size != kernel.descriptor.wave.lanes() {

@@ -4,11 +4,12 @@ mod descriptor;
 mod elf;
 mod metadata;
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use wavelane_isa::Target;
 
 use crate::Error;
+use crate::program::Program;
 pub(crate) use descriptor::{Descriptor, Preload};
 pub(crate) use elf::Image;
 
@@ -31,6 +32,8 @@ pub struct Kernel {
     pub max_group_items: u32,
     pub(crate) descriptor: Descriptor,
     pub(crate) image: Arc<Image>,
+    /// Made by the first launch, and shared with clones.
+    pub(crate) program: Arc<OnceLock<Program>>,
 }
 
 impl Kernel {

@@ -4,10 +4,11 @@ use std::process::Command;
 
 use fastrand::Rng;
 use object::{Object, ObjectSection, ObjectSymbol};
-use wavelane_emu::{Cause, CodeObject, Error, Kernel, Launch, Memory, Profile};
+use wavelane_emu::{Cause, CodeObject, Error, Kernel, Launch, Profile};
 use wavelane_isa::{Encoding, Inst, Op};
+use wavelane_memory::{AddressSpace, View};
 
-use crate::harness::{Machine, bytes_of, words_of};
+use crate::harness::{Machine, view_of, words_of};
 use crate::host::{self, GROUP, ITEMS, Item, ROWS};
 
 pub fn build(machine: Machine, level: &str) -> Vec<u8> {
@@ -31,13 +32,15 @@ fn input(seed: u64) -> Vec<u32> {
 }
 
 fn run(kernel: &Kernel, seed: u64) -> Result<(Vec<u32>, Profile), Error> {
-    let mut memory = Memory::new();
-    let buffers = [memory.allocate("in", bytes_of(input(seed)))?, memory.allocate("out", vec![0; 4 * ROWS * ITEMS])?];
+    let mut memory = AddressSpace::default();
+    let output = View::zeroed(4 * ROWS * ITEMS).unwrap();
+    let buffers = [("in", view_of(input(seed))), ("out", output.clone())];
+    let buffers = buffers.map(|(name, view)| memory.allocate(name, view).unwrap());
     let kernarg = buffers.map(u64::to_le_bytes).concat();
     let mut launch = Launch::new([(ITEMS / GROUP) as u32, 1, 1], [GROUP as u32, 1, 1], &kernarg);
     launch.step_limit = 200_000;
-    let profile = kernel.launch(&launch, &mut memory)?;
-    Ok((words_of(memory.region(buffers[1]).unwrap()), profile))
+    let profile = kernel.launch(&launch, &memory)?;
+    Ok((words_of(&output.to_vec()), profile))
 }
 
 fn check(machine: Machine, kernel: &Kernel, seed: u64) -> Result<(), String> {

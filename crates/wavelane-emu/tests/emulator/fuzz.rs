@@ -5,23 +5,24 @@
 use std::time::{Duration, Instant, SystemTime};
 
 use fastrand::Rng;
-use wavelane_emu::{CodeObject, Launch, Memory};
+use wavelane_emu::{CodeObject, Launch};
 use wavelane_isa::{Flags, Format, Op};
+use wavelane_memory::AddressSpace;
 
 use crate::clang::{self, entry_offset};
 use crate::coverage::sample;
-use crate::harness::{Machine, bytes_of, inst};
+use crate::harness::{Machine, inst, view_of};
 
 /// Loads the bytes, and runs one kernel with whatever it asks for. Gives how many instructions ran, if it ended.
 fn load_and_run(file: &[u8], name: &str, random: &mut Rng) -> Option<u64> {
     let object = CodeObject::parse(file).map_err(|error| error.to_string()).ok()?;
     let kernel = object.kernel(name).unwrap_or(&object.kernels()[0]);
-    let mut memory = Memory::new();
-    let mut buffer = |name| memory.allocate(name, bytes_of((0..4096).map(|_| random.u32(..)))).unwrap();
+    let mut memory = AddressSpace::default();
+    let mut buffer = |name| memory.allocate(name, view_of((0..4096).map(|_| random.u32(..)))).unwrap();
     let kernarg = [buffer("in"), buffer("out")].map(u64::to_le_bytes).concat();
     let mut launch = Launch::new([2, 1, 1], kernel.required_group_size.unwrap_or([1; 3]), &kernarg);
-    launch.step_limit = 3000;
-    kernel.launch(&launch, &mut memory).map_err(|error| error.to_string()).ok().map(|profile| profile.instructions())
+    (launch.step_limit, launch.keep_going) = (3000, random.bool());
+    kernel.launch(&launch, &memory).map_err(|error| error.to_string()).ok().map(|profile| profile.instructions())
 }
 
 /// Changes a few places: in the code, in the headers and metadata before it, or anywhere.

@@ -1,10 +1,11 @@
 //! Wraps a few instructions in a code object and runs them.
 
 use wavelane_codegen::finish::{Finisher, Item, Kernel, LaunchNeeds, Step, Switches};
-use wavelane_emu::{CodeObject, Error, Launch, Memory, Profile};
+use wavelane_emu::{CodeObject, Error, Launch, Profile};
 use wavelane_ir::{Argument, ArgumentKind, Interface};
 use wavelane_isa::Operand::{Const, Exec, Sgpr, Vgpr};
 use wavelane_isa::{Inst, Op, Operand, Target, Waitcnt, Wave};
+use wavelane_memory::{AddressSpace, View};
 
 /// The work-item's id at the start.
 pub const ID: Operand = Vgpr(0);
@@ -123,17 +124,21 @@ impl Snippet {
 
 /// Runs one workgroup of a code object that takes a buffer with a word for each item.
 pub fn launch(code_object: &[u8], items: u32) -> Result<(Vec<u32>, Profile), Error> {
-    let mut memory = Memory::new();
-    let buffer = memory.allocate("the buffer", bytes_of(1000..1000 + items))?;
-    let kernarg = buffer.to_le_bytes();
+    let mut memory = AddressSpace::default();
+    let buffer = view_of(1000..1000 + items);
+    let kernarg = memory.allocate("the buffer", buffer.clone()).unwrap().to_le_bytes();
     let mut launch = Launch::new([1; 3], [items, 1, 1], &kernarg);
     launch.step_limit = 10_000;
-    let profile = CodeObject::parse(code_object)?.kernels()[0].launch(&launch, &mut memory)?;
-    Ok((words_of(memory.region(buffer).unwrap()), profile))
+    let profile = CodeObject::parse(code_object)?.kernels()[0].launch(&launch, &memory)?;
+    Ok((words_of(&buffer.to_vec()), profile))
 }
 
 pub fn bytes_of(words: impl IntoIterator<Item = u32>) -> Vec<u8> {
     words.into_iter().flat_map(u32::to_le_bytes).collect()
+}
+
+pub fn view_of(words: impl IntoIterator<Item = u32>) -> View {
+    View::copy_of(&bytes_of(words)).unwrap()
 }
 
 pub fn words_of(bytes: &[u8]) -> Vec<u32> {

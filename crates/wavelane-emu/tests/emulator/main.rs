@@ -7,6 +7,7 @@ mod errata;
 mod fuzz;
 mod harness;
 mod host;
+mod launches;
 mod semantics;
 mod solver;
 mod traps;

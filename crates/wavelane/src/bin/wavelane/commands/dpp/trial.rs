@@ -1,11 +1,12 @@
 //! Runs a plan on the emulator before anyone sees it.
 
 use wavelane_codegen::finish::{Finisher, Item, Kernel, LaunchNeeds, Step, Switches};
-use wavelane_emu::{CodeObject, Launch, Memory};
+use wavelane_emu::{CodeObject, Launch};
 use wavelane_ir::Interface;
 use wavelane_isa::Operand::{Const, Sgpr, Vgpr};
 use wavelane_isa::exchange::{Pattern, Plan};
 use wavelane_isa::{Inst, Op, Target, Wave};
+use wavelane_memory::{AddressSpace, View};
 
 use crate::outcome::Failure;
 
@@ -42,8 +43,9 @@ fn lanes_read(body: &[Inst], target: &'static Target, wave: Wave) -> Result<Vec<
     let kernel = Kernel { target, wave, interface, launch, lds_bytes: 0, scratch_bytes: 0, code: &code };
     let object = CodeObject::parse(&Finisher::default().finish(&kernel, Switches::default())?.code_object())?;
 
-    let mut memory = Memory::new();
-    let results = memory.allocate("the results", vec![0; 4 * wave.lanes() as usize])?;
-    object.kernels()[0].launch(&Launch::new([1; 3], workgroup_size, &results.to_le_bytes()), &mut memory)?;
-    Ok(memory.region(results).unwrap_or_default().as_chunks().0.iter().copied().map(u32::from_le_bytes).collect())
+    let mut memory = AddressSpace::default();
+    let view = View::zeroed(4 * wave.lanes() as usize).expect("room for one wave's results");
+    let results = memory.allocate("the results", view.clone()).expect("room in an empty address space");
+    object.kernels()[0].launch(&Launch::new([1; 3], workgroup_size, &results.to_le_bytes()), &memory)?;
+    Ok(view.to_vec().as_chunks().0.iter().copied().map(u32::from_le_bytes).collect())
 }
