@@ -23,6 +23,8 @@ pub enum Hint {
     Remove,
     /// `DontUnroll` or `DontFlatten`.
     Keep,
+    /// The first arm is seldom run, so nothing is worth moving out of it.
+    Unlikely,
 }
 
 #[derive(Clone, Copy, Debug)]

@@ -9,7 +9,7 @@ pub struct Interface {
     /// 32 or 64.
     pub wave_size: u32,
     pub workgroup_size: [u32; 3],
-    /// In order of offset: each buffer by set, binding and element, then push constants, then the workgroup counts.
+    /// In order of offset: each buffer by set, binding and element, push constants, the workgroup base and counts.
     pub arguments: Vec<Argument>,
     pub argument_bytes: u32,
     pub shared_bytes: u32,
@@ -29,13 +29,14 @@ pub struct Argument {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ArgumentKind {
     /// A buffer's address. `min_bytes` is the size of its type, with an empty runtime array, or from WGSL with one
-    /// element in it.
+    /// element in it. Under robust buffer access it is 0.
     Buffer {
         slot: BufferSlot,
         writable: bool,
         min_bytes: u32,
     },
-    /// The size in bytes of the buffer before it, as a 64-bit number. Present only if the kernel asks for a length.
+    /// The size in bytes of the buffer before it, as a 64-bit number. Present only if the kernel asks for a length,
+    /// or checks its accesses.
     BufferSize(BufferSlot),
     /// For an array of buffers of no fixed length: the address of a table of 64-bit (address, size) pairs.
     BufferTable {
@@ -44,6 +45,8 @@ pub enum ArgumentKind {
         min_bytes: u32,
     },
     PushConstants,
+    /// What is added to the workgroup's id along one axis.
+    WorkgroupBase(u8),
     /// The number of workgroups along one axis, which the runtime fills in (`hidden_block_count_x` and so on).
     WorkgroupCount(u8),
 }

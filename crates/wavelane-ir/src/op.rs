@@ -198,6 +198,11 @@ pub enum EarlyOp {
     LoadSlot { bytes: u8 },
     /// The same, and the data.
     StoreSlot { bytes: u8 },
+    /// (a buffer's address, its size): the base of a checked access, each of whose scalars is tested on its own.
+    Range { scalar_bytes: u8 },
+    /// (offset, signed index, the array's length or 0): the offset of a checked access, a signed `W2` that cannot
+    /// overflow, plus the index times `imm`.
+    Index,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

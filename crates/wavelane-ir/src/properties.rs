@@ -33,6 +33,7 @@ impl Op {
             MinU | MinS | MaxU | MaxS | BitFieldU | BitFieldS | BitSelect | BitCount | BitReverse => Class::Pure,
             LeadingZeros | TrailingZeros | Dot4 { .. } | PackHalves | Compare(_) | Select => Class::Pure,
             Float(..) | FloatCompare(..) | Convert { .. } | Early(EarlyOp::Divide { .. }) => Class::Pure,
+            Early(EarlyOp::Range { .. } | EarlyOp::Index) => Class::Pure,
             Ballot | InverseBallot | CountBelow | Any | ReadFirst | Shuffle => Class::Convergent,
             Reduce(_) | InclusiveScan(_) | ExclusiveScan(_) => Class::Convergent,
             Load(access) if access.coherence == Coherence::Device => Class::Effect,

@@ -22,10 +22,12 @@ pub enum ErrorKind {
     NotSpirv,
     /// The module is cut short, or its instructions do not fit together.
     Damaged,
-    /// The module needs a version or an opcode that is newer than this crate, or passes a stated limit.
+    /// The module needs a version or an opcode that is newer than this crate.
     Unsupported,
     /// A function breaks a rule of structured control flow.
     Structure,
+    /// The module passes a stated limit.
+    Limit,
 }
 
 impl Error {
@@ -55,7 +57,7 @@ impl fmt::Display for Error {
         let heading = match self.0.kind {
             ErrorKind::NotSpirv => "not SPIR-V",
             ErrorKind::Damaged => "damaged SPIR-V",
-            ErrorKind::Unsupported => "unsupported SPIR-V",
+            ErrorKind::Unsupported | ErrorKind::Limit => "unsupported SPIR-V",
             ErrorKind::Structure => "invalid control flow",
         };
         write!(f, "{heading}: {}", self.0.message)?;

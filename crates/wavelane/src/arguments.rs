@@ -41,10 +41,11 @@ pub enum ArgumentKind {
         binding: Binding,
         /// Whether the kernel may write to it.
         writable: bool,
-        /// Its least size: that of its type, with an empty runtime array, or from WGSL with one element in it.
+        /// Its least size: that of its type, with an empty runtime array, or from WGSL with one element in it. Under
+        /// robust buffer access it is 0.
         min_bytes: u32,
     },
-    /// A buffer's size in bytes. It is there only if the kernel asks for an array's length.
+    /// A buffer's size in bytes. It is there only if the kernel asks for an array's length, or has robust buffer access.
     BufferSize(Binding),
     /// For an array of buffers of no fixed length: the address of a table of 64-bit (address, size) pairs.
     BufferTable(Binding),
@@ -52,6 +53,8 @@ pub enum ArgumentKind {
     PushConstants,
     /// The number of workgroups along an axis, from 0 to 2. A HIP runtime fills this in by itself.
     WorkgroupCount(u8),
+    /// What is added to the workgroup's id along an axis, under [`Options::dispatch_base`](crate::Options::dispatch_base).
+    WorkgroupBase(u8),
 }
 
 /// Where a device holds the buffers of a dispatch.
@@ -77,6 +80,7 @@ impl ArgumentLayout {
                 Ir::BufferSize(slot) => ArgumentKind::BufferSize(at(slot)),
                 Ir::BufferTable { set, binding, .. } => ArgumentKind::BufferTable(Binding::new(set, binding)),
                 Ir::PushConstants => ArgumentKind::PushConstants,
+                Ir::WorkgroupBase(axis) => ArgumentKind::WorkgroupBase(axis),
                 Ir::WorkgroupCount(axis) => ArgumentKind::WorkgroupCount(axis),
             };
             let min_entry_bytes = if let Ir::BufferTable { min_bytes, .. } = argument.kind { min_bytes } else { 0 };
@@ -131,6 +135,7 @@ impl ArgumentLayout {
                 ArgumentKind::PushConstants => {
                     dispatch.resolved_push_constants(argument.size.into(), |position| placement.address(position))?
                 }
+                ArgumentKind::WorkgroupBase(_) => continue,
                 ArgumentKind::WorkgroupCount(axis) => dispatch.groups[usize::from(axis)].to_le_bytes().to_vec(),
             };
             bytes[argument.offset as usize..]

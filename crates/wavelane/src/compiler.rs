@@ -7,7 +7,7 @@ use wavelane_isa::Target;
 use wavelane_spirv::Module;
 
 use crate::options::Switches;
-use crate::{ArgumentLayout, Error, ErrorKind, Options};
+use crate::{ArgumentLayout, Error, ErrorKind, Options, Refusal};
 
 /// Compiles SPIR-V to AMD code objects.
 ///
@@ -71,18 +71,25 @@ fn lower<'a>(
     options: &Options,
 ) -> Result<(&'static Target, &'a wavelane_ir::Kernel), Error> {
     let (target, wave) = options.machine()?;
-    let module = Module::parse(spirv).map_err(Error::shader)?;
+    let module = Module::parse(spirv).map_err(Error::unreadable)?;
     let options = wavelane_ir::Options {
         entry: options.entry.clone(),
         specialisations: options.specialisations.clone(),
         wave_size: wave.lanes(),
         optimise: !options.switches.no_optimise,
         mixed_sign_dot: target.has(wavelane_isa::Op::VDot4I32Iu8),
+        robust_buffer_access: options.robust_buffer_access,
+        dispatch_base: options.dispatch_base,
         ..wavelane_ir::Options::default()
     };
     let kernel = frontend.lower(&module, &options).map_err(|error| {
-        let kind = if error.kind() == wavelane_ir::ErrorKind::Options { ErrorKind::Options } else { ErrorKind::Shader };
-        Error::new(kind, &error).at(error.offset())
+        match error.kind() {
+            wavelane_ir::ErrorKind::Invalid => Error::refused(Refusal::Invalid, &error),
+            wavelane_ir::ErrorKind::Unsupported => Error::refused(Refusal::Unsupported, &error),
+            wavelane_ir::ErrorKind::Limit => Error::refused(Refusal::Limit, &error),
+            wavelane_ir::ErrorKind::Options => Error::new(ErrorKind::Options, &error),
+        }
+        .at(error.offset())
     })?;
     Ok((target, kernel))
 }
@@ -95,10 +102,12 @@ fn generate<'a>(
 ) -> Result<Finished<'a>, Error> {
     let Switches { force_spills, finish: switches, .. } = options.switches;
     backend.compile(kernel, &wavelane_codegen::Options { target, force_spills, switches }).map_err(|error| {
-        Error::new(
-            if matches!(error, wavelane_codegen::Error::Bug(_)) { ErrorKind::Bug } else { ErrorKind::Shader },
-            error,
-        )
+        use wavelane_codegen::Error::*;
+        match error {
+            WaveSize { .. } => Error::new(ErrorKind::Options, error),
+            SharedMemory { .. } | ScratchMemory { .. } | OutOfRegisters => Error::refused(Refusal::Limit, error),
+            Bug(_) => Error::new(ErrorKind::Bug, error),
+        }
     })
 }
 

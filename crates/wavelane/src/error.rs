@@ -6,6 +6,7 @@ use std::fmt;
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Error {
     kind: ErrorKind,
+    refusal: Option<Refusal>,
     message: String,
     offset: Option<u32>,
 }
@@ -28,6 +29,18 @@ pub enum ErrorKind {
     Device,
 }
 
+/// Why a shader is refused.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Refusal {
+    /// It is damaged, or breaks a rule of SPIR-V or Vulkan.
+    Invalid,
+    /// It uses a feature that Wavelane lacks.
+    Unsupported,
+    /// It passes a limit of Wavelane's or of the target's.
+    Limit,
+}
+
 impl Error {
     pub(crate) fn new(kind: ErrorKind, message: impl fmt::Display) -> Self {
         Self::with_lines(kind, wavelane_spirv::raw::one_line(message))
@@ -35,11 +48,24 @@ impl Error {
 
     /// For a message of several lines, in which the shader's own text is escaped already.
     pub(crate) fn with_lines(kind: ErrorKind, message: String) -> Self {
-        Self { kind, message, offset: None }
+        Self { kind, refusal: None, message, offset: None }
+    }
+
+    pub(crate) fn refused(refusal: Refusal, message: impl fmt::Display) -> Self {
+        Self { refusal: Some(refusal), ..Self::new(ErrorKind::Shader, message) }
+    }
+
+    pub(crate) fn unreadable(error: wavelane_spirv::Error) -> Self {
+        let refusal = match error.kind() {
+            wavelane_spirv::ErrorKind::Unsupported => Refusal::Unsupported,
+            wavelane_spirv::ErrorKind::Limit => Refusal::Limit,
+            _ => Refusal::Invalid,
+        };
+        Self::refused(refusal, error)
     }
 
     pub(crate) fn shader(message: impl fmt::Display) -> Self {
-        Self::new(ErrorKind::Shader, message)
+        Self::refused(Refusal::Invalid, message)
     }
 
     pub(crate) fn dispatch(message: impl fmt::Display) -> Self {
@@ -59,6 +85,11 @@ impl Error {
     /// Whose fault it is.
     pub fn kind(&self) -> ErrorKind {
         self.kind
+    }
+
+    /// For an error of [`ErrorKind::Shader`], why the shader is refused.
+    pub fn refusal(&self) -> Option<Refusal> {
+        self.refusal
     }
 }
 

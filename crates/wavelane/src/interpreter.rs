@@ -48,14 +48,16 @@ pub struct Interpreted {
 impl Interpreter {
     /// Runs a module's entry point. [`Options::wave_size`] may also be 8 or 16 here, whatever the target.
     pub fn run(&self, spirv: &[u8], options: &Options, dispatch: &mut Dispatch) -> Result<Interpreted, Error> {
-        let module = Module::parse(spirv).map_err(Error::shader)?;
+        let module = Module::parse(spirv).map_err(Error::unreadable)?;
         let subgroup_size = options.wave_size.unwrap_or(options.known_target()?.default_wave().lanes());
+        let robust = options.robust_buffer_access;
         let (entry, specialisations) = (options.entry.clone(), options.specialisations.clone());
         let options = wavelane_interp::Options { entry, specialisations, subgroup_size, observe_results: false };
         let program = Program::new(Arc::new(module), &options).map_err(Error::shader)?;
 
         for used in program.bindings() {
-            dispatch.require(Binding::new(used.set, used.binding), used.count != Some(1), used.min_bytes)?;
+            let min_bytes = if robust { 0 } else { used.min_bytes };
+            dispatch.require(Binding::new(used.set, used.binding), used.count != Some(1), min_bytes)?;
         }
         let push_constants = dispatch.resolved_push_constants(program.push_constant_bytes(), Dispatch::address_at)?;
         let (mut buffers, mut addresses) = (Vec::new(), AddressSpace::default());
@@ -74,6 +76,7 @@ impl Interpreter {
         let run = wavelane_interp::Dispatch {
             addresses,
             push_constants,
+            robust,
             step_limit: dispatch.step_limit,
             checks: Checks { barriers, races, inactive_lanes, undefined_values },
             ..wavelane_interp::Dispatch::new(dispatch.groups, buffers)

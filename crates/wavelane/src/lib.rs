@@ -44,7 +44,7 @@ pub use check::{Cause, CauseKind, CheckError, CheckOptions, Finding, Line, Place
 pub use compiler::{Compiler, Kernel, Listing, Statistics};
 pub use dispatch::{Binding, Dispatch};
 pub use emulation::{Profile, Work};
-pub use error::{Error, ErrorKind};
+pub use error::{Error, ErrorKind, Refusal};
 pub use hip::Hip;
 pub use interpreter::{Interpreted, Interpreter};
 pub use options::Options;

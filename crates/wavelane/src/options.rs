@@ -17,6 +17,11 @@ pub struct Options {
     /// Specialisation constants: each `SpecId` with the bits of its value, as [`Shader::specs`](crate::Shader::specs)
     /// gives them. Ids that the module lacks are ignored, as in Vulkan.
     pub specialisations: Vec<(u32, u64)>,
+    /// Checks each access through a descriptor, as Vulkan's `robustBufferAccess2` does. A scalar that is not wholly
+    /// inside its buffer loads as zero, and a store or an atomic there changes nothing. A buffer may have any size.
+    pub robust_buffer_access: bool,
+    /// Gives the kernel three more arguments, which it adds to its workgroup's id, as `vkCmdDispatchBase` needs.
+    pub dispatch_base: bool,
     #[doc(hidden)]
     pub switches: Switches,
 }
@@ -31,8 +36,15 @@ pub struct Switches {
 
 impl Default for Options {
     fn default() -> Self {
-        let switches = Switches::default();
-        Self { target: "gfx1100".into(), wave_size: None, entry: None, specialisations: Vec::new(), switches }
+        Self {
+            target: "gfx1100".into(),
+            wave_size: None,
+            entry: None,
+            specialisations: Vec::new(),
+            robust_buffer_access: false,
+            dispatch_base: false,
+            switches: Switches::default(),
+        }
     }
 }
 

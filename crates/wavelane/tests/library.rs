@@ -1,6 +1,6 @@
 //! The library, as a program that embeds it would use it.
 
-use wavelane::{ArgumentKind, Binding, Compiler, Dispatch, ErrorKind, Options, Shader, SourceOptions};
+use wavelane::{ArgumentKind, Binding, Compiler, Dispatch, ErrorKind, Options, Refusal, Shader, SourceOptions};
 
 const SCALE: &str = "
     @group(1) @binding(0) var<storage, read_write> output: array<u32, 4>;
@@ -25,6 +25,19 @@ fn a_compiler_remembers_nothing_of_earlier_kernels_or_failures() {
         compiler.compile(&spirv(SCALE), &options).unwrap()
     });
     assert_eq!(first.code_object(), again.join().unwrap().code_object());
+}
+
+#[test]
+fn a_refusal_says_whether_the_shader_is_wrong_or_asks_too_much() {
+    let refusal = |module: &[u8]| Compiler::new().compile(module, &Options::default()).unwrap_err().refusal();
+    let kernel = |globals, body| spirv(&format!("{globals} @compute @workgroup_size(1) fn main() {{ {body} }}"));
+    let image = kernel("@group(0) @binding(0) var image: texture_2d<f32>;", "_ = textureDimensions(image);");
+    assert_eq!(refusal(&image), Some(Refusal::Unsupported));
+    assert_eq!(refusal(&kernel("var<workgroup> tile: array<u32, 20000>;", "tile[0] = 1u;")), Some(Refusal::Limit));
+    let mut module = spirv(SCALE);
+    assert_eq!(refusal(&module[..module.len() - 8]), Some(Refusal::Invalid));
+    module[5] = 9;
+    assert_eq!(refusal(&module), Some(Refusal::Unsupported), "for SPIR-V 1.9");
 }
 
 #[test]

@@ -128,6 +128,7 @@ fn argument(argument: &Argument, sink: &mut impl Sink) {
         ArgumentKind::BufferSize(slot) => ("by_value", "buffer_size", Some(place(slot))),
         ArgumentKind::BufferTable { set, binding, .. } => ("global_buffer", "buffer_table", Some([set, binding, 0])),
         ArgumentKind::PushConstants => ("by_value", "push_constants", None),
+        ArgumentKind::WorkgroupBase(_) => ("by_value", "workgroup_base", None),
         ArgumentKind::WorkgroupCount(0) => ("hidden_block_count_x", "workgroup_count", None),
         ArgumentKind::WorkgroupCount(1) => ("hidden_block_count_y", "workgroup_count", None),
         ArgumentKind::WorkgroupCount(_) => ("hidden_block_count_z", "workgroup_count", None),

@@ -9,7 +9,7 @@ use crate::settings::machines;
 
 /// A kernel of `lanes` invocations, with `%lane`, the numbers `%u0` to `%u12`, `%in` at binding 0 and `%out` at binding 1.
 /// `%In` is the caller's to declare; `%out` holds words.
-fn kernel(lanes: u32, decorations: &str, globals: &str, body: &str) -> Vec<u8> {
+pub fn kernel(lanes: u32, decorations: &str, globals: &str, body: &str) -> Vec<u8> {
     let numbers: String = (0..=12).map(|number| format!("%u{number} = OpConstant %uint {number};")).collect();
     assemble(&format!(
         "OpCapability Shader; OpMemoryModel Logical GLSL450; OpEntryPoint GLCompute %main \"main\" %index
@@ -73,7 +73,7 @@ fn a_pointer_into_plain_shared_memory_steps_as_its_array_does() {
     }
 }
 
-const HALVES: &str = "%half = OpTypeFloat 16; %one = OpConstant %half 15360; %halves = OpTypeRuntimeArray %half
+pub const HALVES: &str = "%half = OpTypeFloat 16; %one = OpConstant %half 15360; %halves = OpTypeRuntimeArray %half
     %In = OpTypeStruct %halves; %to_half = OpTypePointer StorageBuffer %half";
 
 #[test]

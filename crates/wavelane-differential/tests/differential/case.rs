@@ -33,6 +33,7 @@ pub struct Case {
     pub specialisations: Vec<(u32, u64)>,
     pub dispatch: Dispatch,
     pub stress: Stress,
+    pub is_robust: bool,
 }
 
 impl Case {
@@ -44,7 +45,14 @@ impl Case {
     }
 
     pub fn with_dispatch(name: impl Into<String>, module: Vec<u8>, dispatch: Dispatch) -> Self {
-        Self { name: name.into(), module, specialisations: Vec::new(), dispatch, stress: Stress::None }
+        Self {
+            name: name.into(),
+            module,
+            specialisations: Vec::new(),
+            dispatch,
+            stress: Stress::None,
+            is_robust: false,
+        }
     }
 
     pub fn options(&self, machine: &Machine) -> Options {
@@ -52,6 +60,7 @@ impl Case {
         options.target.clone_from(&machine.target);
         options.wave_size = Some(machine.wave);
         options.specialisations.clone_from(&self.specialisations);
+        options.robust_buffer_access = self.is_robust;
         options.switches.force_spills = self.stress == Stress::Spills;
         options.switches.no_optimise = self.stress == Stress::NoOptimiser;
         options.switches.finish.force_long_branches = self.stress == Stress::LongBranches;
@@ -126,6 +135,9 @@ impl Case {
             command += &format!(" --push {}", save("push.bin", &self.dispatch.push_constants));
         }
         command.extend(self.specialisations.iter().map(|(id, value)| format!(" --spec {id}={value:#x}")));
+        if self.is_robust {
+            command += " --robust-buffer-access";
+        }
         format!("{problem}\n    cd '{}' && {command} {flags}", folder.display())
     }
 }

@@ -18,6 +18,7 @@ mod mixed;
 mod precision;
 mod random_kernels;
 mod regressions;
+mod robust;
 mod settings;
 mod subgroups;
 mod tools;

@@ -9,7 +9,7 @@ use std::ops::RangeInclusive;
 use super::Builder;
 use super::simplify::LOW_HALF;
 use crate::draft::SplitOffset;
-use crate::{Access, Coherence, Inst, Op, Space, Ty, Value};
+use crate::{Access, Coherence, EarlyOp, Inst, Op, Space, Ty, Value};
 
 /// How many operations deep constants are looked for.
 const MAX_DEPTH: u32 = 6;
@@ -31,6 +31,10 @@ impl Builder {
             inst.args[at + 1] = self.only_for(if access.bytes == 1 { 0xff } else { LOW_HALF }, inst.args[at + 1]);
         }
         if space == Space::Global {
+            if self.has_checked_accesses && matches!(self.draft.inst(inst.args[0]).op, Op::Early(EarlyOp::Range { .. }))
+            {
+                return None;
+            }
             self.take_from_base(inst);
         }
         let parts = self.take_from_offset(inst, space);
@@ -97,7 +101,7 @@ impl Builder {
     /// Gives the variable and the constant part of an offset into a buffer, if the constant cannot move yet.
     fn take_from_offset(&mut self, inst: &mut Inst, space: Space) -> Option<(Value, u32)> {
         let at = usize::from(space == Space::Global);
-        let (variable, constant) = self.split_constant(inst.args[at], MAX_DEPTH);
+        let (variable, constant) = self.split_addend(inst.args[at]);
         let imm = i64::from(inst.imm as i32);
         let total = imm + if space == Space::Shared { i64::from(constant as i32) } else { constant.into() };
         let moves = match space {
@@ -111,7 +115,11 @@ impl Builder {
         (!moves && space == Space::Global && !inst.exact).then_some((variable, constant))
     }
 
-    /// A word as a sum of a variable and a constant.
+    /// A word as a wrapping sum of a variable and a constant.
+    pub(super) fn split_addend(&mut self, value: Value) -> (Value, u32) {
+        self.split_constant(value, MAX_DEPTH)
+    }
+
     fn split_constant(&mut self, value: Value, depth: u32) -> (Value, u32) {
         if !self.draft.note(value).has_addend || depth == 0 {
             return (value, 0);

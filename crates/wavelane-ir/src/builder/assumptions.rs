@@ -3,7 +3,7 @@
 use super::Builder;
 use super::simplify::opposite;
 use crate::draft::Spread;
-use crate::{Coherence, Inst, Op, Space, Ty, Value};
+use crate::{Coherence, EarlyOp, Inst, Op, Space, Ty, Value};
 
 /// How many `And`s, `Or`s and `Not`s deep a condition is taken apart.
 const MAX_DEPTH: u32 = 3;
@@ -74,6 +74,7 @@ impl Builder {
             Op::Reduce(_) | Op::Ballot | Op::Any | Op::ReadFirst => once(),
             Op::Load(access) if access.space == Space::Private => Spread::Varying,
             Op::Load(access) if access.coherence != Coherence::Constant => operands.max(once()),
+            Op::Early(EarlyOp::Range { .. } | EarlyOp::Index) => operands,
             Op::Shuffle | Op::Early(_) => operands.max(Spread::Unknown),
             _ => operands,
         }

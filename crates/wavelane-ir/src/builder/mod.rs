@@ -13,6 +13,7 @@ mod divide;
 mod memory;
 mod numbering;
 mod operations;
+mod robust;
 mod simplify;
 mod variables;
 
@@ -20,6 +21,7 @@ pub(crate) use addresses::GLOBAL_IMMEDIATES;
 pub use control::Label;
 pub(crate) use memory::SlotInfo;
 pub use memory::{Address, Slot};
+pub(crate) use robust::Checked;
 pub(crate) use simplify::opposite;
 pub use variables::Variable;
 
@@ -56,6 +58,7 @@ pub struct Builder {
     pub(crate) optimise: bool,
     /// Whether a division may wait for its divisor to become a constant.
     pub(crate) defer_division: bool,
+    pub(crate) has_checked_accesses: bool,
     reachable: bool,
     origin: u32,
     exact: bool,
@@ -67,7 +70,7 @@ impl Builder {
         self.interface = Interface::default();
         self.slots.clear();
         self.scratch_starts.clear();
-        self.defer_division = self.optimise;
+        (self.defer_division, self.has_checked_accesses) = (self.optimise, false);
         self.restart(0);
         self.is_first_draft = true;
     }

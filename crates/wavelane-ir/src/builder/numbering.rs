@@ -19,6 +19,8 @@ pub(super) struct Numbering {
     /// The available values, in order.
     available: Vec<Value>,
     last_bracket: u32,
+    /// No arithmetic up to this position is shared.
+    shared_after: u32,
     /// By [`Space`], the last position where it may have changed.
     last_write: [u32; 3],
 }
@@ -126,7 +128,7 @@ impl Builder {
     pub(super) fn numbered(&mut self, inst: &Inst) -> Value {
         let valid_after = match (inst.op.class(), inst.op) {
             _ if !self.optimise => None,
-            (Class::Pure, _) => Some(0),
+            (Class::Pure, _) => Some(self.numbering.shared_after),
             (Class::Convergent, _) => Some(self.numbering.last_bracket),
             (Class::Read, Op::Load(access)) if access.coherence == Coherence::Constant => Some(0),
             (Class::Read, Op::Load(access)) => Some(self.numbering.last_write[access.space as usize]),
@@ -186,6 +188,14 @@ impl Builder {
             };
         }
         note
+    }
+
+    /// Builds code that is seldom run. It repeats earlier arithmetic, so that none is kept alive only for its sake.
+    pub(super) fn rarely<T>(&mut self, build: impl FnOnce(&mut Self) -> T) -> T {
+        let before = std::mem::replace(&mut self.numbering.shared_after, self.draft.len() - 1);
+        let result = build(self);
+        self.numbering.shared_after = before;
+        result
     }
 
     /// An equal pure instruction.

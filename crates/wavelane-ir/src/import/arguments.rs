@@ -28,6 +28,7 @@ pub(super) struct Launch<'a> {
     pub has_coherent_buffer: bool,
     /// Whether no write can reach the memory behind a buffer device address.
     pub addresses_are_constant: bool,
+    pub workgroup_base_offset: Option<u32>,
     pub workgroup_count_offset: u32,
     /// Each constant in the constant data, with its type and its offset.
     pub tables: Vec<(Id, TypeId, u32)>,
@@ -76,11 +77,11 @@ impl<'a> Import<'a> {
             place: (module.decoration(id, Decoration::DescriptorSet).unwrap_or(0), binding),
             count,
             is_array: block != ty,
-            min_bytes: self.least_bytes(block),
+            min_bytes: if self.options.robust_buffer_access { 0 } else { self.least_bytes(block) },
             written: uses.has(Uses::WRITTEN) || self.state.survey.filling(id).is_some() || may_be_written_unseen,
             aliased: module.has_decoration(id, Decoration::Aliased),
             restricted: module.has_decoration(id, Decoration::Restrict),
-            measured: uses.has(Uses::MEASURED),
+            measured: uses.has(Uses::MEASURED) || self.options.robust_buffer_access,
             offset: 0,
         });
         Ok(())
@@ -123,6 +124,10 @@ impl<'a> Import<'a> {
         if self.launch.push_constant_bytes > 0 {
             let bytes = self.launch.push_constant_bytes.next_multiple_of(4);
             self.launch.push_constant_offset = self.add_argument(ArgumentKind::PushConstants, bytes, 8);
+        }
+        if self.options.dispatch_base {
+            let [x, ..] = [0, 1, 2].map(|axis| self.add_argument(ArgumentKind::WorkgroupBase(axis), 4, 4));
+            self.launch.workgroup_base_offset = Some(x);
         }
         if self.launch.uses_workgroup_count {
             self.launch.workgroup_count_offset = self.add_argument(ArgumentKind::WorkgroupCount(0), 4, 8);
@@ -189,9 +194,17 @@ impl<'a> Import<'a> {
         let element =
             if self.launch.is_from_webgpu && count != 0 { element.binary(crate::Op::MinU, count - 1) } else { element };
         let stride = if measured || count == 0 { 16 } else { 8 };
+        let name = (self.options.robust_buffer_access && self.state.survey.variable_pointers).then(|| match count {
+            0 => self.descriptor_name(self.emit.word(offset), Some(element)),
+            _ => self.descriptor_name(element * stride + offset, None),
+        });
         if let Some(element) = element.as_constant().filter(|&element| element < count.into()) {
             let (at, mut builder) = (offset + element as u32 * stride, self.builder());
-            return Root::Buffer { base: builder.argument64(at), size: measured.then(|| builder.argument(at + 8)) };
+            return Root::Buffer {
+                base: builder.argument64(at),
+                size: measured.then(|| builder.argument(at + 8)),
+                name,
+            };
         }
         let (scaled, mut builder) = (element * stride, self.builder());
         let (table, start) =
@@ -200,7 +213,7 @@ impl<'a> Import<'a> {
             let access = Access { space: Space::Global, bytes, align: 4, coherence: Coherence::Constant };
             builder.load(access, Address { base: Some(table), offset: scaled.value, imm: (start + at) as i32 })
         };
-        Root::Buffer { base: load(0, 8), size: measured.then(|| load(8, 4)) }
+        Root::Buffer { base: load(0, 8), size: measured.then(|| load(8, 4)), name }
     }
 
     /// The scalar at a byte of the arguments.

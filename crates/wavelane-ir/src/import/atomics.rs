@@ -125,21 +125,18 @@ impl<'a> Import<'a> {
                 return Err(self.unsupported("atomics on vectors"));
             }
             let scope = self.scope(scope)?.unwrap_or(Scope::Subgroup);
-            let old = self.read_modify_write(op, inst, Pointer { pointee: ty, ..pointer }, scope, scalar)?;
+            let operands = self.atomic_operands(op, inst, scalar)?;
+            let old = self.if_in_range(Pointer { pointee: ty, ..pointer }, scalar, |pointer| {
+                self.read_modify_write(op, operands, pointer, scope)
+            })?;
             self.collect(ty, &[old])?
         };
         self.acquire(fence);
         self.define(inst.id(), result)
     }
 
-    fn read_modify_write(
-        &mut self,
-        op: Op,
-        inst: Inst<'a>,
-        pointer: Pointer,
-        scope: Scope,
-        scalar: Scalar,
-    ) -> Result<Expr<'a>> {
+    /// The data, and what a compare-exchange expects.
+    fn atomic_operands(&mut self, op: Op, inst: Inst<'a>, scalar: Scalar) -> Result<(Expr<'a>, Option<Expr<'a>>)> {
         let class = match op {
             Op::AtomicFAddEXT | Op::AtomicFMinEXT | Op::AtomicFMaxEXT => Class::Float,
             Op::AtomicExchange if scalar != Scalar::Bool => scalar.class(),
@@ -154,7 +151,17 @@ impl<'a> Import<'a> {
         if data.scalar != scalar || expected.is_some_and(|expected| expected.scalar != scalar) {
             return Err(self.mismatch());
         }
-        let (space, address) = self.address(pointer)?;
+        Ok((data, expected))
+    }
+
+    fn read_modify_write(
+        &self,
+        op: Op,
+        (data, expected): (Expr<'a>, Option<Expr<'a>>),
+        pointer: Pointer,
+        scope: Scope,
+    ) -> Result<Expr<'a>> {
+        let ((space, address), scalar) = (self.address(pointer)?, data.scalar);
         let place = Place { space, scope, address };
         let float = |op| self.update(pointer, place, scalar, |old| old.float_binary(op, data));
         let native = match op {

@@ -29,7 +29,10 @@ impl<'a> Import<'a> {
     pub(super) fn built_in(&self, built_in: BuiltIn, component: u32) -> Result<Expr<'a>> {
         let (emit, wave_size, axis) = (self.emit, self.options.wave_size, component.min(2));
         let size = self.builder().interface.workgroup_size[axis as usize];
-        let workgroup = || emit.build(Scalar::I32, |builder| builder.workgroup_id(axis));
+        let workgroup = || {
+            let id = emit.build(Scalar::I32, |builder| builder.workgroup_id(axis));
+            self.launch.workgroup_base_offset.map_or(id, |offset| id + self.argument(offset + 4 * axis, Scalar::I32))
+        };
         Ok(match built_in {
             BuiltIn::NumWorkgroups => self.argument(self.launch.workgroup_count_offset + 4 * axis, Scalar::I32),
             BuiltIn::WorkgroupSize => emit.word(size),

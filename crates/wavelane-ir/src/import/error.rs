@@ -13,7 +13,6 @@ struct Details {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum ErrorKind {
     /// The module breaks a rule of SPIR-V or of Vulkan.
     Invalid,
@@ -54,6 +53,7 @@ impl From<wavelane_spirv::Error> for Error {
     fn from(error: wavelane_spirv::Error) -> Self {
         let kind = match error.kind() {
             wavelane_spirv::ErrorKind::Unsupported => ErrorKind::Unsupported,
+            wavelane_spirv::ErrorKind::Limit => ErrorKind::Limit,
             _ => ErrorKind::Invalid,
         };
         Self(Box::new(Details { kind, offset: error.offset(), text: error.to_string() }))

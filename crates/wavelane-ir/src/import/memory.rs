@@ -180,7 +180,7 @@ impl<'a> Import<'a> {
             let (count, access) =
                 ((bytes / size) as usize, Access { space, bytes: bytes as u8, align: align as u8, coherence });
             let address = Address { imm: address.imm.wrapping_add(offset as i32), ..address };
-            visit(self, access, address, first, &leaves[first..first + count]);
+            visit(self, access, self.check(pointer, address, size), first, &leaves[first..first + count]);
             first += count;
         }
         Ok(())
@@ -210,10 +210,14 @@ impl<'a> Import<'a> {
         }
         let align = target.alignment().max(writing.align).min(source.alignment().max(reading.align));
         let step = size.as_constant().map_or(1, |size| alignment(align.min(4), size as u32));
-        let [to, from] = [self.address(target)?, self.address(source)?];
-        let at = |(space, address): (Space, Address), done: Expr<'a>| {
+        let [to, from] = [(target, self.address(target)?), (source, self.address(source)?)];
+        let at = |(pointer, (space, address)): (Pointer, (Space, Address)), done: Expr<'a>| {
             let access = Access { space, bytes: step as u8, align: step as u8, coherence: Coherence::Device };
-            (access, Address { offset: (self.emit.wrap(Scalar::I32, address.offset) + done).value, ..address })
+            let offset = match self.checked_size(pointer) {
+                Some(_) => self.builder().index(address.offset, done.value, 1, 0),
+                None => (self.emit.wrap(Scalar::I32, address.offset) + done).value,
+            };
+            (access, self.check(pointer, Address { offset, ..address }, step))
         };
         let any = size.is_nonzero();
         self.builder().begin_if(any.value, Hint::None);

@@ -25,6 +25,7 @@ mod options;
 mod plan;
 mod pointers;
 mod real;
+mod robust;
 mod shared_layout;
 mod subgroup;
 mod survey;

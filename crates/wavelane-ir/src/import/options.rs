@@ -10,6 +10,10 @@ pub struct Options {
     pub optimise: bool,
     /// Whether the target has a `Dot4` of one signed and one unsigned operand.
     pub mixed_sign_dot: bool,
+    /// Whether accesses through descriptors are checked against the size of their buffer.
+    pub robust_buffer_access: bool,
+    /// Whether three arguments are added to the workgroup's id.
+    pub dispatch_base: bool,
     /// Whether to keep every SPIR-V result for [`crate::Kernel::traced`]. Such a kernel is not for running.
     pub trace: bool,
 }
@@ -22,6 +26,8 @@ impl Default for Options {
             wave_size: 32,
             optimise: true,
             mixed_sign_dot: true,
+            robust_buffer_access: false,
+            dispatch_base: false,
             trace: false,
         }
     }

@@ -11,6 +11,7 @@ use crate::{Address, Coherence, Slot, Space, Value, Variable};
 
 /// What a pointer into shared memory has added to it as a number, so that address 0 is not null.
 const SHARED_BIAS: u32 = 16;
+const LARGEST_IMM: u64 = 1 << 30;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Pointer {
@@ -18,7 +19,8 @@ pub(super) struct Pointer {
     pub ty: TypeId,
     pub pointee: TypeId,
     pub root: Root,
-    /// The part of the distance from the root that is not constant: an unsigned word.
+    /// The part of the distance from the root that is not constant: an unsigned word, or for checked accesses a
+    /// signed pair.
     pub offset: Option<Value>,
     /// The part that is constant. It counts bytes, or scalars where the root has no bytes.
     pub imm: i64,
@@ -44,6 +46,8 @@ pub(super) enum Root {
     Buffer {
         base: Value,
         size: Option<Value>,
+        /// Which descriptor it is, if checked pointers may become values.
+        name: Option<Value>,
     },
     /// Any address in global memory.
     Address(Value),
@@ -113,6 +117,9 @@ impl<'a> Import<'a> {
                     StorageClass::PhysicalStorageBuffer if self.launch.addresses_are_constant => Coherence::Constant,
                     _ => Coherence::Plain,
                 };
+                if class == StorageClass::StorageBuffer && self.options.robust_buffer_access {
+                    return Ok(Pointer { coherence, ..self.unpack_checked(address, object.ty, pointee) });
+                }
                 Ok(Pointer { coherence, ..Pointer::new(object.ty, pointee, Root::Address(address)) })
             }
             StorageClass::Workgroup => {
@@ -127,6 +134,9 @@ impl<'a> Import<'a> {
     pub(super) fn pointer_as_object(&mut self, pointer: Pointer) -> Result<Object> {
         match pointer.root {
             Root::Shared | Root::Address(_) => {}
+            Root::Buffer { name: Some(name), .. } => {
+                return self.collect(pointer.ty, &[self.pack_checked(pointer, name)?]);
+            }
             Root::Buffer { .. } if self.state.survey.variable_pointers => {}
             _ => return Err(self.invalid("uses as a value a pointer that cannot vary")),
         }
@@ -145,9 +155,16 @@ impl<'a> Import<'a> {
     /// Leaves room in `imm` for the offsets of the scalars that follow.
     #[inline]
     pub(super) fn address(&self, pointer: Pointer) -> Result<(Space, Address)> {
-        const LARGEST_IMM: u64 = 1 << 30;
         let mut builder = self.builder();
         let (space, mut base, mut imm) = match pointer.root {
+            Root::Buffer { base, .. } if self.checked_size(pointer).is_some() => {
+                let (mut offset, mut imm) = (pointer.offset.unwrap_or_else(|| builder.constant64(0)), pointer.imm);
+                if imm.unsigned_abs() > LARGEST_IMM {
+                    let distance = builder.constant64(std::mem::take(&mut imm) as u64);
+                    offset = builder.index(offset, distance, 1, 0);
+                }
+                return Ok((Space::Global, Address { base: Some(base), offset, imm: imm as i32 }));
+            }
             Root::Shared => (Space::Shared, None, pointer.imm),
             Root::Buffer { base, .. } | Root::Address(base) => (Space::Global, Some(base), pointer.imm),
             Root::Table => (Space::Global, Some(builder.constant_data()), pointer.imm),
@@ -218,6 +235,7 @@ impl<'a> Import<'a> {
         match pointer.root {
             _ if element.as_constant() == Some(0) => return Ok(()),
             _ if pointer.is_local() => return Err(self.unsupported("pointer arithmetic on a local variable")),
+            _ if self.checked_size(*pointer).is_some() => {}
             // The step may be backwards, so it must wrap within the one word.
             Root::Buffer { .. } | Root::PushConstants if element.as_constant().is_none() => {
                 let imm = self.emit.word(pointer.imm as u32);
@@ -227,7 +245,7 @@ impl<'a> Import<'a> {
             }
             _ => {}
         }
-        self.advance(pointer, element, stride, false);
+        self.advance(pointer, element, stride, 0);
         Ok(())
     }
 
@@ -256,24 +274,31 @@ impl<'a> Import<'a> {
                 pointer.imm += index.min(elements.length.saturating_sub(1).into()) as i64 * i64::from(stride);
             }
             _ if counts_scalars => return Err(self.invalid("has an index that is neither a constant nor computed")),
-            _ => self.advance(pointer, index, elements.stride, elements.length != 0),
+            _ => self.advance(pointer, index, elements.stride, elements.length),
         }
         Ok(())
     }
 
-    /// Moves by a signed `index` times `stride`. If `is_bounded`, the product is known to fit an unsigned word.
+    /// Moves by a signed `index` times `stride`. In an array whose `length` is not 0, the product fits an unsigned word.
     #[inline]
-    fn advance(&self, pointer: &mut Pointer, index: Expr<'a>, stride: u32, is_bounded: bool) {
+    fn advance(&self, pointer: &mut Pointer, index: Expr<'a>, stride: u32, length: u32) {
+        let is_checked = self.checked_size(*pointer).is_some();
         if let Some(bits) = index.as_constant() {
             let unused = 64 - index.scalar.bits();
-            pointer.imm = pointer.imm.wrapping_add(((bits << unused) as i64 >> unused).wrapping_mul(stride.into()));
-            return;
+            let index = (bits << unused) as i64 >> unused;
+            if !is_checked || index.unsigned_abs().saturating_mul(stride.into()) <= LARGEST_IMM {
+                pointer.imm = pointer.imm.wrapping_add(index.wrapping_mul(stride.into()));
+                return;
+            }
         }
         pointer.align = alignment(pointer.align.into(), stride) as u8;
+        if is_checked {
+            return self.advance_checked(pointer, index, stride, length);
+        }
         if let Root::Address(base) = pointer.root {
             let bound = if index.scalar == Scalar::I32 { self.builder().upper_bound(index.value) } else { u32::MAX };
             let is_small = pointer.offset.is_none() && u64::from(bound) * u64::from(stride) < 1 << 31;
-            let fits_word = is_bounded || is_small;
+            let fits_word = length != 0 || is_small;
             // Base and offset may be aligned only together. The builder marks the offsets that it takes from a base.
             if !fits_word || !stride.is_multiple_of(4) {
                 let distance = match fits_word {

@@ -6,7 +6,7 @@
 use super::liveness::Liveness;
 use crate::draft::{Draft, Spread};
 use crate::properties::Class;
-use crate::{FloatOp, Inst, Number, Op, Ty, Value};
+use crate::{FloatOp, Hint, Inst, Number, Op, Ty, Value};
 
 /// How many vector registers a nest's `Param`s and hoisted values may hold together, and how many scalar ones the
 /// latter may.
@@ -64,7 +64,7 @@ impl Hoister {
     }
 
     fn propose(&mut self, draft: &Draft, liveness: &Liveness) {
-        let mut room = [0; 2];
+        let (mut room, mut unlikely_until) = ([0; 2], 0);
         for &value in &liveness.live {
             let inst = draft.inst(value);
             match inst.op {
@@ -81,12 +81,15 @@ impl Hoister {
                     continue;
                 }
                 _ if self.loops.is_empty() => continue,
+                Op::If if draft.construct(inst.imm).hint == Hint::Unlikely => {
+                    unlikely_until = draft.construct(inst.imm).otherwise;
+                }
                 _ => {}
             }
             let depth = self.loops.len() as u32;
             self.places[value.index()].depth = depth;
             match inst.op.class() {
-                Class::Pure => self.propose_one(draft, liveness, value, &mut room),
+                Class::Pure if value.0 > unlikely_until => self.propose_one(draft, liveness, value, &mut room),
                 _ if matches!(inst.op, Op::Loop | Op::End) => {
                     draft.params(inst.imm).for_each(|param| self.places[param.index()].depth = depth);
                 }

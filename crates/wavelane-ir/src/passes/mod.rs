@@ -54,10 +54,18 @@ impl Passes {
             builder.restart(old.insts.len().max(survey.of(0).cost as usize).min(max_size));
             builder.defer_division = survey.unrolls;
             slots.settle(!survey.unrolls, builder);
-            rebuilder.run(rebuild::Plan { old, liveness, survey, slots, max_size }, builder);
+            rebuilder.run(rebuild::Plan { old, liveness, survey, slots, max_size, expands_checks: false }, builder);
             if !has_slots || !survey.unrolls {
                 builder.slots.clear();
             }
+            liveness.run(&mut builder.draft, builder.slots.len());
+        }
+        if builder.has_checked_accesses {
+            survey.run(&builder.draft, liveness, false, false);
+            std::mem::swap(old, &mut builder.draft);
+            builder.restart(2 * old.insts.len());
+            builder.defer_division = false;
+            rebuilder.run(rebuild::Plan { old, liveness, survey, slots, max_size, expands_checks: true }, builder);
             liveness.run(&mut builder.draft, builder.slots.len());
         }
         if optimise {

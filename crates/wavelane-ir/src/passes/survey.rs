@@ -51,7 +51,8 @@ pub(crate) struct Survey {
 fn cost(inst: &Inst) -> u32 {
     use FloatOp::*;
     match inst.op {
-        Op::Tuple | Op::Extract | Op::Not | Op::Float(Neg | Abs, _) => 0,
+        Op::Tuple | Op::Extract | Op::Not | Op::Float(Neg | Abs, _) | Op::Early(EarlyOp::Range { .. }) => 0,
+        Op::Early(EarlyOp::Index) => 1,
         Op::Float(Rcp | Rsq | Sqrt | Exp2 | Log2 | SinTurns | CosTurns, _) | Op::MulHighU | Op::MulHighS => 2,
         Op::Reduce(_) | Op::InclusiveScan(_) | Op::ExclusiveScan(_) => 8,
         Op::Early(EarlyOp::Divide { .. }) => 16,
@@ -63,7 +64,7 @@ impl Summary {
     /// How often the loop repeats, if it should be unrolled. `known` gives the constants among values outside it.
     pub fn trips_to_unroll(&self, draft: &Draft, id: u32, known: impl Fn(Value) -> Option<u32>) -> Option<u32> {
         let UnrollLimit(trips, total) = match draft.construct(id).hint {
-            Hint::Keep => return None,
+            Hint::Keep | Hint::Unlikely => return None,
             Hint::Remove => HINTED_LOOP,
             Hint::None if self.wants_constants => PROFITABLE_LOOP,
             Hint::None if self.repeats => SINGLE_TRIP,
@@ -121,7 +122,7 @@ impl Survey {
         match inst.op.class() {
             Class::Control if inst.op == Op::Jump => return self.add_jump(draft, inst.imm, position, scope),
             Class::Control => return,
-            Class::Pure => self.divides |= matches!(inst.op, Op::Early(_)),
+            Class::Pure => self.divides |= matches!(inst.op, Op::Early(EarlyOp::Divide { .. })),
             _ => {
                 summary.is_pure = false;
                 summary.wants_constants |=

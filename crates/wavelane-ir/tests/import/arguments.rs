@@ -41,6 +41,39 @@ fn arguments_follow_the_documented_order() {
     assert_eq!(layout(&lower(&text).unwrap()), expected);
 }
 
+#[test]
+fn a_dispatch_base_moves_the_workgroup_id_and_not_the_count() {
+    let text = decorated(
+        "OpDecorate %groups BuiltIn 24; OpDecorate %group BuiltIn 26",
+        "%uvec3 = OpTypeVector %uint 3; %to_uvec3 = OpTypePointer Input %uvec3
+        %groups = OpVariable %to_uvec3 Input; %group = OpVariable %to_uvec3 Input",
+        "%count = OpLoad %uvec3 %groups; %id = OpLoad %uvec3 %group; %both = OpBitwiseXor %uvec3 %count %id
+        %y = OpCompositeExtract %uint %both 1; OpStore %out %y; OpReturn",
+    );
+    let kernel = lower_with(&text, &Options { dispatch_base: true, ..Options::default() }).unwrap();
+    let bases = [0, 1, 2].map(|axis| (8 + 4 * u32::from(axis), 4, ArgumentKind::WorkgroupBase(axis)));
+    assert_eq!(layout(&kernel)[1..5], [bases[0], bases[1], bases[2], (24, 4, ArgumentKind::WorkgroupCount(0))]);
+
+    let made_by = |op| kernel.insts.iter().find(|inst| inst.op == op).unwrap().args.map(|it| *kernel.inst(it));
+    let has = |op, wanted| made_by(op).iter().any(|operand| (operand.op, operand.imm) == wanted);
+    assert!(has(Op::Add, (Op::WorkgroupId, 1)) && has(Op::Add, (Op::Argument, 12)), "{kernel}");
+    assert!(has(Op::Xor, (Op::Add, 0)) && has(Op::Xor, (Op::Argument, 28)), "{kernel}");
+}
+
+#[test]
+fn a_robust_buffer_has_its_size_and_needs_no_bytes() {
+    let text = decorated(
+        "OpDecorate %other Binding 1",
+        "%fields = OpTypeStruct %uint %uint; %to_fields = OpTypePointer StorageBuffer %fields
+        %other = OpVariable %to_fields StorageBuffer",
+        "%place = OpAccessChain %to_word %other %u1; %value = OpLoad %uint %place; OpStore %out %value; OpReturn",
+    );
+    let kernel = lower_with(&text, &Options { robust_buffer_access: true, ..Options::default() }).unwrap();
+    let slot = BufferSlot { set: 0, binding: 1, element: 0 };
+    let buffer = ArgumentKind::Buffer { slot, writable: false, min_bytes: 0 };
+    assert_eq!(layout(&kernel)[2..], [(16, 8, buffer), (24, 8, ArgumentKind::BufferSize(slot))]);
+}
+
 /// How a second buffer is read, by a kernel that goes on with `rest` and writes the first.
 fn coherence(decorations: &str, rest: &str) -> Coherence {
     let text = decorated(

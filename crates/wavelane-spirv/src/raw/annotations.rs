@@ -126,7 +126,7 @@ impl Module {
             }
             if self.decorations.len() > MAX_DECORATIONS {
                 let message = format!("decoration groups expand to more than {MAX_DECORATIONS} decorations");
-                return Err(Error::new(ErrorKind::Unsupported, Some(inst.offset()), message));
+                return Err(Error::new(ErrorKind::Limit, Some(inst.offset()), message));
             }
         }
         Ok(())

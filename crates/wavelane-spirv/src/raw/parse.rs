@@ -285,7 +285,7 @@ impl Module {
 fn check_header(words: &[u32]) -> Result<u32> {
     let (kind, problem) = match *words {
         [MAGIC_NUMBER, version, _, bound, _, ..] => match version.to_be_bytes() {
-            _ if u32::try_from(words.len()).is_err() => (ErrorKind::Unsupported, "the module exceeds 16 GiB".into()),
+            _ if u32::try_from(words.len()).is_err() => (ErrorKind::Limit, "the module exceeds 16 GiB".into()),
             [0, 1, 0..=6, 0] if (1..=MAX_BOUND).contains(&bound) => return Ok(bound),
             [0, 1, 0..=6, 0] => (ErrorKind::Damaged, format!("the id bound {bound} is not from 1 to {MAX_BOUND}")),
             [0, major, minor, 0] => (ErrorKind::Unsupported, format!("version {major}.{minor} is not 1.0 to 1.6")),

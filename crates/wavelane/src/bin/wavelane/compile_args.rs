@@ -31,6 +31,9 @@ pub struct CompileArgs {
     pub machine: MachineArgs,
     #[command(flatten)]
     pub shader: ShaderArgs,
+    /// Loads zero from outside a buffer, and drops stores there
+    #[arg(long)]
+    robust_buffer_access: bool,
 
     /// Spills registers even where there are enough
     #[arg(long, hide = true)]
@@ -51,6 +54,7 @@ impl CompileArgs {
         let mut options = self.machine.options();
         options.entry = self.shader.entry.clone();
         options.specialisations = shader.specs().to_vec();
+        options.robust_buffer_access = self.robust_buffer_access;
         options.switches.force_spills = self.force_spills;
         options.switches.no_optimise = self.no_optimise;
         options.switches.finish.force_long_branches = self.force_long_branches;

@@ -3,6 +3,8 @@
 //! The walk is also where control flow changes. An `If` whose condition is now known loses its brackets, a flattened
 //! construct is walked arm after arm, and an unrolled loop is walked again and again until its exit is certain.
 
+mod groups;
+
 use super::liveness::Liveness;
 use super::slots::Slots;
 use super::survey::Survey;
@@ -19,6 +21,8 @@ pub(crate) struct Plan<'a> {
     pub slots: &'a Slots,
     /// The size that unrolling may not pass.
     pub max_size: usize,
+    /// Whether checked accesses become plain ones. Nothing may then be flattened or unrolled.
+    pub expands_checks: bool,
 }
 
 #[derive(Debug, Default)]
@@ -68,7 +72,7 @@ struct Walk<'a> {
 impl Rebuilder {
     /// `builder` must be freshly restarted, and is left closed.
     pub fn run(&mut self, plan: Plan, builder: &mut Builder) {
-        let Plan { old, liveness, .. } = plan;
+        let Plan { old, liveness, expands_checks, .. } = plan;
         self.renamed.clear();
         self.renamed.resize(old.insts.len(), Value::ROOT);
         self.unchanged.clear();
@@ -82,10 +86,14 @@ impl Rebuilder {
             walk.simplify(value);
             walk.buffers.unchanged[value.index()] = true;
         }
-        let mut position = 1;
+        let (mut position, mut groups) = (1, expands_checks.then(groups::Groups::default));
         while position < old.len() {
             let live = liveness.is_live(position) && !old.notes[position as usize].floating;
-            position = if live { walk.step(position) } else { position + 1 };
+            position = match &mut groups {
+                _ if !live => position + 1,
+                None => walk.step(position),
+                Some(groups) => walk.step_in_groups(groups, position),
+            };
         }
     }
 }
@@ -106,7 +114,7 @@ impl Walk<'_> {
     }
 
     /// Builds one instruction, and gives the position of the next.
-    #[inline]
+    #[inline(always)]
     fn step(&mut self, position: u32) -> u32 {
         let inst = &self.old.insts[position as usize];
         self.builder.set_origin(self.old.notes[position as usize].origin);
