@@ -2,8 +2,10 @@
 
 use std::fs;
 use std::sync::Mutex;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
-use wavelane::Dispatch;
+use fastrand::Rng;
+use wavelane::{Compiler, Dispatch};
 use wavelane_interp::{Options, Program, Scalar};
 use wavelane_spirv::Module;
 use wavelane_spirv::spirv::Op;
@@ -72,25 +74,28 @@ fn agrees(inputs: &Inputs, tolerance: f64, actual: &Dispatch) -> Result<(), Stri
     Ok(())
 }
 
+/// A kernel with inputs on which it does some work, and the error that its floats may have.
+fn case_with_inputs(name: &str, wave: u32) -> Result<Option<(Case, Inputs, f64)>, String> {
+    let bytes = fs::read(CORPUS.join(name)).unwrap();
+    let module = Module::parse(&bytes).unwrap();
+    let program = Program::new(module.clone().into(), &Options { subgroup_size: wave, ..Options::default() });
+    let Some(inputs) = inputs::find(&program.map_err(|error| error.to_string())?) else {
+        println!("no inputs found for {name}");
+        return Ok(None);
+    };
+    let has_halves = module.globals().any(|inst| inst.is(Op::TypeFloat) && inst.operands() == [16]);
+    let case = Case::with_dispatch(format!("{}-w{wave}", name.replace('/', "-")), bytes, inputs.dispatch.clone());
+    Ok(Some((case, inputs, if has_halves { HALF_TOLERANCE } else { TOLERANCE })))
+}
+
 #[test]
 #[ignore = "needs ../shared"]
 fn shipped_kernels_agree() {
     for (wave, machines) in machines_by_wave() {
         let varieties = Mutex::new(Vec::new());
         sweep(&format!("corpus kernels show no disagreement in wave{wave}"), &buffer_kernel_names(), |name| {
-            let bytes = fs::read(CORPUS.join(name)).unwrap();
-            let module = Module::parse(&bytes).unwrap();
-            let program = Program::new(module.clone().into(), &Options { subgroup_size: wave, ..Options::default() });
-            let Some(inputs) = inputs::find(&program.map_err(|error| error.to_string())?) else {
-                println!("no inputs found for {name}");
-                return Ok(());
-            };
-            let has_halves = module.globals().any(|inst| inst.is(Op::TypeFloat) && inst.operands() == [16]);
-            let case =
-                Case::with_dispatch(format!("{}-w{wave}", name.replace('/', "-")), bytes, inputs.dispatch.clone());
-            case.emulate(&machines, |actual| {
-                agrees(&inputs, if has_halves { HALF_TOLERANCE } else { TOLERANCE }, actual)
-            })?;
+            let Some((case, inputs, tolerance)) = case_with_inputs(name, wave)? else { return Ok(()) };
+            case.emulate(&machines, |actual| agrees(&inputs, tolerance, actual))?;
             varieties.lock().unwrap().push(inputs.variety);
             Ok(())
         });
@@ -101,5 +106,52 @@ fn shipped_kernels_agree() {
             varieties.len()
         );
         assert!(varieties.len() >= KERNELS_THAT_MUST_RUN || filter().is_some(), "too few kernels ran");
+    }
+}
+
+/// Ends one of the buffers somewhere among the bytes that the kernel uses.
+fn cut_a_buffer(case: &mut Case, inputs: &mut Inputs) {
+    let mut random = Rng::with_seed(case.module.len() as u64);
+    let extents = inputs.results.iter().map(|bytes| bytes.iter().rposition(|&byte| byte != 0));
+    let used: Vec<_> = extents.enumerate().filter_map(|(buffer, last)| Some((buffer, last?))).collect();
+    let Some((buffer, last)) = random.choice(used) else { return };
+    let (binding, bytes) = case.dispatch.buffers().nth(buffer).unwrap();
+    let kept = bytes[..random.usize(..=last)].to_vec();
+    inputs.stores.retain(|store| store.buffer != buffer || store.offset + store.scalar.bytes() <= kept.len());
+    case.dispatch.bind(binding, kept);
+}
+
+#[test]
+#[ignore = "needs ../shared"]
+fn shipped_kernels_agree_with_robust_access() {
+    for (wave, machines) in machines_by_wave() {
+        let (costs, cut) = (Mutex::new(Vec::new()), AtomicUsize::new(0));
+        sweep(&format!("robust corpus kernels show no disagreement in wave{wave}"), &buffer_kernel_names(), |name| {
+            let Some((mut case, mut inputs, tolerance)) = case_with_inputs(name, wave)? else { return Ok(()) };
+            let executed = |case: &Case| {
+                let kernel = Compiler::new().compile(&case.module, &case.options(&machines[0])).unwrap();
+                kernel.emulate(&mut case.dispatch.clone()).map(|profile| profile.total.instructions as f64)
+            };
+            let plain = executed(&case).map_err(|error| error.to_string())?;
+            case.is_robust = true;
+            case.emulate(&machines, |actual| agrees(&inputs, tolerance, actual))?;
+            costs.lock().unwrap().push(executed(&case).unwrap() / plain);
+
+            // With zeros for some of its data, a kernel may do what SPIR-V does not define.
+            cut_a_buffer(&mut case, &mut inputs);
+            case.dispatch.step_limit = 1 << 24;
+            let Ok(expected) = case.interpret(wave) else { return Ok(()) };
+            inputs.results = expected.buffers().map(|(_, bytes)| bytes.to_vec()).collect();
+            cut.fetch_add(1, Ordering::Relaxed);
+            case.emulate(&machines, |actual| agrees(&inputs, tolerance, actual))
+        });
+        let mut costs = costs.into_inner().unwrap();
+        assert!(costs.len() >= KERNELS_THAT_MUST_RUN || filter().is_some(), "too few kernels ran");
+        costs.sort_by(f64::total_cmp);
+        let [median, high, most] = [50, 90, 100].map(|percent| costs[(costs.len() - 1) * percent / 100]);
+        println!("{} of them run, and {} also with a buffer cut short", costs.len(), cut.into_inner());
+        println!(
+            "executed instructions grow by {median:.2} at the median, {high:.2} at the 90th percentile, {most:.2} at most"
+        );
     }
 }
