@@ -140,6 +140,10 @@ impl Builder {
             if found.0 > valid_after && self.draft.note(found).available {
                 return found;
             }
+            if self.numbering.shared_after != 0 && self.draft.note(found).available {
+                // What follows the rare code should still find the earlier value.
+                entry = None;
+            }
         }
         let note = self.describe(inst);
         if note.facts.bound == 0 && self.optimise {

@@ -110,40 +110,37 @@ impl Builder {
 
     /// True in each lane for which the quick test fails.
     pub(super) fn may_leave_range(&mut self, all: &Families) -> Value {
-        // Each index that must be less than a limit. The greatest stands for all that share a limit.
-        let mut tests: Vec<(Value, Value)> = Vec::new();
+        // Each limit, with an index that must be less than it.
+        let mut tests = Vec::new();
         for (number, family) in all.families.iter().enumerate() {
             let mut end = 0;
             for member in all.members.iter().filter(|member| member.family == number) {
                 let distance = u64::try_from(all.distance(member)).unwrap_or(u64::MAX);
                 end = end.max(distance.saturating_add(member.bytes.into()));
             }
-            let mut own = Vec::new();
             for span in family.spans.iter().skip(1) {
                 let (Term { index, stride, length }, spread) = (span.lowest, span.spread() as u32);
                 end =
                     end.saturating_add(u64::from(self.upper_bound(index).min(length - spread - 1)) * u64::from(stride));
-                own.push((index, self.constant((length - spread).min(1 << 31))));
+                tests.push((self.constant((length - spread).min(1 << 31)), index));
             }
             let Ok(end) = i32::try_from(end).map(i32::cast_unsigned) else { return self.boolean(true) };
-            own.push(match family.spans.first() {
+            tests.push(match family.spans.first() {
                 // All that lies within one element can share a limit.
                 Some(&Span { lowest: Term { index, stride, .. }, .. }) => {
-                    (index, self.index_limit(family.size, stride, end.max(stride)))
+                    (self.index_limit(family.size, stride, end.max(stride)), index)
                 }
-                None => (self.constant(end - 1), family.size),
+                None => (family.size, self.constant(end - 1)),
             });
-            for (index, limit) in own {
-                match tests.iter_mut().find(|test| test.1 == limit) {
-                    _ if self.as_constant(limit).is_some_and(|limit| self.upper_bound(index) < limit) => {}
-                    Some(test) => test.0 = self.binary(Op::MaxU, test.0, index),
-                    None => tests.push((index, limit)),
-                }
-            }
         }
-        let failures: Vec<_> =
-            tests.into_iter().map(|(index, limit)| self.compare(IntCondition::LeU, limit, index)).collect();
-        failures.into_iter().reduce(|a, b| self.or(a, b)).unwrap_or_else(|| self.boolean(false))
+        tests.retain(|&(limit, index)| self.as_constant(limit).is_none_or(|limit| self.upper_bound(index) >= limit));
+        tests.sort_unstable();
+        tests.dedup();
+        tests.chunk_by(|a, b| a.0 == b.0).fold(self.boolean(false), |failed, alike| {
+            let greatest = alike[1..].iter().fold(alike[0].1, |most, test| self.binary(Op::MaxU, most, test.1));
+            let fails = self.compare(IntCondition::LeU, alike[0].0, greatest);
+            self.or(failed, fails)
+        })
     }
 
     /// A member's address once the quick test has passed, when no sum in it wraps.

@@ -16,6 +16,7 @@ mod place;
 mod scalars;
 
 use super::{Address, Builder};
+use crate::draft::Spread;
 use crate::{EarlyOp, Hint, Inst, Op, Ty, Value};
 use place::Place;
 
@@ -73,7 +74,9 @@ impl Builder {
         let (Some(first), true) = (group.first(), self.reachable) else { return };
         self.set_origin(first.origin);
         let places: Vec<_> = group.iter().map(|access| self.place_of(&access.inst)).collect();
+        // A load that lanes may skip must first be zeroed, so under a mask it costs more than the quick test does.
         if let [only] = group
+            && (only.inst.ty == Ty::Void || self.spread(only.inst.args[1]) == Spread::Uniform)
             && self.scalar_bytes(&only.inst) == bytes_of(&only.inst)
         {
             let (inside, address) = self.test_lone_scalar(&places[0], bytes_of(&only.inst));

@@ -113,8 +113,7 @@ impl Builder {
         products.into_iter().reduce(|sum, product| self.add(sum, product)).unwrap_or_else(|| self.constant(0))
     }
 
-    /// How many multiples of `stride`, from 0, leave at least `end` bytes of `size`. Under an `end` that is less than
-    /// the stride, the stride may be no more than 64 KiB.
+    /// How many indices, from 0, have `index * stride + end <= size`. The stride may pass `end` by 64 KiB at most.
     pub(super) fn fitting_count(&mut self, size: Value, stride: u32, end: u32) -> Value {
         let size = if end > stride { self.binary_imm(Op::MaxU, size, end - stride) } else { size };
         let room = self.binary_imm(Op::Add, size, stride.wrapping_sub(end));
