@@ -32,14 +32,18 @@ const INVALID_HANDLE: c_int = 400;
 const NOT_FOUND: c_int = 500;
 const ILLEGAL_ADDRESS: c_int = 700;
 const LAUNCH_OUT_OF_RESOURCES: c_int = 701;
+const ANY_DIRECTION: c_int = 4;
 
 /// A handle is a key in one of the maps.
 #[derive(Default)]
 struct Gpu {
     memory: AddressSpace,
+    /// The device address of each allocation on the host.
+    mapped: BTreeMap<usize, u64>,
     handles: usize,
     modules: BTreeMap<usize, CodeObject>,
-    functions: BTreeMap<usize, Kernel>,
+    /// Each with its module.
+    functions: BTreeMap<usize, (usize, Kernel)>,
     /// The clock at which each event was recorded.
     events: BTreeMap<usize, Option<u64>>,
     /// An executed instruction takes a nanosecond.
@@ -52,6 +56,10 @@ impl Gpu {
     fn new_handle(&mut self) -> usize {
         self.handles += 1;
         self.handles
+    }
+
+    fn holds(&self, address: usize) -> bool {
+        self.bytes(address, 0).is_ok()
     }
 
     fn bytes(&self, address: usize, size: usize) -> Result<View, c_int> {
@@ -133,16 +141,45 @@ export! {
         gpu.memory.unmap(address as u64).ok_or(INVALID_VALUE)?;
     }
 
-    fn hipMemcpyHtoD(gpu, to: usize, from: *const u8, size: usize) {
-        gpu.bytes(to, size)?.write(0, slice::from_raw_parts(from, size));
+    fn hipHostMalloc(gpu, pointer: *mut *mut u8, size: usize, _flags: u32) {
+        let view = View::copy_of(&vec![0xcd; size]).ok_or(OUT_OF_MEMORY)?;
+        *pointer = view.as_ptr();
+        let address = gpu.memory.allocate("host memory", view).ok_or(OUT_OF_MEMORY)?;
+        gpu.mapped.insert((*pointer).addr(), address);
     }
 
-    fn hipMemcpyDtoH(gpu, to: *mut u8, from: usize, size: usize) {
-        let to = slice::from_raw_parts_mut(to, size);
-        gpu.bytes(from, size)?.read(0, to);
-        if let (Some(last), Ok(_)) = (to.last_mut(), var("MOCK_HIP_FLIP")) {
+    fn hipHostGetDevicePointer(gpu, address: *mut u64, pointer: usize, flags: u32) {
+        require(flags == 0, INVALID_VALUE)?;
+        *address = *gpu.mapped.get(&pointer).ok_or(INVALID_VALUE)?;
+    }
+
+    fn hipHostFree(gpu, pointer: usize) {
+        let address = gpu.mapped.remove(&pointer).ok_or(INVALID_VALUE)?;
+        gpu.memory.unmap(address);
+    }
+
+    fn hipMemcpy(gpu, to: *mut u8, from: *const u8, size: usize, kind: c_int) {
+        require(kind == ANY_DIRECTION, INVALID_VALUE)?;
+        let mut bytes = match gpu.holds(from.addr()) {
+            true => gpu.bytes(from.addr(), size)?.to_vec(),
+            false => slice::from_raw_parts(from, size).to_vec(),
+        };
+        if gpu.holds(to.addr()) {
+            gpu.bytes(to.addr(), size)?.write(0, &bytes);
+            return Ok(());
+        }
+        if let (Some(last), Ok(_)) = (bytes.last_mut(), var("MOCK_HIP_FLIP")) {
             *last ^= 0x80;
         }
+        to.copy_from_nonoverlapping(bytes.as_ptr(), size);
+    }
+
+    fn hipMemsetD32(gpu, to: usize, word: c_int, words: usize) {
+        gpu.bytes(to, 4 * words)?.write(0, &word.to_le_bytes().repeat(words));
+    }
+
+    fn hipStreamSynchronize(gpu, stream: usize) {
+        require(stream == 0, INVALID_HANDLE).and(require(!gpu.faulted, ILLEGAL_ADDRESS))?;
     }
 
     fn hipModuleLoadData(gpu, module: *mut usize, image: *const u8) {
@@ -159,21 +196,21 @@ export! {
 
     fn hipModuleUnload(gpu, module: usize) {
         gpu.modules.remove(&module).ok_or(INVALID_HANDLE)?;
-        gpu.functions.clear();
+        gpu.functions.retain(|_, (owner, _)| *owner != module);
     }
 
     fn hipModuleGetFunction(gpu, function: *mut usize, module: usize, name: *const c_char) {
         let object = gpu.modules.get(&module).ok_or(INVALID_HANDLE)?;
         let kernel = object.kernel(&CStr::from_ptr(name).to_string_lossy()).ok_or(NOT_FOUND)?.clone();
         *function = gpu.new_handle();
-        gpu.functions.insert(*function, kernel);
+        gpu.functions.insert(*function, (module, kernel));
     }
 
     fn hipModuleLaunchKernel(
         gpu, function: usize, x: u32, y: u32, z: u32, width: u32, height: u32, depth: u32, dynamic_lds_bytes: u32,
         stream: usize, parameters: usize, extra: *const [*const u8; 5]
     ) {
-        let kernel = gpu.functions.get(&function).ok_or(INVALID_HANDLE)?;
+        let (_, kernel) = gpu.functions.get(&function).ok_or(INVALID_HANDLE)?;
         require(stream == 0 && parameters == 0 && ![x, y, z].contains(&0), INVALID_VALUE)?;
         let [first, arguments, second, size, end] = *extra;
         require([first, second, end].map(<*const u8>::addr) == [1, 2, 3], INVALID_VALUE)?;

@@ -3,6 +3,8 @@
 use std::fmt;
 use std::str::FromStr;
 
+use wavelane_memory::{AddressSpace, Region, View};
+
 use crate::Error;
 
 /// Where a buffer is bound. As text it is `[SET.]BINDING`, then `[ELEMENT]` in brackets for one of an array.
@@ -17,6 +19,10 @@ pub struct Binding {
 }
 
 impl Binding {
+    pub(crate) fn descriptor(self) -> wavelane_interp::Descriptor {
+        wavelane_interp::Descriptor { set: self.set, binding: self.binding, element: self.element }
+    }
+
     /// A single buffer, or the first of an array.
     pub const fn new(set: u32, binding: u32) -> Self {
         Self { set, binding, element: 0 }
@@ -63,6 +69,8 @@ pub struct Dispatch {
     pub step_limit: u64,
     /// Lets the emulator go on when a value that was never written reaches a buffer, a branch or an address.
     pub allow_undefined: bool,
+    /// The emulator's threads, or 0 for one on each core. With 1, atomics come in the same order on every run.
+    pub threads: usize,
     pub(crate) buffers: Vec<(Binding, Vec<u8>)>,
     pushed_addresses: Vec<(u32, Binding)>,
 }
@@ -81,6 +89,7 @@ impl Dispatch {
             push_constants: Vec::new(),
             step_limit: Self::STEP_LIMIT,
             allow_undefined: false,
+            threads: 0,
             buffers: Vec::new(),
             pushed_addresses: Vec::new(),
         }
@@ -125,12 +134,33 @@ impl Dispatch {
         ((position as u64 + 1) << 34) - 256
     }
 
-    pub(crate) fn position(&self, binding: Binding) -> Option<usize> {
+    /// Copies the buffers to their addresses, runs `work` on the copies, and copies them back whatever it gives.
+    pub(crate) fn share<T>(
+        &mut self,
+        work: impl FnOnce(AddressSpace, &[(Binding, View)]) -> Result<T, Error>,
+    ) -> Result<T, Error> {
+        let (mut space, mut views) = (AddressSpace::default(), Vec::new());
+        for (position, (binding, bytes)) in self.buffers().enumerate() {
+            views.push((binding, Self::copy_to(&mut space, position, &format!("binding {binding}"), bytes)?));
+        }
+        let outcome = work(space, &views);
+        views.iter().zip(&mut self.buffers).for_each(|((_, view), (_, bytes))| view.read(0, bytes));
+        outcome
+    }
+
+    pub(crate) fn copy_to(space: &mut AddressSpace, position: usize, name: &str, bytes: &[u8]) -> Result<View, Error> {
+        let view =
+            View::copy_of(bytes).ok_or_else(|| Error::dispatch(format_args!("cannot copy {name}: out of memory")))?;
+        let region = Region { name: name.into(), address: Self::address_at(position), view: view.clone() };
+        space.map(region).map(|()| view).map_err(Error::dispatch)
+    }
+
+    fn position(&self, binding: Binding) -> Option<usize> {
         self.buffers.iter().position(|bound| bound.0 == binding)
     }
 
     /// The buffers at one binding, whatever their index in its array.
-    pub(crate) fn elements(&self, array: Binding) -> impl Iterator<Item = (Binding, &[u8])> {
+    fn elements(&self, array: Binding) -> impl Iterator<Item = (Binding, &[u8])> {
         self.buffers().filter(move |(at, _)| (at.set, at.binding) == (array.set, array.binding))
     }
 

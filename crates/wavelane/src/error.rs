@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use crate::Fault;
+
 /// Why a shader could not be compiled, checked or run to its end.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Error {
@@ -9,6 +11,7 @@ pub struct Error {
     refusal: Option<Refusal>,
     message: String,
     offset: Option<u32>,
+    faults: Vec<Fault>,
 }
 
 /// Whose fault an [`Error`] is.
@@ -48,7 +51,12 @@ impl Error {
 
     /// For a message of several lines, in which the shader's own text is escaped already.
     pub(crate) fn with_lines(kind: ErrorKind, message: String) -> Self {
-        Self { kind, refusal: None, message, offset: None }
+        Self { kind, refusal: None, message, offset: None, faults: Vec::new() }
+    }
+
+    /// The shader's own text is escaped in the message already.
+    pub(crate) fn faulted(message: String, faults: Vec<Fault>) -> Self {
+        Self { faults, ..Self::with_lines(ErrorKind::Fault, message) }
     }
 
     pub(crate) fn refused(refusal: Refusal, message: impl fmt::Display) -> Self {
@@ -90,6 +98,12 @@ impl Error {
     /// For an error of [`ErrorKind::Shader`], why the shader is refused.
     pub fn refusal(&self) -> Option<Refusal> {
         self.refusal
+    }
+
+    /// For an error of [`ErrorKind::Fault`], the faults that the run went past, and last the one that ended it. A real
+    /// GPU tells of none.
+    pub fn faults(&self) -> &[Fault] {
+        &self.faults
     }
 }
 

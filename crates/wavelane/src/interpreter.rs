@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use wavelane_interp::{AddressSpace, Buffer, Checks, Descriptor, FaultKind, Program, Region, View};
+use wavelane_interp::{Buffer, Checks, Program, Summary};
 use wavelane_spirv::Module;
 
-use crate::{Binding, Dispatch, Error, ErrorKind, Options};
+use crate::{Binding, Dispatch, Error, ErrorKind, Fault, FaultKind, Options, Refusal, Site};
 
 /// The reference interpreter, and what it takes for a fault.
 ///
@@ -15,7 +15,7 @@ use crate::{Binding, Dispatch, Error, ErrorKind, Options};
 pub struct Interpreter {
     /// Faults at a barrier that not all of the workgroup reaches together. On by default.
     pub divergent_barriers: bool,
-    /// Faults at an access to shared memory that races with another. On by default.
+    /// Faults at an access to shared memory or a buffer that races with another. On by default.
     pub races: bool,
     /// Faults when a value read from an inactive lane reaches a buffer, a branch or an address. On by default.
     pub inactive_lanes: bool,
@@ -48,49 +48,20 @@ pub struct Interpreted {
 impl Interpreter {
     /// Runs a module's entry point. [`Options::wave_size`] may also be 8 or 16 here, whatever the target.
     pub fn run(&self, spirv: &[u8], options: &Options, dispatch: &mut Dispatch) -> Result<Interpreted, Error> {
-        let module = Module::parse(spirv).map_err(Error::unreadable)?;
-        let subgroup_size = options.wave_size.unwrap_or(options.known_target()?.default_wave().lanes());
-        let robust = options.robust_buffer_access;
-        let (entry, specialisations) = (options.entry.clone(), options.specialisations.clone());
-        let options = wavelane_interp::Options { entry, specialisations, subgroup_size, observe_results: false };
-        let program = Program::new(Arc::new(module), &options).map_err(Error::shader)?;
-
+        let program = decode(spirv, options)?;
         for used in program.bindings() {
-            let min_bytes = if robust { 0 } else { used.min_bytes };
+            let min_bytes = if options.robust_buffer_access { 0 } else { used.min_bytes };
             dispatch.require(Binding::new(used.set, used.binding), used.count != Some(1), min_bytes)?;
         }
         let push_constants = dispatch.resolved_push_constants(program.push_constant_bytes(), Dispatch::address_at)?;
-        let (mut buffers, mut addresses) = (Vec::new(), AddressSpace::default());
-        for (position, (Binding { set, binding, element }, bytes)) in dispatch.buffers().enumerate() {
-            let descriptor = Descriptor { set, binding, element };
-            let view = View::copy_of(bytes).ok_or_else(|| {
-                Error::dispatch(format!("cannot hold {descriptor} in the interpreter: out of memory"))
-            })?;
-            let (name, address) = (descriptor.to_string().into(), Dispatch::address_at(position));
-            addresses
-                .map(Region { name, address, view: view.clone() })
-                .map_err(|error| Error::dispatch(error.to_string()))?;
-            buffers.push(Buffer { descriptor, view });
-        }
-        let Self { divergent_barriers: barriers, races, inactive_lanes, undefined_values } = *self;
-        let run = wavelane_interp::Dispatch {
-            addresses,
-            push_constants,
-            robust,
-            step_limit: dispatch.step_limit,
-            checks: Checks { barriers, races, inactive_lanes, undefined_values },
-            ..wavelane_interp::Dispatch::new(dispatch.groups, buffers)
-        };
-        let outcome = program.run(&run, &mut ());
-        for ((_, bytes), buffer) in dispatch.buffers.iter_mut().zip(&run.buffers) {
-            buffer.view.read(0, bytes);
-        }
-        let summary = outcome.map_err(|fault| match fault.kind() {
-            FaultKind::OutOfMemory => {
-                Error::dispatch("cannot hold a workgroup's values in the interpreter: out of memory")
-            }
-            _ => Error::with_lines(ErrorKind::Fault, fault.to_string()),
+        let Dispatch { groups, step_limit, .. } = *dispatch;
+        let summary = dispatch.share(|addresses, views| {
+            let buffers =
+                views.iter().map(|(binding, view)| Buffer { descriptor: binding.descriptor(), view: view.clone() });
+            let dispatch = self.dispatch(groups, buffers.collect(), options);
+            run(&program, &wavelane_interp::Dispatch { addresses, push_constants, step_limit, ..dispatch })
         })?;
+        let subgroup_size = subgroup_size(options)?;
         Ok(Interpreted {
             entry: program.name().to_owned(),
             workgroup_size: program.workgroup_size(),
@@ -99,4 +70,74 @@ impl Interpreter {
             active_share: summary.lane_steps as f64 / (summary.steps.max(1) * u64::from(subgroup_size)) as f64,
         })
     }
+
+    pub(crate) fn dispatch(
+        &self,
+        groups: [u32; 3],
+        buffers: Vec<Buffer>,
+        options: &Options,
+    ) -> wavelane_interp::Dispatch {
+        let Self { divergent_barriers: barriers, races, inactive_lanes, undefined_values } = *self;
+        wavelane_interp::Dispatch {
+            robust: options.robust_buffer_access,
+            checks: Checks { barriers, races, inactive_lanes, undefined_values },
+            ..wavelane_interp::Dispatch::new(groups, buffers)
+        }
+    }
+}
+
+fn subgroup_size(options: &Options) -> Result<u32, Error> {
+    Ok(options.wave_size.unwrap_or(options.known_target()?.default_wave().lanes()))
+}
+
+pub(crate) fn decode(spirv: &[u8], options: &Options) -> Result<Program, Error> {
+    let module = Module::parse(spirv).map_err(Error::unreadable)?;
+    let (entry, specialisations) = (options.entry.clone(), options.specialisations.clone());
+    let options = wavelane_interp::Options {
+        entry,
+        specialisations,
+        subgroup_size: subgroup_size(options)?,
+        observe_results: false,
+    };
+    Program::new(Arc::new(module), &options).map_err(|error| match error.kind() {
+        wavelane_interp::ErrorKind::Invalid => Error::refused(Refusal::Invalid, error),
+        wavelane_interp::ErrorKind::Unsupported => Error::refused(Refusal::Unsupported, error),
+        wavelane_interp::ErrorKind::Limit => Error::refused(Refusal::Limit, error),
+        wavelane_interp::ErrorKind::Options => Error::new(ErrorKind::Options, error),
+    })
+}
+
+pub(crate) fn run(program: &Program, dispatch: &wavelane_interp::Dispatch) -> Result<Summary, Error> {
+    program.run(dispatch, &mut ()).map_err(|stop| match fault(program, &stop) {
+        Some(last) => {
+            let earlier = stop.earlier().iter().filter_map(|earlier| fault(program, earlier));
+            Error::faulted(stop.to_string(), earlier.chain([last]).collect())
+        }
+        None => Error::dispatch("cannot hold a workgroup's values in the interpreter: out of memory"),
+    })
+}
+
+/// `None` if the kernel's author is not to blame.
+pub(crate) fn fault(program: &Program, fault: &wavelane_interp::Fault) -> Option<Fault> {
+    use wavelane_interp::FaultKind as Kind;
+    let site = |site: &wavelane_interp::Site| Site { offset: Some(site.offset), source: site.source.clone() };
+    Some(Fault {
+        kind: match fault.kind() {
+            Kind::OutOfBounds => FaultKind::OutOfRange,
+            Kind::DivergentBarrier => FaultKind::DivergentBarrier,
+            Kind::InactiveLane => FaultKind::InactiveLane,
+            Kind::SharedMemoryRace => FaultKind::SharedRace,
+            Kind::BufferRace => FaultKind::BufferRace,
+            Kind::UndefinedValue => FaultKind::UndefinedValue,
+            Kind::Unreachable => FaultKind::Unreachable,
+            Kind::StepLimit => FaultKind::StepLimit,
+            Kind::OutOfMemory => return None,
+        },
+        kernel: program.name().into(),
+        workgroup: fault.workgroup(),
+        lane: fault.lanes().first().copied(),
+        message: fault.message().into(),
+        site: site(fault.site()),
+        notes: fault.notes().map(|(note, at)| (note.into(), site(at))).collect(),
+    })
 }

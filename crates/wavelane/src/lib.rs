@@ -2,6 +2,7 @@
 //!
 //! A [`Shader`] is SPIR-V from any source language. A [`Compiler`] makes a [`Kernel`] of it: an HSA code object with its
 //! [`ArgumentLayout`]. A [`Dispatch`] holds the buffers for a run on the emulator or the [`Interpreter`].
+//! A [`Device`] keeps memory and kernels for many runs.
 //!
 //! ```
 //! use wavelane::{Compiler, Dispatch, Options, Shader, SourceOptions};
@@ -29,12 +30,15 @@
 mod arguments;
 mod check;
 mod compiler;
+mod device;
 mod dispatch;
 mod emulation;
 mod error;
+mod fault;
 mod hip;
 mod interpreter;
 mod options;
+mod profile;
 mod source;
 mod stack;
 mod temporary;
@@ -42,12 +46,14 @@ mod temporary;
 pub use arguments::{Argument, ArgumentKind, ArgumentLayout};
 pub use check::{Cause, CauseKind, CheckError, CheckOptions, Finding, Line, Place, Rule, Severity, check, render};
 pub use compiler::{Compiler, Kernel, Listing, Statistics};
+pub use device::{Address, Device, Launch, LoadedKernel, Memory, Placement};
 pub use dispatch::{Binding, Dispatch};
-pub use emulation::{Profile, Work};
 pub use error::{Error, ErrorKind, Refusal};
+pub use fault::{Fault, FaultKind, Site};
 pub use hip::Hip;
 pub use interpreter::{Interpreted, Interpreter};
 pub use options::Options;
+pub use profile::{Profile, Work};
 #[doc(hidden)]
 pub use source::read_text;
 pub use source::{Language, Purpose, Shader, SourceError, SourceOptions};

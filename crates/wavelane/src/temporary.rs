@@ -17,7 +17,7 @@ pub struct Temporary(PathBuf);
 
 impl Temporary {
     /// A private folder in the system's place for them.
-    pub(crate) fn folder() -> io::Result<Self> {
+    pub fn folder() -> io::Result<Self> {
         let mut live = live();
         let path = tempfile::Builder::new().prefix("wavelane").tempdir()?.keep();
         live.push(path.clone());

@@ -1,16 +1,19 @@
 //! Runs kernels on an AMD GPU, through a HIP runtime that is loaded when first wanted.
 
+mod function;
 mod runtime;
+mod span;
 
 use std::ffi::OsString;
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Duration;
 
-use wavelane_isa::Target;
+pub(crate) use function::Function;
+use runtime::Runtime;
+pub(crate) use span::Span;
 
-use crate::arguments::Placement;
-use crate::{Dispatch, Error, ErrorKind, Kernel};
-use runtime::{Allocation, Runtime};
+use crate::{Dispatch, Error, ErrorKind, Kernel, Placement};
 
 const LIBRARY_VARIABLE: &str = "WAVELANE_HIP_LIBRARY";
 
@@ -18,7 +21,7 @@ const LIBRARY_VARIABLE: &str = "WAVELANE_HIP_LIBRARY";
 ///
 /// This has been tested against a stand-in for HIP and on AMD's simulator, and has not yet run on AMD hardware.
 pub struct Hip {
-    runtime: Runtime,
+    runtime: Arc<Runtime>,
     name: String,
     target: String,
     version: String,
@@ -52,22 +55,6 @@ fn load_runtime() -> Result<Runtime, Error> {
     )))
 }
 
-struct Uploads<'a> {
-    runtime: &'a Runtime,
-    /// The buffers in their order, then any tables.
-    allocations: Vec<Allocation>,
-}
-
-impl Placement for Uploads<'_> {
-    fn address(&self, position: usize) -> u64 {
-        self.allocations[position].address()
-    }
-
-    fn upload(&mut self, table: Vec<u8>) -> Result<u64, Error> {
-        Ok(self.allocations.push_mut(self.runtime.upload(&table)?).address())
-    }
-}
-
 impl Hip {
     /// Loads the library that `WAVELANE_HIP_LIBRARY` names, or else the system's HIP 6 or 7.
     pub fn open() -> Result<Self, Error> {
@@ -75,7 +62,7 @@ impl Hip {
         let [name, architecture] = runtime.first_device()?;
         let target = architecture.split(':').next().unwrap_or_default().to_owned();
         let version = runtime.version()?.map(|part| part.to_string()).join(".");
-        Ok(Self { runtime, name, target, version })
+        Ok(Self { runtime: runtime.into(), name, target, version })
     }
 
     /// The GPU's product name.
@@ -97,32 +84,24 @@ impl Hip {
     ///
     /// Nothing checks the kernel here: the step limit does not apply, and on a bad access HIP may end the process.
     pub fn run(&self, kernel: &Kernel, dispatch: &mut Dispatch) -> Result<Duration, Error> {
+        let function = self.load(kernel)?;
+        let spans: Vec<_> =
+            dispatch.buffers().map(|(_, bytes)| Span::upload(&self.runtime, bytes)).collect::<Result<_, _>>()?;
+        let values = kernel.argument_layout().values(dispatch, |position| spans[position].address())?;
+        let time = function.launch(kernel, &values)?;
+        dispatch.buffers.iter_mut().zip(&spans).try_for_each(|((_, bytes), span)| span.read(bytes))?;
+        Ok(time)
+    }
+
+    pub(crate) fn allocate(&self, len: usize, placement: Placement) -> Result<Span, Error> {
+        Span::allocate(&self.runtime, len, placement)
+    }
+
+    pub(crate) fn load(&self, kernel: &Kernel) -> Result<Function, Error> {
         if kernel.target() != self.target {
             let message = format!("the kernel is compiled for {}, but the GPU is {}", kernel.target(), self.target);
             return Err(Error::new(ErrorKind::Options, message));
         }
-        // HIP would cut a count in y or z to 32 bits without a word.
-        if dispatch.groups.iter().zip(kernel.workgroup_size()).any(|(count, size)| count.checked_mul(size).is_none()) {
-            return Err(Error::dispatch("HIP cannot launch 2^32 or more invocations along one axis"));
-        }
-        let has_short_ids = Target::by_name(kernel.target()).is_ok_and(|target| target.ttmp_ids);
-        if has_short_ids && dispatch.groups[1..].iter().any(|&count| count > 1 << 16) {
-            return Err(Error::dispatch(format_args!("{} has at most 65536 workgroups in y and in z", self.target)));
-        }
-        let runtime = &self.runtime;
-        let allocations = dispatch.buffers().map(|(_, bytes)| runtime.upload(bytes)).collect::<Result<_, _>>()?;
-        let mut uploads = Uploads { runtime, allocations };
-        let mut arguments = kernel.argument_layout().fill(dispatch, &mut uploads)?;
-        // HIP 7 refuses any bytes for a kernel whose arguments are all hidden.
-        arguments.truncate(kernel.argument_layout().explicit_size());
-        // Vulkan allows an empty dispatch, and HIP does not.
-        if dispatch.groups.contains(&0) {
-            return Ok(Duration::ZERO);
-        }
-        let time = runtime.launch(kernel, dispatch.groups, &mut arguments)?;
-        for ((_, bytes), allocation) in dispatch.buffers.iter_mut().zip(&uploads.allocations) {
-            runtime.download(allocation, bytes)?;
-        }
-        Ok(time)
+        Function::load(&self.runtime, kernel)
     }
 }

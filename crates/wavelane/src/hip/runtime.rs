@@ -8,13 +8,18 @@ use std::time::Duration;
 
 use libloading::Library;
 
-use crate::{Error, ErrorKind};
+use crate::{Error, ErrorKind, Kernel, Placement};
 
 type Status = c_int;
 type Handle = *mut c_void;
 
 const ILLEGAL_ADDRESS: Status = 700;
 const LAUNCH_FAILURE: Status = 719;
+/// `hipHostMallocMapped | hipHostMallocNonCoherent`. The GPU may then cache the memory until a kernel ends, so that every
+/// atomic works on it.
+const HOST_FLAGS: c_uint = 0x8000_0002;
+/// `hipMemcpyDefault`: the runtime tells from the addresses where each side lies.
+const ANY_DIRECTION: c_int = 4;
 const DEFAULT_STREAM: Handle = null_mut();
 
 /// `hipDeviceProp_tR0600`, whose layout is fixed for the symbol of that name.
@@ -53,8 +58,12 @@ functions! {
     hipGetDevicePropertiesR0600(*mut Properties, c_int) -> Status;
     hipMalloc(*mut Handle, usize) -> Status;
     hipFree(Handle) -> Status;
-    hipMemcpyHtoD(Handle, *const u8, usize) -> Status;
-    hipMemcpyDtoH(*mut u8, Handle, usize) -> Status;
+    hipHostMalloc(*mut Handle, usize, c_uint) -> Status;
+    hipHostGetDevicePointer(*mut Handle, Handle, c_uint) -> Status;
+    hipHostFree(Handle) -> Status;
+    hipMemcpy(*mut c_void, *const c_void, usize, c_int) -> Status;
+    hipMemsetD32(Handle, c_int, usize) -> Status;
+    hipStreamSynchronize(Handle) -> Status;
     hipModuleLoadData(*mut Handle, *const c_void) -> Status;
     hipModuleUnload(Handle) -> Status;
     hipModuleGetFunction(*mut Handle, Handle, *const c_char) -> Status;
@@ -98,15 +107,33 @@ impl Drop for Owned {
     }
 }
 
+// SAFETY: HIP's handles belong to no thread, and its calls may be made from several at once.
+unsafe impl Send for Owned {}
+// SAFETY: as above.
+unsafe impl Sync for Owned {}
+
 pub(super) struct Allocation {
     memory: Owned,
-    size: usize,
+    placement: Placement,
+    /// Where kernels find it.
+    pub address: usize,
 }
 
 impl Allocation {
-    pub fn address(&self) -> u64 {
-        self.memory.handle.addr() as u64
+    pub fn host_pointer(&self) -> Option<*mut u8> {
+        (self.placement == Placement::Host).then_some(self.memory.handle.cast())
     }
+}
+
+/// A code object, and its one kernel.
+pub(super) struct Module {
+    _module: Owned,
+    function: usize,
+}
+
+/// Only HIP follows such a pointer.
+fn pointer(address: u64) -> Handle {
+    without_provenance_mut(address as usize)
 }
 
 impl Runtime {
@@ -138,28 +165,62 @@ impl Runtime {
         Ok([properties.name, properties.architecture].map(text))
     }
 
-    pub fn upload(&self, bytes: &[u8]) -> Result<Allocation, Error> {
+    pub fn allocate(&self, len: usize, placement: Placement) -> Result<Allocation, Error> {
         // An empty buffer still gets an address of its own.
-        let memory = Owned::new(self.hipFree, |handle| call!(self, hipMalloc(handle, bytes.len().max(1))))?;
-        call!(self, hipMemcpyHtoD(memory.handle, bytes.as_ptr(), bytes.len()))?;
-        Ok(Allocation { memory, size: bytes.len() })
+        let len = len.max(1);
+        let memory = match placement {
+            Placement::Device => Owned::new(self.hipFree, |handle| call!(self, hipMalloc(handle, len)))?,
+            Placement::Host => {
+                Owned::new(self.hipHostFree, |handle| call!(self, hipHostMalloc(handle, len, HOST_FLAGS)))?
+            }
+        };
+        let mut on_device = memory.handle;
+        if placement == Placement::Host {
+            call!(self, hipHostGetDevicePointer(&raw mut on_device, memory.handle, 0))?;
+        }
+        Ok(Allocation { memory, placement, address: on_device.addr() })
     }
 
-    pub fn download(&self, from: &Allocation, bytes: &mut [u8]) -> Result<(), Error> {
-        call!(self, hipMemcpyDtoH(bytes.as_mut_ptr(), from.memory.handle, from.size.min(bytes.len())))
+    pub fn upload(&self, to: u64, bytes: &[u8]) -> Result<(), Error> {
+        call!(self, hipMemcpy(pointer(to), bytes.as_ptr().cast(), bytes.len(), ANY_DIRECTION))
     }
 
-    /// Loads the kernel, runs it to its end, and gives the time between an event before it and one after.
-    pub fn launch(&self, kernel: &crate::Kernel, groups: [u32; 3], arguments: &mut [u8]) -> Result<Duration, Error> {
+    pub fn download(&self, from: u64, bytes: &mut [u8]) -> Result<(), Error> {
+        call!(self, hipMemcpy(bytes.as_mut_ptr().cast(), pointer(from), bytes.len(), ANY_DIRECTION))
+    }
+
+    /// Like [`Self::fill`], a copy within the GPU may return before it is done.
+    pub fn copy(&self, to: u64, from: u64, len: usize) -> Result<(), Error> {
+        call!(self, hipMemcpy(pointer(to), pointer(from), len, ANY_DIRECTION))?;
+        call!(self, hipStreamSynchronize(DEFAULT_STREAM))
+    }
+
+    pub fn fill(&self, to: u64, word: u32, words: usize) -> Result<(), Error> {
+        call!(self, hipMemsetD32(pointer(to), word.cast_signed(), words))?;
+        call!(self, hipStreamSynchronize(DEFAULT_STREAM))
+    }
+
+    pub fn load_module(&self, kernel: &Kernel) -> Result<Module, Error> {
         let name = CString::new(kernel.entry()).map_err(Error::shader)?;
         let image = kernel.code_object().as_ptr().cast();
         let module = Owned::new(self.hipModuleUnload, |handle| call!(self, hipModuleLoadData(handle, image)))?;
         let mut function = null_mut();
         call!(self, hipModuleGetFunction(&raw mut function, module.handle, name.as_ptr()))?;
+        Ok(Module { _module: module, function: function.addr() })
+    }
 
+    /// Runs a kernel to its end, and gives the time between an event before it and one after.
+    pub fn launch(
+        &self,
+        module: &Module,
+        groups: [u32; 3],
+        group_size: [u32; 3],
+        arguments: &mut [u8],
+    ) -> Result<Duration, Error> {
+        let function = without_provenance_mut(module.function);
         let event = || Owned::new(self.hipEventDestroy, |handle| call!(self, hipEventCreate(handle)));
         let (start, stop) = (event()?, event()?);
-        let ([x, y, z], [width, height, depth], mut size) = (groups, kernel.workgroup_size(), arguments.len());
+        let ([x, y, z], [width, height, depth], mut size) = (groups, group_size, arguments.len());
         let [buffer_pointer, buffer_size, end] = [1, 2, 3].map(without_provenance_mut);
         let mut extra: [Handle; 5] =
             [buffer_pointer, arguments.as_mut_ptr().cast(), buffer_size, (&raw mut size).cast(), end];

@@ -105,6 +105,14 @@ impl Shader {
         &self.specs.unknown
     }
 
+    /// The shader with these constants in place of [`Self::specs`], each a `SpecId` and the bits of its value. Ids that
+    /// it lacks are ignored, as in Vulkan.
+    pub fn specialised(mut self, values: &[(u32, u64)]) -> Self {
+        self.spirv = specs::with_defaults(&self.module, values);
+        self.specs.values = values.to_vec();
+        self
+    }
+
     fn convert(name: &Path, on_disk: bool, bytes: Vec<u8>, options: &SourceOptions) -> Result<Self, SourceError> {
         let language = if is_spirv(&bytes) { Language::Spirv } else { Language::of_text(name, &bytes, options)? };
         let (spirv, overrides) = match language {
