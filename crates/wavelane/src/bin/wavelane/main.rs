@@ -9,6 +9,7 @@ mod files;
 mod folders;
 mod outcome;
 mod progress;
+mod sarif;
 mod shader_args;
 #[cfg(unix)]
 mod signals;
@@ -47,5 +48,5 @@ fn main() -> ExitCode {
         console::error(&failure);
         Status::Failed
     });
-    ExitCode::from(status as u8)
+    ExitCode::from(status.code())
 }

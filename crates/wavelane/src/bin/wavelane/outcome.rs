@@ -10,10 +10,23 @@ pub type Outcome = Result<Status, Failure>;
 /// The exit status. Of several, the greatest counts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Status {
-    Done = 0,
+    Done,
     /// `check` has findings, or `run` caught a fault in the kernel.
-    Findings = 1,
-    Failed = 2,
+    Findings,
+    Failed,
+    /// That of the program that `vulkan` ran.
+    Program(u8),
+}
+
+impl Status {
+    pub fn code(self) -> u8 {
+        match self {
+            Self::Done => 0,
+            Self::Findings => 1,
+            Self::Failed => 2,
+            Self::Program(code) => code,
+        }
+    }
 }
 
 /// Why a job could not be done. `?` makes one from any error.

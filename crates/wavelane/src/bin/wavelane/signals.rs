@@ -1,8 +1,11 @@
-//! Removes the temporary files when a signal ends the command.
+//! Removes the temporary files when a signal ends the command, or passes the signal on to a program that it runs.
 
-use std::sync::{Arc, mpsc};
+use std::io::{self, IsTerminal};
+use std::process::Child;
+use std::sync::{Arc, Mutex, PoisonError, mpsc};
 use std::{fs, thread};
 
+use rustix::process::{Pid, Signal, kill_process};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGXFSZ};
 use signal_hook::iterator::Signals;
 use signal_hook::low_level::emulate_default_handler;
@@ -17,7 +20,9 @@ pub fn watch() {
     // A handler cannot be taken back, so there is none until its thread runs.
     let (sender, receiver) = mpsc::channel::<Signals>();
     let watcher = thread::Builder::new().stack_size(STACK_BYTES).spawn(move || {
-        if let Some(signal) = receiver.recv().ok().and_then(|mut signals| signals.forever().next()) {
+        if let Some(signal) =
+            receiver.recv().ok().and_then(|mut signals| signals.forever().find(|&signal| !relay(signal)))
+        {
             // The shell must see that the signal ended the process, or it would go on with its script.
             Temporary::remove_all_and(|| drop(emulate_default_handler(signal)));
         }
@@ -26,6 +31,34 @@ pub fn watch() {
     let wanted = [SIGHUP, SIGINT, SIGQUIT, SIGTERM].into_iter().filter(|signal| ignored >> (signal - 1) & 1 == 0);
     if let Ok(signals) = watcher.and_then(|_| Signals::new(wanted)) {
         let _ = sender.send(signals);
+    }
+}
+
+/// While there is a [`Relay`], signals go to it.
+static RELAY: Mutex<Option<mpsc::Sender<i32>>> = Mutex::new(None);
+
+fn relay(signal: i32) -> bool {
+    RELAY.lock().unwrap_or_else(PoisonError::into_inner).as_ref().is_some_and(|relay| relay.send(signal).is_ok())
+}
+
+/// Leaves it to a child whether a signal ends the run, so that the command can still report on it.
+pub struct Relay(mpsc::Receiver<i32>);
+
+impl Relay {
+    pub fn start() -> Self {
+        let (sender, receiver) = mpsc::channel();
+        *RELAY.lock().unwrap_or_else(PoisonError::into_inner) = Some(sender);
+        Self(receiver)
+    }
+
+    /// Sends the child the signals that have come. A terminal sends its own to both.
+    pub fn pass_to(&self, child: &Child) {
+        let has_terminal = || io::stdin().is_terminal() || io::stderr().is_terminal();
+        let signals = self.0.try_iter().filter(|&signal| !matches!(signal, SIGINT | SIGQUIT) || !has_terminal());
+        for signal in signals.filter_map(Signal::from_named_raw) {
+            // It fails only if the child has ended.
+            let _ = kill_process(Pid::from_child(child), signal);
+        }
     }
 }
 

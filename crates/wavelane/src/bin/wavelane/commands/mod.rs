@@ -9,6 +9,7 @@ mod regions;
 mod run;
 mod selftest;
 mod stats;
+mod vulkan;
 
 use crate::outcome::Outcome;
 
@@ -38,6 +39,8 @@ commands! {
     Check => check,
     /// Runs a compute shader, and shows its results and what they cost
     Run => run,
+    /// Runs a Vulkan program on an emulated AMD GPU, and reports the bugs in its kernels
+    Vulkan => vulkan,
     /// Shows which values are the same in every lane, and why the rest are not
     Explain => explain,
     /// Compiles shaders, and reports their instructions, registers and occupancy

@@ -1,12 +1,13 @@
 //! Findings for programs: JSON, GitHub's annotations and SARIF.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use serde_json::{Value, json};
-use wavelane::{Cause, Finding, Place, Rule, Severity};
+use wavelane::{Cause, Finding, Place, Severity};
 
 use crate::console::one_line;
 use crate::outcome::Failure;
+use crate::sarif;
 
 pub fn json(file: &str, finding: &Finding) -> Value {
     let head = json!({"file": file, "rule": finding.rule.name(), "severity": finding.severity.to_string()});
@@ -77,75 +78,19 @@ fn source<'a>(file: &'a str, place: &'a Place) -> &'a str {
     place.line.as_ref().map(|line| line.source.as_str()).filter(|source| !source.is_empty()).unwrap_or(file)
 }
 
-#[derive(Default)]
-pub struct Sarif {
-    results: Vec<Value>,
-}
-
-impl Sarif {
-    pub fn add(&mut self, path: &Path, findings: &[Finding]) {
-        let file = &path.to_string_lossy();
-        for finding in findings {
-            let step = |place, message: &str| merge([location(file, place), json!({"message": text(message)})]);
-            let related = finding.causes.iter().enumerate();
-            let related = related.map(|(id, cause)| merge([json!({"id": id}), step(&cause.place, &cause.message)]));
-            let flow = finding.causes.iter().rev().map(|cause| (&cause.place, &cause.message));
-            let flow = flow
-                .chain([(&finding.place, &finding.label)])
-                .map(|(place, message)| json!({"location": step(place, message)}));
-            self.results.push(json!({
-                "ruleId": finding.rule.name(),
-                "level": finding.severity.to_string(),
-                "message": text(&format!("{}; {}", finding.message, finding.help)),
-                "locations": [location(file, &finding.place)],
-                "relatedLocations": related.collect::<Vec<_>>(),
-                "codeFlows": [{"threadFlows": [{"locations": flow.collect::<Vec<_>>()}]}],
-            }));
-        }
-    }
-
-    /// `failures` are the files that could not be checked, and why.
-    pub fn finish(self, failures: &[(PathBuf, Failure)]) -> String {
-        let rule = |rule: &Rule| {
-            let help = json!({"text": rule.page(), "markdown": rule.page()});
-            json!({"id": rule.name(), "shortDescription": text(rule.summary()), "help": help})
-        };
-        let notification = |(path, failure): &(PathBuf, Failure)| {
-            let location = json!({"physicalLocation": {"artifactLocation": {"uri": uri(&path.to_string_lossy())}}});
-            json!({"level": "error", "message": text(failure.message()), "locations": [location]})
-        };
-        let rules: Vec<_> = Rule::ALL.iter().map(rule).collect();
-        let notifications: Vec<_> = failures.iter().map(notification).collect();
-        let run = json!({
-            "tool": {"driver": {"name": "wavelane", "version": env!("CARGO_PKG_VERSION"), "rules": rules}},
-            "invocations": [{"executionSuccessful": failures.is_empty(), "toolExecutionNotifications": notifications}],
-            "results": self.results,
-        });
-        let schema = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
-        format!("{:#}\n", json!({"$schema": schema, "version": "2.1.0", "runs": [run]}))
-    }
-}
-
-/// In a SARIF message, square brackets would make a link.
-fn text(message: &str) -> Value {
-    json!({"text": message.replace('[', "\\[").replace(']', "\\]")})
-}
-
-fn location(file: &str, place: &Place) -> Value {
-    let region = match &place.line {
-        Some(line) => json!({"startLine": line.number, "startColumn": line.column.unwrap_or(1)}),
-        None => json!({"byteOffset": u64::from(place.offset) * 4}),
+pub fn sarif<'a>(file: &'a str, finding: &'a Finding) -> sarif::Finding<'a> {
+    let location = |place: &'a Place| sarif::Location {
+        file: source(file, place),
+        line: place.line.as_ref().map(|line| (line.number, line.column.unwrap_or(1))),
+        word: place.offset,
+        function: &place.function,
     };
-    json!({
-        "physicalLocation": {"artifactLocation": {"uri": uri(source(file, place))}, "region": region},
-        "logicalLocations": [{"name": place.function, "kind": "function"}],
-    })
-}
-
-fn uri(path: &str) -> String {
-    const ESCAPED: &percent_encoding::AsciiSet =
-        &percent_encoding::NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
-    let scheme = if path.starts_with('/') { "file://" } else { "" };
-    let path = path.trim_start_matches("./").replace(std::path::MAIN_SEPARATOR, "/");
-    format!("{scheme}{}", percent_encoding::utf8_percent_encode(&path, ESCAPED))
+    sarif::Finding {
+        rule: finding.rule.name(),
+        level: finding.severity.to_string(),
+        message: format!("{}; {}", finding.message, finding.help),
+        location: location(&finding.place),
+        label: &finding.label,
+        causes: finding.causes.iter().map(|cause| (location(&cause.place), &*cause.message)).collect(),
+    }
 }

@@ -8,9 +8,9 @@ use wavelane::{Finding, Language, Purpose, Rule, Severity, Shader};
 use crate::analysis_args::AnalysisArgs;
 use crate::batch::{BatchArgs, Summary};
 use crate::console::{self, count};
-use crate::files;
 use crate::outcome::{Failure, Outcome, Status};
 use crate::shader_args::{Loader, ShaderArgs};
+use crate::{files, sarif};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -74,18 +74,23 @@ pub fn run(args: &Args) -> Outcome {
         return Err(Failure::new("-o needs a file, as the findings go to standard output"));
     }
     let loader = Loader::new(args.shader.options(Purpose::Inspect, args.batch.is_many()));
-    let (mut tally, mut log) = (Tally::default(), machine::Sarif::default());
+    let (mut tally, mut log) = (Tally::default(), sarif::Log::default());
     let work = |path: &Path| examine(args, path, loader.load(path)?);
     let Summary { status, failures } =
         args.batch.run("checked", args.format == Format::Json, work, |path, (findings, text)| {
             console::print(text)?;
             if args.format == Format::Sarif {
-                log.add(path, &findings);
+                findings.iter().for_each(|finding| log.add(&machine::sarif(&path.to_string_lossy(), finding)));
             }
             Ok(tally.add(&findings))
         })?;
     match args.format {
-        Format::Sarif => console::print(console::printable_json(&log.finish(&failures)))?,
+        Format::Sarif => {
+            failures
+                .iter()
+                .for_each(|(path, failure)| log.add_failure(Some(&path.to_string_lossy()), failure.message()));
+            console::print(log.finish())?;
+        }
         Format::Github => console::print(failures.iter().map(machine::github_failure).collect::<String>())?,
         Format::Text => tally.report(failures.len()),
         Format::Json => {}

@@ -49,6 +49,9 @@ pub struct Args {
     /// Stops a kernel after so many steps, summed over all workgroups
     #[arg(long, value_name = "STEPS", default_value_t = Dispatch::STEP_LIMIT)]
     step_limit: u64,
+    /// The emulator's threads; with 1, atomics come in the same order on every run [default: one a core]
+    #[arg(long, value_name = "N")]
+    threads: Option<std::num::NonZeroUsize>,
     /// Prints nothing but errors
     #[arg(short, long, conflicts_with = "profile")]
     quiet: bool,
@@ -123,6 +126,7 @@ pub fn run(args: &Args) -> Outcome {
     let shader = shader.map_err(|failure| failure.in_file(&args.file))?;
     let mut dispatch = Dispatch::new(args.groups);
     dispatch.step_limit = args.step_limit;
+    dispatch.threads = args.threads.map_or(0, Into::into);
     let declarations = Declarations::new(shader.module(), args.compile.shader.entry.as_deref(), &args.pushed_addresses);
     let buffers = Buffers::bind(&args.buffers, &declarations, &mut dispatch)?;
     dispatch.allow_undefined = args.allow.contains(&Fault::Undefined);

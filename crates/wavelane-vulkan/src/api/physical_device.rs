@@ -1,0 +1,170 @@
+//! Questions about the physical device, and the making of a logical one. No format and no external handle is supported.
+
+use std::ffi::c_char;
+
+use ash::vk::{self, PhysicalDevice};
+
+use super::handles::Handle;
+use super::pointers::{Output, enumerate, enumerate_with};
+use super::{Allocator, Chain, device, instance};
+use crate::gpu::layout::queue_families;
+use crate::gpu::{DEVICE_EXTENSIONS, features, fill_properties, properties};
+
+entry_points!(
+    fn vkCreateDevice(
+        physical: PhysicalDevice,
+        info: *const vk::DeviceCreateInfo,
+        _: Allocator,
+        device: *mut vk::Device,
+    ) -> vk::Result {
+        device.write(device::create(physical.object()?.gpu, &*info)?)
+    }
+
+    fn vkEnumerateDeviceExtensionProperties(
+        _: PhysicalDevice,
+        layer: *const c_char,
+        count: *mut u32,
+        first: *mut vk::ExtensionProperties,
+    ) -> vk::Result {
+        instance::list(DEVICE_EXTENSIONS, layer, count, first)
+    }
+
+    fn vkEnumerateDeviceLayerProperties(
+        _: PhysicalDevice,
+        count: *mut u32,
+        first: *mut vk::LayerProperties,
+    ) -> vk::Result {
+        enumerate(&[], count, first)
+    }
+
+    fn vkGetPhysicalDeviceToolProperties(
+        _: PhysicalDevice,
+        count: *mut u32,
+        first: *mut vk::PhysicalDeviceToolProperties,
+    ) -> vk::Result {
+        enumerate(&[], count, first)
+    }
+
+    fn vkGetPhysicalDeviceFeatures(_: PhysicalDevice, out: *mut vk::PhysicalDeviceFeatures) {
+        out.write(features::core())
+    }
+
+    fn vkGetPhysicalDeviceFeatures2(_: PhysicalDevice, out: *mut vk::PhysicalDeviceFeatures2) {
+        (*out).features = features::core();
+        features::fill(&mut Output::new((*out).p_next))
+    }
+
+    fn vkGetPhysicalDeviceProperties(physical: PhysicalDevice, out: *mut vk::PhysicalDeviceProperties) {
+        out.write(properties::core(physical.object()?.gpu))
+    }
+
+    fn vkGetPhysicalDeviceProperties2(physical: PhysicalDevice, out: *mut vk::PhysicalDeviceProperties2) {
+        let physical = physical.object()?;
+        (*out).properties = properties::core(physical.gpu);
+        fill_properties(physical.gpu, &physical.engine_name, &mut Output::new((*out).p_next))
+    }
+
+    fn vkGetPhysicalDeviceQueueFamilyProperties(
+        _: PhysicalDevice,
+        count: *mut u32,
+        first: *mut vk::QueueFamilyProperties,
+    ) {
+        let _ = enumerate(&queue_families(), count, first);
+    }
+
+    fn vkGetPhysicalDeviceQueueFamilyProperties2(
+        _: PhysicalDevice,
+        count: *mut u32,
+        first: *mut vk::QueueFamilyProperties2,
+    ) {
+        let _ =
+            enumerate_with(&queue_families(), count, first, |place, family| (*place).queue_family_properties = *family);
+    }
+
+    fn vkGetPhysicalDeviceMemoryProperties(physical: PhysicalDevice, out: *mut vk::PhysicalDeviceMemoryProperties) {
+        out.write(physical.object()?.gpu.memory_properties())
+    }
+
+    fn vkGetPhysicalDeviceMemoryProperties2(physical: PhysicalDevice, out: *mut vk::PhysicalDeviceMemoryProperties2) {
+        (*out).memory_properties = physical.object()?.gpu.memory_properties()
+    }
+
+    fn vkGetPhysicalDeviceFormatProperties(_: PhysicalDevice, _: vk::Format, out: *mut vk::FormatProperties) {
+        out.write(Default::default())
+    }
+
+    fn vkGetPhysicalDeviceFormatProperties2(_: PhysicalDevice, _: vk::Format, out: *mut vk::FormatProperties2) {
+        (*out).format_properties = Default::default();
+        Output::new((*out).p_next).with(|it: &mut vk::FormatProperties3| {
+            *it = vk::FormatProperties3 { p_next: it.p_next, ..Default::default() }
+        })
+    }
+
+    fn vkGetPhysicalDeviceImageFormatProperties(
+        _: PhysicalDevice,
+        _: vk::Format,
+        _: vk::ImageType,
+        _: vk::ImageTiling,
+        _: vk::ImageUsageFlags,
+        _: vk::ImageCreateFlags,
+        out: *mut vk::ImageFormatProperties,
+    ) -> vk::Result {
+        out.write(Default::default());
+        vk::Result::ERROR_FORMAT_NOT_SUPPORTED
+    }
+
+    fn vkGetPhysicalDeviceImageFormatProperties2(
+        _: PhysicalDevice,
+        _: *const vk::PhysicalDeviceImageFormatInfo2,
+        out: *mut vk::ImageFormatProperties2,
+    ) -> vk::Result {
+        (*out).image_format_properties = Default::default();
+        vk::Result::ERROR_FORMAT_NOT_SUPPORTED
+    }
+
+    fn vkGetPhysicalDeviceSparseImageFormatProperties(
+        _: PhysicalDevice,
+        _: vk::Format,
+        _: vk::ImageType,
+        _: vk::SampleCountFlags,
+        _: vk::ImageUsageFlags,
+        _: vk::ImageTiling,
+        count: *mut u32,
+        _: *mut vk::SparseImageFormatProperties,
+    ) {
+        count.write(0)
+    }
+
+    fn vkGetPhysicalDeviceSparseImageFormatProperties2(
+        _: PhysicalDevice,
+        _: *const vk::PhysicalDeviceSparseImageFormatInfo2,
+        count: *mut u32,
+        _: *mut vk::SparseImageFormatProperties2,
+    ) {
+        count.write(0)
+    }
+
+    fn vkGetPhysicalDeviceExternalBufferProperties(
+        _: PhysicalDevice,
+        _: *const vk::PhysicalDeviceExternalBufferInfo,
+        out: *mut vk::ExternalBufferProperties,
+    ) {
+        (*out).external_memory_properties = Default::default()
+    }
+
+    fn vkGetPhysicalDeviceExternalFenceProperties(
+        _: PhysicalDevice,
+        _: *const vk::PhysicalDeviceExternalFenceInfo,
+        out: *mut vk::ExternalFenceProperties,
+    ) {
+        out.write(vk::ExternalFenceProperties { p_next: (*out).p_next, ..Default::default() })
+    }
+
+    fn vkGetPhysicalDeviceExternalSemaphoreProperties(
+        _: PhysicalDevice,
+        _: *const vk::PhysicalDeviceExternalSemaphoreInfo,
+        out: *mut vk::ExternalSemaphoreProperties,
+    ) {
+        out.write(vk::ExternalSemaphoreProperties { p_next: (*out).p_next, ..Default::default() })
+    }
+);

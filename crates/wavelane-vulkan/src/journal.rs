@@ -1,0 +1,46 @@
+//! Passes what happens on to the command, or to standard error where there is none.
+
+use std::collections::HashSet;
+use std::fs::File;
+use std::io::Write;
+use std::sync::LazyLock;
+
+use parking_lot::Mutex;
+use wavelane_journal::Record;
+
+use crate::settings::settings;
+
+pub fn write(record: Record) {
+    // The file is opened each time, as a program may close descriptors that it does not know.
+    let path = settings().ok().and_then(|settings| settings.journal.as_ref());
+    let appended = path.map(|path| {
+        let mut line = serde_json::to_vec(&record)?;
+        line.push(b'\n');
+        File::options().append(true).open(path)?.write_all(&line)
+    });
+    if !matches!(appended, Some(Ok(()))) {
+        show(record);
+    }
+}
+
+/// Reports a refused call, once however often the program repeats it.
+pub fn refuse(message: String) {
+    static SEEN: LazyLock<Mutex<HashSet<String>>> = LazyLock::new(Mutex::default);
+    if SEEN.lock().insert(message.clone()) {
+        write(Record::Refused(message));
+    }
+}
+
+fn show(record: Record) {
+    let texts = match record {
+        Record::Pipeline { findings, .. } => findings.iter().map(ToString::to_string).collect(),
+        Record::Fault(finding) => vec![finding.to_string()],
+        Record::Refused(message) => vec![format!("error: {}", message.escape_debug())],
+        Record::Lost(message) => vec![format!("error: the device is lost: {}", message.escape_debug())],
+        Record::Device | Record::Named { .. } | Record::Dispatches(_) => return,
+    };
+    for text in texts {
+        // There is nowhere left to report a failure to.
+        let _ = writeln!(std::io::stderr(), "wavelane: {text}");
+    }
+}

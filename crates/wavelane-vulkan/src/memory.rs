@@ -1,0 +1,81 @@
+//! Device memory, and the buffers that lie in it.
+
+use std::sync::{Arc, OnceLock, Weak};
+
+use ash::vk;
+use parking_lot::Mutex;
+use wavelane::{Address, Memory};
+
+use crate::failure::{Failure, Result, require};
+use crate::gpu::Gpu;
+
+/// Where a buffer may start. It keeps the widest loads aligned.
+pub const ALIGNMENT: u64 = 16;
+
+/// Bytes of an allocation. It does not keep them alive, as a stale descriptor or command must not hold memory back.
+#[derive(Clone, Debug)]
+pub struct Range {
+    memory: Weak<Memory>,
+    offset: u64,
+    len: u64,
+}
+
+impl Range {
+    pub fn len(&self) -> u64 {
+        self.len
+    }
+
+    /// `size` may be `WHOLE_SIZE`.
+    pub fn part(&self, offset: u64, size: u64) -> Result<Self> {
+        let len = if size == vk::WHOLE_SIZE { self.len.saturating_sub(offset) } else { size };
+        require!(
+            offset.checked_add(len).is_some_and(|end| end <= self.len),
+            "{len} bytes at offset {offset} lie outside the {} bytes that there are",
+            self.len
+        );
+        Ok(Self { memory: self.memory.clone(), offset: self.offset + offset, len })
+    }
+
+    /// As much of a part as lies inside, so that a kernel's accesses to the rest are reported.
+    pub fn clipped(&self, offset: u64, size: u64) -> Self {
+        let offset = offset.min(self.len);
+        Self { memory: self.memory.clone(), offset: self.offset + offset, len: size.min(self.len - offset) }
+    }
+
+    pub fn memory(&self) -> Result<Memory> {
+        let memory = self.memory.upgrade().and_then(|memory| memory.slice(self.offset, self.len));
+        memory.ok_or_else(|| Failure::invalid("a buffer is used after its memory was freed"))
+    }
+}
+
+pub struct Buffer {
+    pub size: u64,
+    range: OnceLock<Range>,
+    /// Given when first asked for. Each buffer has a place of its own, so an overrun never lands in a neighbour.
+    address: Mutex<Option<Address>>,
+}
+
+impl Buffer {
+    pub fn new(size: u64) -> Self {
+        Self { size, range: OnceLock::new(), address: Mutex::default() }
+    }
+
+    pub fn bind(&self, memory: &Arc<Memory>, offset: u64) -> Result {
+        require!(offset.is_multiple_of(4), "offset {offset} lacks the buffer's alignment of {ALIGNMENT}");
+        let whole = Range { memory: Arc::downgrade(memory), offset: 0, len: memory.len() };
+        self.range.set(whole.part(offset, self.size)?).map_err(|_| Failure::invalid("the buffer has memory already"))
+    }
+
+    pub fn range(&self) -> Result<&Range> {
+        self.range.get().ok_or_else(|| Failure::invalid("a buffer has no memory bound"))
+    }
+
+    /// `name` is what faults call the buffer.
+    pub fn address(&self, gpu: &Gpu, name: impl FnOnce() -> String) -> Result<u64> {
+        let mut slot = self.address.lock();
+        Ok(match &*slot {
+            Some(address) => address.get(),
+            None => slot.insert(gpu.device.expose(&self.range()?.memory()?, &name())?).get(),
+        })
+    }
+}
