@@ -79,7 +79,8 @@ fn fuzz(originals: &[Vec<u8>], seeds: &[u64]) {
     sweep("damaged modules get an answer", seeds, |&seed| {
         let mut random = Rng::with_seed(seed);
         let module = mutate(random.choice(&originals).unwrap(), &mut random);
-        let case = Case::new(format!("fuzz-{seed}"), module, 1, golden::input(), 4096);
+        let case =
+            Case { is_robust: seed % 4 == 0, ..Case::new(format!("fuzz-{seed}"), module, 1, golden::input(), 4096) };
         let machine = random.choice(&machines).unwrap();
         let (options, (answer, answered)) = (case.options(machine), channel());
         let attempt = case.clone();

@@ -36,7 +36,7 @@ pub fn case(name: &str) -> Case {
     Case::new(name, fs::read(path(&format!("{name}.spv"))).unwrap(), 4, input(), 4096)
 }
 
-fn recorded(name: &str) -> Vec<u8> {
+pub fn recorded(name: &str) -> Vec<u8> {
     fs::read(path(&format!("{name}.bin"))).unwrap()
 }
 

@@ -59,6 +59,27 @@ fn an_array_in_a_buffer_that_is_too_small_is_empty() {
 }
 
 #[test]
+fn a_pointer_may_step_out_of_its_buffer_and_back_many_times() {
+    const STEPS: u32 = 40;
+    let step = |at: u32| {
+        let (next, by) = (at + 1, if at % 2 == 0 { "%far" } else { "%back" });
+        format!(
+            "%p{next} = OpPtrAccessChain %to_word %p{at} {by}; %v{next} = OpLoad %uint %p{next}
+            %s{next} = OpIAdd %uint %s{at} %v{next};"
+        )
+    };
+    let body = format!(
+        "%far = OpShiftLeftLogical %uint %lane %thirty; %back = OpISub %uint %u1 %far
+        %p0 = OpAccessChain %to_word %in %u0 %u0; %s0 = OpCopyObject %uint %u0; {} OpStore %result %s{STEPS}",
+        (0..STEPS).map(step).collect::<String>()
+    );
+    let globals = "%In = OpTypeStruct %words; %thirty = OpConstant %uint 30";
+    let module = kernel(2, "OpDecorate %to_word ArrayStride 4", globals, &body);
+    // Lane 0 reads each word twice, and lane 1 only when it has come back. The last step leaves the buffer.
+    expect(&robust("steps", module, bytes_of(0..STEPS / 2), 8), &bytes_of([380, 190]));
+}
+
+#[test]
 fn neighbouring_loads_stay_wide_and_uniform_ones_scalar() {
     let body = "%first = OpAccessChain %to_word %in %u0 %u2; %a = OpLoad %uint %first
         %second = OpAccessChain %to_word %in %u0 %u3; %b = OpLoad %uint %second
@@ -75,8 +96,10 @@ fn neighbouring_loads_stay_wide_and_uniform_ones_scalar() {
 
 #[test]
 fn the_golden_kernels_give_the_same_outputs() {
+    let machines: Vec<_> = machines().into_iter().filter(|machine| machine.wave == 32).take(1).collect();
     sweep("golden kernels are right with robust access", &golden::NAMES, |name| {
-        Case { is_robust: true, ..golden::case(name) }.agrees()
+        let case = Case { is_robust: true, ..golden::case(name) };
+        case.emulate(&machines, |done| same_words(&golden::recorded(name), output(done)))
     });
 }
 

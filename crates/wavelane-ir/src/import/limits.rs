@@ -2,6 +2,8 @@
 
 /// Instructions read and scalars handled, with every call inlined.
 pub(super) const WORK: usize = 1 << 21;
+/// What a scalar under robust buffer access counts for, as its test is built only later.
+pub(super) const CHECKED_SCALAR_WORK: usize = 8;
 /// Operations built.
 pub(super) const OPERATIONS: usize = 1 << 20;
 /// Open calls and constructs. A loop takes up to three, and a selection one.

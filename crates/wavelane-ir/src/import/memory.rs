@@ -9,7 +9,7 @@ use super::expr::{Expr, Exprs};
 use super::pointers::{Pointer, Root, alignment};
 use super::types::{Class, Leaf, Scalar, TypeId};
 use super::values::Object;
-use super::{Import, Result};
+use super::{Import, Result, limits};
 use crate::{Access, Address, Coherence, Hint, Scope, Space, Value};
 
 /// What an instruction's memory operands say.
@@ -162,6 +162,9 @@ impl<'a> Import<'a> {
         mut visit: impl FnMut(&mut Self, Access, Address, usize, &[Leaf]),
     ) -> Result {
         let (space, address) = self.address(pointer)?;
+        if self.checked_size(pointer).is_some() {
+            self.spend(limits::CHECKED_SCALAR_WORK * leaves.len())?;
+        }
         let must_happen =
             qualifiers.volatile || qualifiers.coherent && space == Space::Global || self.ty(pointer.pointee).coherent;
         let coherence = if must_happen { Coherence::Device } else { pointer.coherence };

@@ -43,30 +43,28 @@ impl Passes {
         builder.end();
         let (optimise, max_size) = (builder.optimise, UNROLLED_SIZE.0 + UNROLLED_SIZE.1 * builder.size());
         liveness.run(&mut builder.draft, builder.slots.len());
-        for round in 0..ROUNDS {
-            survey.run(&builder.draft, liveness, optimise, optimise && round < UNROLLING_ROUNDS);
+        for round in 0..ROUNDS + u32::from(builder.has_checked_accesses) {
+            survey.run(&builder.draft, liveness, optimise && round < ROUNDS, optimise && round < UNROLLING_ROUNDS);
             let has_slots = slots.survey(&builder.draft, liveness, &builder.slots);
             let learns_more = optimise && (liveness.found_copies || round == 0 && liveness.has_loops);
-            if !(has_slots || survey.divides || survey.flattens || survey.unrolls || learns_more) {
+            let has_work = has_slots || survey.divides || survey.flattens || survey.unrolls || learns_more;
+            // Checked accesses are expanded last, in a round of their own.
+            let expands_checks = (!has_work || round == ROUNDS) && builder.has_checked_accesses;
+            if !has_work && !expands_checks {
                 break;
             }
             std::mem::swap(old, &mut builder.draft);
             builder.restart(old.insts.len().max(survey.of(0).cost as usize).min(max_size));
             builder.defer_division = survey.unrolls;
             slots.settle(!survey.unrolls, builder);
-            rebuilder.run(rebuild::Plan { old, liveness, survey, slots, max_size, expands_checks: false }, builder);
+            rebuilder.run(rebuild::Plan { old, liveness, survey, slots, max_size, expands_checks }, builder);
             if !has_slots || !survey.unrolls {
                 builder.slots.clear();
             }
             liveness.run(&mut builder.draft, builder.slots.len());
-        }
-        if builder.has_checked_accesses {
-            survey.run(&builder.draft, liveness, false, false);
-            std::mem::swap(old, &mut builder.draft);
-            builder.restart(2 * old.insts.len());
-            builder.defer_division = false;
-            rebuilder.run(rebuild::Plan { old, liveness, survey, slots, max_size, expands_checks: true }, builder);
-            liveness.run(&mut builder.draft, builder.slots.len());
+            if expands_checks {
+                break;
+            }
         }
         if optimise {
             anchors.run(&mut builder.draft, liveness);

@@ -20,6 +20,9 @@ use crate::draft::Spread;
 use crate::{EarlyOp, Hint, Inst, Op, Ty, Value};
 use place::Place;
 
+/// A longer chain is summed, since each access through it walks all of it.
+const MAX_LINKS: usize = 8;
+
 /// A checked access with new operands, and then what it loads.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Checked {
@@ -30,7 +33,10 @@ pub(crate) struct Checked {
 
 impl Builder {
     /// The offset of a checked access, moved by a signed `index` times `stride`. `length` is that of the array, or 0.
-    pub(crate) fn index(&mut self, offset: Value, index: Value, stride: u32, length: u32) -> Value {
+    pub(crate) fn index(&mut self, mut offset: Value, index: Value, stride: u32, length: u32) -> Value {
+        if self.links(offset).count() == MAX_LINKS {
+            offset = self.exact_offset(Address { base: None, offset, imm: 0 });
+        }
         let length = self.constant(length);
         self.op(Op::Early(EarlyOp::Index), Ty::W2, &[offset, index, length], stride)
     }
@@ -44,17 +50,17 @@ impl Builder {
     }
 
     /// Builds a chain again. One that was made in a loop would leave it as a `Param`, which cannot be expanded.
-    fn chain_here(&mut self, mut offset: Value) -> Value {
-        let mut links = Vec::new();
-        while self.made_by(Op::Early(EarlyOp::Index), offset).is_some() {
-            links.push(*self.draft.inst(offset));
-            offset = self.draft.inst(offset).args[0];
-        }
-        for mut link in links.into_iter().rev() {
-            link.args[0] = offset;
-            offset = self.build(link);
-        }
-        offset
+    fn chain_here(&mut self, offset: Value) -> Value {
+        let Some(&link) = self.links(offset).next() else { return offset };
+        let [outer, index, length] = link.args;
+        let outer = self.chain_here(outer);
+        self.build(Inst { args: [outer, index, length], ..link })
+    }
+
+    /// The `Index`es that make an offset, from the last to the first.
+    fn links(&self, offset: Value) -> impl Iterator<Item = &Inst> {
+        let link = |value| Some(self.draft.inst(value)).filter(|inst| inst.op == Op::Early(EarlyOp::Index));
+        std::iter::successors(link(offset), move |inner| link(inner.args[0]))
     }
 
     /// Whether one scalar of `bytes` lies in its buffer, and its plain address if it does.
@@ -114,7 +120,7 @@ impl Builder {
         }
     }
 
-    fn place_of(&mut self, access: &Inst) -> Place {
+    fn place_of(&self, access: &Inst) -> Place {
         let [base, size, _] = self.draft.inst(access.args[0]).args;
         self.place(Address { base: Some(base), offset: access.args[1], imm: access.imm as i32 }, size)
     }

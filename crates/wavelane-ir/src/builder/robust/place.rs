@@ -1,6 +1,6 @@
 //! Where a checked access goes, and its offset as a number that cannot wrap round into the buffer.
 
-use crate::{Address, Builder, EarlyOp, Inst, IntCondition, Op, Ty, Value};
+use crate::{Address, Builder, Inst, IntCondition, Op, Ty, Value};
 
 /// Buffers are smaller than 4 GiB less 64 KiB, so no buffer holds an offset within 32 KiB of this.
 const NOWHERE: u32 = 0xffff_8000;
@@ -29,12 +29,10 @@ pub(super) struct Place {
 }
 
 impl Builder {
-    pub(super) fn place(&mut self, address: Address, size: Value) -> Place {
+    pub(super) fn place(&self, address: Address, size: Value) -> Place {
         let mut place = Place { base: address.base, size, terms: Vec::new(), constant: address.imm.into() };
         let mut rest = address.offset;
-        while let Inst { op: Op::Early(EarlyOp::Index), args: [outer, index, length], imm: stride, .. } =
-            *self.draft.inst(rest)
-        {
+        for &Inst { args: [outer, index, length], imm: stride, .. } in self.links(address.offset) {
             self.add_term(&mut place, Term { index, stride, length: self.draft.inst(length).imm });
             rest = outer;
         }
@@ -65,7 +63,7 @@ impl Builder {
     fn wide_product(&mut self, Term { mut index, stride, .. }: Term) -> Value {
         match self.ty(index) {
             Ty::W1 if stride == 1 => return self.widen(true, index),
-            Ty::W1 if stride <= i32::MAX as u32 => {
+            Ty::W1 if i64::from(stride) <= FAR >> 31 => {
                 let words = [Op::Mul, Op::MulHighS].map(|op| self.binary_imm(op, index, stride));
                 return self.tuple(&words);
             }

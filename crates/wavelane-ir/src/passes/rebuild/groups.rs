@@ -32,8 +32,9 @@ enum Mark {
 }
 
 impl Walk<'_> {
-    /// Builds one instruction or one group, and gives the position to go on from.
-    pub(super) fn step_in_groups(&mut self, groups: &mut Groups, position: u32) -> u32 {
+    /// Sees each live instruction first, and says whether it belongs to a group or has been built for one.
+    #[inline(never)]
+    pub(super) fn gather(&mut self, groups: &mut Groups, position: u32) -> bool {
         let (value, inst) = (Value(position), &self.old.insts[position as usize]);
         if self.must_follow_stores(inst) {
             self.build_stores(groups);
@@ -48,9 +49,9 @@ impl Walk<'_> {
                     self.build_stores(groups);
                 }
             }
-            _ => return self.step(position),
+            _ => return false,
         }
-        position + 1
+        true
     }
 
     fn is_checked(&self, access: &Inst) -> bool {
@@ -92,9 +93,10 @@ impl Walk<'_> {
                 operands.for_each(|operand| marks[(operand.0 - first) as usize] = Mark::Needed);
             }
         }
-        for (position, _) in (first..).zip(&*marks).filter(|&(_, &mark)| mark == Mark::Needed) {
-            if self.old.insts[position as usize].op.class() == Class::Pure {
-                self.step(position);
+        for (value, _) in (first..).map(Value).zip(&*marks).filter(|&(_, &mark)| mark == Mark::Needed) {
+            if self.old.inst(value).op.class() == Class::Pure {
+                self.builder.set_origin(self.old.note(value).origin);
+                self.simplify(value);
             }
         }
         loads.clear();

@@ -89,11 +89,8 @@ impl Rebuilder {
         let (mut position, mut groups) = (1, expands_checks.then(groups::Groups::default));
         while position < old.len() {
             let live = liveness.is_live(position) && !old.notes[position as usize].floating;
-            position = match &mut groups {
-                _ if !live => position + 1,
-                None => walk.step(position),
-                Some(groups) => walk.step_in_groups(groups, position),
-            };
+            let is_done = !live || groups.as_mut().is_some_and(|groups| walk.gather(groups, position));
+            position = if is_done { position + 1 } else { walk.step(position) };
         }
     }
 }
@@ -114,7 +111,7 @@ impl Walk<'_> {
     }
 
     /// Builds one instruction, and gives the position of the next.
-    #[inline(always)]
+    #[inline]
     fn step(&mut self, position: u32) -> u32 {
         let inst = &self.old.insts[position as usize];
         self.builder.set_origin(self.old.notes[position as usize].origin);
