@@ -93,6 +93,34 @@ fn specialisation() {
 }
 
 #[test]
+#[ignore = "needs glslang"]
+fn what_vulkan_1_3_requires() {
+    let (module, input) = (glslang(include_str!("../../kernels/vulkan-1.3.comp")), input());
+    let mut case = Case::new("vulkan-1.3", module, 3, bytes_of(input.clone()), 256);
+    let mailbox = case.dispatch.bind(9, vec![0; 4 + 3 * 256]).address(9).unwrap();
+    (case.dispatch.push_constants, case.specialisations) = (mailbox.to_le_bytes().to_vec(), vec![(0, 64)]);
+    let dot = |word: u32| word.to_be_bytes().into_iter().zip(1..).map(|(byte, by)| u32::from(byte) * by).sum::<u32>();
+    let sum = |lane: usize| (0..3).map(|group| dot(input[64 * group + lane]) + input[0] % 8 + 3).sum();
+    for is_robust in [false, true] {
+        expect(&Case { is_robust, ..case.clone() }, &bytes_of((0..64).map(sum)));
+    }
+}
+
+#[test]
+#[ignore = "needs glslang and spirv-as"]
+fn layouts_and_variable_pointers_in_buffers_that_are_too_small() {
+    let layouts = Case::new("short-layouts", glslang(include_str!("../../kernels/layouts.comp")), 4, Vec::new(), 4096);
+    let pointers = one_word_a_lane("short-pointers", assemble(include_str!("../../kernels/variable-pointers.spvasm")));
+    for mut case in [layouts, pointers] {
+        case.is_robust = true;
+        for bytes in [0, 6, 101, 1000] {
+            case.dispatch.bind(0, bytes_of(input())[..bytes].to_vec());
+            case.assert_agrees();
+        }
+    }
+}
+
+#[test]
 #[ignore = "needs spirv-as"]
 fn variable_pointers() {
     let (case, input) = (

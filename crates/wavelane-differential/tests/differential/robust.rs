@@ -80,6 +80,15 @@ fn a_pointer_may_step_out_of_its_buffer_and_back_many_times() {
 }
 
 #[test]
+fn a_sized_copy_stops_at_both_buffers_ends() {
+    let body = "%from = OpAccessChain %to_word %in %u0 %u0; %size = OpIAdd %uint %lane %u12
+        OpCopyMemorySized %result %from %size";
+    let mut case = robust("copy", kernel(1, "", "%In = OpTypeStruct %words", body), vec![1, 2, 3, 4], 0);
+    case.dispatch.bind(1, vec![9; 8]);
+    case.emulate(&machines(), |done| same_words(&[1, 2, 3, 4, 0, 0, 0, 0], output(done))).unwrap();
+}
+
+#[test]
 fn neighbouring_loads_stay_wide_and_uniform_ones_scalar() {
     let body = "%first = OpAccessChain %to_word %in %u0 %u2; %a = OpLoad %uint %first
         %second = OpAccessChain %to_word %in %u0 %u3; %b = OpLoad %uint %second
