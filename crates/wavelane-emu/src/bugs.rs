@@ -1,4 +1,4 @@
-//! The faults that are the program's own, which a launch may record and run on from.
+//! The faults that are the program's own, which a launch may record and run on from, and the log that holds them.
 
 use std::collections::BTreeSet;
 
@@ -14,18 +14,34 @@ pub(crate) struct Place {
     pub pc: u64,
 }
 
+/// Something that can be judged only once all earlier workgroups have ended.
+pub(crate) enum Event {
+    /// This thread's first fault of an instruction and cause.
+    Bug(Box<Trap>),
+    /// A fault that ends the launch.
+    Fatal(Box<Trap>),
+    /// It is stale if an earlier batch has stored to these bytes.
+    ScalarLoad { address: u64, size: usize },
+    /// The batch has executed this many instructions.
+    Steps(u64),
+}
+
 pub(crate) struct Bugs {
     keep_going: bool,
     /// The instruction that is executing.
     pub place: Place,
     seen: BTreeSet<(u64, Cause)>,
-    /// The first fault of each instruction and cause.
-    pub found: Vec<(Place, Trap)>,
+    /// What the current batch has done, in order.
+    pub events: Vec<(Place, Event)>,
 }
 
 impl Bugs {
     pub fn new(keep_going: bool) -> Self {
-        Self { keep_going, place: Place::default(), seen: BTreeSet::new(), found: Vec::new() }
+        Self { keep_going, place: Place::default(), seen: BTreeSet::new(), events: Vec::new() }
+    }
+
+    pub fn log(&mut self, event: Event) {
+        self.events.push((self.place, event));
     }
 
     /// If this returns `Ok`, the caller goes on as hardware would.
@@ -36,7 +52,7 @@ impl Bugs {
             return Err(Box::new(trap()));
         }
         if self.seen.insert((self.place.pc, cause)) {
-            self.found.push((self.place, trap()));
+            self.log(Event::Bug(Box::new(trap())));
         }
         Ok(())
     }

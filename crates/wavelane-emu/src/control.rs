@@ -1,12 +1,11 @@
 //! Branches, barriers, hardware registers and hints.
 
-use wavelane_isa::{Flags, Format, Inst, Op, Operand, Type};
+use wavelane_isa::{Flags, Format, Inst, Op, Operand, Type, Wave};
 
 use crate::access::Lds;
 use crate::bugs::Bugs;
 use crate::error::{Cause, Outcome};
-use crate::registers::{Bits, M0, blend, low_bits};
-use crate::waits::Queue;
+use crate::registers::{Bits, M0, Slot, blend, low_bits};
 use crate::wave::{Status, WaveState};
 
 const DEALLOCATE_VGPRS: i32 = 3;
@@ -25,24 +24,53 @@ pub(crate) fn is_jump(op: Op) -> bool {
     op.is(Flags::BRANCH) || matches!(op, Op::SSetpcB64 | Op::SSwappcB64)
 }
 
-/// Executes a control instruction. The wave's `pc` has already moved past it.
+pub(crate) fn deallocates_vgprs(inst: &Inst) -> bool {
+    inst.op == Op::SSendmsg && inst.mods.offset == DEALLOCATE_VGPRS
+}
+
+/// Whether the instruction matters only to timing, or to the checks of a wave's history.
+pub(crate) fn is_hint(inst: &Inst) -> bool {
+    use Op::*;
+    matches!(inst.op, SNop | SSleep | SSetprio | SClause | SDelayAlu | SSetInstPrefetchDistance | SWaitcntDepctr)
+        || matches!(inst.op, SWaitSamplecnt | SWaitBvhcnt | SWaitExpcnt)
+        || deallocates_vgprs(inst)
+}
+
+pub(crate) struct Branch {
+    tested: Slot,
+    on_zero: bool,
+    /// In bytes from the instruction's end.
+    distance: i64,
+}
+
+impl Branch {
+    pub fn new(inst: &Inst, wave: Wave) -> Self {
+        use Op::*;
+        let tested = match inst.op {
+            SCbranchScc0 | SCbranchScc1 => Operand::Scc,
+            SCbranchVccz | SCbranchVccnz => Operand::Vcc,
+            SCbranchExecz | SCbranchExecnz => Operand::Exec,
+            _ => Operand::Const(1),
+        };
+        let on_zero = matches!(inst.op, SCbranchScc0 | SCbranchVccz | SCbranchExecz);
+        Self { tested: Slot::source(tested, Type::Mask, wave), on_zero, distance: 4 * i64::from(inst.mods.offset) }
+    }
+
+    #[inline]
+    pub fn execute(&self, wave: &mut WaveState, bugs: &mut Bugs) -> Outcome {
+        if (bugs.observe(wave.registers.get(self.tested).any(), "the branch's condition")? == 0) == self.on_zero {
+            wave.pc = wave.pc.wrapping_add_signed(self.distance);
+        }
+        Ok(())
+    }
+}
+
+/// Executes any other control instruction. The wave's `pc` has already moved past it.
 pub(crate) fn execute(inst: &Inst, wave: &mut WaveState, lds: &mut Lds, bugs: &mut Bugs) -> Outcome {
     use Op::*;
     let immediate = inst.mods.offset;
     let mut source = |ty, what| bugs.observe(wave.registers.read(inst.srcs[0], ty), what);
     match inst.op {
-        op if op.is(Flags::BRANCH) => {
-            let tested = match op {
-                SCbranchScc0 | SCbranchScc1 => wave.registers.scc,
-                SCbranchVccz | SCbranchVccnz => wave.registers.read(Operand::Vcc, Type::Mask),
-                SCbranchExecz | SCbranchExecnz => Bits::new(wave.registers.exec()),
-                _ => Bits::new(1),
-            };
-            let on_zero = matches!(op, SCbranchScc0 | SCbranchVccz | SCbranchExecz);
-            if (bugs.observe(tested.any(), "the branch's condition")? == 0) == on_zero {
-                wave.pc = wave.pc.wrapping_add_signed(4 * i64::from(immediate));
-            }
-        }
         SGetpcB64 | SSetpcB64 | SSwappcB64 => {
             let next = if inst.op == SGetpcB64 { wave.pc } else { source(Type::B64, "the branch's target")? };
             wave.registers.write(inst.defs[0], Type::B64, Bits::new(std::mem::replace(&mut wave.pc, next)));
@@ -70,11 +98,8 @@ pub(crate) fn execute(inst: &Inst, wave: &mut WaveState, lds: &mut Lds, bugs: &m
             wave.indexed_operands = immediate as u8;
         }
         SSetGprIdxOff => wave.indexed_operands = 0,
-        SSendmsg if immediate == DEALLOCATE_VGPRS => wave.deallocated = true,
         STrap => return Cause::Trap.trap("the kernel raised a trap"),
         SCodeEnd => return Cause::OutOfRange.trap("ran past the end of the kernel"),
-        SNop | SSleep | SSetprio | SClause | SDelayAlu | SSetInstPrefetchDistance | SWaitcntDepctr => {}
-        SWaitSamplecnt | SWaitBvhcnt | SWaitExpcnt => {}
         _ => return Cause::IllegalInstruction.trap("the emulator does not model this use of the instruction"),
     }
     Ok(())
@@ -85,7 +110,6 @@ fn signal(wave: &mut WaveState, lds: &mut Lds) -> Outcome {
         return Cause::IllegalInstruction.trap("signals the barrier twice with no wait between");
     }
     wave.barriers_signalled += 1;
-    wave.unreleased.retire(wave.waits.retired(Queue::Lds));
     lds.arrive(wave.index, wave.barriers_signalled, &wave.unreleased);
     Ok(())
 }

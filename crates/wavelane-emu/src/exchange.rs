@@ -4,13 +4,16 @@ use wavelane_isa::{Dpp, DppCtrl, Inst, Op, Operand, Target, Type, Wave};
 
 use crate::bugs::Bugs;
 use crate::error::{Cause, Outcome};
-use crate::registers::{Bits, Lanes, Registers, Vgpr, lanes_of};
+use crate::lanes::{Lanes, all_lanes, first_lane, lanes_of};
+use crate::registers::{Bits, Registers, Vgpr};
 
 const INACTIVE_SOURCE: &str = "its source lane is off and there is no bound control, which descriptions disagree on";
 
 /// A DPP control, worked out for each lane.
 pub(crate) struct DppPlan {
-    sources: [Option<u8>; 64],
+    sources: [u8; 64],
+    /// The lanes that have a source.
+    sourced: u64,
     /// The lanes that the row and bank masks let through.
     enabled: u64,
     reads_zero: bool,
@@ -20,9 +23,10 @@ pub(crate) struct DppPlan {
 
 impl DppPlan {
     pub fn new(dpp: Dpp, wave: Wave) -> Self {
-        let sources = std::array::from_fn(|lane| dpp.source_lane(lane as u32, wave).map(|source| source as u8));
+        let sources: [_; 64] = std::array::from_fn(|lane| dpp.source_lane(lane as u32, wave));
         let plan = Self {
-            sources,
+            sources: sources.map(|source| source.unwrap_or(0) as u8),
+            sourced: (0..64).filter(|&lane| sources[lane].is_some()).map(|lane| 1 << lane).sum(),
             enabled: u64::MAX,
             reads_zero: true,
             fetch_inactive: dpp.fetch_inactive(),
@@ -38,27 +42,35 @@ impl DppPlan {
     }
 
     /// Moves the values and their poison, and returns the lanes that go on to compute.
-    pub fn apply(&self, exec: u64, lanes: &mut Lanes, poison: &mut u64) -> Outcome<u64> {
-        let (before, poison_before) = (*lanes, std::mem::take(poison));
-        let mut written = exec & self.enabled;
-        for lane in lanes_of(written) {
-            match self.sources[lane].map(|source| usize::from(source) % 64) {
-                Some(source) if self.fetch_inactive || exec >> source & 1 == 1 => {
-                    lanes[lane] = before[source];
-                    *poison |= (poison_before >> source & 1) << lane;
-                }
-                Some(_) if !self.reads_zero => return Cause::Disputed.trap_in(lane, INACTIVE_SOURCE),
-                None if self.row_broadcast => {
-                    return Cause::Disputed.trap_in(lane, "a row broadcast must mask off the rows that have no source");
-                }
-                None if self.fetch_inactive => {
-                    return Cause::Disputed.trap_in(lane, "descriptions disagree on fi:1 with a source out of range");
-                }
-                None if !self.reads_zero => written &= !(1 << lane),
-                _ => lanes[lane] = 0,
-            }
+    pub fn apply(&self, wave: Wave, exec: u64, lanes: &mut Lanes, poison: &mut u64) -> Outcome<u64> {
+        let source_of = |lane: usize| usize::from(self.sources[lane]) % 64;
+        let on = exec & self.enabled;
+        let (sourced, sourceless) = (on & self.sourced, on & !self.sourced);
+        let read = if self.fetch_inactive { sourced } else { permute_mask(exec, wave, sourced, source_of) };
+        let disputes = [
+            (!self.reads_zero, sourced & !read, INACTIVE_SOURCE),
+            (self.row_broadcast, sourceless, "a row broadcast must mask off the rows that have no source"),
+            (self.fetch_inactive, sourceless, "descriptions disagree on fi:1 with a source out of range"),
+        ];
+        let disputed = disputes.into_iter().filter(|&(applies, lanes, _)| applies && lanes != 0);
+        if let Some((_, lanes, message)) = disputed.min_by_key(|&(_, lanes, _)| first_lane(lanes)) {
+            return Cause::Disputed.trap_in(first_lane(lanes), message);
         }
-        Ok(written)
+        let before = *lanes;
+        lanes.update(wave, |lane, _| before[source_of(lane)]);
+        lanes_of(on & !read).for_each(|lane| lanes[lane] = 0);
+        *poison = permute_mask(*poison, wave, read, source_of);
+        Ok(if self.reads_zero { on } else { sourced })
+    }
+}
+
+/// Those of `lanes` whose source is in `mask`.
+#[inline]
+fn permute_mask(mask: u64, wave: Wave, lanes: u64, source_of: impl Fn(usize) -> usize) -> u64 {
+    match mask & all_lanes(wave) {
+        0 => 0,
+        all if all == all_lanes(wave) => lanes,
+        _ => lanes_of(lanes).fold(0, |result, lane| result | (mask >> source_of(lane) & 1) << lane),
     }
 }
 
@@ -69,12 +81,39 @@ pub(crate) fn is_exchange(op: Op) -> bool {
 }
 
 /// A 32-bit operand as it is in each lane.
-fn column(registers: &Registers, operand: Operand) -> Vgpr {
-    if let Operand::Vgpr(number) = operand {
-        return registers.vgprs[usize::from(number)];
+#[derive(Clone, Copy)]
+enum Column<'a> {
+    Vector(&'a Vgpr),
+    Scalar(Bits),
+}
+
+impl<'a> Column<'a> {
+    #[inline]
+    fn new(registers: &'a Registers, operand: Operand) -> Self {
+        match operand {
+            Operand::Vgpr(number) => Self::Vector(&registers.vgprs[usize::from(number)]),
+            _ => Self::Scalar(registers.read(operand, Type::B32)),
+        }
     }
-    let bits = registers.read(operand, Type::B32);
-    Vgpr { lanes: [bits.value as u32; 64], poison: [Bits::poisoned_if(0, bits.poison != 0).poison; 2] }
+
+    #[inline]
+    fn at(self, lane: usize) -> u32 {
+        match self {
+            Self::Vector(vgpr) => vgpr.lanes[lane % 64],
+            Self::Scalar(bits) => bits.value as u32,
+        }
+    }
+
+    fn poison(self) -> [u64; 2] {
+        match self {
+            Self::Vector(vgpr) => vgpr.poison,
+            Self::Scalar(bits) => [Bits::poisoned_if(0, bits.poison != 0).poison; 2],
+        }
+    }
+
+    fn undefined(self) -> u64 {
+        self.poison()[0] & self.poison()[1]
+    }
 }
 
 /// The lane that `lane` reads under a `ds_swizzle` pattern.
@@ -90,59 +129,65 @@ fn swizzle_source(pattern: usize, lane: usize) -> usize {
 }
 
 pub(crate) fn execute(inst: &Inst, registers: &mut Registers, target: &Target, bugs: &mut Bugs) -> Outcome {
-    let [first, second, third] = [0, 1, 2].map(|index| column(registers, inst.srcs[index]));
-    let (exec, lanes) = (registers.exec(), registers.lanes);
-    let reach = if target.wide_bpermute { lanes } else { 32 };
-    let addressed =
-        |lane: usize| lane & !(reach - 1) | ((first.lanes[lane] as usize + inst.mods.offset as usize) / 4 % reach);
-    let mut gather = Gather { result: inst.defs[0], written: exec, readable: exec, reads_zero: true, unsure: 0 };
-    match inst.op {
+    let column = |index: usize| Column::new(registers, inst.srcs[index]);
+    let (first, second, exec, wave) = (column(0), column(1), registers.exec(), registers.wave);
+    let last = wave.lanes() as usize - 1;
+    let reach = if target.wide_bpermute { last } else { 31 };
+    let addressed = |lane: usize| lane & !reach | ((first.at(lane) as usize + inst.mods.offset as usize) / 4) & reach;
+    let mut gather = Gather { wave, written: exec, readable: exec, reads_zero: true, unsure: 0 };
+    let result = match inst.op {
         Op::VReadlaneB32 | Op::VReadfirstlaneB32 => {
-            let lane =
-                if inst.op == Op::VReadlaneB32 { second.lanes[0] } else { exec.trailing_zeros() } as usize % lanes;
-            let [low, high] = first.poison.map(|half| (half | second.undefined()) >> lane & 1);
+            let lane = if inst.op == Op::VReadlaneB32 { second.at(0) as usize } else { first_lane(exec) } & last;
             // As in a 32-bit read by the VALU, one defined half makes the value usable.
-            registers.write(inst.defs[0], Type::B32, Bits::poisoned_if(first.lanes[lane].into(), low & high == 1));
-            Ok(())
+            let is_undefined = (first.undefined() | second.undefined()) >> lane & 1 == 1;
+            registers.write(inst.defs[0], Type::B32, Bits::poisoned_if(first.at(lane).into(), is_undefined));
+            return Ok(());
         }
         Op::VWritelaneB32 => {
-            let lane = bugs.observe(registers.read(inst.srcs[1], Type::B32), "the lane to write")? as usize % lanes;
+            let lane = bugs.observe(registers.read(inst.srcs[1], Type::B32), "the lane to write")? as usize & last;
             // A lane cannot say which bits are undefined, and a spilled mask may be defined only where it is used.
             let is_undefined = registers.read(inst.srcs[0], Type::B32).poison as u32 == u32::MAX;
-            let first = if is_undefined { first } else { Vgpr { poison: [0; 2], ..first } };
-            Gather { written: 1 << lane, readable: u64::MAX, ..gather }.run(registers, &first, Some)
+            (gather.written, gather.readable) = (1 << lane, u64::MAX);
+            gather.run(Column::Scalar(Bits::poisoned_if(first.at(lane).into(), is_undefined)), |lane| lane)
         }
-        Op::VPermlane64B32 if lanes == 32 => Ok(()),
-        Op::VPermlane64B32 => Gather { readable: u64::MAX, ..gather }.run(registers, &first, |lane| Some(lane ^ 32)),
-        Op::DsSwizzleB32 => gather.run(registers, &first, |lane| Some(swizzle_source(inst.mods.offset as usize, lane))),
+        Op::VPermlane64B32 if wave == Wave::W32 => return Ok(()),
+        Op::VPermlane64B32 => Gather { readable: u64::MAX, ..gather }.run(first, |lane| lane ^ 32),
+        Op::DsSwizzleB32 => gather.run(first, |lane| swizzle_source(inst.mods.offset as usize, lane)),
         Op::DsBpermuteB32 | Op::DsBpermuteFiB32 => {
             let readable = if inst.op == Op::DsBpermuteFiB32 { u64::MAX } else { exec };
-            Gather { readable, unsure: first.undefined(), ..gather }
-                .run(registers, &second, |lane| Some(addressed(lane)))
+            Gather { readable, unsure: first.undefined(), ..gather }.run(second, addressed)
         }
         Op::DsPermuteB32 => {
             bugs.undefined_in(first.undefined() & exec, "the lane to write is undefined")?;
-            let mut senders = [None; 64];
-            lanes_of(exec).for_each(|lane| senders[addressed(lane)] = Some(lane));
-            gather.run(registers, &second, |lane| senders[lane])
+            let (mut senders, mut reached) = ([0; 64], 0);
+            for lane in lanes_of(exec) {
+                senders[addressed(lane)] = lane;
+                reached |= 1 << addressed(lane);
+            }
+            // The lanes that nobody sends to get zero.
+            Gather { written: exec & reached, ..gather }.run(second, |lane| senders[lane])
         }
         _ => {
             let other_row = if matches!(inst.op, Op::VPermlanex16B32 | Op::VPermlanex16VarB32) { 16 } else { 0 };
             let variable = matches!(inst.op, Op::VPermlane16VarB32 | Op::VPermlanex16VarB32);
-            let table = u64::from(third.lanes[0]) << 32 | u64::from(second.lanes[0]);
+            let table = u64::from(column(2).at(0)) << 32 | u64::from(second.at(0));
             let select =
-                |lane: usize| if variable { second.lanes[lane] as usize } else { (table >> (lane % 16 * 4)) as usize };
-            gather.unsure = second.undefined() | if variable { 0 } else { third.undefined() };
+                |lane: usize| if variable { second.at(lane) as usize } else { (table >> (lane % 16 * 4)) as usize };
+            gather.unsure = second.undefined() | if variable { 0 } else { column(2).undefined() };
             gather.readable |= if inst.mods.op_sel & 1 == 1 { u64::MAX } else { 0 };
             gather.reads_zero = inst.mods.op_sel & 2 != 0;
-            gather.run(registers, &first, |lane| Some((lane & !15 ^ other_row) | select(lane) & 15))
+            gather.run(first, |lane| (lane & !15 ^ other_row) | select(lane) & 15)
         }
-    }
+    }?;
+    let Operand::Vgpr(number) = inst.defs[0] else { return Cause::IllegalInstruction.trap("the result is no VGPR") };
+    registers.vgprs[usize::from(number)].write(wave, gather.written, &result.lanes, result.poison);
+    Ok(())
 }
 
-/// Lets each written lane of a VGPR take the value of some lane of a source.
+/// Lets each written lane take the value of some lane of a source. The other lanes get zero.
+#[derive(Clone, Copy)]
 struct Gather {
-    result: Operand,
+    wave: Wave,
     written: u64,
     readable: u64,
     /// A source lane that is not readable gives zero.
@@ -152,21 +197,14 @@ struct Gather {
 }
 
 impl Gather {
-    fn run(self, registers: &mut Registers, from: &Vgpr, source_of: impl Fn(usize) -> Option<usize>) -> Outcome {
-        let Operand::Vgpr(number) = self.result else { return Cause::IllegalInstruction.trap("the result is no VGPR") };
-        let result = &mut registers.vgprs[usize::from(number)];
-        let mut poison = [self.unsure; 2];
-        for lane in lanes_of(self.written) {
-            result.lanes[lane] = match source_of(lane).filter(|source| self.readable >> source & 1 == 1) {
-                Some(source) => {
-                    poison = [0, 1].map(|half| poison[half] | (from.poison[half] >> source & 1) << lane);
-                    from.lanes[source]
-                }
-                None if self.reads_zero => 0,
-                None => return Cause::Disputed.trap_in(lane, INACTIVE_SOURCE),
-            };
+    fn run(self, from: Column, source_of: impl Fn(usize) -> usize) -> Outcome<Vgpr> {
+        let read = permute_mask(self.readable, self.wave, self.written, &source_of);
+        if !self.reads_zero && read != self.written {
+            return Cause::Disputed.trap_in(first_lane(self.written & !read), INACTIVE_SOURCE);
         }
-        result.set_poison(self.written, poison);
-        Ok(())
+        let mut lanes = Lanes::ZERO;
+        lanes_of(read).for_each(|lane| lanes[lane] = from.at(source_of(lane)));
+        let poison = from.poison().map(|half| self.unsure | permute_mask(half, self.wave, read, &source_of));
+        Ok(Vgpr { lanes, poison })
     }
 }

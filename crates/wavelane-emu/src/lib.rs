@@ -20,23 +20,31 @@
 
 mod access;
 mod alu;
+mod block;
 mod bugs;
 mod control;
-mod dispatch;
 mod error;
 mod exchange;
 mod hazards;
+mod history;
+mod lanes;
 mod launch;
+mod ledger;
 mod loader;
 mod mode;
 mod profile;
 mod program;
 mod registers;
 mod scalar;
+mod schedule;
+mod setup;
 mod step;
+mod tally;
+mod units;
 mod uses;
 mod waits;
 mod wave;
+mod worker;
 
 pub use error::{Cause, Error, Fault};
 pub use launch::Launch;

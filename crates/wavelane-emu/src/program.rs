@@ -1,22 +1,28 @@
-//! A kernel's code, decoded once for all launches when each instruction is first reached.
+//! A kernel's code, decoded once for all launches when each block is first reached.
 
 use std::fmt;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, OnceLock};
 
 use wavelane_isa::{DecodeError, Decoded};
 use wavelane_memory::{Region, View};
 
+use crate::block::Block;
 use crate::error::{Cause, Outcome};
+use crate::history::Histories;
 use crate::loader::{Descriptor, Image};
-use crate::step::Step;
+use crate::step::{Action, Step};
 
 pub(crate) struct Program {
     image: Arc<Image>,
     kernel: Descriptor,
     /// The image as loads see it, if the host had the memory.
     pub region: Option<Region>,
-    /// For each dword of the code, the instruction that starts there.
-    slots: Box<[OnceLock<Box<Step>>]>,
+    /// For each dword of the code, the block that starts there.
+    slots: Box<[OnceLock<Box<Block>>]>,
+    blocks: AtomicUsize,
+    pub histories: Histories,
 }
 
 impl fmt::Debug for Program {
@@ -29,9 +35,17 @@ impl Program {
     pub fn new(image: Arc<Image>, kernel: Descriptor) -> Self {
         let region = |view| Region { name: "the code object".into(), address: Image::BASE, view };
         let slots = (0..image.code.len() / 4).map(|_| OnceLock::new()).collect();
-        Self { region: View::copy_of(&image.bytes).map(region), image, kernel, slots }
+        Self {
+            region: View::copy_of(&image.bytes).map(region),
+            histories: Histories::new(&kernel),
+            blocks: AtomicUsize::new(0),
+            image,
+            kernel,
+            slots,
+        }
     }
 
+    #[inline]
     fn slot(&self, pc: u64) -> Option<usize> {
         let distance = pc.wrapping_sub(Image::BASE + self.image.code.start as u64);
         usize::try_from(distance / 4).ok().filter(|&slot| distance.is_multiple_of(4) && slot < self.slots.len())
@@ -43,15 +57,23 @@ impl Program {
         wavelane_isa::decode(&words, self.kernel.target)
     }
 
-    #[inline]
-    pub fn fetch(&self, pc: u64) -> Outcome<(usize, &Step)> {
-        let Some(slot) = self.slot(pc) else { return Cause::OutOfRange.trap("the program counter has left the code") };
-        if let Some(step) = self.slots[slot].get() {
-            return Ok((slot, step));
-        }
+    pub fn instruction(&self, pc: u64) -> Outcome<(Step, Option<Action>)> {
+        let Some(slot) = self.slot(pc) else { return left_the_code() };
         let decoded = self.decode(slot).or_else(|error| Cause::IllegalInstruction.trap(error.to_string()))?;
-        let step = Box::new(Step::new(decoded, &self.kernel)?);
-        Ok((slot, self.slots[slot].get_or_init(|| step)))
+        Step::new(pc, decoded, &self.kernel)
+    }
+
+    #[inline]
+    pub fn block(&self, pc: u64) -> Outcome<&Block> {
+        let Some(slot) = self.slot(pc) else { return left_the_code() };
+        self.slots[slot].get().map_or_else(|| self.first_visit(slot, pc), |block| Ok(block))
+    }
+
+    #[cold]
+    fn first_visit(&self, slot: usize, pc: u64) -> Outcome<&Block> {
+        let first = self.instruction(pc)?;
+        let build = || Block::new(Some(self.blocks.fetch_add(1, Relaxed)), first, |pc| self.instruction(pc).ok());
+        Ok(self.slots[slot].get_or_init(|| Box::new(build())))
     }
 
     pub fn offset(&self, pc: u64) -> i64 {
@@ -62,4 +84,8 @@ impl Program {
         let decoded = self.slot(pc).and_then(|slot| self.decode(slot).ok());
         decoded.map_or("?".into(), |decoded| decoded.display(self.kernel.target, self.kernel.wave).to_string())
     }
+}
+
+fn left_the_code<T>() -> Outcome<T> {
+    Cause::OutOfRange.trap("the program counter has left the code")
 }

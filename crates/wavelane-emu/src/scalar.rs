@@ -1,9 +1,9 @@
 //! The scalar unit's integer instructions.
 
-use wavelane_isa::{Flags, Inst, Operand, Type};
+use wavelane_isa::{Flags, Inst, Operand, Type, Wave};
 
 use crate::alu::{Relation, leading_sign_bits, split_name};
-use crate::registers::{Bits, Registers, low_bits};
+use crate::registers::{Bits, Registers, Slot, low_bits};
 
 /// An instruction's sources, extended to 64 bits by their sign if its name says that they have one.
 #[derive(Clone, Copy)]
@@ -41,10 +41,16 @@ pub(crate) enum Function {
 pub(crate) struct ScalarOp {
     function: Function,
     signed: bool,
+    /// The two operands, and SCC if it is read.
+    sources: [Slot; 3],
+    /// The result, and SCC if it is written.
+    results: [Slot; 2],
+    /// The widths of the two operands and of the result.
+    widths: [u32; 3],
 }
 
 impl ScalarOp {
-    pub fn new(inst: &Inst) -> Option<Self> {
+    pub fn new(inst: &Inst, wave: Wave) -> Option<Self> {
         let (stem, suffix) = split_name(inst.op.name().strip_prefix("s_")?)?;
         let exec =
             |suffix, returns_old| Some(Function::Exec { combine: bitwise(stem.strip_suffix(suffix)?)?, returns_old });
@@ -56,35 +62,48 @@ impl ScalarOp {
             .or_else(|| rearrangement(stem, suffix).map(Function::Rearrange))
             .or_else(|| arithmetic(stem).map(Function::Arithmetic))
             .or_else(|| flagged(stem).map(Function::Flagged))?;
-        Some(Self { function, signed: suffix.starts_with('i') })
+        let info = inst.op.info();
+        let scc = |flag| if inst.op.is(flag) { Operand::Scc } else { Operand::None };
+        let sources = [(inst.srcs[0], info.srcs[0]), (inst.srcs[1], info.srcs[1]), (scc(Flags::READS_SCC), Type::B32)];
+        let results = [(inst.defs[0], info.defs[0]), (scc(Flags::WRITES_SCC), Type::B32)];
+        Some(Self {
+            function,
+            signed: suffix.starts_with('i'),
+            sources: sources.map(|(operand, ty)| Slot::source(operand, ty, wave)),
+            results: results.map(|(operand, ty)| Slot::result(operand, ty, wave)),
+            widths: [info.srcs[0], info.srcs[1], info.defs[0]].map(|ty| if ty == Type::B64 { 64 } else { 32 }),
+        })
     }
 
-    pub fn execute(self, inst: &Inst, registers: &mut Registers) {
-        let info = inst.op.info();
-        let [a, b] = [0, 1].map(|index| registers.read(inst.srcs[index], info.srcs[index]));
-        let scc = if inst.op.is(Flags::READS_SCC) { registers.scc } else { Bits::default() };
-        let width = |ty| if ty == Type::B64 { 64 } else { 32 };
-        let extend = |value: u64, ty| if self.signed && ty != Type::B64 { value as i32 as u64 } else { value };
+    #[inline(always)]
+    pub fn execute(&self, registers: &mut Registers) {
+        let (a, b, scc) =
+            (registers.get(self.sources[0]), registers.get(self.sources[1]), registers.get(self.sources[2]));
+        let [bits, second_bits, result_bits] = self.widths;
+        let extend = |value: u64, bits| if self.signed && bits == 32 { value as i32 as u64 } else { value };
         let sources = |a| Sources {
-            a: extend(a, info.srcs[0]),
-            b: extend(b.value, info.srcs[1]),
+            a: extend(a, bits),
+            b: extend(b.value, second_bits),
             scc: scc.value != 0,
-            bits: width(info.srcs[0]),
-            result_bits: width(info.defs[0]),
+            bits,
+            result_bits,
             signed: self.signed,
         };
         let spoiled = |value| Bits::poisoned_if(value, a.poison | b.poison | scc.poison != 0);
-        let fit = |bits: Bits| bits.map(|bits| bits & low_bits(width(info.defs[0])));
+        let fit = |bits: Bits| bits.map(|bits| bits & u64::MAX >> (64 - result_bits));
         let with_any = |result: Bits| (fit(result), fit(result).any());
         let (result, scc) = match self.function {
             Function::Exact(function) => with_any(function(a, b, scc)),
             Function::Exec { combine, returns_old } => {
-                let old = registers.read(Operand::Exec, info.srcs[0]);
+                let ty = if bits == 64 { Type::B64 } else { Type::B32 };
+                let old = registers.read(Operand::Exec, ty);
                 let (new, any) = with_any(combine(a, old, scc));
-                registers.write(Operand::Exec, info.srcs[0], new);
+                registers.write(Operand::Exec, ty, new);
                 (if returns_old { old } else { new }, any)
             }
-            Function::Rearrange(function) if b.poison == 0 => with_any(a.map(|bits| function(sources(bits)))),
+            Function::Rearrange(function) if b.poison == 0 => {
+                with_any(a.map(|bits| if bits == 0 { 0 } else { function(sources(bits)) }))
+            }
             Function::Rearrange(function) | Function::Arithmetic(function) => {
                 with_any(spoiled(function(sources(a.value))))
             }
@@ -95,15 +114,13 @@ impl ScalarOp {
             Function::Compare(relation) => {
                 let Sources { a: left, b: right, signed, .. } = sources(a.value);
                 let order = if signed { (left as i64).cmp(&(right as i64)) } else { left.cmp(&right) };
-                let holds = u64::from(relation.holds(Some(order)));
+                let holds = u64::from(relation.holds(order, std::cmp::Ordering::Equal));
                 let settled = relation.is_equality() && a.xor(b).any().poison == 0;
                 (Bits::default(), if settled { Bits::new(holds) } else { spoiled(holds).map(|bits| bits & 1) })
             }
         };
-        if inst.op.is(Flags::WRITES_SCC) {
-            registers.scc = scc;
-        }
-        registers.write(inst.defs[0], info.defs[0], result);
+        registers.set(self.results[1], scc);
+        registers.set(self.results[0], result);
     }
 }
 

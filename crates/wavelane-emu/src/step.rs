@@ -1,9 +1,10 @@
 //! One instruction, checked and prepared once so that executing it again is cheap.
 
-use wavelane_isa::{Decoded, Dpp, Encoding, Flags, Format, Inst, Op, Operand, Type, Wave};
+use wavelane_isa::{Decoded, Dpp, Flags, Format, Inst, Op, Operand, Type, Wave};
 
-use crate::access::Access;
+use crate::access::{Access, ScalarLoad};
 use crate::alu::{self, Pass};
+use crate::control::Branch;
 use crate::error::{Cause, Outcome};
 use crate::loader::Descriptor;
 use crate::profile::Class;
@@ -13,55 +14,89 @@ use crate::uses::{Uses, register_name, span};
 use crate::waits::{Queue, Wait};
 use crate::{control, exchange, hazards};
 
+/// What an instruction does to registers and memory.
 pub(crate) enum Action {
-    Alu(Vec<Pass>),
+    Alu(Box<[Pass]>),
     Scalar(ScalarOp),
     Exchange,
     Access(Access),
-    ScalarLoad,
+    ScalarLoad(ScalarLoad),
     Wait(Wait),
+    Branch(Branch),
     Control,
-    /// A move whose register is only known from M0.
-    Relative,
-    /// Memory is coherent here, so cache control does nothing, and neither does `v_nop`.
-    Nothing,
+    /// Follows a write of EXEC, which must leave it defined.
+    CheckExec,
 }
 
+/// An instruction as the checks see it.
 pub(crate) struct Step {
+    pub pc: u64,
     pub decoded: Decoded,
-    pub action: Action,
     pub class: Class,
     pub uses: Uses,
     pub queue: Option<Queue>,
+    pub wait: Option<Wait>,
     /// It came from a `movrel`.
     pub is_relative: bool,
 }
 
 impl Step {
-    pub fn new(decoded: Decoded, kernel: &Descriptor) -> Outcome<Self> {
+    /// Hints and cache control have no action, since memory is coherent here. A `movrel` has none until it is resolved.
+    pub fn new(pc: u64, decoded: Decoded, kernel: &Descriptor) -> Outcome<(Self, Option<Action>)> {
         let Descriptor { target, wave, .. } = *kernel;
         let inst = &decoded.inst;
         let halves = || std::iter::once(inst).chain(&decoded.dual);
         halves().try_for_each(|inst| check_operands(inst, kernel))?;
         hazards::check_alone(&decoded, kernel)?;
-        let mut action = action(inst, decoded.encoding, kernel)?;
-        if let (Some(second), Action::Alu(passes)) = (&decoded.dual, &mut action) {
-            if wave == Wave::W64 {
-                return Cause::IllegalInstruction.trap("VOPD exists only in wave32");
-            }
-            passes.extend(alu::plan(second, decoded.encoding, target, wave)?);
-        }
         let uses = Uses::new(halves(), wave);
-        Ok(Self {
-            decoded,
-            action,
-            class: class(inst.op),
-            queue: Queue::of(inst, &uses, target),
-            uses,
-            is_relative: false,
-        })
+        let (queue, wait) = (Queue::of(inst, &uses, target), Wait::of(inst, target));
+        let step = Self { pc, decoded, class: class(inst.op), uses, queue, wait, is_relative: false };
+        step.action(kernel).map(|action| (step, action))
     }
 
+    fn action(&self, kernel: &Descriptor) -> Outcome<Option<Action>> {
+        let (inst, Descriptor { target, wave, .. }) = (self.inst(), kernel);
+        let (op, format) = (inst.op, inst.op.format());
+        let action = match self.wait {
+            Some(wait) => {
+                return Ok(wait.leaves(Queue::Lds).or(wait.leaves(Queue::Scalar)).map(|_| Action::Wait(wait)));
+            }
+            _ if control::is_hint(inst) => return Ok(None),
+            _ if op.is(Flags::BRANCH) => Some(Action::Branch(Branch::new(inst, *wave))),
+            _ if control::is_control(op) => Some(Action::Control),
+            _ if exchange::is_exchange(op) => inst.mods.dpp.is_none().then_some(Action::Exchange),
+            _ if self.is_movrel() || op.info().srcs[0] == Type::None => return Ok(None),
+            _ if format.is_valu() || op.is(Flags::SCALAR_FLOAT) => {
+                let mut passes = alu::plan(inst, self.decoded.encoding, target, *wave)?;
+                if let Some(second) = &self.decoded.dual {
+                    if *wave == Wave::W64 {
+                        return Cause::IllegalInstruction.trap("VOPD exists only in wave32");
+                    }
+                    passes.extend(alu::plan(second, self.decoded.encoding, target, *wave)?);
+                }
+                Some(Action::Alu(passes.into()))
+            }
+            _ if format.is_salu() => ScalarOp::new(inst, *wave).map(Action::Scalar),
+            _ if format == Format::Smem => return Ok(ScalarLoad::new(inst, *wave).map(Action::ScalarLoad)),
+            _ => Access::new(inst, *wave).map(Action::Access),
+        };
+        if action.is_some() {
+            Ok(action)
+        } else {
+            Cause::IllegalInstruction.trap("the emulator does not model this instruction")
+        }
+    }
+
+    /// The address of the next instruction.
+    pub fn end(&self) -> u64 {
+        self.pc + 4 * u64::from(self.decoded.dwords)
+    }
+
+    pub fn is_movrel(&self) -> bool {
+        self.inst().op.is(Flags::READS_M0) && !control::is_control(self.inst().op)
+    }
+
+    #[inline]
     pub fn inst(&self) -> &Inst {
         &self.decoded.inst
     }
@@ -78,7 +113,7 @@ impl Step {
     /// The same instruction with M0 added to the registers that are relative to it.
     ///
     /// `indexed` has bits 0 to 2 for the VGPR sources and bit 3 for the result. `movrel` brings its own choice.
-    pub fn resolved(&self, m0: u64, indexed: u8, kernel: &Descriptor) -> Outcome<Self> {
+    pub fn resolved(&self, m0: u64, indexed: u8, kernel: &Descriptor) -> Outcome<(Self, Option<Action>)> {
         let mut decoded = self.decoded;
         let inst = &mut decoded.inst;
         let (op, chosen, by) = match inst.op {
@@ -103,7 +138,8 @@ impl Step {
             *number = moved;
         }
         inst.op = op;
-        Ok(Self { is_relative: self.inst().op.is(Flags::READS_M0), ..Self::new(decoded, kernel)? })
+        let (step, action) = Self::new(self.pc, decoded, kernel)?;
+        Ok((Self { is_relative: self.is_movrel(), ..step }, action))
     }
 }
 
@@ -130,24 +166,6 @@ fn check_operands(inst: &Inst, kernel: &Descriptor) -> Outcome {
         return Cause::IllegalInstruction.trap("a lane mask cannot be a VGPR");
     }
     Ok(())
-}
-
-fn action(inst: &Inst, encoding: Encoding, kernel: &Descriptor) -> Outcome<Action> {
-    let (op, format) = (inst.op, inst.op.format());
-    let action = match Wait::of(inst, kernel.target) {
-        Some(wait) => Some(Action::Wait(wait)),
-        _ if control::is_control(op) => Some(Action::Control),
-        _ if exchange::is_exchange(op) => inst.mods.dpp.is_none().then_some(Action::Exchange),
-        _ if op.is(Flags::READS_M0) => Some(Action::Relative),
-        _ if op.info().srcs[0] == Type::None => Some(Action::Nothing),
-        _ if format.is_valu() || op.is(Flags::SCALAR_FLOAT) => {
-            Some(Action::Alu(alu::plan(inst, encoding, kernel.target, kernel.wave)?))
-        }
-        _ if format.is_salu() => ScalarOp::new(inst).map(Action::Scalar),
-        _ if format == Format::Smem => Some(Action::ScalarLoad),
-        _ => Access::new(inst).map(Action::Access),
-    };
-    action.map_or_else(|| Cause::IllegalInstruction.trap("the emulator does not model this instruction"), Ok)
 }
 
 fn class(op: Op) -> Class {

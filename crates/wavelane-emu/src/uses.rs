@@ -7,8 +7,6 @@ use wavelane_isa::{Flags, Inst, Op, Operand, Type, Wave};
 use crate::registers::{EXEC, FIRST_TTMP, M0, SCALARS, VCC};
 
 /// Registers are numbered in one series: the scalar ones, then the VGPRs.
-pub(crate) const REGISTERS: usize = SCALARS + 256;
-
 pub(crate) fn register_name(register: usize) -> String {
     match register {
         SCALARS.. => format!("v{}", register - SCALARS),

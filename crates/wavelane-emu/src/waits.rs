@@ -1,13 +1,15 @@
 //! The wait counters. Memory instructions take effect at once here, but their results stay locked until a wait
 //! proves that they would have arrived.
 
+use std::collections::BTreeMap;
+
 use wavelane_isa::{Flags, Format, Generation, Inst, Op, Target, Waitcnt};
 
 use crate::error::{Cause, Outcome};
-use crate::uses::{REGISTERS, Uses, register_name};
+use crate::uses::{Uses, register_name};
 
 /// A kind of memory instruction that is counted on its own.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum Queue {
     Load,
     Store,
@@ -62,42 +64,31 @@ impl Wait {
         };
         Some(Self([load, store, lds, scalar.filter(|&left| left == 0)]))
     }
+
+    #[inline]
+    pub fn leaves(self, queue: Queue) -> Option<u8> {
+        self.0[queue as usize]
+    }
 }
 
-/// Instructions are numbered from 1 in each queue.
+/// No wait can leave this many instructions outstanding.
+pub(crate) const MAX_OUTSTANDING: u8 = 64;
+
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub(crate) struct Waits {
-    issued: [u64; 4],
-    retired: [u64; 4],
-    /// The last memory instruction to write each register.
-    writers: [(Queue, u64); REGISTERS],
+    /// The registers that are still locked: their queue, and how many instructions have joined it since.
+    locked: BTreeMap<usize, (Queue, u8)>,
     /// Vector loads write their registers in the order of issue, so one may overwrite another's result.
     loads_write_in_order: bool,
 }
 
 impl Waits {
     pub fn new(target: &Target) -> Self {
-        let loads_write_in_order = target.generation < Generation::Gfx12;
-        Self { issued: [0; 4], retired: [0; 4], writers: [(Queue::Load, 0); REGISTERS], loads_write_in_order }
-    }
-
-    pub fn retire_all(&mut self) {
-        self.retired = self.issued;
-    }
-
-    pub fn issued(&self, queue: Queue) -> u64 {
-        self.issued[queue as usize]
-    }
-
-    pub fn retired(&self, queue: Queue) -> u64 {
-        self.retired[queue as usize]
+        Self { locked: BTreeMap::new(), loads_write_in_order: target.generation < Generation::Gfx12 }
     }
 
     pub fn wait(&mut self, wait: Wait) {
-        for (queue, left) in wait.0.into_iter().enumerate() {
-            if let Some(left) = left {
-                self.retired[queue] = self.retired[queue].max(self.issued[queue].saturating_sub(left.into()));
-            }
-        }
+        self.locked.retain(|_, &mut (queue, younger)| wait.leaves(queue).is_none_or(|left| younger < left));
     }
 
     /// Checks an instruction's registers, and counts it if it belongs to a queue.
@@ -118,16 +109,17 @@ impl Waits {
             }
         }
         if let Some(queue) = queue {
-            self.issued[queue as usize] += 1;
-            for &register in &uses.writes {
-                self.writers[register] = (queue, self.issued[queue as usize]);
+            // Only a wait for all scalar loads counts, so their order need not be kept.
+            for (_, younger) in self.locked.values_mut().filter(|(other, _)| *other == queue && queue != Queue::Scalar)
+            {
+                *younger = MAX_OUTSTANDING.min(*younger + 1);
             }
+            self.locked.extend(uses.writes.iter().map(|&register| (register, (queue, 0))));
         }
         Ok(())
     }
 
     fn pending(&self, register: usize) -> Option<Queue> {
-        let (queue, number) = self.writers[register];
-        (number > self.retired(queue)).then_some(queue)
+        self.locked.get(&register).map(|&(queue, _)| queue)
     }
 }

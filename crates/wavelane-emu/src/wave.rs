@@ -1,10 +1,9 @@
 //! Everything that belongs to one wave.
 
 use crate::access::{Scratch, Unreleased};
-use crate::hazards::Hazards;
+use crate::history::Past;
 use crate::mode::Mode;
 use crate::registers::Registers;
-use crate::waits::Waits;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Status {
@@ -24,12 +23,9 @@ pub(crate) struct WaveState {
     pub mode: Mode,
     /// Which operands `s_set_gpr_idx_on` has made relative to M0: bits 0 to 2 for the sources, 3 for the result.
     pub indexed_operands: u8,
-    /// The wave has given up its VGPRs, so it may only end.
-    pub deallocated: bool,
     pub barriers_signalled: u64,
     pub barriers_passed: u64,
     pub scratch: Scratch,
     pub unreleased: Unreleased,
-    pub waits: Waits,
-    pub hazards: Hazards,
+    pub past: Past,
 }

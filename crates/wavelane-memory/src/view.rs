@@ -1,8 +1,10 @@
 //! Bytes that threads share.
 
+use std::sync::Arc;
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use crate::WideLock;
 
 /// The alignment of an allocation's first byte on the host.
 const ALIGNMENT: usize = 64;
@@ -33,6 +35,7 @@ impl View {
     }
 
     /// The size in bytes.
+    #[inline]
     pub fn len(&self) -> usize {
         self.len
     }
@@ -47,32 +50,38 @@ impl View {
     }
 
     /// The whole allocation, with little-endian bytes in each word. The view begins at byte [`Self::start`] of it.
+    #[inline]
     pub fn words(&self) -> &[AtomicU32] {
         &self.words
     }
 
     /// See [`Self::words`].
+    #[inline]
     pub fn start(&self) -> usize {
         self.start
     }
 
     /// Equal for views of the same allocation, and for no other live ones.
+    #[inline]
     pub fn allocation(&self) -> usize {
         self.words.as_ptr().addr()
     }
 
     /// The first byte, for a host that maps the memory.
+    #[inline]
     pub fn as_ptr(&self) -> *mut u8 {
         self.words.as_ptr().cast::<u8>().cast_mut().wrapping_add(self.start)
     }
 
     /// Splits an access into the bytes before its first whole word, and the index of that word.
+    #[inline]
     fn head(&self, offset: usize, len: usize) -> (usize, usize) {
         assert!(offset <= self.len && len <= self.len - offset, "an access outside a view");
         let at = self.start + offset;
         ((at.wrapping_neg() % 4).min(len), at.div_ceil(4))
     }
 
+    #[inline]
     pub fn read(&self, offset: usize, bytes: &mut [u8]) {
         let (head, first) = self.head(offset, bytes.len());
         let (head, rest) = bytes.split_at_mut(head);
@@ -84,6 +93,7 @@ impl View {
         self.read_part((first + whole.len()) * 4, tail);
     }
 
+    #[inline]
     pub fn write(&self, offset: usize, bytes: &[u8]) {
         let (head, first) = self.head(offset, bytes.len());
         let (head, rest) = bytes.split_at(head);
@@ -95,6 +105,7 @@ impl View {
         self.write_part((first + whole.len()) * 4, tail);
     }
 
+    #[inline]
     fn read_part(&self, at: usize, bytes: &mut [u8]) {
         if !bytes.is_empty() {
             bytes.copy_from_slice(&self.words[at / 4].load(Relaxed).to_le_bytes()[at % 4..][..bytes.len()]);
@@ -102,6 +113,7 @@ impl View {
     }
 
     /// Another thread may be writing the rest of the word.
+    #[inline]
     fn write_part(&self, at: usize, bytes: &[u8]) {
         if !bytes.is_empty() {
             self.words[at / 4].update(Relaxed, Relaxed, |word| {
@@ -114,12 +126,12 @@ impl View {
 
     /// Replaces `N` bytes in one atomic, sequentially consistent step, and gives the old ones.
     ///
-    /// If they span words, the step is atomic only towards those who hold [`Self::lock`], as other such steps do.
+    /// If they span words, the step is atomic only towards those who hold the [`WideLock`], as other such steps do.
     pub fn update<const N: usize>(&self, offset: usize, change: impl Fn([u8; N]) -> [u8; N]) -> [u8; N] {
         self.head(offset, N);
         let at = self.start + offset;
         if at % 4 + N > 4 {
-            let (_guard, mut old) = (self.lock(offset), [0; N]);
+            let (_guard, mut old) = (WideLock::new(self.allocation() + at), [0; N]);
             self.read(offset, &mut old);
             let new = change(old);
             if new != old {
@@ -133,19 +145,6 @@ impl View {
             bytes[at % 4..][..N].copy_from_slice(&change(part(word)));
             u32::from_le_bytes(bytes)
         }))
-    }
-
-    /// The lock that makes accesses of several words atomic, for those that start in the same host page as `offset`.
-    pub fn lock(&self, offset: usize) -> MutexGuard<'static, ()> {
-        #[repr(align(64))]
-        struct Line(Mutex<()>);
-        static LOCKS: [Line; 61] = [const { Line(Mutex::new(())) }; _];
-        LOCKS[self.page(offset) % LOCKS.len()].0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    /// The number of the host's page that holds a byte.
-    pub fn page(&self, offset: usize) -> usize {
-        (self.as_ptr().addr() + offset) / 4096
     }
 
     pub fn to_vec(&self) -> Vec<u8> {

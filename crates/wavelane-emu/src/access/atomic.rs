@@ -1,6 +1,6 @@
 //! What each atomic operation stores.
 
-use crate::alu::{Plain, extreme};
+use crate::alu::{Plain, extreme, sum};
 
 /// From the old value, the data, and the value that a compare-and-swap expects. Each is zero-extended.
 pub(super) type Combine = fn(u64, u64, u64) -> u64;
@@ -12,8 +12,8 @@ pub(super) fn combine(stem: &str, suffix: &str) -> Option<Combine> {
         };
     }
     Some(match (stem, suffix) {
-        ("add", "f32") => typed!(f32, std::ops::Add::add),
-        ("add", "f64") => typed!(f64, std::ops::Add::add),
+        ("add", "f32") => typed!(f32, sum),
+        ("add", "f64") => typed!(f64, sum),
         ("min", "f32") => typed!(f32, |a, b| extreme(a, b, false, false)),
         ("min", "f64") => typed!(f64, |a, b| extreme(a, b, false, false)),
         ("max", "f32") => typed!(f32, |a, b| extreme(a, b, true, false)),

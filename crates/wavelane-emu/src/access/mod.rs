@@ -2,19 +2,27 @@
 
 mod atomic;
 mod byte_set;
+mod cells;
+mod each_lane;
 mod global;
-mod local;
+mod lds;
+mod polls;
+mod scalar;
+mod scratch;
 mod vector;
+mod whole_wave;
 
-pub(crate) use global::Global;
-pub(crate) use local::{Lds, Scratch, Unreleased};
-pub(crate) use vector::Access;
+pub(crate) use byte_set::ByteSet;
+pub(crate) use global::{Global, stale_scalar_load};
+pub(crate) use lds::{Lds, Unreleased};
+pub(crate) use scalar::ScalarLoad;
+pub(crate) use scratch::Scratch;
+pub(crate) use vector::{Access, Memories};
 
-use wavelane_isa::{Inst, Op, Type};
+use wavelane_isa::Operand;
 
 use crate::bugs::Bugs;
 use crate::error::{Cause, Outcome};
-use crate::registers::{Bits, Registers};
 
 /// One bit for each byte of an access, set where the byte is undefined.
 type BytePoison = u16;
@@ -52,34 +60,6 @@ trait Space {
     }
 }
 
-pub(crate) fn scalar_load(inst: &Inst, registers: &mut Registers, global: &mut Global, bugs: &mut Bugs) -> Outcome {
-    let Some((result, dwords)) = inst.writes(wavelane_isa::Wave::W32).next() else { return Ok(()) };
-    let base = bugs.observe(registers.read(inst.srcs[0], Type::B64), "the address")?;
-    let offset = bugs.observe(registers.read(inst.srcs[1], Type::B32), "the offset")?;
-    let size = match inst.op {
-        Op::SLoadI8 | Op::SLoadU8 => 1,
-        Op::SLoadI16 | Op::SLoadU16 => 2,
-        _ => 4 * usize::from(dwords),
-    };
-    // Hardware drops the low bits of each part before it adds them.
-    let (parts, unit) = ([base, offset, inst.mods.offset as u64], size.min(4) as u64);
-    let [meant, address] =
-        [parts, parts.map(|part| part & !(unit - 1))].map(|parts| parts.into_iter().fold(0, u64::wrapping_add));
-    if address != meant {
-        bugs.report(Cause::Misaligned, None, || format!("a part of address {meant:#x} is not a multiple of {unit}"))?;
-    }
-    let bytes = &mut [0; 64][..size];
-    global.constant(address, bytes, bugs)?;
-    for (index, bytes) in bytes.chunks(4).enumerate() {
-        let value = bytes.iter().rev().fold(0, |value, &byte| value << 8 | u64::from(byte));
-        let value = match inst.op {
-            Op::SLoadI8 => value as i8 as u64,
-            Op::SLoadI16 => value as i16 as u64,
-            _ => value,
-        };
-        if let Some(first) = result.scalar_index() {
-            registers.set_scalar(usize::from(first) + index, 1, Bits::new(value));
-        }
-    }
-    Ok(())
+fn vgpr(operand: Operand) -> Option<usize> {
+    if let Operand::Vgpr(number) = operand { Some(number.into()) } else { None }
 }

@@ -1,29 +1,54 @@
 //! The vector memory instructions: each lane's address, then what moves between it and the registers.
 
-use wavelane_isa::{Flags, Format, Generation, Inst, Operand, Target, Type};
+use std::sync::atomic::Ordering::{Acquire, Release};
+use std::sync::atomic::fence;
+
+use wavelane_isa::{Flags, Format, Inst, Target, Type, Wave};
 
 use super::atomic::{self, Combine};
-use super::local::LdsPort;
-use super::{BytePoison, Global, Lds, Space, Value};
+use super::lds::LdsPort;
+use super::whole_wave::{Offsets, Rows};
+use super::{Global, Lds, scratch, vgpr};
 use crate::alu::split_name;
 use crate::bugs::Bugs;
-use crate::error::{Cause, Outcome};
-use crate::registers::{Registers, Vgpr, lanes_of};
-use crate::waits::Queue;
+use crate::error::Outcome;
+use crate::lanes::{Lanes, first_lane, spread, union, vectorised};
+use crate::registers::{Registers, Slot};
 use crate::wave::WaveState;
 
-type Addresses = [u64; 64];
+/// Evaluates `$body` with the size of an access as the constant `$name`.
+macro_rules! with_size {
+    ($size:expr, $name:ident => $body:expr) => {
+        with_size!($size, $name => $body, 1 2 4 8 12)
+    };
+    ($size:expr, $name:ident => $body:expr, $($bytes:literal)*) => {
+        match $size {
+            $($bytes => {
+                const $name: usize = $bytes;
+                $body
+            })*
+            _ => {
+                const $name: usize = 16;
+                $body
+            }
+        }
+    };
+}
+pub(super) use with_size;
 
 pub(crate) struct Access {
-    /// The bytes at each address.
-    size: usize,
-    kind: Kind,
-    /// One or two transfers, each with its offset in bytes.
-    transfers: Vec<Transfer>,
+    format: Format,
+    /// The first VGPR of the address, and whether there is a second.
+    address: Option<(usize, bool)>,
+    /// The scalar part of a global or scratch address.
+    base: Slot,
+    /// It reads past the caches, so it may be an atomic load.
+    is_coherent: bool,
+    transfers: Box<[Transfer]>,
 }
 
 #[derive(Clone, Copy)]
-enum Kind {
+pub(super) enum Kind {
     /// `half` is the half of the register to write, if not all of it.
     Load {
         signed: bool,
@@ -35,21 +60,53 @@ enum Kind {
     Atomic(Combine),
 }
 
-/// The registers of one transfer, each named by its first VGPR.
+/// What moves at one address for each lane. Registers are named by their first VGPR.
 #[derive(Clone, Copy)]
-struct Transfer {
-    offset: i64,
-    result: Option<usize>,
-    data: usize,
-    expected: Option<usize>,
+pub(super) struct Transfer {
+    pub kind: Kind,
+    /// In bytes, like the offset.
+    pub size: usize,
+    pub offset: i64,
+    pub result: Option<usize>,
+    pub data: usize,
+    pub expected: Option<usize>,
 }
 
-fn vgpr(operand: Operand) -> Option<usize> {
-    if let Operand::Vgpr(number) = operand { Some(number.into()) } else { None }
+/// Each lane's address, before a transfer's offset. It is a copy, since a load may overwrite its address.
+pub(super) struct Addresses {
+    base: u64,
+    low: Lanes,
+    /// The high dwords, if they differ between the lanes. Otherwise they are part of `base`.
+    high: Lanes,
+    has_high: bool,
+}
+
+impl Addresses {
+    #[inline]
+    pub fn of(&self, lane: usize) -> u64 {
+        let high = if self.has_high { u64::from(self.high[lane]) << 32 } else { 0 };
+        self.base.wrapping_add(high | u64::from(self.low[lane]))
+    }
+}
+
+/// The memories that a workgroup shares, and the buffers for one instruction.
+pub(crate) struct Memories<'a> {
+    pub global: Global<'a>,
+    pub lds: Lds,
+    addresses: Addresses,
+    offsets: Offsets,
+    rows: Rows,
+}
+
+impl<'a> Memories<'a> {
+    pub fn new(global: Global<'a>, lds: Lds) -> Self {
+        let addresses = Addresses { base: 0, low: Lanes::ZERO, high: Lanes::ZERO, has_high: false };
+        Self { global, lds, addresses, offsets: Offsets::new(), rows: [Lanes::ZERO; _] }
+    }
 }
 
 impl Access {
-    pub fn new(inst: &Inst) -> Option<Self> {
+    pub fn new(inst: &Inst, wave: Wave) -> Option<Self> {
         let (op, name) = (inst.op, inst.op.name());
         let has = |word| name.split('_').any(|part| part == word);
         let (kind_letter, bits) = name.rsplit('_').find_map(|part| {
@@ -67,301 +124,165 @@ impl Access {
         };
         let (result, data, second) = (vgpr(inst.defs[0]), vgpr(inst.srcs[1]).unwrap_or(0), vgpr(inst.srcs[2]));
         let expected = if has("cmpswap") { Some(data + size / 4) } else { second.filter(|_| has("cmpstore")) };
-        let first = Transfer { offset: inst.mods.offset.into(), result, data, expected };
+        let first = Transfer { kind, size, offset: inst.mods.offset.into(), result, data, expected };
         let transfers = if op.is(Flags::TWO_OFFSETS) {
             let unit = size as i64 * if has("stride64") { 64 } else { 1 };
             let (result, data) = (result.map(|first| first + size / 4), second.unwrap_or(0));
-            let second = Transfer { offset: (first.offset >> 8) * unit, result, data, expected };
+            let second = Transfer { offset: (first.offset >> 8) * unit, result, data, ..first };
             vec![Transfer { offset: (first.offset & 0xff) * unit, ..first }, second]
         } else {
             vec![first]
         };
-        Some(Self { size, kind, transfers })
+        let format = op.format();
+        Some(Self {
+            format,
+            address: vgpr(inst.srcs[0]).map(|first| (first, inst.src_type(0) == Type::B64)),
+            base: Slot::source(inst.srcs[2], if format == Format::Global { Type::B64 } else { Type::B32 }, wave),
+            is_coherent: inst.mods.cache.0 != 0,
+            transfers: transfers.into(),
+        })
     }
 
+    #[inline(always)]
     pub fn execute(
         &self,
         inst: &Inst,
         wave: &mut WaveState,
-        global: &mut Global,
-        lds: &mut Lds,
+        memories: &mut Memories,
         target: &Target,
         bugs: &mut Bugs,
     ) -> Outcome {
-        let registers = &mut wave.registers;
-        if registers.exec() == 0 {
+        if self.format == Format::Ds {
+            wave.unreleased.issue();
+        }
+        match self.format {
+            _ if wave.registers.exec() == 0 => Ok(()),
+            Format::Global => access_global(self, &mut wave.registers, memories, bugs),
+            Format::Ds => access_lds(self, wave, memories, bugs),
+            _ => self.access_scratch(inst, wave, &mut memories.addresses, target, bugs),
+        }
+    }
+
+    /// Adds the instruction's address VGPRs, if it has any, to `base`.
+    #[inline(always)]
+    fn address(&self, base: u64, registers: &Registers, addresses: &mut Addresses, bugs: &mut Bugs) -> Outcome {
+        let (wave, exec) = (registers.wave, registers.exec());
+        (addresses.base, addresses.has_high) = (base, false);
+        let Some((first, is_pair)) = self.address else {
+            addresses.low.splat(wave, 0);
             return Ok(());
-        }
-        let scalar = |ty, bugs: &mut Bugs| bugs.observe(registers.read(inst.srcs[2], ty), "the address");
-        match inst.op.format() {
-            Format::Global => {
-                let addresses = addresses(inst, registers, scalar(Type::B64, bugs)?, bugs)?;
-                self.transfer(global, &addresses, registers, bugs)
-            }
-            Format::Ds => {
-                let number = wave.waits.issued(Queue::Lds);
-                // No counter reaches 64, so older instructions have finished.
-                wave.unreleased.retire(wave.waits.retired(Queue::Lds).max(number.saturating_sub(64)));
-                let (barriers_passed, unreleased) = (wave.barriers_passed, &mut wave.unreleased);
-                let mut port = LdsPort { lds, wave: wave.index, barriers_passed, unreleased, number };
-                self.transfer(&mut port, &addresses(inst, registers, 0, bugs)?, registers, bugs)
-            }
-            Format::Scratch => {
-                check_scratch_offsets(inst, registers, target, bugs)?;
-                let addresses =
-                    addresses(inst, registers, wave.scratch.flat_origin(bugs)? + scalar(Type::B32, bugs)?, bugs)?;
-                self.transfer(&mut wave.scratch, &addresses, registers, bugs)
-            }
-            _ => {
-                let origin = wave.scratch.buffer_origin(registers, inst.srcs[2], inst.srcs[3], bugs)?;
-                self.transfer(&mut wave.scratch, &addresses(inst, registers, origin, bugs)?, registers, bugs)
-            }
-        }
-    }
-
-    fn transfer<S: Space>(
-        &self,
-        space: &mut S,
-        addresses: &Addresses,
-        registers: &mut Registers,
-        bugs: &mut Bugs,
-    ) -> Outcome {
-        let run = match self.size {
-            1 => Transfer::run::<S, 1>,
-            2 => Transfer::run::<S, 2>,
-            4 => Transfer::run::<S, 4>,
-            8 => Transfer::run::<S, 8>,
-            12 => Transfer::run::<S, 12>,
-            _ => Transfer::run::<S, 16>,
         };
-        self.transfers.iter().try_for_each(|transfer| run(transfer, self.kind, space, addresses, registers, bugs))
-    }
-}
-
-/// `base` plus the address in the instruction's VGPRs, if it has one.
-fn addresses(inst: &Inst, registers: &Registers, base: u64, bugs: &mut Bugs) -> Outcome<Addresses> {
-    let mut addresses = [base; 64];
-    let dwords = if inst.src_type(0) == Type::B64 { 2 } else { 1 };
-    let parts = vgpr(inst.srcs[0]).map_or(&[][..], |first| &registers.vgprs[first..first + dwords]);
-    for (dword, part) in parts.iter().enumerate() {
-        bugs.undefined_in(part.undefined() & registers.exec(), "the address is undefined")?;
-        for (address, &value) in addresses[..registers.lanes].iter_mut().zip(&part.lanes) {
-            *address = address.wrapping_add(u64::from(value) << (32 * dword));
-        }
-    }
-    Ok(addresses)
-}
-
-fn check_scratch_offsets(inst: &Inst, registers: &Registers, target: &Target, bugs: &mut Bugs) -> Outcome {
-    let scalar = registers.read(inst.srcs[2], Type::B32).value as u32;
-    for lane in lanes_of(registers.exec()) {
-        let vector = vgpr(inst.srcs[0]).map(|number| registers.vgprs[number].lanes[lane]);
-        if target.generation < Generation::Gfx12 && (scalar | vector.unwrap_or(0)) >> 31 == 1 {
-            bugs.report(Cause::OutOfRange, Some(lane), || "a scratch offset in a register is negative".into())?;
-        }
-        let uniform = scalar.wrapping_add_signed(inst.mods.offset);
-        let carries = inst.srcs[2] != Operand::None && vector.is_some_and(|vector| vector % 4 + uniform % 4 >= 4);
-        if target.hazards.scratch_swizzle && carries {
-            return Cause::Hazard
-                .trap_in(lane, "the sum of the scalar and vector scratch offsets carries out of bit 1");
-        }
-    }
-    Ok(())
-}
-
-impl Transfer {
-    fn run<S: Space, const N: usize>(
-        &self,
-        kind: Kind,
-        space: &mut S,
-        addresses: &Addresses,
-        registers: &mut Registers,
-        bugs: &mut Bugs,
-    ) -> Outcome {
-        let exec = registers.exec();
-        let lanes = lanes_of(exec).map(|lane| (lane, addresses[lane].wrapping_add_signed(self.offset)));
-        let vgprs = &mut registers.vgprs[..];
-        match kind {
-            Kind::Store { half } => {
-                let data = &vgprs[self.data..][..N.div_ceil(4)];
-                let suspect = data.iter().fold(0, |lanes, vgpr| lanes | vgpr.poison[0] | vgpr.poison[1]);
-                for (lane, address) in lanes {
-                    let poison = if suspect >> lane & 1 == 0 { 0 } else { poison_of::<N>(data, lane, half) };
-                    store(space, lane, address, (bytes_of::<N>(data, lane, half), poison), bugs)?;
-                }
-            }
-            Kind::Load { signed, half } => {
-                let mut result = Landing::new(&mut vgprs[self.result.unwrap_or(0)..][..N.div_ceil(4)], exec, half);
-                for (lane, address) in lanes {
-                    result.put(lane, load::<N>(space, lane, address, bugs)?, signed);
-                }
-            }
-            Kind::Atomic(combine) => {
-                for (lane, address) in lanes {
-                    let old = self.update::<S, N>(combine, space, lane, address, vgprs, bugs)?;
-                    if let Some(first) = self.result {
-                        Landing::new(&mut vgprs[first..][..N.div_ceil(4)], 1 << lane, None).put(lane, old, false);
-                    }
-                }
+        bugs.undefined_in(registers.vgprs[first].undefined() & exec, "the address is undefined")?;
+        addresses.low.copy_from(wave, &registers.vgprs[first].lanes);
+        if is_pair {
+            let high = &registers.vgprs[first + 1];
+            bugs.undefined_in(high.undefined() & exec, "the address is undefined")?;
+            let common = high.lanes[first_lane(exec)];
+            if union(wave, |lane| (high.lanes[lane] ^ common) & spread(exec, lane)) == 0 {
+                addresses.base = base.wrapping_add(u64::from(common) << 32);
+            } else {
+                (addresses.high, addresses.has_high) = (high.lanes, true);
             }
         }
         Ok(())
     }
 
-    /// One lane's atomic operation, which gives the old value.
-    fn update<S: Space, const N: usize>(
+    #[inline(never)]
+    fn access_scratch(
         &self,
-        combine: Combine,
-        space: &mut S,
-        lane: usize,
-        address: u64,
-        vgprs: &[Vgpr],
+        inst: &Inst,
+        wave: &mut WaveState,
+        addresses: &mut Addresses,
+        target: &Target,
         bugs: &mut Bugs,
-    ) -> Outcome<Value<N>> {
-        if !address.is_multiple_of(N as u64) {
-            let message = || format!("the atomic's address {address:#x} is not a multiple of {N}");
-            return bugs.report(Cause::Misaligned, Some(lane), message).map(|()| ([0; N], 0));
-        }
-        let read = |first: usize| (bytes_of::<N>(&vgprs[first..], lane, 0), poison_of::<N>(&vgprs[first..], lane, 0));
-        let (data, expected) = (read(self.data), self.expected.map_or(([0; N], 0), read));
-        let swaps_word = N == 4 && self.expected.is_some();
-        // A 16-bit atomic swaps its whole word. Memory is mapped in whole words, so that is safe at a buffer's ends.
-        if swaps_word && !space.holds(address, N) {
-            let keeps = |at: usize| data.0[at..at + 2] == expected.0[at..at + 2];
-            if let Some(at) = [0, 2].into_iter().find(|&at| keeps(2 - at) && space.holds(address + at as u64, 2)) {
-                return swap_half(space, lane, (address, at), data, expected.0, bugs);
-            }
-        }
-        if !space.admits(lane, address, N, bugs)? {
-            return Ok(([0; N], 0));
-        }
-        let change = |old: Value<N>| {
-            let [before, operand, compared] = [old, data, expected].map(|(bytes, _)| number(&bytes));
-            let new = combine(before, operand, compared);
-            // An exchange, or an `and` with zero, defines memory that was not.
-            let forgets_old =
-                || self.expected.is_none() && [0, !before].iter().all(|&other| combine(other, operand, 0) == new);
-            let inputs = [data.1, expected.1, if old.1 == 0 || forgets_old() { 0 } else { old.1 }];
-            let poison = match inputs {
-                [0, 0, 0] => 0,
-                // The other half of a 16-bit atomic's word may never have been written, and stays so.
-                _ if swaps_word && inputs.iter().all(|poison| matches!(poison, 0 | 0b0011 | 0b1100)) => old.1,
-                _ => BytePoison::MAX,
-            };
-            (std::array::from_fn(|at| (new >> (8 * (at % 8))) as u8), poison)
-        };
-        space.update(lane, address, change, bugs)
-    }
-}
-
-/// The dwords of a wide access that are in range, each with its offset in the access.
-///
-/// They go ahead when the rest cannot, since the compiler may have merged them from accesses that were right.
-fn dwords_in_range<const N: usize>(space: &mut impl Space, address: u64) -> [Option<(usize, u64)>; 4] {
-    let dwords = [0, 4, 8, 12].map(|at| (at, address.wrapping_add(at as u64)));
-    dwords.map(|(at, address)| (N > 4 && at < N && space.holds(address, 4)).then_some((at, address)))
-}
-
-#[inline]
-fn load<const N: usize>(space: &mut impl Space, lane: usize, address: u64, bugs: &mut Bugs) -> Outcome<Value<N>> {
-    if space.admits(lane, address, N, bugs)? {
-        return space.load(lane, address);
-    }
-    let (mut bytes, mut poison) = ([0; N], 0);
-    for (at, address) in dwords_in_range::<N>(space, address).into_iter().flatten() {
-        let dword = space.load::<4>(lane, address)?;
-        bytes[at..at + 4].copy_from_slice(&dword.0);
-        poison |= dword.1 << at;
-    }
-    Ok((bytes, poison))
-}
-
-#[inline]
-fn store<const N: usize>(
-    space: &mut impl Space,
-    lane: usize,
-    address: u64,
-    value: Value<N>,
-    bugs: &mut Bugs,
-) -> Outcome {
-    if space.admits(lane, address, N, bugs)? {
-        return space.store(lane, address, value, bugs);
-    }
-    dwords_in_range::<N>(space, address).into_iter().flatten().try_for_each(|(at, address)| {
-        space.store::<4>(lane, address, (std::array::from_fn(|byte| value.0[at + byte]), value.1 >> at & 15), bugs)
-    })
-}
-
-/// A compare-and-swap of a word of which only the half at byte `at` lies in the buffer. The other reads as zero.
-fn swap_half<const N: usize>(
-    space: &mut impl Space,
-    lane: usize,
-    (address, at): (u64, usize),
-    (new, poison): Value<N>,
-    expected: [u8; N],
-    bugs: &mut Bugs,
-) -> Outcome<Value<N>> {
-    let word = |half: [u8; 2]| std::array::from_fn(|byte| half.get(byte.wrapping_sub(at)).copied().unwrap_or(0));
-    let change = |old: Value<2>| if word(old.0) == expected { ([new[at], new[at + 1]], poison >> at & 3) } else { old };
-    space.update(lane, address + at as u64, change, bugs).map(|(half, poison)| (word(half), poison << at))
-}
-
-fn number(bytes: &[u8]) -> u64 {
-    bytes.iter().rev().fold(0, |value, &byte| value << 8 | u64::from(byte))
-}
-
-fn bytes_of<const N: usize>(data: &[Vgpr], lane: usize, half: usize) -> [u8; N] {
-    let mut bytes = [0; N];
-    for (chunk, vgpr) in bytes.chunks_mut(4).zip(data) {
-        chunk.copy_from_slice(&(vgpr.lanes[lane] >> (16 * half)).to_le_bytes()[..N.min(4)]);
-    }
-    bytes
-}
-
-fn poison_of<const N: usize>(data: &[Vgpr], lane: usize, half: usize) -> BytePoison {
-    (0..N).map(|at| ((data[at / 4].poison[half | (at / 2 % 2)] >> lane & 1) as BytePoison) << at).sum()
-}
-
-/// The registers that a load writes.
-struct Landing<'a> {
-    vgprs: &'a mut [Vgpr],
-    half: Option<usize>,
-}
-
-impl<'a> Landing<'a> {
-    /// Marks the `lanes` as defined, until [`Self::put`] finds otherwise.
-    fn new(vgprs: &'a mut [Vgpr], lanes: u64, half: Option<usize>) -> Self {
-        let halves = half.map_or(0..2, |half| half..half + 1);
-        vgprs.iter_mut().flat_map(|vgpr| &mut vgpr.poison[halves.clone()]).for_each(|poison| *poison &= !lanes);
-        Self { vgprs, half }
-    }
-
-    #[inline]
-    fn put<const N: usize>(&mut self, lane: usize, (bytes, poison): Value<N>, signed: bool) {
-        if N >= 4 && poison == 0 {
-            let dwords = bytes.as_chunks().0.iter().zip(&mut *self.vgprs);
-            dwords.for_each(|(&dword, vgpr)| vgpr.lanes[lane] = u32::from_le_bytes(dword));
+    ) -> Outcome {
+        let WaveState { registers, scratch, .. } = wave;
+        let origin = if self.format == Format::Scratch {
+            scratch::check_offsets(inst, registers, target, bugs)?;
+            scratch.flat_origin(bugs)? + bugs.observe(registers.get(self.base), "the address")?
         } else {
-            self.put_parts(lane, bytes, poison, signed);
+            scratch.buffer_origin(registers, inst.srcs[2], inst.srcs[3], bugs)?
+        };
+        self.address(origin, registers, addresses, bugs)?;
+        self.transfers[0].lane_by_lane(scratch, addresses, registers, bugs)
+    }
+}
+
+vectorised! {
+    fn access_global(access: &Access, registers: &mut Registers, memories: &mut Memories, bugs: &mut Bugs) -> Outcome {
+        let base = bugs.observe(registers.get(access.base), "the address")?;
+        access.address(base, registers, &mut memories.addresses, bugs)?;
+        let transfer = &access.transfers[0];
+        memories.global.begin(bugs.place.pc);
+        // RDNA does not mark an atomic store, so any store may be the last step of a release.
+        if matches!(transfer.kind, Kind::Store { .. }) {
+            fence(Release);
+        }
+        // A 64-bit load is atomic only under its lock.
+        let needs_lock = access.is_coherent && transfer.size == 8 && transfer.result.is_some();
+        if needs_lock || transfer.whole_global(registers, memories).is_none() {
+            transfer.lane_by_lane(&mut memories.global, &memories.addresses, registers, bugs)?;
+        }
+        if let Some(result) = transfer.result && (access.is_coherent || matches!(transfer.kind, Kind::Atomic(_))) {
+            fence(Acquire);
+            let lane = first_lane(registers.exec());
+            memories.global.polls.note(bugs.place, memories.addresses.of(lane), registers.vgprs[result].lanes[lane]);
+        }
+        Ok(())
+    }
+}
+
+vectorised! {
+    fn access_lds(access: &Access, wave: &mut WaveState, memories: &mut Memories, bugs: &mut Bugs) -> Outcome {
+        access.address(0, &wave.registers, &mut memories.addresses, bugs)?;
+        for transfer in &access.transfers {
+            if !matches!(transfer.kind, Kind::Load { .. }) {
+                wave.unreleased.push(wave.registers.exec(), &memories.addresses.low, transfer.offset as u32, transfer.size);
+            }
+            if transfer.whole_lds(wave, memories).is_none() {
+                let mut port = LdsPort { lds: &mut memories.lds, wave: wave.index, barriers_passed: wave.barriers_passed };
+                transfer.lane_by_lane(&mut port, &memories.addresses, &mut wave.registers, bugs)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Transfer {
+    #[inline(always)]
+    fn whole_global(&self, registers: &mut Registers, memories: &mut Memories) -> Option<()> {
+        let Memories { global, addresses, offsets, rows, .. } = memories;
+        if addresses.has_high {
+            return None;
+        }
+        let (base, exec) = (addresses.base.wrapping_add_signed(self.offset), registers.exec());
+        let (region, window) = global.window(base, addresses.low[first_lane(exec)], self.size)?;
+        offsets.place(&window, registers.wave, exec, &addresses.low)?;
+        match self.kind {
+            Kind::Load { signed, half } => self.load_all((signed, half), window.words, offsets, rows, registers),
+            Kind::Store { half } if offsets.are_aligned(self.size) => {
+                let stored = self.stored(half, registers)?;
+                with_size!(self.size, N => global.scatter::<N>(region, window.words, offsets, stored))
+            }
+            _ => None,
         }
     }
 
-    fn put_parts<const N: usize>(&mut self, lane: usize, bytes: [u8; N], poison: BytePoison, signed: bool) {
-        for (dword, (chunk, vgpr)) in bytes.chunks(4).zip(&mut *self.vgprs).enumerate() {
-            let mut extended = [if N < 4 && signed && bytes[N - 1] >= 0x80 { 0xff } else { 0 }; 4];
-            extended[..N.min(4)].copy_from_slice(chunk);
-            let value = u32::from_le_bytes(extended);
-            vgpr.lanes[lane] = match self.half.filter(|_| N < 4) {
-                Some(half) => vgpr.lanes[lane] & 0xffff_0000 >> (16 * half) | (value & 0xffff) << (16 * half),
-                None => value,
-            };
-            if poison != 0 {
-                // A half is undefined if all the bytes that went into it are.
-                let source_bytes = |half: usize| if N < 4 { (1 << N) - 1 } else { 3 << (4 * dword + 2 * half) };
-                for half in self.half.map_or(0..2, |half| half..half + 1) {
-                    vgpr.poison[half] |= u64::from(poison & source_bytes(half) == source_bytes(half)) << lane;
-                }
+    #[inline(always)]
+    fn whole_lds(&self, wave: &mut WaveState, memories: &mut Memories) -> Option<()> {
+        let (Memories { lds, addresses, offsets, rows, .. }, registers) = (memories, &mut wave.registers);
+        let window = lds.window(self.offset as u32, self.size)?;
+        offsets.place(&window, registers.wave, registers.exec(), &addresses.low)?;
+        match self.kind {
+            Kind::Load { signed, half } if !lds.has_late_writes(wave.barriers_passed) => {
+                self.load_all((signed, half), window.words, offsets, rows, registers)
             }
+            Kind::Store { half } if offsets.are_aligned(self.size) => {
+                let stored = self.stored(half, registers)?;
+                with_size!(self.size, N => lds.scatter::<N>(offsets, stored));
+                Some(())
+            }
+            _ => None,
         }
     }
 }

@@ -1,14 +1,15 @@
 //! Runs an instruction's passes: fetch, compute, write back.
 
-use half::f16;
-use wavelane_isa::{Operand, Rest, Type};
+use wavelane_isa::{Rest, Wave};
 
-use super::float::Float;
-use super::value::{Column, Inputs, Outputs, Relation};
-use super::{Destination, Field, Flow, Pass, Source};
-use crate::error::{Cause, Outcome};
+use super::half::Half;
+use super::value::{Column, Inputs, Outputs};
+use super::{Destination, Field, Flow, Location, Pass, Source, finish};
+use crate::error::Outcome;
+use crate::exchange::DppPlan;
+use crate::lanes::{Lanes, ballot, spread, vectorised};
 use crate::mode::Mode;
-use crate::registers::{Bits, Registers, Vgpr, blend, lanes_of, low_bits};
+use crate::registers::{Bits, Registers, Vgpr, blend};
 
 /// The lanes in which a value's low dword is undefined, and those in which its high dword is.
 type Poison = [u64; 2];
@@ -20,230 +21,214 @@ struct Pending {
     poison: Poison,
 }
 
+/// The sources that cannot be read where they lie.
+struct Buffers {
+    sources: [Column; 3],
+    mask: Lanes,
+}
+
 /// The buffers for one instruction, kept so that nothing is cleared or allocated for the next.
 pub(crate) struct Alu {
-    inputs: Inputs,
+    buffers: Buffers,
     pending: [Pending; 2],
 }
 
 impl Alu {
     pub fn new() -> Self {
-        let zero = [[0; 64]; 2];
-        let inputs = Inputs { lanes: 0, sources: [zero; 3], mask: 0, relation: Relation::default(), ieee: false };
-        let pending = || Pending { outputs: Outputs { values: zero, mask: 0 }, written: 0, poison: [0; 2] };
-        Self { inputs, pending: [pending(), pending()] }
+        let (column, mask) = ([Lanes::ZERO; 2], Lanes::ZERO);
+        let pending = || Pending { outputs: Outputs { values: column, mask }, written: 0, poison: [0; 2] };
+        Self { buffers: Buffers { sources: [column; 3], mask }, pending: [pending(), pending()] }
     }
 
+    #[inline(always)]
     pub fn execute(&mut self, passes: &[Pass], registers: &mut Registers, mode: Mode) -> Outcome {
-        for (pass, pending) in passes.iter().zip(&mut self.pending) {
-            pass.compute(registers, mode, &mut self.inputs, pending)?;
+        for (index, pass) in passes.iter().enumerate() {
+            pass.compute(registers, mode, &mut self.buffers, &mut self.pending[index % 2])?;
         }
-        passes.iter().zip(&self.pending).for_each(|(pass, pending)| pass.write_back(pending, registers));
+        for (index, pass) in passes.iter().enumerate() {
+            pass.write_back(&self.pending[index % 2], registers);
+        }
         Ok(())
-    }
-}
-
-/// Replaces each float in the column by what `function` makes of it. Other types are left alone.
-macro_rules! map_floats {
-    ($column:expr, $ty:expr, |$value:ident| $body:expr) => {
-        match $ty {
-            Type::F16 => map_column($column, |$value: f16| $body),
-            Type::F32 => map_column($column, |$value: f32| $body),
-            Type::F64 => map_column($column, |$value: f64| $body),
-            _ => {}
-        }
-    };
-}
-
-fn map_column<F: Float>([low, high]: &mut Column, function: impl Fn(F) -> F) {
-    for (low, high) in low.iter_mut().zip(high) {
-        let bits = function(F::from_raw(u64::from(*high) << 32 | u64::from(*low))).raw();
-        (*low, *high) = (bits as u32, (bits >> 32) as u32);
     }
 }
 
 impl Pass {
-    fn compute(&self, registers: &Registers, mode: Mode, inputs: &mut Inputs, pending: &mut Pending) -> Outcome {
-        (inputs.lanes, pending.written) = if self.scalar { (1, 1) } else { (registers.lanes, registers.exec()) };
-        (inputs.relation, inputs.ieee) = (self.relation, mode.ieee());
-        let mut poison = [[0; 2]; 3];
-        for ((source, column), poison) in self.sources.iter().zip(&mut inputs.sources).zip(&mut poison) {
-            *poison = source.fetch(registers, column);
+    #[inline(always)]
+    fn compute(&self, registers: &Registers, mode: Mode, buffers: &mut Buffers, pending: &mut Pending) -> Outcome {
+        let wave = registers.wave;
+        pending.written = if self.scalar { 1 } else { registers.exec() };
+        let [first, second, third] = &mut buffers.sources;
+        let (a, a_poison) = self.fetch(0, registers, mode, first, &mut pending.written)?;
+        let (b, b_poison) = self.fetch(1, registers, mode, second, &mut pending.written)?;
+        let (c, c_poison) = self.fetch(2, registers, mode, third, &mut pending.written)?;
+        let mut mask = Bits::default();
+        if let Some(slot) = self.mask_source {
+            mask = registers.get(slot);
+            buffers.mask.update(wave, |lane, _| spread(mask.value, lane));
         }
-        if let Some(dpp) = &self.dpp {
-            let dwords = 1 + usize::from(self.sources[0].field.bits == 64);
-            let exec = pending.written;
-            for (lanes, poison) in inputs.sources[0].iter_mut().zip(&mut poison[0]).take(dwords) {
-                pending.written = dpp.apply(exec, lanes, poison)?;
-            }
-        }
-        for (source, column) in self.sources.iter().zip(&mut inputs.sources) {
-            source.modify(column, registers.lanes);
-            if !mode.is_plain() && !self.exact_bits && mode.flushes_sources(source.ty) {
-                map_floats!(column, source.ty, |value| value.flushed());
-            }
-        }
-        let mask = self.mask_source.map_or(Bits::default(), |operand| registers.read(operand, Type::Mask));
-        (inputs.mask, pending.outputs.mask) = (mask.value, 0);
-        (self.function)(inputs, &mut pending.outputs);
-
-        let [low, high] = [0, 1].map(|dword| poison.iter().fold(mask.poison, |all, source| all | source[dword]));
+        let any = |dword: usize| a_poison[dword] | b_poison[dword] | c_poison[dword] | mask.poison;
         pending.poison = match self.flow {
-            Flow::All => [low | high; 2],
-            Flow::Upward => [low, low | high],
-            Flow::Chosen => [blend(mask.value, poison[1][0], poison[0][0]) | mask.poison; 2],
+            Flow::All => [any(0) | any(1); 2],
+            Flow::Upward => [any(0), any(0) | any(1)],
+            Flow::Chosen => [blend(mask.value, b_poison[0], a_poison[0]) | mask.poison; 2],
         };
+
+        let inputs =
+            Inputs { wave, sources: [a, b, c], mask: &buffers.mask, relation: self.relation, ieee: mode.ieee() };
+        (self.function)(&inputs, &mut pending.outputs);
         match self.destination {
-            Some(Destination { ty, .. }) if ty.is_float() => self.finish_floats(&mut pending.outputs.values, ty, mode),
+            Some(Destination { ty, .. }) if ty.is_float() => {
+                self.finish(&inputs, &mut pending.outputs.values, pending.written & !pending.poison[0], ty, mode)
+            }
             _ => Ok(()),
         }
     }
 
-    fn finish_floats(&self, column: &mut Column, ty: Type, mode: Mode) -> Outcome {
-        if !mode.rounds_to_nearest(ty) {
-            return Cause::IllegalInstruction.trap("the emulator models no rounding mode but to nearest");
-        }
-        if self.omod != 0 {
-            if mode.ieee() || !mode.flushes_results(ty) {
-                return Cause::Disputed
-                    .trap("an output modifier may be ignored in IEEE mode, or if denormals are kept");
+    /// The dwords of a source as the function sees them. DPP may take lanes out of `written`.
+    #[inline(always)]
+    fn fetch<'a>(
+        &self,
+        index: usize,
+        registers: &'a Registers,
+        mode: Mode,
+        buffer: &'a mut Column,
+        written: &mut u64,
+    ) -> Outcome<([&'a Lanes; 2], Poison)> {
+        let Some(source) = &self.sources[index] else { return Ok(([&buffer[0]; 2], [0; 2])) };
+        let (wave, field) = (registers.wave, source.field);
+        let flushes = !mode.is_plain() && !self.exact_bits && source.ty.is_float() && mode.flushes_sources(source.ty);
+        let is_plain = source.is_plain && !flushes;
+        let mut poison = match source.location {
+            Location::Vgpr(first) => {
+                let low = &registers.vgprs[first + field.dword_index()];
+                let (high, poison) = match field.bits {
+                    32 => (low, [low.undefined(), 0]),
+                    64 => (&registers.vgprs[first + 1], [low.undefined(), registers.vgprs[first + 1].undefined()]),
+                    _ => (low, [low.poison[field.half_index()], 0]),
+                };
+                if is_plain {
+                    return Ok(([&low.lanes, &high.lanes], poison));
+                }
+                buffer[0].copy_from(wave, &low.lanes);
+                if field.bits == 64 {
+                    buffer[1].copy_from(wave, &high.lanes);
+                }
+                poison
             }
-            let factor = [1.0, 2.0, 4.0, 0.5][usize::from(self.omod & 3)];
-            map_floats!(column, ty, |value| Float::round(value.wide() * factor + 0.0));
+            Location::Scalar(slot) => field.broadcast(registers.get(slot), wave, buffer),
+        };
+        if !is_plain {
+            if let Some(dpp) = self.dpp.as_ref().filter(|_| index == 0) {
+                *written = field.exchange(dpp, wave, *written, buffer, &mut poison)?;
+            }
+            modify(source, wave, &mut buffer[usize::from(field.bits == 64)]);
+            if flushes {
+                finish::flush(buffer, wave, source.ty);
+            }
         }
-        if self.clamp {
-            let clamp =
-                |wide: f64| if wide.is_nan() && mode.clamps_nan_to_zero() { 0.0 } else { wide.clamp(0.0, 1.0) + 0.0 };
-            map_floats!(column, ty, |value| Float::round(clamp(value.wide())));
-        }
-        if mode.flushes_results(ty) {
-            map_floats!(column, ty, |value| value.flushed());
-        }
-        Ok(())
+        Ok(([&buffer[0], &buffer[1]], poison))
     }
 
+    #[inline(always)]
     fn write_back(&self, pending: &Pending, registers: &mut Registers) {
-        if let Some(destination) = self.destination {
+        if let Some(destination) = &self.destination {
             destination.write(pending, registers);
         }
-        let mask = Bits { value: pending.outputs.mask, poison: pending.poison[1] }.map(|bits| bits & pending.written);
-        for operand in self.mask_destinations {
-            match operand {
-                Operand::None => {}
-                Operand::Scc => registers.scc = mask,
-                _ => registers.write(operand, Type::Mask, mask),
-            }
+        if let Some([first, second]) = self.mask_destinations {
+            let value = ballot(registers.wave, |lane| pending.outputs.mask[lane]);
+            let mask = Bits { value, poison: pending.poison[1] }.map(|bits| bits & pending.written);
+            registers.set(first, mask);
+            registers.set(second, mask);
         }
     }
 }
 
 impl Field {
     /// The field's bits within its own dword.
+    #[inline]
     fn mask(self) -> u32 {
-        (low_bits(self.bits) << (self.from % 32)) as u32
+        (u64::MAX >> (64 - self.bits) << (self.from % 32)) as u32
     }
 
+    #[inline]
     fn dword_index(self) -> usize {
         self.from as usize / 32
     }
 
+    #[inline]
     fn half_index(self) -> usize {
         self.from as usize / 16 % 2
     }
-}
 
-fn copy_lanes(to: &mut [u32; 64], from: &[u32; 64], lanes: usize) {
-    to[..32].copy_from_slice(&from[..32]);
-    if lanes > 32 {
-        to[32..].copy_from_slice(&from[32..]);
+    /// Gives every lane the one or two dwords of a scalar that hold the field.
+    #[inline(always)]
+    fn broadcast(self, scalar: Bits, wave: Wave, [low, high]: &mut Column) -> Poison {
+        let bits = scalar.map(|bits| bits >> (self.from & 32));
+        let everywhere = |poison: u32| if poison == 0 { 0 } else { u64::MAX };
+        low.splat(wave, bits.value as u32);
+        if self.bits < 64 {
+            return [if bits.poison == 0 { 0 } else { everywhere(bits.poison as u32 & self.mask()) }, 0];
+        }
+        high.splat(wave, (bits.value >> 32) as u32);
+        [everywhere(bits.poison as u32), everywhere((bits.poison >> 32) as u32)]
+    }
+
+    /// Applies DPP to the dwords that hold the field, and gives the lanes that go on to compute.
+    fn exchange(self, dpp: &DppPlan, wave: Wave, exec: u64, column: &mut Column, poison: &mut Poison) -> Outcome<u64> {
+        if self.bits == 64 {
+            dpp.apply(wave, exec, &mut column[1], &mut poison[1])?;
+        }
+        dpp.apply(wave, exec, &mut column[0], &mut poison[0])
     }
 }
 
-impl Source {
-    /// Copies the one or two dwords that hold the field.
-    fn fetch(&self, registers: &Registers, [low, high]: &mut Column) -> Poison {
-        let field = self.field;
-        let Operand::Vgpr(first) = self.operand else {
-            let bits = registers.read(self.operand, self.whole).map(|bits| bits >> (32 * field.dword_index()));
-            low[..registers.lanes].fill(bits.value as u32);
-            let everywhere = |poison: u32| if poison == 0 { 0 } else { u64::MAX };
-            if field.bits < 64 {
-                return [everywhere(bits.poison as u32 & field.mask()), 0];
-            }
-            high.fill((bits.value >> 32) as u32);
-            return [bits.poison as u32, (bits.poison >> 32) as u32].map(everywhere);
-        };
-        let vgprs = &registers.vgprs[usize::from(first) + field.dword_index()..];
-        copy_lanes(low, &vgprs[0].lanes, registers.lanes);
-        match field.bits {
-            64 => {
-                copy_lanes(high, &vgprs[1].lanes, registers.lanes);
-                [vgprs[0].undefined(), vgprs[1].undefined()]
-            }
-            32 => [vgprs[0].undefined(), 0],
-            _ => [vgprs[0].poison[field.half_index()], 0],
-        }
-    }
-
-    /// Narrows the fetched dwords to the field, and applies the sign modifiers.
-    fn modify(&self, column: &mut Column, lanes: usize) {
-        let Field { from, bits } = self.field;
-        let top = &mut column[usize::from(bits == 64)][..lanes];
-        if bits < 32 {
-            let (up, down) = (32 - from - bits, 32 - bits);
-            for value in &mut *top {
-                *value = if self.sign_extend { ((*value << up) as i32 >> down) as u32 } else { *value << up >> down };
-            }
-        }
-        if self.widen {
-            top.iter_mut().for_each(|value| *value = f16::from_bits(*value as u16).to_f32().to_bits());
-        }
-        if self.clear | self.flip != 0 {
-            top.iter_mut().for_each(|value| *value = *value & !self.clear ^ self.flip);
+vectorised! {
+    /// Narrows a source's top dword to the field, and applies the sign modifiers.
+    fn modify(source: &Source, wave: Wave, top: &mut Lanes) {
+        let Source { field: Field { from, bits }, clear, flip, .. } = *source;
+        let (up, down) = if bits < 32 { (32 - from - bits, 32 - bits) } else { (0, 0) };
+        if source.widen {
+            let widen = |value: u32| Half::from_bits((value >> (from & 16)) as u16).to_f32().to_bits();
+            top.update(wave, #[inline(always)] |_, value| widen(value) & !clear ^ flip);
+        } else {
+            let kept = if source.sign_extend { u32::MAX } else { u32::MAX >> down } & !clear;
+            top.update(wave, |_, value| ((value << up) as i32 >> down) as u32 & kept ^ flip);
         }
     }
 }
 
 impl Destination {
+    #[inline(always)]
     fn write(&self, pending: &Pending, registers: &mut Registers) {
         let Pending { outputs: Outputs { values, .. }, written, poison } = pending;
-        let Operand::Vgpr(first) = self.operand else {
-            return registers.write(
-                self.operand,
-                Type::B32,
-                Bits::poisoned_if(values[0][0].into(), poison[0] & 1 != 0),
-            );
-        };
-        let (lanes, all) = (registers.lanes, registers.all_lanes());
-        let vgprs = &mut registers.vgprs[usize::from(first) + self.field.dword_index()..];
-        if self.field.bits < 32 {
-            self.write_part(&mut vgprs[0], pending);
-            return;
-        }
-        for dword in 0..self.field.bits as usize / 32 {
-            let vgpr = &mut vgprs[dword];
-            vgpr.set_poison(*written, [poison[dword]; 2]);
-            if *written == all {
-                copy_lanes(&mut vgpr.lanes, &values[dword], lanes);
-            } else {
-                lanes_of(*written).for_each(|lane| vgpr.lanes[lane] = values[dword][lane]);
+        let (wave, first) = match self.location {
+            Location::Vgpr(first) => (registers.wave, first + self.field.dword_index()),
+            Location::Scalar(slot) => {
+                return registers.set(slot, Bits::poisoned_if(values[0][0].into(), poison[0] & 1 != 0));
             }
+        };
+        if self.field.bits < 32 {
+            return write_part(self, wave, pending, &mut registers.vgprs[first]);
+        }
+        registers.vgprs[first].write(wave, *written, &values[0], [poison[0]; 2]);
+        if self.field.bits == 64 {
+            registers.vgprs[first + 1].write(wave, *written, &values[1], [poison[1]; 2]);
         }
     }
+}
 
-    fn write_part(&self, vgpr: &mut Vgpr, pending: &Pending) {
-        let (Field { from, bits }, mask) = (self.field, self.field.mask());
-        for lane in lanes_of(pending.written) {
-            let part = pending.outputs.values[0][lane] << from & mask;
-            let rest = match self.rest {
-                Rest::Preserve => vgpr.lanes[lane] & !mask,
-                Rest::SignExtend if part >> (from + bits - 1) == 1 => !low_bits(from + bits) as u32,
-                _ => 0,
-            };
-            vgpr.lanes[lane] = part | rest;
-        }
-        let mut poison = if self.rest == Rest::Preserve { vgpr.poison } else { [pending.poison[0]; 2] };
-        poison[self.field.half_index()] = pending.poison[0];
-        vgpr.set_poison(pending.written, poison);
+vectorised! {
+    fn write_part(destination: &Destination, wave: Wave, pending: &Pending, vgpr: &mut Vgpr) {
+        let (Destination { field, rest, .. }, written) = (*destination, pending.written);
+        let (from, mask, values) = (field.from % 32, field.mask(), &pending.outputs.values[0]);
+        let changed = if rest == Rest::Preserve { mask } else { u32::MAX };
+        let sign = if rest == Rest::SignExtend { 1 << (from + field.bits - 1) } else { 0 };
+        vgpr.lanes.update(wave, |lane, old| {
+            let extended = (values[lane] << from & mask ^ sign).wrapping_sub(sign);
+            old ^ (old ^ extended) & changed & spread(written, lane)
+        });
+        let mut poison = if rest == Rest::Preserve { vgpr.poison } else { [pending.poison[0]; 2] };
+        poison[field.half_index()] = pending.poison[0];
+        vgpr.set_poison(written, poison);
     }
 }

@@ -1,58 +1,118 @@
 //! The floating-point functions, in all three formats.
 //!
-//! Transcendentals are rounded from the host's `f64` results. Hardware may differ from them in the last place.
+//! Transcendentals are rounded from `f64` results, which do not come from the host's maths library and so are the same
+//! everywhere. Hardware may differ from them in the last place.
 
-use std::f64::consts::TAU;
-
-use half::f16;
+use std::f64::consts::{LN_2, TAU};
+use std::ops::{Add, Mul, Sub};
 
 use super::division;
+use super::half::Half;
 use super::value::{Function, Plain, lanewise};
 
-/// `f64` has more than twice the precision of the narrower formats, so computing in it and rounding is exact.
+/// `f64` has more than twice the precision of the narrower formats, so computing in it and rounding is exact. The same
+/// holds between `f32` and a half.
 pub(crate) trait Float: Plain {
     const FRACTION_BITS: u32;
     const BIAS: i32;
 
-    fn wide(self) -> f64;
+    /// The narrowest format of the host that holds it.
+    type Native: PartialOrd
+        + Into<f64>
+        + Add<Output = Self::Native>
+        + Sub<Output = Self::Native>
+        + Mul<Output = Self::Native>;
+
+    fn native(self) -> Self::Native;
+    fn from_native(native: Self::Native) -> Self;
     fn round(wide: f64) -> Self;
     fn fma(self, factor: Self, addend: Self) -> Self;
+    fn is_nan(self) -> bool;
 
+    #[inline(always)]
+    fn wide(self) -> f64 {
+        self.native().into()
+    }
+
+    #[inline(always)]
     fn biased_exponent(self) -> i32 {
         (self.raw() >> Self::FRACTION_BITS) as i32 & (2 * Self::BIAS + 1)
     }
 
+    #[inline(always)]
     fn quieted(self) -> Self {
         Self::from_raw(self.raw() | 1 << (Self::FRACTION_BITS - 1))
     }
 
+    #[inline(always)]
     fn signals(self) -> bool {
-        self.wide().is_nan() && self.quieted().raw() != self.raw()
+        self.is_nan() & (self.raw() & 1 << (Self::FRACTION_BITS - 1) == 0)
     }
 
+    #[inline(always)]
+    fn sign_bit(self) -> u64 {
+        self.raw() & 1 << (Self::WIDTH - 1)
+    }
+
+    #[inline(always)]
     fn flushed(self) -> Self {
-        if self.biased_exponent() == 0 { Self::from_raw(self.raw() & 1 << (Self::WIDTH - 1)) } else { self }
+        if self.biased_exponent() == 0 { Self::from_raw(self.sign_bit()) } else { self }
+    }
+
+    /// If it is a NaN, its sign and payload.
+    fn as_nan(self) -> Option<Nan> {
+        self.is_nan().then(|| Nan { negative: self.sign_bit() != 0, payload: self.raw() << (64 - Self::FRACTION_BITS) })
+    }
+
+    /// The result of arithmetic that gives a NaN, from its first source that is one. Hosts differ in this.
+    fn from_nan(source: Option<Nan>) -> Self {
+        let Nan { negative, payload } = source.unwrap_or(Nan { negative: true, payload: 0 });
+        let top = u64::from(negative) << (Self::WIDTH - 1) | (2 * Self::BIAS as u64 + 1) << Self::FRACTION_BITS;
+        Self::from_raw(top | payload >> (64 - Self::FRACTION_BITS)).quieted()
     }
 }
 
-impl Float for f16 {
+/// A NaN of any format.
+pub(crate) struct Nan {
+    negative: bool,
+    /// From bit 63 down.
+    payload: u64,
+}
+
+impl Float for Half {
     const FRACTION_BITS: u32 = 10;
     const BIAS: i32 = 15;
 
-    fn wide(self) -> f64 {
-        self.to_f32().into()
+    type Native = f32;
+
+    #[inline(always)]
+    fn native(self) -> f32 {
+        self.to_f32()
     }
 
+    #[inline(always)]
+    fn from_native(native: f32) -> Self {
+        Self::from_f32(native)
+    }
+
+    #[inline(always)]
     fn round(wide: f64) -> Self {
-        // Rounding to odd on the way keeps the second rounding from seeing a false tie.
         let near = wide as f32;
-        let inexact = near.is_finite() && f64::from(near) != wide;
-        let truncated = near.to_bits() - u32::from(inexact && f64::from(near).abs() > wide.abs());
-        f16::from_f32(f32::from_bits(truncated | u32::from(inexact)))
+        Self::from_sum(near, f32::from(wide > near.into()) - f32::from(wide < near.into()))
     }
 
+    #[inline(always)]
     fn fma(self, factor: Self, addend: Self) -> Self {
-        Self::round(self.wide() * factor.wide() + addend.wide())
+        // The product is exact, and Knuth's two-sum finds what the sum loses.
+        let (product, addend) = (self.to_f32() * factor.to_f32(), addend.to_f32());
+        let sum = product + addend;
+        let from_addend = sum - product;
+        Self::from_sum(sum, (product - (sum - from_addend)) + (addend - from_addend))
+    }
+
+    #[inline(always)]
+    fn is_nan(self) -> bool {
+        self.raw() as u32 & 0x7fff > 0x7c00
     }
 }
 
@@ -62,17 +122,29 @@ macro_rules! native {
             const FRACTION_BITS: u32 = <$type>::MANTISSA_DIGITS - 1;
             const BIAS: i32 = <$type>::MAX_EXP - 1;
 
-            #[inline]
-            fn wide(self) -> f64 {
-                self.into()
+            type Native = Self;
+
+            #[inline(always)]
+            fn native(self) -> Self {
+                self
             }
 
-            #[inline]
+            #[inline(always)]
+            fn from_native(native: Self) -> Self {
+                native
+            }
+
+            #[inline(always)]
+            fn is_nan(self) -> bool {
+                <$type>::is_nan(self)
+            }
+
+            #[inline(always)]
             fn round(wide: f64) -> Self {
                 wide as $type
             }
 
-            #[inline]
+            #[inline(always)]
             fn fma(self, factor: Self, addend: Self) -> Self {
                 self.mul_add(factor, addend)
             }
@@ -84,7 +156,7 @@ native!(f32, f64);
 /// The function of the instruction named `v_{stem}_{suffix}`.
 pub(super) fn function(stem: &str, suffix: &str) -> Option<Function> {
     let typed = match suffix {
-        "f16" => of_type::<f16>(stem),
+        "f16" => of_type::<Half>(stem),
         "f32" => of_type::<f32>(stem),
         "f64" => of_type::<f64>(stem),
         _ => None,
@@ -93,6 +165,7 @@ pub(super) fn function(stem: &str, suffix: &str) -> Option<Function> {
 }
 
 /// A mantissa from 0.5 up to 1, and an exponent. Zero, infinity and NaN are their own mantissa.
+#[inline(always)]
 fn frexp(value: f64) -> (f64, i32) {
     if value == 0.0 || !value.is_finite() {
         return (value, 0);
@@ -101,10 +174,12 @@ fn frexp(value: f64) -> (f64, i32) {
     (f64::from_bits(normal.to_bits() & !(0x7ff << 52) | 1022 << 52), normal.biased_exponent() - 1022 - scaled_by)
 }
 
+#[inline(always)]
 fn power_of_two(exponent: i32) -> f64 {
     f64::from_bits(((exponent + 1023) as u64) << 52)
 }
 
+#[inline(always)]
 pub(super) fn ldexp(value: f64, by: i32) -> f64 {
     let (mantissa, exponent) = frexp(value);
     let exponent = exponent.saturating_add(by).clamp(-1100, 1100);
@@ -113,36 +188,44 @@ pub(super) fn ldexp(value: f64, by: i32) -> f64 {
 }
 
 /// The larger or the smaller number, with -0 below +0. A NaN loses to a number, unless it signals in IEEE mode.
+#[inline(always)]
 pub(crate) fn extreme<F: Float>(a: F, b: F, larger: bool, ieee: bool) -> F {
-    match (a.wide().is_nan(), b.wide().is_nan()) {
-        (false, false) if a.wide().total_cmp(&b.wide()).is_gt() == larger => a,
-        (false, false) => b,
-        _ if ieee && a.signals() => a.quieted(),
-        _ if ieee && b.signals() => b.quieted(),
-        (true, true) => a.quieted(),
-        (true, false) => b,
-        (false, true) => a,
-    }
+    let (less, greater) = (a.native() < b.native(), a.native() > b.native());
+    let above = greater | !less & (a.sign_bit() == 0);
+    let number = if b.is_nan() | !a.is_nan() & (above == larger) { a } else { b };
+    let nan = if ieee & b.signals() & !a.signals() { b } else { a };
+    if a.is_nan() & b.is_nan() | ieee & (a.signals() | b.signals()) { nan.quieted() } else { number }
 }
 
+/// The sum, with the same NaNs on every host.
+pub(crate) fn sum<F: Float>(a: F, b: F) -> F {
+    let sum = F::from_native(a.native() + b.native());
+    if sum.is_nan() { F::from_nan(a.as_nan().or(b.as_nan())) } else { sum }
+}
+
+#[inline(always)]
 fn min<F: Float>(a: F, b: F, ieee: bool) -> F {
     extreme(a, b, false, ieee)
 }
 
+#[inline(always)]
 fn max<F: Float>(a: F, b: F, ieee: bool) -> F {
     extreme(a, b, true, ieee)
 }
 
+#[inline(always)]
 fn nan_among<F: Float, const N: usize>(values: [F; N]) -> Option<F> {
-    values.into_iter().find(|value| value.wide().is_nan()).map(F::quieted)
+    values.into_iter().rfold(None, |later, value| if value.is_nan() { Some(value.quieted()) } else { later })
 }
 
+#[inline(always)]
 fn median<F: Float>(a: F, b: F, c: F, ieee: bool) -> F {
     let (low, high) = (min(a, b, ieee), max(a, b, ieee));
     if nan_among([a, b, c]).is_some() { min(low, c, ieee) } else { max(low, min(high, c, ieee), ieee) }
 }
 
 /// The bit of `v_cmp_class`'s mask that stands for the value.
+#[inline(always)]
 fn class<F: Float>(value: F) -> u32 {
     let wide = value.wide();
     let rank = match value.biased_exponent() {
@@ -156,10 +239,23 @@ fn class<F: Float>(value: F) -> u32 {
 /// Folding into the first quarter turn makes the zeros exact.
 fn sine_of_turns(turns: f64) -> f64 {
     let near = if turns.abs() > 0.5 { turns - turns.round() } else { turns };
-    (if near.abs() > 0.25 { 0.5f64.copysign(near) - near } else { near } * TAU).sin()
+    libm::sin(if near.abs() > 0.25 { 0.5f64.copysign(near) - near } else { near } * TAU)
+}
+
+/// Good to a few units in the last place, for results in the range of `f32`, and exact for whole numbers.
+#[inline(always)]
+fn exp2(exponent: f64) -> f64 {
+    // A sum with this is rounded to a whole number, which then lies in its low bits.
+    const ROUNDER: f64 = (3u64 << 51) as f64;
+    let exponent = exponent.clamp(-200.0, 200.0);
+    let whole = exponent + ROUNDER;
+    let rest = (exponent - (whole - ROUNDER)) * LN_2;
+    let series = (1..14).rfold(1.0, |sum, term| 1.0 + sum * (rest * f64::from(term).recip()));
+    series * f64::from_bits(whole.to_bits().wrapping_add(1023) << 52)
 }
 
 /// The transcendental unit has no `f32` denormals, whatever the mode.
+#[inline(always)]
 fn approximate<F: Float>(value: F, function: impl Fn(f64) -> f64) -> F {
     let flush = |value: F| if F::WIDTH == 32 { value.flushed() } else { value };
     flush(F::round(function(flush(value).wide())))
@@ -167,10 +263,10 @@ fn approximate<F: Float>(value: F, function: impl Fn(f64) -> f64) -> F {
 
 fn of_type<F: Float>(stem: &str) -> Option<Function> {
     Some(match stem {
-        "add" => lanewise!(|a: F, b: F| F::round(a.wide() + b.wide())),
-        "sub" => lanewise!(|a: F, b: F| F::round(a.wide() - b.wide())),
-        "subrev" => lanewise!(|a: F, b: F| F::round(b.wide() - a.wide())),
-        "mul" => lanewise!(|a: F, b: F| F::round(a.wide() * b.wide())),
+        "add" => lanewise!(|a: F, b: F| F::from_native(a.native() + b.native())),
+        "sub" => lanewise!(|a: F, b: F| F::from_native(a.native() - b.native())),
+        "subrev" => lanewise!(|a: F, b: F| F::from_native(b.native() - a.native())),
+        "mul" => lanewise!(|a: F, b: F| F::from_native(a.native() * b.native())),
         "fma" | "fmac" | "fmaak" | "fmamk" => lanewise!(|a: F, b: F, c: F| a.fma(b, c)),
         "min" => lanewise!(with mode |a: F, b: F| min(a, b, mode.ieee)),
         "max" => lanewise!(with mode |a: F, b: F| max(a, b, mode.ieee)),
@@ -196,8 +292,8 @@ fn of_type<F: Float>(stem: &str) -> Option<Function> {
         "rcp" | "rcp_iflag" => lanewise!(|a: F| approximate(a, f64::recip)),
         "rsq" => lanewise!(|a: F| approximate(a, |a| a.sqrt().recip())),
         "sqrt" => lanewise!(|a: F| approximate(a, f64::sqrt)),
-        "exp" => lanewise!(|a: F| approximate(a, f64::exp2)),
-        "log" => lanewise!(|a: F| approximate(a, f64::log2)),
+        "exp" => lanewise!(|a: F| approximate(a, exp2)),
+        "log" => lanewise!(|a: F| approximate(a, libm::log2)),
         "sin" => lanewise!(|a: F| F::round(sine_of_turns(a.wide()))),
         "cos" => lanewise!(|a: F| F::round(sine_of_turns(0.25 - (a.wide() - a.wide().round()).abs()))),
         "div_scale" => lanewise!(|a: F, denominator: F, numerator: F| division::scale(a, denominator, numerator)),
@@ -206,7 +302,8 @@ fn of_type<F: Float>(stem: &str) -> Option<Function> {
         }
         "div_fixup" => lanewise!(|a: F, denominator: F, numerator: F| division::fix_up(a, denominator, numerator)),
         "cmp_class" | "cmpx_class" => lanewise!(|a: F, classes: u32| classes >> class(a) & 1 == 1),
-        "cvt_f16" => lanewise!(|a: F| f16::round(a.wide())),
+        "cvt_f16" if F::WIDTH == 32 => lanewise!(|a: f32| Half::from_f32(a)),
+        "cvt_f16" => lanewise!(|a: F| Half::round(a.wide())),
         "cvt_f32" => lanewise!(|a: F| a.wide() as f32),
         "cvt_f64" => lanewise!(|a: F| a.wide()),
         "cvt_i32" => lanewise!(|a: F| a.wide() as i32),
@@ -215,19 +312,23 @@ fn of_type<F: Float>(stem: &str) -> Option<Function> {
     })
 }
 
+#[inline(always)]
 fn halves(word: u32) -> [f64; 2] {
-    [word, word >> 16].map(|bits| f16::from_bits(bits as u16).wide())
+    [Half::from_bits(word as u16).wide(), Half::from_bits((word >> 16) as u16).wide()]
 }
 
+#[inline(always)]
 fn pack(low: f32, high: f32, convert: impl Fn(f32) -> u16) -> u32 {
     u32::from(convert(high)) << 16 | u32::from(convert(low))
 }
 
+#[inline(always)]
 fn half_toward_zero(value: f32) -> u16 {
-    let nearest = f16::from_f32(value);
+    let nearest = Half::from_f32(value);
     nearest.to_bits() - u16::from(nearest.to_f32().abs() > value.abs())
 }
 
+#[inline(always)]
 fn normalized(value: f32, lowest: f64, scale: f64) -> u16 {
     (f64::from(value).clamp(lowest, 1.0) * scale).round_ties_even() as i32 as u16
 }
@@ -252,21 +353,21 @@ fn particular(stem: &str, suffix: &str) -> Option<Function> {
     Some(match (stem, suffix) {
         ("mul_dx9_zero", _) => lanewise!(|a: f32, b: f32| if a == 0.0 || b == 0.0 { 0.0 } else { a * b }),
         ("fma_mix", _) => lanewise!(|a: f32, b: f32, c: f32| a.mul_add(b, c)),
-        ("fma_mixlo" | "fma_mixhi", _) => lanewise!(|a: f32, b: f32, c: f32| f16::from_f32(a.mul_add(b, c))),
+        ("fma_mixlo" | "fma_mixhi", _) => lanewise!(|a: f32, b: f32, c: f32| Half::from_f32(a.mul_add(b, c))),
         ("dot2_f32" | "dot2acc_f32", _) => lanewise!(|a: u32, b: u32, c: f32| {
             let (a, b) = (halves(a), halves(b));
             (a[0] * b[0] + a[1] * b[1] + c.wide()) as f32
         }),
         ("trig_preop", _) => lanewise!(|a: f64, part: u32| reduction_factor(a, part)),
-        ("frexp_exp_i16", _) => lanewise!(|a: f16| frexp(a.wide()).1 as i16),
-        ("cvt_f16", "i16") => lanewise!(|a: i16| f16::from_f32(a.into())),
-        ("cvt_f16", "u16") => lanewise!(|a: u16| f16::from_f32(a.into())),
+        ("frexp_exp_i16", _) => lanewise!(|a: Half| frexp(a.wide()).1 as i16),
+        ("cvt_f16", "i16") => lanewise!(|a: i16| Half::from_f32(a.into())),
+        ("cvt_f16", "u16") => lanewise!(|a: u16| Half::from_f32(a.into())),
         ("cvt_f32", "i32") => lanewise!(|a: i32| a as f32),
         ("cvt_f32", "u32") => lanewise!(|a: u32| a as f32),
         ("cvt_f64", "i32") => lanewise!(|a: i32| f64::from(a)),
         ("cvt_f64", "u32") => lanewise!(|a: u32| f64::from(a)),
-        ("cvt_i16", "f16") => lanewise!(|a: f16| a.wide() as i16),
-        ("cvt_u16", "f16") => lanewise!(|a: f16| a.wide() as u16),
+        ("cvt_i16", "f16") => lanewise!(|a: Half| a.wide() as i16),
+        ("cvt_u16", "f16") => lanewise!(|a: Half| a.wide() as u16),
         ("cvt_f32", "ubyte0") => lanewise!(|a: u32| f32::from(a as u8)),
         ("cvt_f32", "ubyte1") => lanewise!(|a: u32| f32::from((a >> 8) as u8)),
         ("cvt_f32", "ubyte2") => lanewise!(|a: u32| f32::from((a >> 16) as u8)),

@@ -6,11 +6,13 @@ use super::value::{Function, Plain, lanewise};
 trait Narrow: Plain + Ord + Into<i64> {
     const RANGE: (i64, i64);
 
+    #[inline(always)]
     fn wide(self) -> i64 {
         self.into()
     }
 
     /// `exact` as this type, wrapped or saturated.
+    #[inline(always)]
     fn fit<const CLAMP: bool>(exact: i64) -> Self {
         Self::from_raw(if CLAMP { exact.clamp(Self::RANGE.0, Self::RANGE.1) } else { exact } as u64)
     }
@@ -26,6 +28,7 @@ macro_rules! narrow {
 narrow!(u16, i16, u32, i32);
 
 /// How many of the `bits`-wide value's top bits equal its sign, or all ones if they all do.
+#[inline(always)]
 pub(crate) fn leading_sign_bits(value: i64, bits: u32) -> u32 {
     match value ^ value >> 63 {
         0 => u32::MAX,
@@ -56,15 +59,16 @@ fn of_type<T: Narrow>(stem: &str) -> Option<Function> {
         "and" => lanewise!(|a: T, b: T| T::from_raw(a.raw() & b.raw())),
         "or" => lanewise!(|a: T, b: T| T::from_raw(a.raw() | b.raw())),
         "xor" => lanewise!(|a: T, b: T| T::from_raw(a.raw() ^ b.raw())),
-        "lshlrev" => lanewise!(|by: u32, a: T| T::from_raw(a.raw() << (by % T::WIDTH))),
-        "lshrrev" | "ashrrev" => lanewise!(|by: u32, a: T| T::fit::<false>(a.wide() >> (by % T::WIDTH))),
+        "lshlrev" => lanewise!(|by: u32, a: T| T::from_raw(((a.raw() as u32) << (by % T::WIDTH)).into())),
+        "lshrrev" => lanewise!(|by: u32, a: T| a.raw() as u32 >> (by % T::WIDTH)),
+        "ashrrev" => lanewise!(|by: u32, a: T| T::fit::<false>((a.wide() as i32 >> (by % T::WIDTH)).into())),
         "mul_lo" => lanewise!(|a: T, b: T| T::from_raw(a.raw() * b.raw())),
         "mul_hi" => lanewise!(|a: T, b: T| T::fit::<false>(a.wide().wrapping_mul(b.wide()) >> T::WIDTH)),
         "min" => lanewise!(|a: T, b: T| a.min(b)),
         "max" => lanewise!(|a: T, b: T| a.max(b)),
         "min3" => lanewise!(|a: T, b: T, c: T| a.min(b).min(c)),
         "max3" => lanewise!(|a: T, b: T, c: T| a.max(b).max(c)),
-        "med3" => lanewise!(|a: T, b: T, c: T| c.clamp(a.min(b), a.max(b))),
+        "med3" => lanewise!(|a: T, b: T, c: T| c.max(a.min(b)).min(a.max(b))),
         "minmax" => lanewise!(|a: T, b: T, c: T| a.min(b).max(c)),
         "maxmin" => lanewise!(|a: T, b: T, c: T| a.max(b).min(c)),
         _ => return None,
@@ -84,17 +88,23 @@ fn sum<T: Narrow, const CLAMP: bool>(stem: &str) -> Option<Function> {
 }
 
 /// The `bits` bits from bit `from` up, extended by their sign or with zeros.
+#[inline(always)]
 fn field(word: u32, from: u32, bits: u32, signed: bool) -> i64 {
     let top = word << (32 - from - bits);
     if signed { (top as i32 >> (32 - bits)).into() } else { (top >> (32 - bits)).into() }
 }
 
 /// Combines the two words field by field, and adds up the results.
+#[inline(always)]
 fn sum_fields(a: u32, b: u32, bits: u32, signed: [bool; 2], combine: impl Fn(i64, i64) -> i64) -> i64 {
-    let fields = (0..32 / bits).map(|index| index * bits);
-    fields.map(|from| combine(field(a, from, bits, signed[0]), field(b, from, bits, signed[1]))).sum()
+    let mut sum = 0;
+    for index in 0..32 / bits {
+        sum += combine(field(a, index * bits, bits, signed[0]), field(b, index * bits, bits, signed[1]));
+    }
+    sum
 }
 
+#[inline(always)]
 fn product24(a: u32, b: u32, signed: bool) -> i64 {
     field(a, 0, 24, signed) * field(b, 0, 24, signed)
 }
@@ -114,6 +124,7 @@ fn saturable<const CLAMP: bool>(stem: &str, suffix: &str) -> Option<Function> {
             ))
         };
     }
+    #[inline(always)]
     fn carry<const CLAMP: bool>(exact: i64) -> (u32, bool) {
         (u32::fit::<CLAMP>(exact), exact >> 32 != 0)
     }
@@ -154,23 +165,30 @@ fn saturable<const CLAMP: bool>(stem: &str, suffix: &str) -> Option<Function> {
     })
 }
 
+#[inline(always)]
 fn join(high: u32, low: u32) -> u64 {
     u64::from(high) << 32 | u64::from(low)
 }
 
+#[inline(always)]
 fn pack<T: Narrow>(low: i64, high: i64) -> u32 {
     (T::fit::<true>(high).raw() << 16 | T::fit::<true>(low).raw()) as u32
 }
 
-fn permute_bytes(bytes: u64, selectors: u32) -> u32 {
-    u32::from_le_bytes(selectors.to_le_bytes().map(|selector| match selector {
-        0..8 => (bytes >> (8 * selector)) as u8,
-        8..12 => 0xff * (bytes >> (16 * (selector - 8) + 15) & 1) as u8,
-        12 => 0,
-        _ => 0xff,
-    }))
+#[inline(always)]
+fn permute_bytes(high: u32, low: u32, selectors: u32) -> u32 {
+    let mut result = 0;
+    for at in [0, 8, 16, 24] {
+        let selector = selectors >> at & 0xff;
+        let byte = if selector & 4 == 0 { low } else { high } >> (selector % 4 * 8) & 0xff;
+        let sign = if selector & 2 == 0 { low } else { high } >> (selector % 2 * 16 + 15) & 1;
+        let is_ones = (selector < 12) & (sign == 1) | (selector > 12);
+        result |= if selector < 8 { byte } else { 0xff * u32::from(is_ones) } << at;
+    }
+    result
 }
 
+#[inline(always)]
 fn signed_field(value: i32, from: u32, width: u32) -> i32 {
     match width % 32 {
         0 => 0,
@@ -178,13 +196,11 @@ fn signed_field(value: i32, from: u32, width: u32) -> i32 {
     }
 }
 
-/// Adds to the second source the first one's bits that belong to lower lanes. Its bit 0 belongs to lane `FIRST`.
-fn count_below<const FIRST: u32>(inputs: &super::value::Inputs, outputs: &mut super::value::Outputs) {
-    for lane in 0..inputs.lanes.min(64) {
-        let below = (((1u64 << lane) - 1) >> FIRST) as u32;
-        let [mask, start] = [0, 1].map(|source| inputs.sources[source][0][lane]);
-        outputs.values[0][lane] = (mask & below).count_ones().wrapping_add(start);
-    }
+/// Adds to `start` the bits of `mask` that belong to lanes below `lane`. Its bit 0 belongs to lane `first`.
+#[inline(always)]
+fn count_below(mask: u32, start: u32, first: u32, lane: usize) -> u32 {
+    let below = !u32::MAX.unbounded_shl((lane as u32).saturating_sub(first));
+    (mask & below).count_ones().wrapping_add(start)
 }
 
 /// The instructions that exist in one type only.
@@ -218,14 +234,14 @@ fn particular(stem: &str, suffix: &str) -> Option<Function> {
         ("bfm", _) => lanewise!(|width: u32, from: u32| (!u32::MAX.wrapping_shl(width)).wrapping_shl(from)),
         ("bfrev", _) => lanewise!(|a: u32| a.reverse_bits()),
         ("bcnt_u32", _) => lanewise!(|a: u32, b: u32| a.count_ones().wrapping_add(b)),
-        ("mbcnt_lo_u32", _) => count_below::<0>,
-        ("mbcnt_hi_u32", _) => count_below::<32>,
+        ("mbcnt_lo_u32", _) => lanewise!(in lane |mask: u32, start: u32| count_below(mask, start, 0, lane)),
+        ("mbcnt_hi_u32", _) => lanewise!(in lane |mask: u32, start: u32| count_below(mask, start, 32, lane)),
         ("clz_i32", _) => lanewise!(|a: u32| if a == 0 { u32::MAX } else { a.leading_zeros() }),
         ("ctz_i32", _) => lanewise!(|a: u32| if a == 0 { u32::MAX } else { a.trailing_zeros() }),
         ("cls", _) => lanewise!(|a: i32| leading_sign_bits(a.into(), 32)),
         ("alignbit", _) => lanewise!(|high: u32, low: u32, by: u32| (join(high, low) >> (by % 32)) as u32),
         ("alignbyte", _) => lanewise!(|high: u32, low: u32, by: u32| (join(high, low) >> (by % 4 * 8)) as u32),
-        ("perm", _) => lanewise!(|high: u32, low: u32, selectors: u32| permute_bytes(join(high, low), selectors)),
+        ("perm", _) => lanewise!(|high: u32, low: u32, selectors: u32| permute_bytes(high, low, selectors)),
         ("lerp", _) => lanewise!(|a: u32, b: u32, up: u32| {
             let mean = |at: u32| ((a >> at & 0xff) + (b >> at & 0xff) + (up >> at & 1)) >> 1 << at;
             mean(0) | mean(8) | mean(16) | mean(24)

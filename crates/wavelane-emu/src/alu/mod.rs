@@ -1,20 +1,24 @@
 //! Lane-wise arithmetic: the vector ALU, and the scalar unit's floats as a wave of one lane.
 //!
-//! An instruction becomes one [`Pass`], or two if it is packed or dual. A pass fetches its sources into buffers with
-//! all modifiers applied, and runs one tight loop over them. Results are written only when every pass has read.
+//! An instruction becomes one [`Pass`], or two if it is packed or dual. A pass runs one tight loop over its sources:
+//! VGPRs where they lie, and anything else in a buffer, with all modifiers applied.
+//! Results are written only when every pass has read.
 
 mod division;
 mod execute;
+mod finish;
 mod float;
+mod half;
 mod integer;
 mod plan;
 mod value;
 
-use wavelane_isa::{Operand, Rest, Type};
+use wavelane_isa::{Rest, Type};
 
 use crate::exchange::DppPlan;
+use crate::registers::Slot;
 pub(crate) use execute::Alu;
-pub(crate) use float::extreme;
+pub(crate) use float::{extreme, sum};
 pub(crate) use integer::leading_sign_bits;
 pub(crate) use plan::plan;
 use value::Function;
@@ -32,11 +36,16 @@ struct Field {
     bits: u32,
 }
 
+/// Where an operand starts. A field may lie in its second dword.
+#[derive(Clone, Copy)]
+enum Location {
+    Vgpr(usize),
+    Scalar(Slot),
+}
+
 #[derive(Clone, Copy)]
 struct Source {
-    operand: Operand,
-    /// The operand's type as a whole. The field may lie in its second dword.
-    whole: Type,
+    location: Location,
     field: Field,
     sign_extend: bool,
     /// The type as which the function sees it.
@@ -46,11 +55,13 @@ struct Source {
     /// Sign bits to clear, then sign bits to flip, in the top dword.
     clear: u32,
     flip: u32,
+    /// The function can take the operand's dwords as they are.
+    is_plain: bool,
 }
 
 #[derive(Clone, Copy)]
 struct Destination {
-    operand: Operand,
+    location: Location,
     field: Field,
     rest: Rest,
     ty: Type,
@@ -70,16 +81,18 @@ pub(crate) struct Pass {
     function: Function,
     relation: Relation,
     flow: Flow,
-    sources: Vec<Source>,
-    mask_source: Option<Operand>,
-    dpp: Option<DppPlan>,
+    sources: [Option<Source>; 3],
+    mask_source: Option<Slot>,
+    dpp: Option<Box<DppPlan>>,
     destination: Option<Destination>,
     /// Where the lane mask that the function gives goes. `Scc` takes it from a scalar compare.
-    mask_destinations: [Operand; 2],
+    mask_destinations: Option<[Slot; 2]>,
     /// Runs once, whatever EXEC is.
     scalar: bool,
     /// Floats pass through as they are, whatever the denormal mode.
     exact_bits: bool,
+    /// The function leaves it to the host which NaN it gives.
+    makes_nans: bool,
     clamp: bool,
     omod: u8,
 }

@@ -1,12 +1,13 @@
 //! Works out, once for each instruction, the passes that execute it.
 
-use half::f16;
 use wavelane_isa::{Encoding, Flags, Format, Inst, Op, Operand, Part, Rest, Target, Type, Wave};
 
-use super::value::{Function, Inputs, Outputs, Relation, lanewise};
-use super::{Destination, Field, Flow, Pass, Source, float, integer, split_name};
+use super::half::Half;
+use super::value::{Function, Relation, lanewise};
+use super::{Destination, Field, Flow, Location, Pass, Source, float, integer, split_name};
 use crate::error::{Cause, Outcome};
 use crate::exchange::DppPlan;
+use crate::registers::Slot;
 
 impl Field {
     fn half(high: bool) -> Self {
@@ -43,10 +44,25 @@ impl Source {
         let sign = if self.ty.is_16_bit() { 1 << 15 } else { 1 << 31 };
         Self { clear: if abs { sign } else { 0 }, flip: if neg { sign } else { 0 }, ..self }
     }
+
+    fn needs_changes(self) -> bool {
+        let is_whole = self.field.bits >= 32 || self.field == Field::half(false) && self.ty.is_16_bit();
+        !is_whole || self.widen || self.clear | self.flip != 0
+    }
 }
 
 pub(crate) fn plan(inst: &Inst, encoding: Encoding, target: &Target, wave: Wave) -> Outcome<Vec<Pass>> {
-    let planner = Planner { inst, encoding, target, wave };
+    let mut passes = split(Planner { inst, encoding, target, wave })?;
+    for pass in &mut passes {
+        for (index, source) in pass.sources.iter_mut().flatten().enumerate() {
+            source.is_plain = !source.needs_changes() && (index > 0 || pass.dpp.is_none());
+        }
+    }
+    Ok(passes)
+}
+
+fn split(planner: Planner) -> Outcome<Vec<Pass>> {
+    let inst = planner.inst;
     let result = inst.op.info().defs[0];
     let halves = |make: &dyn Fn(bool) -> Outcome<Pass>| [false, true].into_iter().map(make).collect();
     match inst.op {
@@ -106,6 +122,12 @@ impl Planner<'_> {
         };
         let mask_at = info.srcs.iter().position(|&ty| ty == Type::Mask);
         let sources = (0..3).filter(|&index| !matches!(info.srcs[index], Type::None | Type::Mask));
+        let masks = match info.defs {
+            _ if info.format == Format::Sopc => [Operand::Scc, Operand::None],
+            _ if inst.op.is(Flags::WRITES_EXEC) => [inst.defs[0], Operand::Exec],
+            [Type::Mask, _] => [inst.defs[0], Operand::None],
+            _ => [inst.defs[1], Operand::None],
+        };
         let mut pass = Pass {
             relation: relation.unwrap_or_default(),
             flow: match inst.op {
@@ -113,15 +135,12 @@ impl Planner<'_> {
                 Op::VMadU64U32 | Op::VMadI64I32 | Op::VLshlrevB64 | Op::VLshlAddU64 => Flow::Upward,
                 _ => Flow::All,
             },
-            mask_source: mask_at.map(|index| inst.srcs[index]),
-            mask_destinations: match info.defs {
-                _ if info.format == Format::Sopc => [Operand::Scc, Operand::None],
-                _ if inst.op.is(Flags::WRITES_EXEC) => [inst.defs[0], Operand::Exec],
-                [Type::Mask, _] => [inst.defs[0], Operand::None],
-                _ => [inst.defs[1], Operand::None],
-            },
+            mask_source: mask_at.map(|index| Slot::source(inst.srcs[index], Type::Mask, self.wave)),
+            mask_destinations: (masks != [Operand::None; 2])
+                .then(|| masks.map(|mask| Slot::result(mask, Type::Mask, self.wave))),
+            makes_nans: !["min", "max", "med", "div_fixup"].iter().any(|chooses| stem.starts_with(chooses)),
             exact_bits: stem.ends_with("_class"),
-            ..self.pass(function, sources.map(|index| self.source(index)).collect())
+            ..self.pass(function, sources.map(|index| self.source(index)))
         };
         if inst.op.is(Flags::MIXED) {
             self.mix(&mut pass)?;
@@ -131,19 +150,20 @@ impl Planner<'_> {
         Ok(pass)
     }
 
-    fn pass(&self, function: Function, sources: Vec<Source>) -> Pass {
-        let inst = self.inst;
+    fn pass(&self, function: Function, sources: impl IntoIterator<Item = Source>) -> Pass {
+        let (inst, mut sources) = (self.inst, sources.into_iter());
         Pass {
             function,
             relation: Relation::default(),
             flow: Flow::All,
-            sources,
+            sources: std::array::from_fn(|_| sources.next()),
             mask_source: None,
-            dpp: inst.mods.dpp.map(|dpp| DppPlan::new(dpp, self.wave)),
+            dpp: inst.mods.dpp.map(|dpp| Box::new(DppPlan::new(dpp, self.wave))),
             destination: self.destination(),
-            mask_destinations: [Operand::None; 2],
+            mask_destinations: None,
             scalar: inst.op.format().is_salu() || inst.op.is(Flags::SCALAR_RESULT),
             exact_bits: false,
+            makes_nans: false,
             clamp: inst.mods.clamp,
             omod: inst.mods.omod,
         }
@@ -152,14 +172,17 @@ impl Planner<'_> {
     fn source(&self, index: usize) -> Source {
         let (mods, ty) = (self.inst.mods, self.inst.op.info().srcs[index]);
         let mut source = Source {
-            operand: self.inst.srcs[index],
-            whole: ty,
+            location: match self.inst.srcs[index] {
+                Operand::Vgpr(number) => Location::Vgpr(number.into()),
+                scalar => Location::Scalar(Slot::source(scalar, ty, self.wave)),
+            },
             field: Field::of_type(ty, bit(mods.op_sel, index)),
             sign_extend: false,
             ty,
             widen: false,
             clear: 0,
             flip: 0,
+            is_plain: false,
         };
         if let Encoding::Sdwa(sdwa) = self.encoding
             && let Some(field) = sdwa.srcs.get(index).and_then(|&part| Field::of_part(part))
@@ -167,6 +190,13 @@ impl Planner<'_> {
             (source.field, source.sign_extend) = (field, sdwa.sign_extend[index]);
         }
         source.with_signs(bit(mods.abs, index), bit(mods.neg, index))
+    }
+
+    fn result(&self) -> Location {
+        match self.inst.defs[0] {
+            Operand::Vgpr(number) => Location::Vgpr(number.into()),
+            scalar => Location::Scalar(Slot::result(scalar, Type::B32, self.wave)),
+        }
     }
 
     fn destination(&self) -> Option<Destination> {
@@ -177,13 +207,13 @@ impl Planner<'_> {
             Encoding::Sdwa(sdwa) => (Field::of_part(sdwa.dst).unwrap_or(Field::dword(false)), sdwa.rest),
             _ => (Field::of_type(ty, bit(self.inst.mods.op_sel, 3)), rest),
         };
-        (!matches!(ty, Type::None | Type::Mask)).then_some(Destination { operand: self.inst.defs[0], field, rest, ty })
+        (!matches!(ty, Type::None | Type::Mask)).then_some(Destination { location: self.result(), field, rest, ty })
     }
 
     fn half_move(&self, source: Source, from: Field, to: Field) -> Outcome<Pass> {
         let ty = if to.bits == 16 { Type::F16 } else { Type::B32 };
-        let destination = Some(Destination { operand: self.inst.defs[0], field: to, rest: Rest::Preserve, ty });
-        Ok(Pass { destination, ..self.pass(lanewise!(|a: u32| a), vec![Source { field: from, ty, ..source }]) })
+        let destination = Some(Destination { location: self.result(), field: to, rest: Rest::Preserve, ty });
+        Ok(Pass { destination, ..self.pass(lanewise!(|a: u32| a), [Source { field: from, ty, ..source }]) })
     }
 
     fn packed_half(&self, high: bool) -> Outcome<Pass> {
@@ -195,18 +225,21 @@ impl Planner<'_> {
         };
         let (select, neg) = if high { (mods.op_sel_hi, mods.abs) } else { (mods.op_sel, mods.neg) };
         let mut pass = self.whole()?;
-        for (index, source) in pass.sources.iter_mut().enumerate() {
+        for (index, source) in pass.sources.iter_mut().flatten().enumerate() {
             *source = Source { field: field(bit(select, index)), ty, ..*source }.with_signs(false, bit(neg, index));
         }
-        pass.destination =
-            Some(Destination { operand: self.inst.defs[0], field: field(high), rest: Rest::Preserve, ty });
+        pass.destination = Some(Destination { location: self.result(), field: field(high), rest: Rest::Preserve, ty });
         Ok(pass)
     }
 
     fn mix(&self, pass: &mut Pass) -> Outcome {
         let mods = self.inst.mods;
-        for (index, source) in pass.sources.iter_mut().enumerate().filter(|&(index, _)| bit(mods.op_sel_hi, index)) {
-            if source.operand.bits(Type::F32).is_some_and(|bits| bits != 0 && wavelane_isa::is_inline(bits, Type::F32))
+        for (index, source) in
+            pass.sources.iter_mut().flatten().enumerate().filter(|&(index, _)| bit(mods.op_sel_hi, index))
+        {
+            if self.inst.srcs[index]
+                .bits(Type::F32)
+                .is_some_and(|bits| bits != 0 && wavelane_isa::is_inline(bits, Type::F32))
             {
                 return Cause::Disputed.trap("the format of an inline constant read as a half is not documented");
             }
@@ -215,18 +248,19 @@ impl Planner<'_> {
         if self.inst.op != Op::VFmaMixF32 {
             let field = Field::half(self.inst.op == Op::VFmaMixhiF16);
             pass.destination =
-                Some(Destination { operand: self.inst.defs[0], field, rest: Rest::Preserve, ty: Type::F16 });
+                Some(Destination { location: self.result(), field, rest: Rest::Preserve, ty: Type::F16 });
         }
         Ok(())
     }
 
     fn dot(&self, pass: &mut Pass) -> Outcome {
         let mods = self.inst.mods;
-        let halves = matches!(pass.sources[0].ty, Type::PkF16 | Type::PkI16) && self.inst.op.format() == Format::Vop3p;
+        let halves =
+            matches!(self.inst.op.info().srcs[0], Type::PkF16 | Type::PkI16) && self.inst.op.format() == Format::Vop3p;
         if halves && (mods.op_sel & 3 != 0 || mods.op_sel_hi & 3 != 3) {
             return Cause::IllegalInstruction.trap("the emulator does not model op_sel on a dot product");
         }
-        for (index, source) in pass.sources.iter_mut().enumerate() {
+        for (index, source) in pass.sources.iter_mut().flatten().enumerate() {
             let [low, high] = [mods.neg, mods.abs].map(|signs| u32::from(bit(signs, index)));
             match source.ty {
                 Type::PkF16 => (source.clear, source.flip) = (0, high << 31 | low << 15),
@@ -239,19 +273,19 @@ impl Planner<'_> {
 }
 
 fn comparison(suffix: &str) -> Option<Function> {
-    fn compare<T: super::Plain + PartialOrd>(inputs: &Inputs, outputs: &mut Outputs) {
-        lanewise!(with inputs |a: T, b: T| inputs.relation.holds(a.partial_cmp(&b)))(inputs, outputs);
+    fn compare<T: super::Plain + PartialOrd>() -> Function {
+        lanewise!(with inputs |a: T, b: T| inputs.relation.holds(a, b))
     }
     Some(match suffix {
-        "u16" => compare::<u16>,
-        "u32" => compare::<u32>,
-        "u64" => compare::<u64>,
-        "i16" => compare::<i16>,
-        "i32" => compare::<i32>,
-        "i64" => compare::<i64>,
-        "f16" => compare::<f16>,
-        "f32" => compare::<f32>,
-        "f64" => compare::<f64>,
+        "u16" => compare::<u16>(),
+        "u32" => compare::<u32>(),
+        "u64" => compare::<u64>(),
+        "i16" => compare::<i16>(),
+        "i32" => compare::<i32>(),
+        "i64" => compare::<i64>(),
+        "f16" => lanewise!(with inputs |a: Half, b: Half| inputs.relation.holds(a.to_f32(), b.to_f32())),
+        "f32" => compare::<f32>(),
+        "f64" => compare::<f64>(),
         _ => return None,
     })
 }

@@ -33,9 +33,10 @@ impl Drained {
 }
 
 /// One wave's recent history, for each kind of hazard that its target has.
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub(crate) struct Hazards {
-    wait_states: Option<Box<WaitStates>>,
-    forwarding: Option<Box<Forwarding>>,
+    wait_states: Option<WaitStates>,
+    forwarding: Option<Forwarding>,
     scalar_writes: Option<ScalarWrites>,
     /// Whether the last VALU instruction was a `v_cmpx`.
     after_cmpx: Option<bool>,
@@ -47,9 +48,8 @@ impl Hazards {
         let partial = has.partial_forwarding && wave == Wave::W64;
         let mask_trigger = (has.mask_write && wave == Wave::W64).then_some(Trigger::MaskRead);
         Self {
-            wait_states: has.wait_states.then(|| Box::new(WaitStates::new())),
-            forwarding: (has.transcendental_use || partial)
-                .then(|| Box::new(Forwarding::new(has.transcendental_use, partial))),
+            wait_states: has.wait_states.then(WaitStates::default),
+            forwarding: (has.transcendental_use || partial).then(|| Forwarding::new(has.transcendental_use, partial)),
             scalar_writes: has.sgpr_read.then_some(Trigger::AnyRead).or(mask_trigger).map(ScalarWrites::new),
             after_cmpx: has.cmpx_permlane.then_some(false),
         }

@@ -14,7 +14,7 @@ const VCC_PAIR: u128 = 3 << VCC;
 const EVEN: u128 = u128::MAX / 3;
 
 /// The read that makes a later write unsafe.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Trigger {
     /// As a lane mask. It affects the next write alone.
     MaskRead,
@@ -23,6 +23,7 @@ pub(super) enum Trigger {
 }
 
 /// Each field is a set of scalar registers.
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub(super) struct ScalarWrites {
     trigger: Trigger,
     armed: u128,

@@ -1,14 +1,16 @@
 //! CDNA's hazards: pairs of instructions that need a number of wait states between them.
 
+use std::collections::BTreeMap;
+
 use wavelane_isa::{Encoding, Flags, Format, Op, Part};
 
 use crate::error::{Cause, Outcome};
 use crate::registers::{EXEC, M0, SCALARS, VCC};
 use crate::step::Step;
-use crate::uses::{REGISTERS, register_name, span};
+use crate::uses::{register_name, span};
 
 /// What the first instruction of a pair did to a register.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 enum Event {
     ValuWrite,
     SaluWrite,
@@ -29,30 +31,34 @@ impl Event {
     ];
 }
 
+/// The most wait states that any rule asks for.
+const LONGEST_RULE: u64 = 5;
+
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
 pub(super) struct WaitStates {
-    /// Wait states so far. It starts beyond the longest rule, so that 0 can mean "never".
-    clock: u64,
-    /// For each event and register, the clock just after it last happened.
-    events: [[u64; REGISTERS]; 6],
-    /// The last dot product to write each register.
-    dots: [Op; REGISTERS],
+    /// For each recent event and its register, the wait states since.
+    events: BTreeMap<(Event, usize), u64>,
+    /// The dot product behind each `DotWrite`.
+    dots: BTreeMap<usize, Op>,
 }
 
 impl WaitStates {
-    pub fn new() -> Self {
-        Self { clock: 8, events: [[0; REGISTERS]; 6], dots: [Op::VNop; REGISTERS] }
-    }
-
     pub fn issue(&mut self, step: &Step) -> Outcome {
         self.check(step)?;
         let inst = step.inst();
-        self.clock += if inst.op == Op::SNop { 1 + (inst.mods.offset & 15) as u64 } else { 1 };
+        let states = if inst.op == Op::SNop { 1 + (inst.mods.offset & 15) as u64 } else { 1 };
+        self.events.retain(|_, passed| {
+            *passed += states;
+            *passed < LONGEST_RULE
+        });
+        self.dots.retain(|&register, _| self.events.contains_key(&(Event::DotWrite, register)));
         self.record(step);
         Ok(())
     }
 
     fn require(&self, states: u64, event: Event, register: usize) -> Outcome {
-        let passed = self.clock - self.events[event as usize][register];
+        debug_assert!(states <= LONGEST_RULE);
+        let passed = self.events.get(&(event, register)).copied().unwrap_or(LONGEST_RULE);
         if passed >= states {
             return Ok(());
         }
@@ -75,7 +81,7 @@ impl WaitStates {
             let factors = [inst.srcs[0], inst.srcs[1]].map(|source| span(source, 1));
             for &register in uses.reads.iter().chain(&uses.writes) {
                 let is_factor = factors.iter().any(|factor| factor.contains(&register));
-                if self.dots[register] != inst.op || is_factor {
+                if self.dots.get(&register) != Some(&inst.op) || is_factor {
                     self.require(3, Event::DotWrite, register)?;
                 }
             }
@@ -126,15 +132,15 @@ impl WaitStates {
         ];
         for &register in &step.uses.writes {
             for (event, _) in happened.into_iter().filter(|&(_, happened)| happened) {
-                self.events[event as usize][register] = self.clock;
+                self.events.insert((event, register), 0);
             }
             if inst.op.is(Flags::DOT) {
-                self.dots[register] = inst.op;
+                self.dots.insert(register, inst.op);
             }
         }
         if inst.op.format().is_vmem() {
             for data in step.uses.vector_sources.iter().filter(|source| source.len() > 2) {
-                self.events[Event::WideStoreRead as usize][data.clone()].fill(self.clock);
+                self.events.extend(data.clone().map(|register| ((Event::WideStoreRead, register), 0)));
             }
         }
     }

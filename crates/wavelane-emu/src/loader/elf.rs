@@ -9,7 +9,7 @@ use object::elf::{self, FileHeader64, ProgramHeader64};
 use object::read::elf::{FileHeader, ProgramHeader, Sym};
 use wavelane_isa::Target;
 
-use crate::launch::RUNTIME_BASE;
+use crate::setup::RUNTIME_BASE;
 
 const NT_AMDGPU_METADATA: u32 = 32;
 const MAX_IMAGE_BYTES: u64 = 1 << 28;

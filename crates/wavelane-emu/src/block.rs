@@ -1,0 +1,57 @@
+//! A run of instructions that a wave executes as one, so that it is fetched, checked and counted once.
+
+use crate::history::Transitions;
+use crate::step::{Action, Step};
+
+/// Blocks overlap where a branch enters the middle of one. This bounds what that can cost.
+const MAX_STEPS: usize = 64;
+
+pub(crate) struct Effect {
+    pub action: Action,
+    pub pc: u64,
+    /// The instruction's index in the block.
+    pub step: usize,
+}
+
+/// Only its last instruction can change the flow of control, and EXEC is the same for all its vector instructions.
+pub(crate) struct Block {
+    /// Its number among the kernel's blocks. One that is made for a single execution has none.
+    pub id: Option<usize>,
+    /// Never empty.
+    pub steps: Box<[Step]>,
+    pub effects: Box<[Effect]>,
+    /// The address after its last instruction.
+    pub end: u64,
+    /// It is a `movrel`, to be resolved on each execution.
+    pub is_movrel: bool,
+    pub transitions: Transitions,
+}
+
+type Prepared = (Step, Option<Action>);
+
+impl Block {
+    /// Starts with `first`, and takes the instructions that `prepare` gives for the following addresses.
+    ///
+    /// An illegal one is left to start another block, since a wave may fault before it gets there.
+    pub fn new(id: Option<usize>, first: Prepared, prepare: impl Fn(u64) -> Option<Prepared>) -> Self {
+        let (mut end, is_movrel) = (first.0.pc, first.0.is_movrel());
+        let (mut steps, mut effects, mut next, mut exec_changed) = (Vec::new(), Vec::new(), Some(first), false);
+        while let Some((step, action)) = next {
+            let is_last = is_movrel
+                || steps.len() + 1 == MAX_STEPS
+                || matches!(action, Some(Action::Branch(_) | Action::Control));
+            let actions = action.into_iter().chain(step.uses.writes_exec().then_some(Action::CheckExec));
+            effects.extend(actions.map(|action| Effect { action, pc: step.pc, step: steps.len() }));
+            (end, exec_changed) = (step.end(), exec_changed || step.uses.writes_exec());
+            steps.push(step);
+            next = if is_last { None } else { prepare(end) };
+            next = next.filter(|(step, _)| !(step.is_movrel() || exec_changed && step.class.is_vector()));
+        }
+        Self { id, steps: steps.into(), effects: effects.into(), end, is_movrel, transitions: Transitions::default() }
+    }
+
+    /// A block of one instruction, for a single execution.
+    pub fn single(instruction: Prepared) -> Self {
+        Self::new(None, instruction, |_| None)
+    }
+}

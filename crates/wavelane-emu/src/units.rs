@@ -1,0 +1,68 @@
+//! Hands each instruction of a block to the unit that executes it.
+
+use wavelane_isa::Target;
+
+use crate::access::Memories;
+use crate::alu::Alu;
+use crate::block::{Block, Effect};
+use crate::bugs::Bugs;
+use crate::error::Outcome;
+use crate::step::Action;
+use crate::waits::Queue;
+use crate::wave::{Status, WaveState};
+use crate::{control, exchange};
+
+/// What the waves of a workgroup share.
+pub(crate) struct Units<'a> {
+    pub target: &'static Target,
+    pub memories: Memories<'a>,
+    pub alu: Alu,
+    pub bugs: Bugs,
+}
+
+impl Units<'_> {
+    /// Runs the first `count` of a block's effects.
+    #[inline(always)]
+    pub fn execute(&mut self, block: &Block, count: usize, wave: &mut WaveState) -> Outcome {
+        let Self { target, memories, alu, bugs } = self;
+        wave.pc = block.end;
+        for Effect { action, pc, step } in &block.effects[..count] {
+            bugs.place.pc = *pc;
+            let step = || &block.steps[*step];
+            match action {
+                Action::Alu(passes) => alu.execute(passes, &mut wave.registers, wave.mode)?,
+                Action::Scalar(op) => op.execute(&mut wave.registers),
+                Action::Access(access) => access.execute(step().inst(), wave, memories, target, bugs)?,
+                Action::ScalarLoad(load) => load.execute(&mut wave.registers, &mut memories.global, bugs)?,
+                Action::Branch(branch) => branch.execute(wave, bugs)?,
+                Action::Exchange => {
+                    if step().queue == Some(Queue::Lds) {
+                        wave.unreleased.issue();
+                    }
+                    exchange::execute(step().inst(), &mut wave.registers, target, bugs)?;
+                }
+                Action::Control => {
+                    control::execute(step().inst(), wave, &mut memories.lds, bugs)?;
+                    if wave.status == Status::Ended {
+                        memories.global.retire_scalar_loads(wave.index);
+                    }
+                }
+                Action::Wait(wait) => {
+                    if let Some(left) = wait.leaves(Queue::Lds) {
+                        wave.unreleased.wait(left);
+                    }
+                    if wait.leaves(Queue::Scalar).is_some() {
+                        memories.global.retire_scalar_loads(wave.index);
+                    }
+                }
+                Action::CheckExec => {
+                    bugs.undefined_in(
+                        wave.registers.settle_exec(),
+                        "an undefined value decides whether the lane is on",
+                    )?;
+                }
+            }
+        }
+        Ok(())
+    }
+}

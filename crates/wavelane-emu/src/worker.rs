@@ -1,0 +1,271 @@
+//! One thread of a launch. It runs workgroups one after another, and the waves of each in turns.
+
+use std::ops::Range;
+use std::thread::{self, Scope};
+
+use wavelane_isa::{Operand, Type};
+
+use crate::access::{Global, Lds, Memories};
+use crate::alu::Alu;
+use crate::block::Block;
+use crate::bugs::{Bugs, Event};
+use crate::error::{Cause, Outcome, Trap};
+use crate::lanes::vectorised;
+use crate::ledger::{Batch, launch_step_limit};
+use crate::schedule::Schedule;
+use crate::setup::Setup;
+use crate::tally::Tally;
+use crate::units::Units;
+use crate::wave::{Status, WaveState};
+
+/// About how many instructions a wave runs before the next gets a turn, so that one may spin on a flag that another sets.
+const TURN: usize = 1024;
+/// About how many instructions a workgroup runs between looks at the other threads. That takes longer than to start a
+/// thread or to submit a batch, so it is also the least work for which either is done.
+const EPOCH: u64 = 1 << 14;
+/// How many epochs a workgroup may spin after another has faulted. That one may have been holding a lock.
+const PATIENCE: u32 = 64;
+
+/// Why a workgroup did not reach its end.
+enum Stop {
+    Fault(Box<Trap>),
+    /// The launch fails in any case.
+    Abandoned,
+}
+
+impl From<Box<Trap>> for Stop {
+    fn from(trap: Box<Trap>) -> Self {
+        Self::Fault(trap)
+    }
+}
+
+pub(crate) struct Worker<'scope, 'a> {
+    setup: &'a Setup<'a>,
+    schedule: &'a Schedule<'a>,
+    scope: &'scope Scope<'scope, 'a>,
+    thread: usize,
+    units: Units<'a>,
+    tally: Tally<'a>,
+    batch: Range<u64>,
+    /// The steps of the batch's earlier workgroups.
+    batch_steps: u64,
+    /// The steps of the current workgroup, the most that it may take, and those that it had when the epoch began.
+    steps: u64,
+    limit: u64,
+    epoch_start: u64,
+    /// The steps since this thread last started another.
+    solo_steps: u64,
+    seen_spins: Vec<u64>,
+    patience: u32,
+}
+
+impl<'scope, 'a> Worker<'scope, 'a> {
+    /// Runs workgroups until none is left. More threads join in as the launch proves to be long.
+    pub fn run(setup: &'a Setup<'a>, schedule: &'a Schedule<'a>, scope: &'scope Scope<'scope, 'a>, thread: usize) {
+        let (launch, kernel) = (setup.launch, setup.kernel);
+        let lds = Lds::new(setup.lds_bytes, launch.allow_undefined);
+        let memories = Memories::new(Global::new(setup.memory, &setup.runtime), lds);
+        let mut worker = Self {
+            setup,
+            schedule,
+            scope,
+            thread,
+            units: Units { target: kernel.target(), memories, alu: Alu::new(), bugs: Bugs::new(launch.keep_going) },
+            tally: Tally::new(setup.program, kernel.wave_size),
+            batch: 0..0,
+            batch_steps: 0,
+            steps: 0,
+            limit: launch.step_limit.min(launch.group_step_limit),
+            epoch_start: 0,
+            solo_steps: 0,
+            seen_spins: Vec::new(),
+            patience: PATIENCE,
+        };
+        let mut waves: Vec<_> = (0..setup.waves()).map(|index| setup.new_wave(index)).collect();
+        let mut size = 1;
+        schedule.enter(thread);
+        while let Some(batch) = schedule.claim(size) {
+            let count = batch.end - batch.start;
+            if !worker.run_batch(batch, &mut waves) {
+                break;
+            }
+            size = (count * EPOCH / worker.batch_steps.max(1)).clamp(1, 4 * count);
+        }
+        schedule.leave(thread, &worker.tally);
+    }
+
+    /// Tells whether every workgroup reached its end.
+    fn run_batch(&mut self, workgroups: Range<u64>, waves: &mut [WaveState]) -> bool {
+        (self.batch, self.batch_steps) = (workgroups.clone(), 0);
+        self.units.memories.global.start_batch(workgroups.start == 0);
+        let outcome = workgroups.clone().try_for_each(|workgroup| run_workgroup(self, workgroup, waves));
+        let is_complete = outcome.is_ok();
+        if let Err(Stop::Fault(trap)) = outcome {
+            self.units.bugs.log(Event::Fatal(trap));
+        }
+        let (events, written) = (std::mem::take(&mut self.units.bugs.events), self.units.memories.global.end_batch());
+        self.schedule.submit(Batch { workgroups, steps: self.batch_steps, events, written });
+        is_complete
+    }
+
+    #[inline(always)]
+    fn run_turn(&mut self, wave: &mut WaveState) -> Result<(), Stop> {
+        self.units.bugs.place.wave = wave.index;
+        let mut taken = 0;
+        while wave.status == Status::Running && taken < TURN {
+            self.units.bugs.place.pc = wave.pc;
+            if self.steps - self.epoch_start >= EPOCH {
+                self.end_epoch()?;
+            }
+            let (fetched, resolved) = (self.setup.program.block(wave.pc)?, &mut None);
+            let block: &Block = if fetched.is_movrel || wave.indexed_operands != 0 {
+                resolved.insert(self.resolve(wave)?)
+            } else {
+                self.tally.count(fetched, wave.registers.exec());
+                fetched
+            };
+            let (mut effects, mut fault) = (block.effects.len(), None);
+            if block.steps.len() as u64 > self.limit - self.steps || !block.transitions.follow(&mut wave.past) {
+                (effects, fault) = self.check(block, wave)?;
+            }
+            (self.steps, taken) = (self.steps + block.steps.len() as u64, taken + block.steps.len());
+            self.units.execute(block, effects, wave)?;
+            if let Some((pc, trap)) = fault {
+                self.units.bugs.place.pc = pc;
+                return Err(Stop::Fault(trap));
+            }
+        }
+        Ok(())
+    }
+
+    /// The next instruction alone, with M0 added to its registers.
+    #[cold]
+    fn resolve(&mut self, wave: &WaveState) -> Outcome<Box<Block>> {
+        let (step, action) = self.setup.program.instruction(wave.pc)?;
+        self.tally.count_single(&step, wave.registers.exec());
+        if !step.is_movrel() && !step.is_valu() {
+            return Ok(Box::new(Block::single((step, action))));
+        }
+        let m0 = self.units.bugs.observe(wave.registers.read(Operand::M0, Type::B32), "the register index in m0")?;
+        let resolved = match step.resolved(m0, wave.indexed_operands, &self.setup.kernel.descriptor) {
+            Err(trap) if trap.cause == Cause::OutOfRange => {
+                self.units.bugs.report(trap.cause, None, || trap.message).map(|()| (step, None))
+            }
+            resolved => resolved,
+        };
+        Ok(Box::new(Block::single(resolved?)))
+    }
+
+    /// Checks a block that is not known to pass. Gives how many effects may run, and any fault that follows them.
+    #[cold]
+    fn check(&mut self, block: &Block, wave: &mut WaveState) -> Result<(usize, Option<Pending>), Stop> {
+        let mut failure = self.setup.program.histories.check(block, &mut wave.past).err();
+        let passing = failure.as_ref().map_or(block.steps.len(), |(index, _)| index + 1) as u64;
+        if passing > self.limit - self.steps {
+            self.refund_spinning()?;
+        }
+        if passing > self.limit - self.steps {
+            let limit = self.limit;
+            let message = if limit == self.setup.launch.step_limit {
+                launch_step_limit(limit)
+            } else {
+                format!("the workgroup has not ended after {limit} steps, its step limit")
+            };
+            failure =
+                Some(((limit - self.steps) as usize, Box::new(Trap { cause: Cause::StepLimit, lane: None, message })));
+        }
+        Ok(match failure {
+            Some((index, trap)) => {
+                (block.effects.partition_point(|effect| effect.step < index), Some((block.steps[index].pc, trap)))
+            }
+            None => (block.effects.len(), None),
+        })
+    }
+
+    /// Takes back the epoch's steps if the workgroup has been waiting for another thread.
+    fn refund_spinning(&mut self) -> Result<(), Stop> {
+        if !self.units.memories.global.polls.take_repeated() {
+            return Ok(());
+        }
+        if !self.schedule.spin(self.thread, &self.batch, &mut self.seen_spins) {
+            self.steps = self.epoch_start;
+            thread::yield_now();
+        } else if self.schedule.has_fault() {
+            // To run into a step limit now would hide that fault.
+            self.patience =
+                self.patience.checked_sub(1).filter(|_| self.limit - self.steps > 2 * EPOCH).ok_or(Stop::Abandoned)?;
+        }
+        if self.schedule.is_needed(self.units.bugs.place.workgroup) { Ok(()) } else { Err(Stop::Abandoned) }
+    }
+
+    #[cold]
+    fn end_epoch(&mut self) -> Result<(), Stop> {
+        let before = self.steps;
+        self.refund_spinning()?;
+        if self.steps == before { self.checkpoint() } else { Ok(()) }
+    }
+
+    /// The launch's step limit is tested only here, at points that do not depend on the other threads.
+    fn checkpoint(&mut self) -> Result<(), Stop> {
+        self.solo_steps += self.steps - std::mem::replace(&mut self.epoch_start, self.steps);
+        let (steps, limit) = (self.batch_steps + self.steps, self.setup.launch.step_limit);
+        if limit != u64::MAX {
+            self.units.bugs.log(Event::Steps(steps));
+        }
+        if self.schedule.judged_steps() + steps > limit {
+            return Err(Stop::Fault(Box::new(Trap {
+                cause: Cause::StepLimit,
+                lane: None,
+                message: launch_step_limit(limit),
+            })));
+        }
+        if !self.schedule.is_needed(self.units.bugs.place.workgroup) {
+            return Err(Stop::Abandoned);
+        }
+        if self.solo_steps >= EPOCH {
+            self.solo_steps = 0;
+            self.recruit();
+        }
+        Ok(())
+    }
+
+    fn recruit(&self) {
+        let Self { setup, schedule, scope, .. } = *self;
+        if let Some(thread) = schedule.recruit() {
+            // If the system has no more threads, those that run do the work.
+            _ = thread::Builder::new()
+                .name("wavelane-emu".into())
+                .spawn_scoped(scope, move || Self::run(setup, schedule, scope, thread));
+        }
+    }
+}
+
+/// A fault that awaits the instructions before it, with its address.
+type Pending = (u64, Box<Trap>);
+
+vectorised! {
+    fn run_workgroup(worker: &mut Worker, workgroup: u64, waves: &mut [WaveState]) -> Result<(), Stop> {
+        let id = worker.setup.workgroup_id(workgroup);
+        for wave in &mut *waves {
+            worker.setup.start(wave, id);
+        }
+        worker.units.memories.lds.reset();
+        worker.units.memories.global.polls.take_repeated();
+        (worker.units.bugs.place.workgroup, worker.steps, worker.epoch_start) = (workgroup, 0, 0);
+        let live = |wave: &&WaveState| wave.status != Status::Ended;
+        while let Some(signalled) = waves.iter().filter(live).map(|wave| wave.barriers_signalled).min() {
+            for wave in &mut *waves {
+                if wave.status == Status::AtBarrier && wave.barriers_passed <= signalled {
+                    wave.status = Status::Running;
+                }
+                if wave.status == Status::Running {
+                    worker.run_turn(wave)?;
+                }
+            }
+        }
+        worker.refund_spinning()?;
+        worker.checkpoint()?;
+        worker.batch_steps += worker.steps;
+        Ok(())
+    }
+}
