@@ -12,7 +12,9 @@ const FORMAT: u32 = 1;
 
 pub fn summary(summary: &Summary, settings: &Settings) -> String {
     if summary.devices == 0 && summary.failures.is_empty() {
-        return "the program created no Vulkan device, so nothing was checked".into();
+        return "the program created no Vulkan device, so nothing was checked\n\
+                If it found none, it may lack the Vulkan loader, libvulkan.so.1, whose Debian package is libvulkan1"
+            .into();
     }
     let counts = [Severity::Error, Severity::Warning, Severity::Note].map(|severity| {
         (summary.findings.iter().filter(|finding| finding.severity == severity).count(), severity.to_string())
