@@ -18,6 +18,7 @@ use std::env::var;
 use std::ffi::{CStr, c_char, c_int};
 use std::io::Write;
 use std::slice;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{LazyLock, Mutex};
 
 use wavelane_emu::{CodeObject, Error, Kernel, Launch};
@@ -33,6 +34,12 @@ const NOT_FOUND: c_int = 500;
 const ILLEGAL_ADDRESS: c_int = 700;
 const LAUNCH_OUT_OF_RESOURCES: c_int = 701;
 const ANY_DIRECTION: c_int = 4;
+/// `hipHostMallocCoherent | hipHostMallocNonCoherent`
+const BOTH_COHERENCES: u32 = 0xc000_0000;
+/// An event may have one of `hipEventReleaseToSystem`, `hipEventReleaseToDevice` and `hipEventDisableSystemFence`.
+const EVENT_SCOPES: u32 = 0xe000_0000;
+
+static IS_TORN_DOWN: AtomicBool = AtomicBool::new(false);
 
 /// A handle is a key in one of the maps.
 #[derive(Default)]
@@ -80,8 +87,21 @@ fn architecture() -> Result<String, c_int> {
     var("MOCK_HIP_GPU").or(Err(NO_DEVICE))
 }
 
+/// AMD's runtime tears itself down when the process exits.
+fn start() -> Mutex<Gpu> {
+    unsafe extern "C" {
+        safe fn atexit(handler: extern "C" fn()) -> c_int;
+    }
+    extern "C" fn tear_down() {
+        IS_TORN_DOWN.store(true, Ordering::SeqCst);
+    }
+    atexit(tear_down);
+    Mutex::default()
+}
+
 fn enter(function: &str, body: impl FnOnce(&mut Gpu) -> Result<(), c_int>) -> c_int {
-    static GPU: LazyLock<Mutex<Gpu>> = LazyLock::new(Mutex::default);
+    static GPU: LazyLock<Mutex<Gpu>> = LazyLock::new(start);
+    assert!(!IS_TORN_DOWN.load(Ordering::SeqCst), "{function} is called after the runtime's end");
     let allowed = architecture().and(require(var("MOCK_HIP_FAIL").as_deref() != Ok(function), OUT_OF_MEMORY));
     let outcome = allowed.and_then(|()| body(&mut GPU.lock().unwrap()));
     if let (Ok(()), Ok(log)) = (outcome, var("MOCK_HIP_LOG")) {
@@ -141,7 +161,12 @@ export! {
         gpu.memory.unmap(address as u64).ok_or(INVALID_VALUE)?;
     }
 
-    fn hipHostMalloc(gpu, pointer: *mut *mut u8, size: usize, _flags: u32) {
+    fn hipHostMalloc(gpu, pointer: *mut *mut u8, size: usize, flags: u32) {
+        require(flags & BOTH_COHERENCES != BOTH_COHERENCES, INVALID_VALUE)?;
+        if size == 0 {
+            *pointer = std::ptr::null_mut();
+            return Ok(());
+        }
         let view = View::copy_of(&vec![0xcd; size]).ok_or(OUT_OF_MEMORY)?;
         *pointer = view.as_ptr();
         let address = gpu.memory.allocate("host memory", view).ok_or(OUT_OF_MEMORY)?;
@@ -159,7 +184,10 @@ export! {
     }
 
     fn hipMemcpy(gpu, to: *mut u8, from: *const u8, size: usize, kind: c_int) {
-        require(kind == ANY_DIRECTION, INVALID_VALUE)?;
+        if size == 0 {
+            return Ok(());
+        }
+        require(kind == ANY_DIRECTION && !to.is_null() && !from.is_null(), INVALID_VALUE)?;
         let mut bytes = match gpu.holds(from.addr()) {
             true => gpu.bytes(from.addr(), size)?.to_vec(),
             false => slice::from_raw_parts(from, size).to_vec(),
@@ -175,6 +203,10 @@ export! {
     }
 
     fn hipMemsetD32(gpu, to: usize, word: c_int, words: usize) {
+        if words == 0 {
+            return Ok(());
+        }
+        assert!(to.is_multiple_of(4), "HIP 6 aborts on a fill that is not aligned");
         gpu.bytes(to, 4 * words)?.write(0, &word.to_le_bytes().repeat(words));
     }
 
@@ -226,7 +258,8 @@ export! {
         }
     }
 
-    fn hipEventCreate(gpu, event: *mut usize) {
+    fn hipEventCreateWithFlags(gpu, event: *mut usize, flags: u32) {
+        require(flags & !EVENT_SCOPES == 0 && flags.count_ones() <= 1, INVALID_VALUE)?;
         *event = gpu.new_handle();
         gpu.events.insert(*event, None);
     }

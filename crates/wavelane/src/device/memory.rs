@@ -92,7 +92,10 @@ impl Memory {
         if !self.len().is_multiple_of(4) {
             return Err(Error::dispatch(format_args!("cannot fill {} bytes with whole words", self.len())));
         }
-        if let Storage::Hip(span) = &self.0 {
+        // HIP 6 fills only aligned words.
+        if let Storage::Hip(span) = &self.0
+            && span.address().is_multiple_of(4)
+        {
             return span.fill(word);
         }
         let chunk = word.to_le_bytes().repeat(self.len().min(CHUNK as u64) as usize / 4);

@@ -1,5 +1,6 @@
 //! Runs kernels on an AMD GPU, through a HIP runtime that is loaded when first wanted.
 
+mod exit;
 mod function;
 mod runtime;
 mod span;

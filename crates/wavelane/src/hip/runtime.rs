@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use libloading::Library;
 
+use super::exit;
 use crate::{Error, ErrorKind, Kernel, Placement};
 
 type Status = c_int;
@@ -15,9 +16,11 @@ type Handle = *mut c_void;
 
 const ILLEGAL_ADDRESS: Status = 700;
 const LAUNCH_FAILURE: Status = 719;
-/// `hipHostMallocMapped | hipHostMallocNonCoherent`. The GPU may then cache the memory until a kernel ends, so that every
-/// atomic works on it.
-const HOST_FLAGS: c_uint = 0x8000_0002;
+/// `hipHostMallocNonCoherent`. The GPU caches such memory, so every atomic works on it; on coherent memory, one that PCIe
+/// lacks may do nothing. All host memory is mapped, and HIP's manual says that `hipHostMallocMapped` cancels this flag.
+const NON_COHERENT: c_uint = 0x8000_0000;
+/// `hipEventReleaseToSystem`. Only such an event is promised to show a kernel's writes in non-coherent memory to the host.
+const RELEASE_TO_SYSTEM: c_uint = 0x8000_0000;
 /// `hipMemcpyDefault`: the runtime tells from the addresses where each side lies.
 const ANY_DIRECTION: c_int = 4;
 const DEFAULT_STREAM: Handle = null_mut();
@@ -44,6 +47,7 @@ macro_rules! functions {
                 // leaves threads running, so the pointers stay valid.
                 unsafe {
                     let library = std::mem::ManuallyDrop::new(Library::new(path)?);
+                    exit::watch();
                     Ok(Self { $($name: *library.get(stringify!($name).as_bytes())?,)* })
                 }
             }
@@ -68,7 +72,7 @@ functions! {
     hipModuleUnload(Handle) -> Status;
     hipModuleGetFunction(*mut Handle, Handle, *const c_char) -> Status;
     hipModuleLaunchKernel(Handle, c_uint, c_uint, c_uint, c_uint, c_uint, c_uint, c_uint, Handle, *mut Handle, *mut Handle) -> Status;
-    hipEventCreate(*mut Handle) -> Status;
+    hipEventCreateWithFlags(*mut Handle, c_uint) -> Status;
     hipEventDestroy(Handle) -> Status;
     hipEventRecord(Handle, Handle) -> Status;
     hipEventSynchronize(Handle) -> Status;
@@ -80,7 +84,7 @@ macro_rules! call {
     ($runtime:expr, $name:ident($($argument:expr),*)) => {
         // SAFETY: at each use, every pointer is to live memory of the size that the call takes, and every handle
         // comes from this runtime and has not been released.
-        $runtime.check(stringify!($name), unsafe { ($runtime.$name)($($argument),*) })
+        $runtime.check(stringify!($name), exit::unless_exiting(|| unsafe { ($runtime.$name)($($argument),*) }))
     };
 }
 
@@ -103,7 +107,7 @@ impl Owned {
 impl Drop for Owned {
     fn drop(&mut self) {
         // SAFETY: the handle is live, and this is its only release. A failure leaves nothing to be done.
-        unsafe { (self.release)(self.handle) };
+        exit::unless_exiting(|| unsafe { (self.release)(self.handle) });
     }
 }
 
@@ -137,7 +141,10 @@ fn pointer(address: u64) -> Handle {
 }
 
 impl Runtime {
-    fn check(&self, function: &str, status: Status) -> Result<(), Error> {
+    fn check(&self, function: &str, status: Option<Status>) -> Result<(), Error> {
+        let Some(status) = status else {
+            return Err(Error::new(ErrorKind::Device, format_args!("cannot call {function}: the process is exiting")));
+        };
         if status == 0 {
             return Ok(());
         }
@@ -171,7 +178,7 @@ impl Runtime {
         let memory = match placement {
             Placement::Device => Owned::new(self.hipFree, |handle| call!(self, hipMalloc(handle, len)))?,
             Placement::Host => {
-                Owned::new(self.hipHostFree, |handle| call!(self, hipHostMalloc(handle, len, HOST_FLAGS)))?
+                Owned::new(self.hipHostFree, |handle| call!(self, hipHostMalloc(handle, len, NON_COHERENT)))?
             }
         };
         let mut on_device = memory.handle;
@@ -195,6 +202,7 @@ impl Runtime {
         call!(self, hipStreamSynchronize(DEFAULT_STREAM))
     }
 
+    /// HIP 6 ends the process if `to` is not a multiple of 4.
     pub fn fill(&self, to: u64, word: u32, words: usize) -> Result<(), Error> {
         call!(self, hipMemsetD32(pointer(to), word.cast_signed(), words))?;
         call!(self, hipStreamSynchronize(DEFAULT_STREAM))
@@ -218,13 +226,16 @@ impl Runtime {
         arguments: &mut [u8],
     ) -> Result<Duration, Error> {
         let function = without_provenance_mut(module.function);
-        let event = || Owned::new(self.hipEventDestroy, |handle| call!(self, hipEventCreate(handle)));
+        let event = || {
+            Owned::new(self.hipEventDestroy, |handle| call!(self, hipEventCreateWithFlags(handle, RELEASE_TO_SYSTEM)))
+        };
         let (start, stop) = (event()?, event()?);
         let ([x, y, z], [width, height, depth], mut size) = (groups, group_size, arguments.len());
         let [buffer_pointer, buffer_size, end] = [1, 2, 3].map(without_provenance_mut);
         let mut extra: [Handle; 5] =
             [buffer_pointer, arguments.as_mut_ptr().cast(), buffer_size, (&raw mut size).cast(), end];
         let extra = extra.as_mut_ptr();
+        // This event also empties the GPU's caches, so that the kernel sees what the host has written.
         call!(self, hipEventRecord(start.handle, DEFAULT_STREAM))?;
         call!(
             self,

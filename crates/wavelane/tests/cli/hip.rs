@@ -80,8 +80,8 @@ fn a_launch_that_hip_cannot_make_is_refused_first() {
 
 #[test]
 fn a_call_that_fails_is_named_and_leaks_nothing() {
-    let functions = "Malloc MemcpyHtoD ModuleLoadData ModuleGetFunction EventCreate EventRecord ModuleLaunchKernel \
-                     EventSynchronize EventElapsedTime MemcpyDtoH";
+    let functions = "Malloc Memcpy ModuleLoadData ModuleGetFunction EventCreateWithFlags EventRecord \
+                     ModuleLaunchKernel EventSynchronize EventElapsedTime";
     for function in functions.split(' ').map(|name| format!("hip{name}")) {
         let folder = Folder::new();
         let failure = Run::of(on_gpu(&folder, "gfx1100", &RUN).env("MOCK_HIP_FAIL", &function)).failure();
