@@ -57,7 +57,17 @@ pub type Key = (String, Option<String>, Place);
 impl Finding {
     /// Variants of a shader are different modules, but they share their lines.
     pub fn key(&self) -> Key {
-        let Place { source, line, text, offset, .. } = self.place.clone();
+        self.key_at(&self.place)
+    }
+
+    /// Whether the two are one race, met once from each of its ends.
+    pub fn is_mirror_of(&self, other: &Self) -> bool {
+        let ends_at = |a: &Self, b: &Self| a.causes.first().is_some_and(|cause| a.key_at(&cause.place) == b.key());
+        self.rule == other.rule && ends_at(self, other) && ends_at(other, self)
+    }
+
+    fn key_at(&self, place: &Place) -> Key {
+        let Place { source, line, text, offset, .. } = place.clone();
         let module = text.is_none().then(|| self.module.clone());
         let offset = offset.filter(|_| line.is_none());
         (self.rule.clone(), module, Place { source, line, text, offset, instruction: None })

@@ -90,7 +90,9 @@ impl<'a> Log<'a> {
     }
 
     fn show(&mut self, finding: Finding) {
-        if !self.allowed.contains(&finding.rule) && self.shown.insert(finding.key()) {
+        let is_mirror = |earlier: &Finding| earlier.is_mirror_of(&finding);
+        let is_new = self.shown.insert(finding.key()) && !self.summary.findings.iter().any(is_mirror);
+        if is_new && !self.allowed.contains(&finding.rule) {
             console::note(format_args!("wavelane: {finding}\n"));
             self.summary.findings.push(finding);
         }
