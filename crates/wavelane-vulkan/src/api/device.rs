@@ -6,22 +6,26 @@ use ash::vk;
 use wavelane_journal::Record;
 
 use super::handles::Handle;
+use super::instance::PhysicalDevice;
 use super::pointers::{Input, array};
 use super::{Allocator, instance};
 use crate::device::Device;
 use crate::failure::{Failure, Result};
 use crate::gpu::layout::queue_families;
-use crate::gpu::{DEVICE_EXTENSIONS, Gpu, features};
+use crate::gpu::{DEVICE_EXTENSIONS, features};
 use crate::journal;
 use crate::queue::Queue;
 
-pub unsafe fn create(gpu: &'static Gpu, info: &vk::DeviceCreateInfo) -> Result<vk::Device> {
+pub unsafe fn create(
+    &PhysicalDevice { gpu, client }: &PhysicalDevice,
+    info: &vk::DeviceCreateInfo,
+) -> Result<vk::Device> {
     // SAFETY: the pointers are those of a valid `VkDeviceCreateInfo`.
     let (extensions, features, families) = unsafe {
         let core = info.p_enabled_features.as_ref().copied().unwrap_or_default();
         (
             instance::enable(DEVICE_EXTENSIONS, array(info.pp_enabled_extension_names, info.enabled_extension_count))?,
-            features::enabled(core, &mut Input::new(info.p_next))?,
+            features::enabled(client, core, &mut Input::new(info.p_next))?,
             array(info.p_queue_create_infos, info.queue_create_info_count),
         )
     };

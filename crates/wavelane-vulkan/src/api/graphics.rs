@@ -19,7 +19,7 @@ macro_rules! refused_commands {
 }
 pub(super) use refused_commands;
 
-fn cannot_draw() -> Result {
+pub fn cannot_draw() -> Result {
     Err(Failure::unsupported("Wavelane runs compute shaders, and cannot draw"))
 }
 

@@ -36,7 +36,7 @@ macro_rules! returns_default {
         }
     )*};
 }
-returns_default!((), u64, vk::PFN_vkVoidFunction);
+returns_default!((), u32, u64, vk::PFN_vkVoidFunction);
 
 pub fn guard<R, T: Returns<R>>(name: &str, body: impl FnOnce() -> Result<T>) -> R {
     let panicked = |_| Err(Failure::new(vk::Result::ERROR_UNKNOWN, "a bug in Wavelane: the driver panicked"));

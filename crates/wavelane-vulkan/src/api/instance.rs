@@ -9,7 +9,7 @@ use super::pointers::{array, enumerate, enumerate_with, string};
 use super::{Allocator, loader};
 use crate::failure::{Failure, Result};
 use crate::gpu::properties::API_VERSION;
-use crate::gpu::{Extension, Gpu, INSTANCE_EXTENSIONS};
+use crate::gpu::{Client, Extension, Gpu, INSTANCE_EXTENSIONS};
 
 pub struct Instance {
     physical_device: vk::PhysicalDevice,
@@ -17,7 +17,7 @@ pub struct Instance {
 
 pub struct PhysicalDevice {
     pub gpu: &'static Gpu,
-    pub engine_name: String,
+    pub client: Client,
 }
 
 /// The extensions with these names.
@@ -71,9 +71,9 @@ entry_points!(
     fn vkCreateInstance(info: *const vk::InstanceCreateInfo, _: Allocator, instance: *mut vk::Instance) -> vk::Result {
         let info = &*info;
         enable(INSTANCE_EXTENSIONS, array(info.pp_enabled_extension_names, info.enabled_extension_count))?;
-        let engine_name =
-            info.p_application_info.as_ref().map(|it| string(it.p_engine_name).into()).unwrap_or_default();
-        let physical_device = Handle::create(PhysicalDevice { gpu: Gpu::get()?, engine_name });
+        let client =
+            info.p_application_info.as_ref().map_or(Client::Other, |it| Client::named(&string(it.p_engine_name)));
+        let physical_device = Handle::create(PhysicalDevice { gpu: Gpu::get()?, client });
         instance.write(Handle::create(Instance { physical_device }))
     }
 

@@ -12,7 +12,8 @@ use crate::gpu::{DEVICE_EXTENSIONS, Extension, INSTANCE_EXTENSIONS};
 /// From version 5 the loader checks the API version itself. Later ones add nothing that a compute driver needs.
 const INTERFACE_VERSION: u32 = 5;
 
-const INSTANCE_LEVEL: &[&[EntryPoint]] = &[instance::ENTRY_POINTS, physical_device::ENTRY_POINTS];
+const INSTANCE_LEVEL: &[&[EntryPoint]] =
+    &[instance::ENTRY_POINTS, physical_device::ENTRY_POINTS, surfaces::ENTRY_POINTS];
 const DEVICE_LEVEL: &[&[EntryPoint]] = &[
     ENTRY_POINTS,
     command_buffers::ENTRY_POINTS,
@@ -29,6 +30,7 @@ const DEVICE_LEVEL: &[&[EntryPoint]] = &[
     pipelines::ENTRY_POINTS,
     queries::ENTRY_POINTS,
     queues::ENTRY_POINTS,
+    swapchains::ENTRY_POINTS,
     sync::ENTRY_POINTS,
     updates::ENTRY_POINTS,
 ];

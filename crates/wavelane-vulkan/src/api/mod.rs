@@ -39,6 +39,8 @@ mod pipelines;
 mod pointers;
 mod queries;
 mod queues;
+mod surfaces;
+mod swapchains;
 mod sync;
 mod updates;
 

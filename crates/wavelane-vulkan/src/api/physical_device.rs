@@ -17,7 +17,7 @@ entry_points!(
         _: Allocator,
         device: *mut vk::Device,
     ) -> vk::Result {
-        device.write(device::create(physical.object()?.gpu, &*info)?)
+        device.write(device::create(&*physical.object()?, &*info)?)
     }
 
     fn vkEnumerateDeviceExtensionProperties(
@@ -45,13 +45,14 @@ entry_points!(
         enumerate(&[], count, first)
     }
 
-    fn vkGetPhysicalDeviceFeatures(_: PhysicalDevice, out: *mut vk::PhysicalDeviceFeatures) {
-        out.write(features::core())
+    fn vkGetPhysicalDeviceFeatures(physical: PhysicalDevice, out: *mut vk::PhysicalDeviceFeatures) {
+        out.write(features::core(physical.object()?.client))
     }
 
-    fn vkGetPhysicalDeviceFeatures2(_: PhysicalDevice, out: *mut vk::PhysicalDeviceFeatures2) {
-        (*out).features = features::core();
-        features::fill(&mut Output::new((*out).p_next))
+    fn vkGetPhysicalDeviceFeatures2(physical: PhysicalDevice, out: *mut vk::PhysicalDeviceFeatures2) {
+        let client = physical.object()?.client;
+        (*out).features = features::core(client);
+        features::fill(client, &mut Output::new((*out).p_next))
     }
 
     fn vkGetPhysicalDeviceProperties(physical: PhysicalDevice, out: *mut vk::PhysicalDeviceProperties) {
@@ -61,7 +62,7 @@ entry_points!(
     fn vkGetPhysicalDeviceProperties2(physical: PhysicalDevice, out: *mut vk::PhysicalDeviceProperties2) {
         let physical = physical.object()?;
         (*out).properties = properties::core(physical.gpu);
-        fill_properties(physical.gpu, &physical.engine_name, &mut Output::new((*out).p_next))
+        fill_properties(physical.gpu, physical.client, &mut Output::new((*out).p_next))
     }
 
     fn vkGetPhysicalDeviceQueueFamilyProperties(

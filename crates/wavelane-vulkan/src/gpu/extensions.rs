@@ -43,6 +43,9 @@ pub static INSTANCE_EXTENSIONS: &[Extension] = extensions! {
         GetPhysicalDeviceImageFormatProperties2 GetPhysicalDeviceQueueFamilyProperties2
         GetPhysicalDeviceMemoryProperties2 GetPhysicalDeviceSparseImageFormatProperties2
     ]
+    KHR_surface 25
+    KHR_xcb_surface 6
+    KHR_xlib_surface 6
 };
 
 pub static DEVICE_EXTENSIONS: &[Extension] = extensions! {
@@ -109,6 +112,10 @@ pub static DEVICE_EXTENSIONS: &[Extension] = extensions! {
     KHR_shader_untyped_pointers 1
     KHR_spirv_1_4 1
     KHR_storage_buffer_storage_class 1
+    KHR_swapchain 70 [
+        CreateSwapchain DestroySwapchain GetSwapchainImages AcquireNextImage AcquireNextImage2 QueuePresent
+        GetDeviceGroupPresentCapabilities GetDeviceGroupSurfacePresentModes
+    ]
     KHR_synchronization2 1 [
         CmdSetEvent2 CmdResetEvent2 CmdWaitEvents2 CmdPipelineBarrier2 CmdWriteTimestamp2 QueueSubmit2
     ]

@@ -3,6 +3,7 @@
 use ash::vk;
 use heck::ToLowerCamelCase;
 
+use super::Client;
 use super::feature_structures::{visit_chain, visit_core};
 use crate::api::Chain;
 use crate::failure::{Failure, Result};
@@ -45,32 +46,32 @@ const OFFERED: &str = "
     pipeline_creation_cache_control pipeline_executable_info
 ";
 
-fn is_offered(name: &str) -> bool {
-    OFFERED.split_whitespace().any(|offered| offered == name)
+fn is_offered(client: Client, name: &str) -> bool {
+    [OFFERED, client.demanded_features()].into_iter().flat_map(str::split_whitespace).any(|offered| offered == name)
 }
 
-fn offer(name: &'static str, member: &mut vk::Bool32) {
-    *member = is_offered(name).into();
-}
-
-pub fn core() -> vk::PhysicalDeviceFeatures {
+pub fn core(client: Client) -> vk::PhysicalDeviceFeatures {
     let mut features = vk::PhysicalDeviceFeatures::default();
-    visit_core(&mut features, &mut offer);
+    visit_core(&mut features, &mut |name, member| *member = is_offered(client, name).into());
     features
 }
 
-pub fn fill(chain: &mut impl Chain) {
-    visit_chain(chain, &mut offer);
+pub fn fill(client: Client, chain: &mut impl Chain) {
+    visit_chain(chain, &mut |name, member| *member = is_offered(client, name).into());
 }
 
 /// The features that a program asks a device for, or a failure that names those which are not offered.
-pub fn enabled(mut core: vk::PhysicalDeviceFeatures, chain: &mut impl Chain) -> Result<Vec<&'static str>> {
+pub fn enabled(
+    client: Client,
+    mut core: vk::PhysicalDeviceFeatures,
+    chain: &mut impl Chain,
+) -> Result<Vec<&'static str>> {
     let mut names = Vec::new();
     let mut collect = |name, member: &mut vk::Bool32| names.extend((*member != vk::FALSE).then_some(name));
     visit_core(&mut core, &mut collect);
     visit_chain(chain, &mut collect);
     let lacking: Vec<_> =
-        names.iter().filter(|name| !is_offered(name)).map(|name| name.to_lower_camel_case()).collect();
+        names.iter().filter(|name| !is_offered(client, name)).map(|name| name.to_lower_camel_case()).collect();
     match lacking.is_empty() {
         true => Ok(names),
         false => Err(Failure::unsupported(format_args!("the device does not offer {}", lacking.join(", ")))),

@@ -1,5 +1,6 @@
 //! The physical device: what runs the kernels, and what programs are told about it.
 
+mod client;
 mod extensions;
 mod feature_structures;
 pub mod features;
@@ -11,6 +12,7 @@ mod property_structures;
 
 use std::sync::LazyLock;
 
+pub use client::Client;
 pub use extensions::{DEVICE_EXTENSIONS, Extension, INSTANCE_EXTENSIONS};
 use products::Product;
 pub use property_structures::fill_properties;

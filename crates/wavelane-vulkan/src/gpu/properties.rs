@@ -6,8 +6,8 @@ use ash::vk::{self, TRUE};
 use wavelane_isa::{Generation, Op};
 use wavelane_journal::{Engine, VERSION};
 
-use super::Gpu;
 use super::limits::{self, BUFFER_BYTES, DESCRIPTORS, INLINE_BLOCK_BYTES};
+use super::{Client, Gpu};
 
 pub const API_VERSION: u32 = vk::make_api_version(0, 1, 3, vk::HEADER_VERSION);
 const AMD: u32 = 0x1002;
@@ -68,14 +68,11 @@ pub(super) fn version_1_1(gpu: &Gpu) -> vk::PhysicalDeviceVulkan11Properties<'st
     }
 }
 
-pub(super) fn version_1_2(engine_name: &str) -> vk::PhysicalDeviceVulkan12Properties<'static> {
-    // Version 0 says "not conformant", but wgpu hides such a device, and its C interface cannot be told otherwise. It
-    // gets a number that no release of the conformance tests has.
-    let major = if engine_name == "wgpu-hal" { u8::MAX } else { 0 };
+pub(super) fn version_1_2(client: Client) -> vk::PhysicalDeviceVulkan12Properties<'static> {
     vk::PhysicalDeviceVulkan12Properties {
         driver_name: text("Wavelane"),
         driver_info: text(&format!("Wavelane {VERSION}, for compute only and not conformant")),
-        conformance_version: vk::ConformanceVersion { major, ..Default::default() },
+        conformance_version: vk::ConformanceVersion { major: client.conformance_major(), ..Default::default() },
         denorm_behavior_independence: vk::ShaderFloatControlsIndependence::NONE,
         rounding_mode_independence: vk::ShaderFloatControlsIndependence::NONE,
         shader_signed_zero_inf_nan_preserve_float16: TRUE,

@@ -2,8 +2,8 @@
 
 use ash::vk;
 
-use super::Gpu;
 use super::properties::{shader_core, version_1_1, version_1_2, version_1_3};
+use super::{Client, Gpu};
 use crate::api::Chain;
 
 /// Fills a structure of the chain with the whole of one, or with its members of the same names.
@@ -17,10 +17,9 @@ macro_rules! copy {
     };
 }
 
-/// `engine_name` is what the program gave its instance.
-pub fn fill_properties(gpu: &Gpu, engine_name: &str, chain: &mut impl Chain) {
+pub fn fill_properties(gpu: &Gpu, client: Client, chain: &mut impl Chain) {
     fill_1_1(version_1_1(gpu), chain);
-    fill_1_2(version_1_2(engine_name), chain);
+    fill_1_2(version_1_2(client), chain);
     fill_1_3(version_1_3(gpu), chain);
     copy!(chain, shader_core(gpu) => PhysicalDeviceShaderCorePropertiesAMD);
     chain.with(|it: &mut vk::PhysicalDeviceShaderCoreProperties2AMD| {
