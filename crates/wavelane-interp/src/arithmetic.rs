@@ -65,11 +65,13 @@ pub(crate) struct Operation {
     pub absorbing: Option<u64>,
     /// Whether the result owes nothing to the first operand.
     pub replaces: bool,
+    /// How many leading operands only have their bits moved or combined in place, so that undefined ones stay apart.
+    pub bitwise: usize,
 }
 
 impl Operation {
     pub const fn total(compute: fn(&Operands) -> u64) -> Self {
-        Self { compute, domain: None, absorbing: None, replaces: false }
+        Self { compute, domain: None, absorbing: None, replaces: false, bitwise: 0 }
     }
 
     fn only_if(self, domain: fn(&Operands) -> bool) -> Self {
@@ -78,6 +80,10 @@ impl Operation {
 
     fn absorbed_by(self, value: u64) -> Self {
         Self { absorbing: Some(value), ..self }
+    }
+
+    fn bitwise(self, operands: usize) -> Self {
+        Self { bitwise: operands, ..self }
     }
 
     pub fn apply(&self, operands: &Operands) -> u64 {
@@ -121,6 +127,11 @@ fn shift_fits(operands: &Operands) -> bool {
     operands.unsigned(1) < operands.bits.into()
 }
 
+/// A NaN is outside no domain: it gives a NaN.
+fn number_in(operands: &Operands, domain: fn(f64) -> bool) -> bool {
+    operands.float(0).is_nan() || domain(operands.float(0))
+}
+
 fn signed_modulo(a: i64, b: i64) -> i64 {
     let remainder = a.checked_rem(b).unwrap_or(0);
     if remainder != 0 && (remainder < 0) != (b < 0) { remainder + b } else { remainder }
@@ -162,29 +173,31 @@ pub(crate) fn core(op: Op) -> Option<Operation> {
         Op::SRem => exact!(signed, |a, b| a.checked_rem(b).unwrap_or(0)).only_if(quotient_fits),
         Op::SMod => exact!(signed, |a, b| signed_modulo(a, b)).only_if(quotient_fits),
 
-        Op::BitwiseAnd | Op::LogicalAnd => exact!(unsigned, |a, b| a & b).absorbed_by(0),
-        Op::BitwiseOr | Op::LogicalOr => exact!(unsigned, |a, b| a | b).absorbed_by(u64::MAX),
-        Op::BitwiseXor => exact!(unsigned, |a, b| a ^ b),
-        Op::Not | Op::LogicalNot => exact!(unsigned, |a| !a),
-        Op::ShiftLeftLogical => total(|o| o.unsigned(0) << o.shift()).only_if(shift_fits),
-        Op::ShiftRightLogical => total(|o| o.unsigned(0) >> o.shift()).only_if(shift_fits),
-        Op::ShiftRightArithmetic => total(|o| (o.signed(0) >> o.shift()) as u64).only_if(shift_fits),
+        Op::BitwiseAnd | Op::LogicalAnd => exact!(unsigned, |a, b| a & b).bitwise(2),
+        Op::BitwiseOr | Op::LogicalOr => exact!(unsigned, |a, b| a | b).bitwise(2),
+        Op::BitwiseXor => exact!(unsigned, |a, b| a ^ b).bitwise(2),
+        Op::Not | Op::LogicalNot => exact!(unsigned, |a| !a).bitwise(1),
+        Op::ShiftLeftLogical => total(|o| o.unsigned(0) << o.shift()).only_if(shift_fits).bitwise(1),
+        Op::ShiftRightLogical => total(|o| o.unsigned(0) >> o.shift()).only_if(shift_fits).bitwise(1),
+        Op::ShiftRightArithmetic => total(|o| (o.signed(0) >> o.shift()) as u64).only_if(shift_fits).bitwise(1),
         Op::BitCount => exact!(unsigned, |a| a.count_ones()),
-        Op::BitReverse => total(|o| o.unsigned(0).reverse_bits() >> (64 - o.bits)),
+        Op::BitReverse => total(|o| o.unsigned(0).reverse_bits() >> (64 - o.bits)).bitwise(1),
         Op::BitFieldInsert => total(|o| {
             let (offset, count) = o.field(2);
             let field = ones(count) << offset;
             o.unsigned(0) & !field | (o.unsigned(1) << offset) & field
         })
-        .only_if(|o| o.field_fits(2)),
+        .only_if(|o| o.field_fits(2))
+        .bitwise(2),
         Op::BitFieldUExtract => {
-            total(|o| (o.unsigned(0) >> o.field(1).0) & ones(o.field(1).1)).only_if(|o| o.field_fits(1))
+            total(|o| (o.unsigned(0) >> o.field(1).0) & ones(o.field(1).1)).only_if(|o| o.field_fits(1)).bitwise(1)
         }
         Op::BitFieldSExtract => total(|o| match o.field(1) {
             (_, 0) => 0,
             (offset, count) => sign_extend(o.unsigned(0) >> offset, count) as u64,
         })
-        .only_if(|o| o.field_fits(1)),
+        .only_if(|o| o.field_fits(1))
+        .bitwise(1),
 
         Op::IEqual | Op::LogicalEqual | Op::PtrEqual => exact!(unsigned, |a, b| a == b),
         Op::INotEqual | Op::LogicalNotEqual | Op::PtrNotEqual => exact!(unsigned, |a, b| a != b),
@@ -222,8 +235,8 @@ pub(crate) fn core(op: Op) -> Option<Operation> {
         Op::FUnordGreaterThan => exact!(float, |a, b| a > b || unordered(a, b)),
         Op::FUnordGreaterThanEqual => exact!(float, |a, b| a >= b || unordered(a, b)),
 
-        Op::UConvert | Op::ConvertUToPtr | Op::ConvertPtrToU => exact!(unsigned, |a| a),
-        Op::SConvert => exact!(signed, |a| a),
+        Op::UConvert | Op::ConvertUToPtr | Op::ConvertPtrToU => exact!(unsigned, |a| a).bitwise(1),
+        Op::SConvert => exact!(signed, |a| a).bitwise(1),
         Op::FConvert => float!(|a| a),
         Op::QuantizeToF16 => float!(|a| quantize_to_half(a)),
         Op::ConvertUToF => total(|o| o.round_integer(o.unsigned(0).into())),
@@ -286,23 +299,23 @@ pub(crate) fn glsl(op: Glsl) -> Option<Operation> {
         Glsl::Sin => float!(|a| a.sin()),
         Glsl::Cos => float!(|a| a.cos()),
         Glsl::Tan => float!(|a| a.tan()),
-        Glsl::Asin => float!(|a| a.asin()).only_if(|o| o.float(0).abs() <= 1.0),
-        Glsl::Acos => float!(|a| a.acos()).only_if(|o| o.float(0).abs() <= 1.0),
+        Glsl::Asin => float!(|a| a.asin()).only_if(|o| number_in(o, |a| a.abs() <= 1.0)),
+        Glsl::Acos => float!(|a| a.acos()).only_if(|o| number_in(o, |a| a.abs() <= 1.0)),
         Glsl::Atan => float!(|a| a.atan()),
         Glsl::Atan2 => float!(|y, x| y.atan2(x)).only_if(|o| o.float(0) != 0.0 || o.float(1) != 0.0),
         Glsl::Sinh => float!(|a| a.sinh()),
         Glsl::Cosh => float!(|a| a.cosh()),
         Glsl::Tanh => float!(|a| a.tanh()),
         Glsl::Asinh => float!(|a| a.asinh()),
-        Glsl::Acosh => float!(|a| a.acosh()).only_if(|o| o.float(0) >= 1.0),
-        Glsl::Atanh => float!(|a| a.atanh()).only_if(|o| o.float(0).abs() < 1.0),
+        Glsl::Acosh => float!(|a| a.acosh()).only_if(|o| number_in(o, |a| a >= 1.0)),
+        Glsl::Atanh => float!(|a| a.atanh()).only_if(|o| number_in(o, |a| a.abs() < 1.0)),
         Glsl::Pow => float!(|a, b| a.powf(b)).only_if(|o| o.float(0) > 0.0 || o.float(0) == 0.0 && o.float(1) > 0.0),
         Glsl::Exp => float!(|a| a.exp()),
         Glsl::Exp2 => float!(|a| a.exp2()),
-        Glsl::Log => float!(|a| a.ln()).only_if(|o| o.float(0) > 0.0),
-        Glsl::Log2 => float!(|a| a.log2()).only_if(|o| o.float(0) > 0.0),
-        Glsl::Sqrt => float!(|a| a.sqrt()).only_if(|o| o.float(0) >= 0.0),
-        Glsl::InverseSqrt => float!(|a| a.sqrt().recip()).only_if(|o| o.float(0) > 0.0),
+        Glsl::Log => float!(|a| a.ln()).only_if(|o| number_in(o, |a| a > 0.0)),
+        Glsl::Log2 => float!(|a| a.log2()).only_if(|o| number_in(o, |a| a > 0.0)),
+        Glsl::Sqrt => float!(|a| a.sqrt()).only_if(|o| number_in(o, |a| a >= 0.0)),
+        Glsl::InverseSqrt => float!(|a| a.sqrt().recip()).only_if(|o| number_in(o, |a| a > 0.0)),
         Glsl::FMin | Glsl::NMin => float!(|a, b| minimum(a, b)),
         Glsl::FMax | Glsl::NMax => float!(|a, b| maximum(a, b)),
         Glsl::FClamp | Glsl::NClamp => {

@@ -33,7 +33,7 @@ pub struct Checks {
     /// A workgroup barrier that not every invocation reaches together. Without the check, a barrier waits for each
     /// subgroup that has not ended.
     pub barriers: bool,
-    /// Unordered accesses to one place in shared memory, of which one writes.
+    /// Unordered accesses to one place in shared memory or a buffer, of which one writes.
     pub races: bool,
     /// A value read from an inactive lane, once it reaches a buffer, a branch or an address.
     pub inactive_lanes: bool,
@@ -67,6 +67,9 @@ pub struct Dispatch {
     /// Goes on after a kernel's bug as hardware would, and lists it in [`Summary::faults`]. Step limits, unreachable
     /// code and a lack of memory still stop the run.
     pub keep_going: bool,
+    /// Takes a number as undefined if any operand has an undefined bit, even one that is masked away or multiplied
+    /// by zero. The emulator does so, and tests that compare with it need inputs on which it does not fault.
+    pub whole_undefined_values: bool,
     /// Runs workgroups, subgroups and the lanes of a store last to first, to show whether their order matters.
     pub reversed: bool,
 }
@@ -84,8 +87,21 @@ impl Dispatch {
             checks: Checks::default(),
             robust: false,
             keep_going: false,
+            whole_undefined_values: false,
             reversed: false,
         }
+    }
+
+    pub(crate) fn workgroups(&self) -> u128 {
+        self.groups.map(u128::from).iter().product()
+    }
+
+    /// The id of the workgroup that runs after `ordinal` others.
+    pub(crate) fn workgroup(&self, ordinal: u128) -> [u32; 3] {
+        let [x, y, _] = self.groups.map(u128::from);
+        let index = if self.reversed { self.workgroups() - 1 - ordinal } else { ordinal };
+        let position = [index % x, index / x % y, index / (x * y)];
+        std::array::from_fn(|axis| self.base[axis].wrapping_add(position[axis] as u32))
     }
 }
 

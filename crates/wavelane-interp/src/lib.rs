@@ -12,8 +12,10 @@ mod execute;
 mod fault;
 mod pointer;
 mod scalar;
+mod semantics;
 mod step;
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 pub use decode::{Error, ErrorKind};
@@ -62,8 +64,16 @@ pub struct Program {
     bindings: Vec<Binding>,
     push_constant_bytes: u64,
     shared_bytes: usize,
-    /// The size of the smallest access to shared memory.
-    shared_granule: usize,
+    writes: Writes,
+}
+
+/// The buffers that a kernel has stores or atomics for.
+#[derive(Default)]
+struct Writes {
+    /// Indices into the program's bindings.
+    bindings: BTreeSet<usize>,
+    /// Some go through an address, or a pointer that may lead to any binding.
+    anywhere: bool,
 }
 
 impl Program {

@@ -2,6 +2,7 @@
 
 use crate::arithmetic::Operation;
 use crate::scalar::Scalar;
+use crate::semantics::Semantics;
 
 /// A place that holds one scalar for each lane.
 pub(crate) type Slot = u32;
@@ -43,6 +44,19 @@ pub(crate) struct Place {
     pub physical: bool,
     pub offset: u32,
     pub scalar: Scalar,
+    /// Whether a load or a store counts as a relaxed atomic, as volatile ones do in the GLSL450 memory model.
+    pub volatile: bool,
+}
+
+pub(crate) struct Atomic {
+    /// Makes the new value of the old one and the operands. A load has none.
+    pub update: Option<Operation>,
+    pub operands: [Slot; 2],
+    /// False for a store.
+    pub reads: bool,
+    pub semantics: Semantics,
+    /// For a compare-exchange, those when the old value is not the first operand.
+    pub unequal: Option<Semantics>,
 }
 
 pub(crate) enum Step {
@@ -82,20 +96,20 @@ pub(crate) enum Step {
         value: Slot,
         place: Place,
     },
-    /// Gives the old value, and stores what `update` makes of it and the operands.
+    /// Gives the old value.
     Atomic {
         result: Slot,
         place: Place,
-        update: Option<Operation>,
-        operands: [Slot; 2],
+        atomic: Box<Atomic>,
     },
     /// The number of bytes from a pointer to the end of its buffer.
     BytesLeft {
         result: Slot,
         pointer: Slot,
     },
-    WorkgroupBarrier,
-    SubgroupBarrier,
+    WorkgroupBarrier(Semantics),
+    SubgroupBarrier(Semantics),
+    Fence(Semantics),
 
     Ballot {
         result: Slot,

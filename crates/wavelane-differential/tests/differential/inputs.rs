@@ -167,7 +167,7 @@ impl Search<'_> {
         }
         (dispatch.push_constants, dispatch.step_limit, dispatch.reversed) =
             (push_constants.clone(), STEP_LIMIT, reversed);
-        dispatch.checks.undefined_values = true;
+        (dispatch.checks.undefined_values, dispatch.whole_undefined_values) = (true, true);
         // Shipped kernels return before a barrier, and AMD's barriers wait only for the waves that remain.
         dispatch.checks.barriers = false;
         let outcome = self.program.run(&dispatch, observer);

@@ -227,7 +227,10 @@ impl Decoder<'_> {
             for group in values.chunks((to / from).into()) {
                 let shifted = group.iter().zip(0u8..);
                 let parts: Vec<_> = shifted
-                    .map(|(&part, index)| self.with(Op::ShiftLeftLogical, Component { scalar, ..part }, index * from))
+                    .map(|(&part, index)| {
+                        let wide = self.compute(Op::UConvert, scalar, &[part]);
+                        self.with(Op::ShiftLeftLogical, wide, index * from)
+                    })
                     .collect();
                 results.push(self.fold(Op::BitwiseOr, &parts)?);
             }

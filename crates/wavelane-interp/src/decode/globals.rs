@@ -6,10 +6,11 @@ use spirv::{BuiltIn, Decoration, Op, StorageClass};
 use wavelane_spirv::Id;
 use wavelane_spirv::raw::Inst;
 
-use super::types::{Kind, MatrixLayout, Shape, Type};
-use super::{Component, Decoder, Definition, Error, Result, Value};
+use super::types::{Kind, Shape, Type};
+use super::{Component, Decoder, Definition, Error, Provenance, Result, Value};
 use crate::pointer::{MOST_BINDINGS, Pointer, Region};
 use crate::scalar::Scalar;
+use crate::semantics::Semantics;
 use crate::step::{self, Slot, Step};
 use crate::{Binding, arithmetic};
 
@@ -93,7 +94,12 @@ impl<'a> Decoder<'a> {
             class => return Err(Error::unsupported(format_args!("variables of the {class:?} storage class"))),
         };
         let components = Rc::new([self.constant(Scalar::Pointer, pointer.pack())]);
-        let value = Value { ty: self.ty(variable.ty())?, components, matrix: MatrixLayout::default() };
+        let provenance = Provenance {
+            binding: if let Region::Buffer { binding, .. } = pointer.region { Some(binding) } else { None },
+            is_volatile: self.module.has_decoration(id, Decoration::Volatile),
+            ..Provenance::default()
+        };
+        let value = Value { ty: self.ty(variable.ty())?, components, provenance };
         self.definitions.insert(id, Definition::Value(value));
         Ok(())
     }
@@ -154,7 +160,7 @@ impl<'a> Decoder<'a> {
             }
         }
         if wrote_shared {
-            self.emit(Step::WorkgroupBarrier);
+            self.emit(Step::WorkgroupBarrier(Semantics::SHARED));
         }
         Ok(())
     }

@@ -30,7 +30,7 @@ impl Decoder<'_> {
     pub(super) fn pure(&mut self, op: Op, operands: &[u32]) -> Result<()> {
         if matches!(op, Op::CopyObject | Op::CopyLogical | Op::ExpectKHR | Op::ArithmeticFenceEXT) {
             let value = self.value(self.take::<1>(operands)?[0])?;
-            return self.define_with(value.components.to_vec(), value.matrix);
+            return self.define_with(value.components.to_vec(), value.provenance);
         }
         self.check_types(op, operands)?;
         self.check_matrices(op, operands)?;

@@ -1,16 +1,16 @@
-//! Pointers, loads, stores, atomics and barriers.
+//! Pointers, loads, stores and atomics.
 
 use std::rc::Rc;
 
-use spirv::{Decoration, GlslStd450Op as Glsl, Op, Scope, StorageClass};
+use spirv::{Decoration, GlslStd450Op as Glsl, MemoryAccess, Op, StorageClass};
 use wavelane_spirv::Id;
 
 use super::types::{Kind, Layout, MatrixLayout, Type};
-use super::{Component, Decoder, Result, Value};
+use super::{Component, Decoder, Provenance, Result, Value};
 use crate::arithmetic::{self, Operation};
 use crate::pointer::{self, Pointer, Region};
 use crate::scalar::Scalar;
-use crate::step::{Place, RESERVED_SLOTS, Slot, Step, ZERO};
+use crate::step::{Atomic, Place, RESERVED_SLOTS, Slot, Step, ZERO};
 
 /// A pointer on its way down an access chain.
 #[derive(Clone, Copy)]
@@ -62,7 +62,7 @@ impl Decoder<'_> {
                 self.initialize(self.inst, first)?;
             }
             Op::Load => {
-                let pointer = self.value(self.take::<1>(operands)?[0])?;
+                let pointer = self.accessed(self.take::<1>(operands)?[0], &operands[1..])?;
                 let value = self.load(&pointer, &*self.result_type()?)?;
                 self.define(value)?;
             }
@@ -70,7 +70,7 @@ impl Decoder<'_> {
             Op::Store if self.table(self.take::<1>(operands)?[0])?.is_some() => {}
             Op::Store => {
                 let [pointer, value] = self.take(operands)?;
-                let (pointer, value) = (self.value(pointer)?, self.value(value)?);
+                let (pointer, value) = (self.accessed(pointer, &operands[2..])?, self.value(value)?);
                 self.store(&pointer, &value.ty, &value.components)?;
             }
             Op::CopyMemory => {
@@ -91,11 +91,8 @@ impl Decoder<'_> {
             Op::ArrayLength => self.array_length(None, operands)?,
             Op::UntypedArrayLengthKHR => self.array_length(Some(self.take::<1>(operands)?[0]), &operands[1..])?,
             Op::PtrDiff => self.pointer_difference(operands)?,
-            Op::ControlBarrier if self.constant_value(self.take::<1>(operands)?[0])? <= Scope::Workgroup as u64 => {
-                self.emit(Step::WorkgroupBarrier);
-            }
-            // Lanes run in step, so a fence is enough to order those of one subgroup.
-            Op::ControlBarrier | Op::MemoryBarrier => self.emit(Step::SubgroupBarrier),
+            Op::ControlBarrier => self.barrier(self.take(operands)?)?,
+            Op::MemoryBarrier => self.fence(self.take(operands)?)?,
             _ if op == Op::AtomicLoad || atomic_update(op).is_some() => self.atomic(op, operands)?,
             _ => return Ok(false),
         }
@@ -117,7 +114,7 @@ impl Decoder<'_> {
     fn cursor(&self, pointer: &Value) -> Result<Cursor> {
         let Kind::Pointer { class, .. } = pointer.ty.kind else { return Err(self.mismatch()) };
         let local = matches!(class, StorageClass::Function | StorageClass::Private | StorageClass::Input);
-        let layout = if local { Layout::Components } else { Layout::Bytes(pointer.matrix) };
+        let layout = if local { Layout::Components } else { Layout::Bytes(pointer.provenance.matrix) };
         Ok(Cursor { pointer: pointer.components[0], class, layout })
     }
 
@@ -130,15 +127,32 @@ impl Decoder<'_> {
         {
             return Err(self.mismatch());
         }
+        let (physical, volatile) = (cursor.physical(), pointer.provenance.is_volatile && !self.has_vulkan_model());
         let mut places = Vec::new();
         for (offset, scalar) in self.flatten(ty, cursor.layout)? {
-            if cursor.class == StorageClass::Workgroup {
-                self.shared_granule = self.shared_granule.min(scalar.bytes());
-            }
             let offset = u32::try_from(offset).map_err(|_| self.damaged("reaches over more than 4 GiB"))?;
-            places.push(Place { pointer: cursor.pointer.slot, physical: cursor.physical(), offset, scalar });
+            places.push(Place { pointer: cursor.pointer.slot, physical, offset, scalar, volatile });
         }
         Ok(places)
+    }
+
+    /// The pointer of a load or a store, given the memory operands that follow.
+    fn accessed(&mut self, pointer: Id, memory_operands: &[u32]) -> Result<Value> {
+        let mut pointer = self.value(pointer)?;
+        pointer.provenance.is_volatile |=
+            memory_operands.first().is_some_and(|mask| mask & MemoryAccess::VOLATILE.bits() != 0);
+        Ok(pointer)
+    }
+
+    fn note_write(&mut self, pointer: &Value) -> Result<()> {
+        use StorageClass::{Function, Input, Private, Workgroup};
+        match pointer.provenance.binding {
+            Some(binding) => drop(self.writes.bindings.insert(binding)),
+            None => {
+                self.writes.anywhere |= !matches!(self.cursor(pointer)?.class, Function | Private | Input | Workgroup)
+            }
+        }
+        Ok(())
     }
 
     /// The slot that a place names, if it is a fixed part of a variable.
@@ -159,6 +173,7 @@ impl Decoder<'_> {
     }
 
     pub(super) fn store(&mut self, pointer: &Value, ty: &Type, value: &[Component]) -> Result<()> {
+        self.note_write(pointer)?;
         for (place, value) in self.places(pointer, ty)?.into_iter().zip(value.iter().map(|component| component.slot)) {
             self.emit(match self.local_slot(place) {
                 Some(result) => Step::Copy { result, value },
@@ -191,6 +206,7 @@ impl Decoder<'_> {
     fn access_chain(&mut self, base_type: Option<Id>, steps_over: bool, operands: &[u32]) -> Result<()> {
         let base = self.value(self.take::<1>(operands)?[0])?;
         let (mut cursor, mut ty) = (self.cursor(&base)?, self.viewed_as(&base, base_type)?);
+        let mut is_volatile = base.provenance.is_volatile;
         for (position, &id) in operands[1..].iter().enumerate() {
             let mut index = self.integer(id)?;
             if steps_over && position == 0 {
@@ -211,7 +227,9 @@ impl Decoder<'_> {
                 self.advance(&mut cursor, operation, index, stride, length);
                 ty = element.clone();
             } else {
-                let member = ty.child(self.constant_value(id)?, cursor.layout);
+                let index = self.constant_value(id)?;
+                is_volatile |= self.module.has_member_decoration(ty.id, index as u32, Decoration::Volatile);
+                let member = ty.child(index, cursor.layout);
                 let (member, offset, layout) = member.ok_or_else(|| self.damaged("has an index outside its struct"))?;
                 if offset != 0 {
                     let one = self.uint(1u32);
@@ -221,7 +239,7 @@ impl Decoder<'_> {
             }
         }
         let matrix = if let Layout::Bytes(matrix) = cursor.layout { matrix } else { MatrixLayout::default() };
-        self.define_with(vec![cursor.pointer], matrix)
+        self.define_with(vec![cursor.pointer], Provenance { matrix, is_volatile, ..base.provenance })
     }
 
     fn array_length(&mut self, structure: Option<Id>, operands: &[u32]) -> Result<()> {
@@ -258,6 +276,13 @@ impl Decoder<'_> {
         if ty.vector_scalar().is_none_or(|scalar| scalar == Scalar::Bool) {
             return Err(self.mismatch());
         }
+        let (update, reads) = (atomic_update(op), op != Op::AtomicStore);
+        let semantics = self.semantics(operands[1], operands[2])?;
+        let unequal =
+            if has_two_semantics { Some(self.semantics(operands[1], self.take::<4>(operands)?[3])?) } else { None };
+        if update.is_some() {
+            self.note_write(&pointer)?;
+        }
         let mut results = Vec::new();
         for (index, place) in self.places(&pointer, &ty)?.into_iter().enumerate() {
             let mut part = |id| self.components(id)?.get(index).map(|part| part.slot).ok_or_else(|| self.mismatch());
@@ -266,8 +291,8 @@ impl Decoder<'_> {
                 [value] => [part(value)?, ZERO],
                 _ => [self.uint(1u32).slot, ZERO],
             };
-            let update = atomic_update(op);
-            results.push(self.produce(place.scalar, |result| Step::Atomic { result, place, update, operands }));
+            let atomic = Box::new(Atomic { update, operands, reads, semantics, unequal });
+            results.push(self.produce(place.scalar, |result| Step::Atomic { result, place, atomic }));
         }
         if op == Op::AtomicStore { Ok(()) } else { self.define(results) }
     }

@@ -4,6 +4,7 @@
 //! operands are all constants run at once, which is also how `OpSpecConstantOp` gets its value.
 
 mod algebra;
+mod barriers;
 mod emit;
 mod error;
 mod extended;
@@ -22,7 +23,7 @@ use std::fmt;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use spirv::{ExecutionMode, ExecutionModel, Op};
+use spirv::{ExecutionMode, ExecutionModel, MemoryModel, Op};
 use wavelane_spirv::raw::{EntryPoint, Inst};
 use wavelane_spirv::{Id, Module};
 
@@ -33,10 +34,10 @@ use self::tables::Tables;
 use self::types::{MatrixLayout, Type};
 use crate::scalar::Scalar;
 use crate::step::{Code, RESERVED_SLOTS, Slot, Step, ZERO};
-use crate::{Binding, Options, Program};
+use crate::{Binding, Options, Program, Writes};
 
 const MOST_INVOCATIONS: u64 = 1024;
-/// The most scalars that one workgroup may hold, at 12 bytes each.
+/// The most scalars that one workgroup may hold, at 8 bytes each and 20 if undefined.
 const MOST_CELLS: usize = 1 << 27;
 
 type Result<T> = std::result::Result<T, Error>;
@@ -52,8 +53,16 @@ struct Component {
 struct Value {
     ty: Rc<Type>,
     components: Rc<[Component]>,
-    /// For a pointer, the layout of the matrices behind it.
+    provenance: Provenance,
+}
+
+/// What a pointer's type does not say of the memory behind it.
+#[derive(Clone, Copy, Default)]
+struct Provenance {
     matrix: MatrixLayout,
+    /// The index of its binding, if only one is possible.
+    binding: Option<usize>,
+    is_volatile: bool,
 }
 
 #[derive(Clone)]
@@ -90,9 +99,10 @@ struct Decoder<'a> {
     bindings: Vec<Binding>,
     push_constant_bytes: u64,
     shared_bytes: u64,
-    shared_granule: usize,
+    writes: Writes,
     shared_strides: SharedStrides,
     is_from_webgpu: bool,
+    memory_model: Option<MemoryModel>,
 }
 
 pub(crate) fn decode(module: &Arc<Module>, options: &Options) -> Result<Program> {
@@ -120,14 +130,15 @@ pub(crate) fn decode(module: &Arc<Module>, options: &Options) -> Result<Program>
         bindings: Vec::new(),
         push_constant_bytes: 0,
         shared_bytes: 0,
-        shared_granule: 8,
+        writes: Writes::default(),
         shared_strides: SharedStrides::new(entry.interface),
         is_from_webgpu: module.is_from_webgpu(),
+        memory_model: module.memory_model(),
     };
     decoder.code.constants[ZERO as usize] = Some(0);
     decoder.kernel(entry)?;
 
-    let Decoder { code, workgroup_size, bindings, push_constant_bytes, shared_bytes, shared_granule, .. } = decoder;
+    let Decoder { code, workgroup_size, bindings, push_constant_bytes, shared_bytes, writes, .. } = decoder;
     let program = Program {
         module: module.clone(),
         code,
@@ -137,7 +148,7 @@ pub(crate) fn decode(module: &Arc<Module>, options: &Options) -> Result<Program>
         bindings,
         push_constant_bytes,
         shared_bytes: shared_bytes as usize,
-        shared_granule,
+        writes,
     };
     if program.code.constants.len() * program.subgroups() * program.subgroup_size > MOST_CELLS {
         return Err(Error::limit(format_args!("workgroups that hold more than {MOST_CELLS} scalars")));
@@ -298,11 +309,11 @@ impl<'a> Decoder<'a> {
     }
 
     fn define(&mut self, components: Vec<Component>) -> Result<()> {
-        self.define_with(components, MatrixLayout::default())
+        self.define_with(components, Provenance::default())
     }
 
     /// Gives the present instruction its result.
-    fn define_with(&mut self, components: Vec<Component>, matrix: MatrixLayout) -> Result<()> {
+    fn define_with(&mut self, components: Vec<Component>, provenance: Provenance) -> Result<()> {
         let (ty, id) = (self.result_type()?, self.inst.id());
         let scalars = self.scalars(&ty)?;
         if !scalars.into_iter().eq(components.iter().map(|component| component.scalar)) {
@@ -311,7 +322,7 @@ impl<'a> Decoder<'a> {
         if self.options.observe_results && self.in_function && !components.is_empty() {
             self.emit(Step::Observe { id, components: components.iter().map(|component| component.slot).collect() });
         }
-        self.definitions.insert(id, Definition::Value(Value { ty, components: components.into(), matrix }));
+        self.definitions.insert(id, Definition::Value(Value { ty, components: components.into(), provenance }));
         Ok(())
     }
 }

@@ -21,6 +21,11 @@ impl Bound {
         });
         Self(elements.collect())
     }
+
+    /// The indices of the buffers at one of the program's bindings.
+    pub fn buffers(&self, binding: usize) -> impl Iterator<Item = usize> {
+        self.0[binding].iter().map(|&(_, index)| index)
+    }
 }
 
 /// Where a lane's access lands.

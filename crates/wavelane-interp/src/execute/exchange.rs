@@ -1,6 +1,6 @@
 //! The steps in which lanes see each other's values.
 
-use super::registers::{Cause, Cell};
+use super::registers::{Cause, Cell, Undefined};
 use super::subgroup::Subgroup;
 use super::{Machine, lanes};
 use crate::arithmetic::Operands;
@@ -12,14 +12,19 @@ impl Combiner {
     fn join(&self, left: Option<Cell>, right: Option<Cell>) -> Option<Cell> {
         let (Some(left), Some(right)) = (left, right) else { return left.or(right) };
         let operands = Operands { raw: [left.raw, right.raw, 0, 0], bits: self.bits, result_bits: self.bits };
-        Some(Cell { raw: self.operation.apply(&operands), undefined: left.undefined.or(right.undefined) })
+        Some(Cell {
+            raw: self.operation.apply(&operands),
+            undefined: left.undefined.or(right.undefined).map(Undefined::spread),
+        })
     }
 }
 
 impl Subgroup {
     pub fn ballot(&mut self, result: Slot, predicate: Slot) {
         let raw = self.registers.lanes_holding(predicate, 1, self.active);
-        let undefined = lanes(self.active).find_map(|lane| self.registers.get(predicate, lane).undefined);
+        let bits = self.registers.undefined_lanes(predicate) & self.active;
+        let first = lanes(bits).find_map(|lane| self.registers.get(predicate, lane).undefined);
+        let undefined = first.map(|first| Undefined { bits, ..first });
         self.registers.fill(result, self.active, Cell { raw, undefined });
     }
 
@@ -33,7 +38,11 @@ impl Subgroup {
                 let cause = Cause::InactiveLane { step: self.step, reader, source: source.min(64) };
                 Cell { raw: 0, undefined: machine.undefined(cause) }
             };
-            self.registers.set(result, lane, Cell { undefined: undefined.or(cell.undefined), ..cell });
+            self.registers.set(
+                result,
+                lane,
+                Cell { undefined: undefined.map(Undefined::spread).or(cell.undefined), ..cell },
+            );
         }
     }
 

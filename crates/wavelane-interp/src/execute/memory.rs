@@ -1,81 +1,62 @@
-//! Loads, stores and atomics, with their bounds checks.
+//! Loads, stores and atomics.
 
-use std::ops::Range;
+use wavelane_memory::View;
 
 use super::bounds::{Miss, Target};
-use super::races::{Effect, Race, Races};
-use super::registers::{Cause, CauseId, Cell};
+use super::races::{Event, Problem};
+use super::registers::{Cause, Cell, Undefined};
 use super::subgroup::Subgroup;
 use super::{Machine, lanes, words};
-use crate::arithmetic::{Operands, Operation};
+use crate::arithmetic::Operands;
 use crate::fault::{FaultKind, Trap};
-use crate::pointer::{Pointer, Region};
-use crate::scalar::{Scalar, ones};
-use crate::step::{Place, Slot};
-use crate::{Access, Program};
-
-/// What is known of one granule of shared memory.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Content {
-    Unwritten,
-    Defined,
-    Undefined(CauseId),
-}
-
-pub(super) struct Memory {
-    shared: Vec<u8>,
-    contents: Vec<Content>,
-    granule: usize,
-    pub races: Races,
-}
-
-impl Memory {
-    pub fn new(program: &Program) -> Self {
-        let granules = program.shared_bytes.div_ceil(program.shared_granule);
-        Self {
-            shared: vec![0; program.shared_bytes],
-            contents: vec![Content::Unwritten; granules],
-            granule: program.shared_granule,
-            races: Races::new(granules, program.subgroups(), program.subgroup_size),
-        }
-    }
-
-    pub fn start_workgroup(&mut self) {
-        self.shared.fill(0);
-        self.contents.fill(Content::Unwritten);
-        self.races.workgroup_barrier();
-    }
-
-    fn granules(&self, bytes: &Range<usize>) -> Range<usize> {
-        bytes.start / self.granule..bytes.end.div_ceil(self.granule)
-    }
-}
-
-fn read(bytes: &[u8], scalar: Scalar) -> u64 {
-    bytes.iter().rev().fold(0, |raw, &byte| raw << 8 | u64::from(byte)) & ones(scalar.bits())
-}
-
-fn write(bytes: &mut [u8], raw: u64) {
-    bytes.iter_mut().zip(raw.to_le_bytes()).for_each(|(byte, new)| *byte = new);
-}
+use crate::pointer::Pointer;
+use crate::scalar::ones;
+use crate::semantics::Semantics;
+use crate::step::{Atomic, Place, Slot};
+use crate::{Access, Origin};
 
 /// What an access does to the cell that it finds.
 #[derive(Clone, Copy)]
-struct Manner {
-    reads: bool,
-    writes: bool,
-    atomic: bool,
+enum Action<'a> {
+    Load,
+    Store(Slot),
+    Atomic(&'a Atomic),
+}
+
+impl Action<'_> {
+    fn reads(self) -> bool {
+        match self {
+            Self::Load => true,
+            Self::Store(_) => false,
+            Self::Atomic(atomic) => atomic.reads,
+        }
+    }
+
+    fn may_write(self) -> bool {
+        match self {
+            Self::Load => false,
+            Self::Store(_) => true,
+            Self::Atomic(atomic) => atomic.update.is_some(),
+        }
+    }
+}
+
+/// One lane's part in a step.
+#[derive(Clone, Copy)]
+struct Visit<'a> {
+    lane: usize,
+    place: Place,
+    action: Action<'a>,
 }
 
 impl Subgroup {
     pub fn load(&mut self, machine: &mut Machine, result: Slot, place: Place) -> Result<(), Box<Trap>> {
-        self.access(machine, place, Manner { reads: true, writes: false, atomic: false }, Some(result), |_, _, old| old)
+        self.access(machine, place, Action::Load, Some(result))
     }
 
     pub fn store(&mut self, machine: &mut Machine, value: Slot, place: Place) -> Result<(), Box<Trap>> {
-        let manner = Manner { reads: false, writes: true, atomic: false };
         self.require_defined_in_buffers(machine, place, value)?;
-        self.access(machine, place, manner, None, |subgroup, lane, _| subgroup.registers.get(value, lane))
+        self.access(machine, place, Action::Store(value), None)
     }
 
     pub fn atomic(
@@ -83,22 +64,14 @@ impl Subgroup {
         machine: &mut Machine,
         result: Slot,
         place: Place,
-        update: Option<Operation>,
-        operands: [Slot; 2],
+        atomic: &Atomic,
     ) -> Result<(), Box<Trap>> {
-        operands.iter().try_for_each(|&operand| self.require_defined_in_buffers(machine, place, operand))?;
-        let manner = Manner { reads: true, writes: update.is_some(), atomic: true };
-        self.access(machine, place, manner, Some(result), |subgroup, lane, old| {
-            let Some(update) = update else { return old };
-            let ([a, b], bits) = (operands.map(|slot| subgroup.registers.get(slot, lane)), place.scalar.bits());
-            let raw = update.apply(&Operands { raw: [old.raw, a.raw, b.raw, 0], bits, result_bits: bits });
-            let kept = old.undefined.filter(|_| !update.replaces);
-            Cell { raw, undefined: kept.or(a.undefined).or(b.undefined) }
-        })
+        atomic.operands.iter().try_for_each(|&operand| self.require_defined_in_buffers(machine, place, operand))?;
+        self.access(machine, place, Action::Atomic(atomic), Some(result))
     }
 
     pub fn bytes_left(&mut self, machine: &mut Machine, result: Slot, pointer: Slot) -> Result<(), Box<Trap>> {
-        self.require_defined(machine, pointer, "picks a buffer")?;
+        self.require_defined(machine, pointer, self.active, "picks a buffer")?;
         for lane in lanes(self.active) {
             let Pointer { region, offset } = Pointer::unpack(self.registers.raw(pointer, lane));
             let left = match machine.buffer(region) {
@@ -118,53 +91,40 @@ impl Subgroup {
         machine.report(kind, self.step, |machine| self.trap(kind, 1 << lane, machine.explain(miss, size)))
     }
 
-    /// An undefined value may rest in a variable, but a buffer shows it to the world.
+    /// An undefined value may rest in a variable, but a buffer shows it to the world. A dropped store does not.
     fn require_defined_in_buffers(&self, machine: &mut Machine, place: Place, value: Slot) -> Result<(), Box<Trap>> {
-        let pointer = Pointer::unpack(self.registers.raw(place.pointer, self.active.trailing_zeros() as usize));
-        if place.physical || matches!(pointer.region, Region::Buffer { .. }) {
-            self.require_defined(machine, value, "is stored in a buffer")?;
-        }
-        Ok(())
+        let lands = |&lane: &usize| {
+            matches!(machine.resolve(self.registers.raw(place.pointer, lane), place), Ok(Target::View(..)))
+        };
+        let undefined = lanes(self.registers.undefined_lanes(value) & self.active);
+        let stored = undefined.filter(lands).fold(0, |mask, lane| mask | 1 << lane);
+        self.require_defined(machine, value, stored, "is stored in a buffer")
     }
 
-    /// Has each active lane in turn replace the cell at `place` with what `update` makes of it.
     fn access(
         &mut self,
         machine: &mut Machine,
         place: Place,
-        manner: Manner,
+        action: Action,
         result: Option<Slot>,
-        update: impl Fn(&Self, usize, Cell) -> Cell,
     ) -> Result<(), Box<Trap>> {
-        self.require_defined(machine, place.pointer, "is used in an address")?;
-        let (reversed, scalar, size) = (machine.dispatch.reversed, place.scalar, place.scalar.bytes());
+        self.require_defined(machine, place.pointer, self.active, "is used in an address")?;
+        let reversed = machine.dispatch.reversed;
         let order = lanes(if reversed { self.active.reverse_bits() } else { self.active });
         for lane in order.map(|position| if reversed { 63 - position } else { position }) {
+            let visit = Visit { lane, place, action };
             let old = match machine.resolve(self.registers.raw(place.pointer, lane), place) {
                 Ok(Target::Local(slot)) => {
                     let old = self.registers.get(slot, lane);
-                    self.registers.set(slot, lane, update(self, lane, old));
+                    if action.may_write() {
+                        self.registers.set(slot, lane, self.updated(visit, old));
+                    }
                     old
                 }
                 Ok(Target::Constant(raw)) => Cell::defined(raw),
-                Ok(Target::View(origin, view, offset)) => {
-                    let Manner { reads, writes, atomic } = manner;
-                    machine.observer.access(Access { origin, offset, scalar, reads, writes }, view);
-                    let change = |old| update(self, lane, Cell::defined(old)).raw;
-                    let old = if atomic {
-                        words::update(view, offset, size, change)
-                    } else {
-                        words::load(view, offset, size)
-                    };
-                    if writes && !atomic {
-                        words::store(view, offset, size, change(old));
-                    }
-                    Cell::defined(old & ones(scalar.bits()))
-                }
-                Ok(Target::Shared(offset)) => {
-                    self.access_shared(machine, lane, offset..offset + size, scalar, manner, &update)?
-                }
-                Err(miss) => self.miss(machine, lane, miss, size).map(|()| Cell::defined(0))?,
+                Ok(Target::View(origin, view, offset)) => self.access_view(machine, visit, origin, view, offset)?,
+                Ok(Target::Shared(offset)) => self.access_shared(machine, visit, offset)?,
+                Err(miss) => self.miss(machine, lane, miss, place.scalar.bytes()).map(|()| Cell::defined(0))?,
             };
             if let Some(result) = result {
                 self.registers.set(result, lane, old);
@@ -173,49 +133,100 @@ impl Subgroup {
         Ok(())
     }
 
-    fn access_shared(
+    /// What a lane leaves in the place of `old`.
+    fn updated(&self, Visit { lane, place, action }: Visit, old: Cell) -> Cell {
+        match action {
+            Action::Store(value) => self.registers.get(value, lane),
+            Action::Atomic(Atomic { update: Some(update), operands, .. }) => {
+                let ([a, b], bits) = (operands.map(|slot| self.registers.get(slot, lane)), place.scalar.bits());
+                let raw = update.apply(&Operands { raw: [old.raw, a.raw, b.raw, 0], bits, result_bits: bits });
+                let undefined = old.undefined.filter(|_| !update.replaces).or(a.undefined).or(b.undefined);
+                Cell { raw, undefined: undefined.map(Undefined::spread) }
+            }
+            Action::Load | Action::Atomic(_) => old,
+        }
+    }
+
+    fn access_view(
         &self,
         machine: &mut Machine,
-        lane: usize,
-        range: Range<usize>,
-        scalar: Scalar,
-        manner: Manner,
-        update: &impl Fn(&Self, usize, Cell) -> Cell,
+        visit: Visit,
+        origin: Origin,
+        view: &View,
+        offset: usize,
     ) -> Result<Cell, Box<Trap>> {
-        let granules = machine.memory.granules(&range);
-        let content =
-            machine.memory.contents[granules.clone()].iter().copied().find(|&content| content != Content::Defined);
-        let undefined = match content {
-            Some(Content::Undefined(cause)) => Some(cause),
-            Some(_) if manner.reads => machine.undefined(Cause::Unwritten { step: self.step }),
-            _ => None,
+        let (scalar, reads, writes) = (visit.place.scalar, visit.action.reads(), visit.action.may_write());
+        machine.observer.access(Access { origin, offset, scalar, reads, writes }, view);
+        let (size, change) = (scalar.bytes(), |old| self.updated(visit, Cell::defined(old)).raw);
+        let old = match visit.action {
+            Action::Atomic(_) => words::update(view, offset, size, change),
+            Action::Load | Action::Store(_) => words::load(view, offset, size),
         };
-        let memory = &mut machine.memory;
-        let old = Cell { raw: read(&memory.shared[range.clone()], scalar), undefined };
-        let mut effect = Effect::Read;
-        if manner.writes {
-            let new = update(self, lane, old);
-            write(&mut memory.shared[range.clone()], new.raw);
-            memory.contents[granules.clone()].fill(new.undefined.map_or(Content::Defined, Content::Undefined));
-            effect = if new.raw == old.raw && !manner.reads { Effect::Rewrite } else { Effect::Write };
+        if let Action::Store(_) = visit.action {
+            words::store(view, offset, size, change(old));
         }
-        if machine.dispatch.checks.races {
-            let touch = memory.races.touch(self.step, self.index * self.width + lane, manner.atomic);
-            if let Err(race) = memory.races.record(granules, touch, effect) {
-                machine
-                    .report(FaultKind::SharedMemoryRace, self.step, |_| self.race(lane, range.start, manner, &race))?;
+        let address = view.as_ptr().addr() + offset;
+        if machine.races.as_ref().is_some_and(|races| races.watches(address, size)) {
+            self.check_races(machine, &self.event(visit, Some(origin), address, old), offset)?;
+        }
+        Ok(Cell::defined(old & ones(scalar.bits())))
+    }
+
+    fn access_shared(&self, machine: &mut Machine, visit: Visit, offset: usize) -> Result<Cell, Box<Trap>> {
+        let (raw, bits, cause) = machine.shared.load(offset, visit.place.scalar);
+        let undefined = match cause {
+            Some(cause) => Some(Undefined { cause, bits }),
+            None if bits != 0 && visit.action.reads() => {
+                machine.undefined(Cause::Unwritten { step: self.step }).map(|all| Undefined { bits, ..all })
             }
+            None => None,
+        };
+        let old = Cell { raw, undefined };
+        if visit.action.may_write() {
+            machine.shared.store(offset, visit.place.scalar, self.updated(visit, old));
+        }
+        if machine.races.is_some() {
+            self.check_races(machine, &self.event(visit, None, offset, raw), offset)?;
         }
         Ok(old)
     }
 
-    fn race(&self, lane: usize, offset: usize, manner: Manner, race: &Race) -> Box<Trap> {
-        let other = usize::from(race.earlier.invocation);
-        let (access, earlier) =
-            (if manner.writes { "write to" } else { "read of" }, if race.earlier_wrote { "wrote" } else { "read" });
-        let barrier = if other / self.width == self.index { "barrier or subgroup barrier" } else { "barrier" };
-        let message = format!("this {access} byte {offset} of shared memory races with lane {other}");
-        let note = format!("lane {other} {earlier} it here, with no {barrier} in between");
-        self.trap(FaultKind::SharedMemoryRace, 1 << lane, message).with_note(note, race.earlier.step as usize)
+    /// What an access that found `old` means to the memory model.
+    fn event(&self, visit: Visit, origin: Option<Origin>, address: usize, old: u64) -> Event {
+        let Visit { lane, place, action } = visit;
+        let (writes, atomic) = match action {
+            Action::Atomic(&Atomic { unequal: Some(unequal), operands: [expected, _], .. })
+                if self.registers.raw(expected, lane) != old =>
+            {
+                (false, Some(unequal))
+            }
+            Action::Atomic(atomic) => (action.may_write(), Some(atomic.semantics)),
+            Action::Load | Action::Store(_) => (action.may_write(), place.volatile.then_some(Semantics::RELAXED)),
+        };
+        Event {
+            origin,
+            address,
+            size: place.scalar.bytes(),
+            invocation: self.index * self.width + lane,
+            step: self.step,
+            reads: action.reads(),
+            writes,
+            changes: writes && self.updated(visit, Cell::defined(old)).raw != old,
+            atomic,
+        }
+    }
+
+    fn check_races(&self, machine: &mut Machine, event: &Event, offset: usize) -> Result<(), Box<Trap>> {
+        match machine.races.as_mut().map_or(Ok(()), |races| races.access(event)) {
+            Ok(()) => Ok(()),
+            Err(Problem::Race(race)) => machine.report(event.fault_kind(), self.step, |machine| {
+                machine.races.as_ref().expect("it found the race").explain(machine, event, offset, race)
+            }),
+            Err(Problem::OutOfMemory) => {
+                // The report needs a little memory too.
+                machine.races = None;
+                Err(self.trap(FaultKind::OutOfMemory, self.active, "the race detector is out of memory".into()))
+            }
+        }
     }
 }

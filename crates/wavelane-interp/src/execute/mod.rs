@@ -1,12 +1,14 @@
 //! Runs a decoded kernel: workgroups one after another, and the subgroups of each in turns between barriers.
 
 mod bounds;
+mod compute;
 mod exchange;
 mod findings;
 mod flow;
 mod memory;
 mod races;
 mod registers;
+mod shared;
 mod subgroup;
 mod words;
 
@@ -14,10 +16,12 @@ use wavelane_memory::View;
 
 use self::bounds::Bound;
 use self::findings::Findings;
-use self::memory::Memory;
+use self::races::Races;
 use self::registers::Causes;
+use self::shared::Shared;
 use self::subgroup::{Pause, Subgroup};
 use crate::fault::{FaultKind, Trap, describe_lanes};
+use crate::step::Step;
 use crate::{Dispatch, Fault, Observer, Program, Summary};
 
 /// The lanes whose bits are set, lowest first.
@@ -36,7 +40,8 @@ struct Machine<'a> {
     observer: &'a mut dyn Observer,
     bound: Bound,
     push_constants: &'a View,
-    memory: Memory,
+    shared: Shared,
+    races: Option<Races<'a>>,
     causes: Causes,
     findings: Findings,
     workgroup: [u32; 3],
@@ -52,27 +57,31 @@ pub(crate) fn run(program: &Program, dispatch: &Dispatch, observer: &mut dyn Obs
         let (kind, message) = (FaultKind::OutOfMemory, "out of memory".into());
         Trap { kind, step: 0, lanes: vec![0], message, notes: Vec::new() }.into_fault(program, dispatch.base)
     })?;
-    let ([x, y, z], reversed) = (dispatch.groups.map(u128::from), dispatch.reversed);
-    if reversed {
+    if dispatch.reversed {
         subgroups.reverse();
     }
+    let bound = Bound::new(program, dispatch);
+    let written = program.writes.bindings.iter().flat_map(|&binding| bound.buffers(binding));
+    let races = dispatch.checks.races.then(|| Races::new(program, dispatch, written));
     let mut machine = Machine {
         program,
         dispatch,
         observer,
-        bound: Bound::new(program, dispatch),
+        bound,
         push_constants: &push_constants,
-        memory: Memory::new(program),
+        shared: Shared::new(program.shared_bytes),
+        races,
         causes: Causes::new(),
         findings: Findings::default(),
         workgroup: [0; 3],
         summary: Summary::default(),
         last_step: 0,
     };
-    for index in 0..x * y * z {
-        let index = if reversed { x * y * z - 1 - index } else { index };
-        let position = [index % x, index / x % y, index / (x * y)];
-        machine.workgroup = std::array::from_fn(|axis| dispatch.base[axis].wrapping_add(position[axis] as u32));
+    for ordinal in 0..dispatch.workgroups() {
+        machine.workgroup = dispatch.workgroup(ordinal);
+        if let Some(races) = &mut machine.races {
+            races.start_workgroup(ordinal as u32);
+        }
         if let Err(trap) = machine.run_workgroup(&mut subgroups) {
             return Err(trap.into_fault(program, machine.workgroup).after(machine.findings.faults));
         }
@@ -84,7 +93,7 @@ impl Machine<'_> {
     fn run_workgroup(&mut self, subgroups: &mut [Subgroup]) -> Result<(), Box<Trap>> {
         self.last_step =
             self.summary.steps.saturating_add(self.dispatch.group_step_limit).min(self.dispatch.step_limit);
-        self.memory.start_workgroup();
+        self.shared.clear();
         for subgroup in &mut *subgroups {
             subgroup.launch(self.program, self.workgroup);
         }
@@ -100,7 +109,11 @@ impl Machine<'_> {
             if self.dispatch.checks.barriers {
                 check_barrier(self, first, subgroups)?;
             }
-            self.memory.races.workgroup_barrier();
+            if let (Some(races), &Step::WorkgroupBarrier(semantics)) =
+                (&mut self.races, &self.program.code.steps[first.step])
+            {
+                races.workgroup_barrier(first.step, semantics);
+            }
             for subgroup in subgroups.iter_mut().filter(|subgroup| subgroup.pause == Pause::Barrier) {
                 subgroup.pass_barrier();
             }

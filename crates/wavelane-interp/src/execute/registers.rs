@@ -1,8 +1,7 @@
 //! One subgroup's slots, with a record of which values are undefined and why.
 
-use std::collections::HashMap;
-
 use bytemuck::try_zeroed_vec;
+use rustc_hash::FxHashMap;
 
 use super::lanes;
 use crate::step::Slot;
@@ -25,12 +24,12 @@ impl CauseId {
 
 pub(super) struct Causes {
     list: Vec<Cause>,
-    ids: HashMap<Cause, CauseId>,
+    ids: FxHashMap<Cause, CauseId>,
 }
 
 impl Causes {
     pub fn new() -> Self {
-        Self { list: vec![Cause::Undef], ids: HashMap::new() }
+        Self { list: vec![Cause::Undef], ids: FxHashMap::default() }
     }
 
     pub fn id(&mut self, cause: Cause) -> CauseId {
@@ -45,16 +44,38 @@ impl Causes {
     }
 }
 
+#[derive(Clone, Copy)]
+pub(super) struct Undefined {
+    pub cause: CauseId,
+    /// Which bits of the scalar. Some may lie above its width.
+    pub bits: u64,
+}
+
+impl Undefined {
+    pub fn whole(cause: CauseId) -> Self {
+        Self { cause, bits: u64::MAX }
+    }
+
+    /// For a result in which each bit depends on all of an operand's.
+    pub fn spread(self) -> Self {
+        Self::whole(self.cause)
+    }
+}
+
 /// One lane's scalar.
 #[derive(Clone, Copy)]
 pub(super) struct Cell {
     pub raw: u64,
-    pub undefined: Option<CauseId>,
+    pub undefined: Option<Undefined>,
 }
 
 impl Cell {
     pub fn defined(raw: u64) -> Self {
         Self { raw, undefined: None }
+    }
+
+    pub fn undefined_bits(self) -> u64 {
+        self.undefined.map_or(0, |undefined| undefined.bits)
     }
 }
 
@@ -63,8 +84,9 @@ pub(super) struct Registers {
     values: Vec<u64>,
     /// For each slot, the lanes in which it is undefined.
     undefined: Vec<u64>,
-    /// Laid out like `values`, and meaningful only where a value is undefined.
+    /// This and `undefined_bits` are laid out like `values`, and meaningful only where a value is undefined.
     causes: Vec<u32>,
+    undefined_bits: Vec<u64>,
 }
 
 impl Registers {
@@ -72,7 +94,13 @@ impl Registers {
     pub fn new(constants: &[Option<u64>], width: usize) -> Option<Self> {
         let cells = constants.len() * width;
         let (values, causes) = (try_zeroed_vec(cells).ok()?, try_zeroed_vec(cells).ok()?);
-        let mut registers = Self { width, values, undefined: try_zeroed_vec(constants.len()).ok()?, causes };
+        let mut registers = Self {
+            width,
+            values,
+            undefined: try_zeroed_vec(constants.len()).ok()?,
+            causes,
+            undefined_bits: try_zeroed_vec(cells).ok()?,
+        };
         for (slot, constant) in (0..).zip(constants) {
             if let Some(value) = constant {
                 registers.row_mut(slot).fill(*value);
@@ -104,7 +132,8 @@ impl Registers {
 
     pub fn get(&self, slot: Slot, lane: usize) -> Cell {
         let at = self.at(slot, lane);
-        let undefined = (self.undefined_lanes(slot) >> lane & 1 == 1).then(|| CauseId(self.causes[at]));
+        let undefined = (self.undefined_lanes(slot) >> lane & 1 == 1)
+            .then(|| Undefined { cause: CauseId(self.causes[at]), bits: self.undefined_bits[at] });
         Cell { raw: self.values[at], undefined }
     }
 
@@ -112,9 +141,9 @@ impl Registers {
         let at = self.at(slot, lane);
         self.values[at] = cell.raw;
         self.undefined[slot as usize] &= !(1 << lane);
-        if let Some(cause) = cell.undefined {
+        if let Some(Undefined { cause, bits }) = cell.undefined {
             self.undefined[slot as usize] |= 1 << lane;
-            self.causes[at] = cause.0;
+            (self.causes[at], self.undefined_bits[at]) = (cause.0, bits);
         }
     }
 

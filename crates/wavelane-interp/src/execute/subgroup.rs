@@ -1,9 +1,9 @@
 //! One subgroup, and the loop that steps it.
 
 use super::flow::Flow;
-use super::registers::{Cause, CauseId, Cell, Registers};
+use super::registers::{Cause, CauseId, Cell, Registers, Undefined};
 use super::{Machine, lanes};
-use crate::arithmetic::{Operands, Operation};
+use crate::arithmetic::Operands;
 use crate::fault::{FaultKind, Trap};
 use crate::scalar::ones;
 use crate::step::{self, Block, Slot, Step};
@@ -45,7 +45,11 @@ impl Subgroup {
             registers.row_mut(slot).fill(count.into());
         }
         if dispatch.checks.undefined_values {
-            registers.fill(step::UNDEFINED, launched, Cell { raw: 0, undefined: Some(CauseId::UNDEF) });
+            registers.fill(
+                step::UNDEFINED,
+                launched,
+                Cell { raw: 0, undefined: Some(Undefined::whole(CauseId::UNDEF)) },
+            );
         }
         let (flow, pause) = (Flow::default(), Pause::Ended);
         Some(Self { index, width, registers, flow, step: 0, launched, active: 0, pause, branches: [0; 64] })
@@ -79,10 +83,17 @@ impl Subgroup {
         Box::new(Trap { kind, step: self.step, lanes: self.invocations(mask).collect(), message, notes: Vec::new() })
     }
 
-    /// Faults if an active lane's value is undefined. `purpose` completes "an undefined value ...".
-    pub fn require_defined(&self, machine: &mut Machine, slot: Slot, purpose: &str) -> Result<(), Box<Trap>> {
-        let mask = self.registers.undefined_lanes(slot) & self.active;
-        let Some(cause) = lanes(mask).find_map(|lane| self.registers.get(slot, lane).undefined) else {
+    /// Faults if the value is undefined in a lane of `mask`. `purpose` completes "an undefined value ...".
+    pub fn require_defined(
+        &self,
+        machine: &mut Machine,
+        slot: Slot,
+        mask: u64,
+        purpose: &str,
+    ) -> Result<(), Box<Trap>> {
+        let mask = self.registers.undefined_lanes(slot) & mask;
+        let Some(Undefined { cause, .. }) = lanes(mask).find_map(|lane| self.registers.get(slot, lane).undefined)
+        else {
             return Ok(());
         };
         let cause = machine.causes.get(cause);
@@ -139,7 +150,7 @@ impl Subgroup {
                 }
                 Step::Copy { result, value } => self.registers.copy(result, value, active),
                 Step::Select { result, condition, if_true, if_false } => {
-                    self.select(result, condition, if_true, if_false)
+                    self.select(machine, result, condition, if_true, if_false)
                 }
                 Step::Forget { first, count } => {
                     let cell = Cell { raw: 0, undefined: machine.undefined(Cause::Unwritten { step: self.step }) };
@@ -149,12 +160,19 @@ impl Subgroup {
 
                 Step::Load { result, place } => self.load(machine, result, place)?,
                 Step::Store { value, place } => self.store(machine, value, place)?,
-                Step::Atomic { result, place, update, operands } => {
-                    self.atomic(machine, result, place, update, operands)?
-                }
+                Step::Atomic { result, place, ref atomic } => self.atomic(machine, result, place, atomic)?,
                 Step::BytesLeft { result, pointer } => self.bytes_left(machine, result, pointer)?,
-                Step::WorkgroupBarrier => return Ok(Pause::Barrier),
-                Step::SubgroupBarrier => machine.memory.races.subgroup_barrier(self.index),
+                Step::WorkgroupBarrier(_) => return Ok(Pause::Barrier),
+                Step::SubgroupBarrier(semantics) => {
+                    if let Some(races) = &mut machine.races {
+                        races.subgroup_barrier(self.step, self.index, active, semantics);
+                    }
+                }
+                Step::Fence(semantics) => {
+                    if let Some(races) = &mut machine.races {
+                        races.fence(self.step, self.index, active, semantics);
+                    }
+                }
 
                 Step::Ballot { result, predicate } => self.ballot(result, predicate),
                 Step::Shuffle { result, value, source } => self.shuffle(machine, result, value, source),
@@ -205,7 +223,7 @@ impl Subgroup {
         selector: Slot,
         cases: &[(Option<u64>, Block)],
     ) -> Result<(), Box<Trap>> {
-        self.require_defined(machine, selector, "decides a branch")?;
+        self.require_defined(machine, selector, self.active, "decides a branch")?;
         lanes(self.active).for_each(|lane| self.branches[lane] = self.step as u32);
         let matching = |value| self.registers.lanes_holding(selector, value, self.active);
         let default = cases.iter().filter_map(|case| case.0).fold(self.active, |rest, value| rest & !matching(value));
@@ -213,50 +231,6 @@ impl Subgroup {
             self.flow.send(value.map_or(default, matching), block);
         }
         Ok(())
-    }
-
-    fn compute(
-        &mut self,
-        machine: &mut Machine,
-        result: Slot,
-        operation: &Operation,
-        slots: [Slot; 4],
-        widths: Operands,
-    ) {
-        let operands = |registers: &Registers, lane| Operands {
-            raw: std::array::from_fn(|index| registers.raw(slots[index], lane)),
-            ..widths
-        };
-        let tainted = slots.iter().fold(0, |mask, &slot| mask | self.registers.undefined_lanes(slot)) & self.active;
-        let partial = machine.dispatch.checks.undefined_values && operation.domain.is_some();
-        let careful = if partial { self.active } else { tainted };
-        // The strict check, like the emulator, does not excuse an unwritten number because it happens to meet a zero.
-        let absorbing = operation.absorbing.filter(|_| widths.bits == 1 || !machine.dispatch.checks.undefined_values);
-        self.registers
-            .define(result, self.active & !careful, |registers, lane| operation.apply(&operands(registers, lane)));
-        for lane in lanes(careful) {
-            let cells = slots.map(|slot| self.registers.get(slot, lane));
-            let absorbs = |cell: &Cell| {
-                cell.undefined.is_none() && absorbing.is_some_and(|value| cell.raw == value & ones(widths.bits))
-            };
-            let operands = operands(&self.registers, lane);
-            let mut undefined =
-                cells.iter().find_map(|cell| cell.undefined).filter(|_| !cells[..2].iter().any(absorbs));
-            if undefined.is_none() && !operation.is_defined(&operands) {
-                undefined = machine.undefined(Cause::OutsideDomain { step: self.step });
-            }
-            self.registers.set(result, lane, Cell { raw: operation.apply(&operands), undefined });
-        }
-    }
-
-    fn select(&mut self, result: Slot, condition: Slot, if_true: Slot, if_false: Slot) {
-        let otherwise = self.registers.lanes_holding(condition, 0, self.active);
-        self.registers.copy(result, if_true, self.active & !otherwise);
-        self.registers.copy(result, if_false, otherwise);
-        for lane in lanes(self.registers.undefined_lanes(condition) & self.active) {
-            let undefined = self.registers.get(condition, lane).undefined;
-            self.registers.set(result, lane, Cell { raw: self.registers.raw(result, lane), undefined });
-        }
     }
 
     fn observe(&self, machine: &mut Machine, id: u32, slots: &[Slot]) {
@@ -274,10 +248,10 @@ impl Subgroup {
 
 impl Machine<'_> {
     /// The mark for a value that is undefined for this cause, if such values are being followed.
-    pub(super) fn undefined(&mut self, cause: Cause) -> Option<CauseId> {
+    pub(super) fn undefined(&mut self, cause: Cause) -> Option<Undefined> {
         let checks = self.dispatch.checks;
         let followed =
             if matches!(cause, Cause::InactiveLane { .. }) { checks.inactive_lanes } else { checks.undefined_values };
-        followed.then(|| self.causes.id(cause))
+        followed.then(|| Undefined::whole(self.causes.id(cause)))
     }
 }

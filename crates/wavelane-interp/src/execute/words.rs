@@ -1,8 +1,5 @@
 //! Scalars in memory that the host and other queues may use at the same time.
 
-use std::sync::atomic::Ordering::{AcqRel, Acquire};
-use std::sync::{Mutex, PoisonError};
-
 use wavelane_memory::View;
 
 pub(super) fn load(view: &View, offset: usize, size: usize) -> u64 {
@@ -17,21 +14,19 @@ pub(super) fn store(view: &View, offset: usize, size: usize, raw: u64) {
 
 /// Atomically replaces a scalar with what `change` makes of it, and returns the old value.
 pub(super) fn update(view: &View, offset: usize, size: usize, change: impl Fn(u64) -> u64) -> u64 {
-    /// A view's words have 32 bits, so atomics that span two of them take turns.
-    static WIDE: Mutex<()> = Mutex::new(());
-
-    let at = view.start() + offset;
-    if at % 4 + size > 4 {
-        let _turn = WIDE.lock().unwrap_or_else(PoisonError::into_inner);
-        let old = load(view, offset, size);
-        let new = change(old);
-        if new != old {
-            store(view, offset, size, new);
-        }
-        return old;
+    fn widen(bytes: &[u8]) -> u64 {
+        bytes.iter().rfold(0, |raw, &byte| raw << 8 | u64::from(byte))
     }
-    let (shift, mask) = (at % 4 * 8, u32::MAX >> (32 - size * 8));
-    let field = |word: u32| u64::from(word >> shift & mask);
-    let replace = |word: u32| word & !(mask << shift) | (change(field(word)) as u32 & mask) << shift;
-    field(view.words()[at / 4].update(AcqRel, Acquire, replace))
+    fn sized<const N: usize>(view: &View, offset: usize, change: impl Fn(u64) -> u64) -> u64 {
+        widen(&view.update(offset, |old: [u8; N]| {
+            let new = change(widen(&old)).to_le_bytes();
+            std::array::from_fn(|index| new[index])
+        }))
+    }
+    match size {
+        1 => sized::<1>(view, offset, change),
+        2 => sized::<2>(view, offset, change),
+        4 => sized::<4>(view, offset, change),
+        _ => sized::<8>(view, offset, change),
+    }
 }

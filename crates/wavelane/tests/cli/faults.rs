@@ -69,16 +69,16 @@ fn a_barrier_between_the_accesses_ends_the_race() {
 
 #[test]
 fn a_kernel_that_never_ends_is_stopped() {
-    let run = interpret("while data[0] == 0u { data[1] += 1u; }", &["--step-limit", "1000"]);
+    let run = interpret("while data[0] == 0u { if i == 1u { data[1] += 1u; } }", &["--step-limit", "1000"]);
     assert_eq!(run.status, 1, "{run:?}");
     assert_has(&run.stderr, &["1000 steps", "k.wgsl:5"]);
 }
 
 #[test]
-fn a_zero_factor_excuses_an_inactive_lane_unless_the_check_is_strict() {
+fn a_zero_factor_excuses_an_inactive_lane() {
     let body = "data[i] = subgroupShuffleUp(i, 1u) * u32(i % 32u > 0u);";
     interpret(body, &[]).output();
-    assert_eq!(interpret(body, &["--undefined"]).status, 1);
+    interpret(body, &["--undefined"]).output();
 }
 
 #[test]

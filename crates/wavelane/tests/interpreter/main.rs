@@ -2,5 +2,8 @@
 
 mod common;
 mod dispatch;
+mod races;
+mod script;
 mod tables;
 mod types;
+mod undefined;
