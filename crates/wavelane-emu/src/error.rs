@@ -30,6 +30,8 @@ pub struct Fault {
     pub instruction: String,
     pub cause: Cause,
     pub message: String,
+    /// For a fault that ends a launch, those that the launch went past before it.
+    pub earlier: Vec<Fault>,
 }
 
 /// The kind of a [`Fault`].

@@ -69,9 +69,13 @@ impl Kernel {
             instruction: setup.program.text(place.pc),
             cause: trap.cause,
             message: trap.message,
+            earlier: Vec::new(),
         };
-        let (sites, bugs) = schedule.finish().map_err(|fatal| Error::Fault(Box::new(fault(fatal))))?;
+        let (bugs, end) = schedule.finish();
         let faults = bugs.into_iter().map(fault).collect();
-        Ok(Profile { waves: workgroups * u64::from(setup.waves()), sites, faults })
+        match end {
+            Ok(sites) => Ok(Profile { waves: workgroups * u64::from(setup.waves()), sites, faults }),
+            Err(fatal) => Err(Error::Fault(Box::new(Fault { earlier: faults, ..fault(fatal) }))),
+        }
     }
 }

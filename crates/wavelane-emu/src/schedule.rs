@@ -117,10 +117,10 @@ impl<'a> Schedule<'a> {
         }
     }
 
-    /// The counts and the bugs that were let pass, or the fault that ends the launch.
-    pub fn finish(&self) -> Result<(Vec<Site>, Vec<Finding>), Finding> {
+    /// The bugs that were let pass, and then the counts or the fault that ends the launch.
+    pub fn finish(&self) -> (Vec<Finding>, Result<Vec<Site>, Finding>) {
         let mut ledger = lock(&self.ledger);
-        ledger.fatal.take().map_or_else(|| Ok((take(&mut *lock(&self.sites)), take(&mut ledger.bugs))), Err)
+        (take(&mut ledger.bugs), ledger.fatal.take().map_or_else(|| Ok(take(&mut *lock(&self.sites))), Err))
     }
 }
 

@@ -56,13 +56,14 @@ impl Emulation {
     ) -> Result<wavelane_emu::Profile, Error> {
         self.object.kernels()[0].launch(launch, space).map_err(|error| {
             let wavelane_emu::Error::Fault(stop) = error else { return Error::dispatch(error) };
+            let earlier = stop.earlier.iter().filter_map(|earlier| self.fault(kernel, earlier, base));
             let error = match (self.fault(kernel, &stop, base), stop.cause) {
                 (None, Cause::OutOfMemory) => return Error::dispatch(stop.message),
                 (None, _) => bug(&stop),
                 (Some(fault), Cause::Undefined) => {
                     Error::faulted(format!("{} (`--allow undefined` lets this pass)", one_line(&stop)), vec![fault])
                 }
-                (Some(fault), _) => Error::faulted(one_line(&stop), vec![fault]),
+                (Some(fault), _) => Error::faulted(one_line(&stop), earlier.chain([fault]).collect()),
             };
             error.at(kernel.origin(stop.offset))
         })
