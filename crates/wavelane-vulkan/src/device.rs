@@ -13,6 +13,7 @@ pub struct Device {
     pub extensions: Vec<&'static Extension>,
     /// Whether pipelines have robust buffer access unless they say otherwise.
     pub is_robust: bool,
+    pub has_null_descriptors: bool,
     pub monitor: Arc<Monitor>,
     /// By family and index.
     pub queues: BTreeMap<(u32, u32), vk::Queue>,

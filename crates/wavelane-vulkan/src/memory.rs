@@ -4,7 +4,7 @@ use std::sync::{Arc, OnceLock, Weak};
 
 use ash::vk;
 use parking_lot::Mutex;
-use wavelane::{Address, Memory};
+use wavelane::{Address, Memory, Placement};
 
 use crate::failure::{Failure, Result, require};
 use crate::gpu::Gpu;
@@ -12,10 +12,27 @@ use crate::gpu::Gpu;
 /// Where a buffer may start. It keeps the widest loads aligned.
 pub const ALIGNMENT: u64 = 16;
 
+pub struct Allocation {
+    pub memory: Memory,
+    pub placement: Placement,
+}
+
+impl Allocation {
+    /// `size` may be `WHOLE_SIZE`.
+    pub fn map(&self, offset: u64, size: u64) -> Result<*mut u8> {
+        let refused = |reason| Failure::new(vk::Result::ERROR_MEMORY_MAP_FAILED, reason);
+        let part = self.memory.slice(offset, if size == vk::WHOLE_SIZE { 1 } else { size });
+        let part = part.ok_or_else(|| refused("the range lies outside the memory"))?;
+        // The emulator could show all its memory, but the program would then fail only on a real GPU.
+        let pointer = part.host_pointer().filter(|_| self.placement == Placement::Host);
+        pointer.ok_or_else(|| refused("the memory is not visible to the host"))
+    }
+}
+
 /// Bytes of an allocation. It does not keep them alive, as a stale descriptor or command must not hold memory back.
 #[derive(Clone, Debug)]
 pub struct Range {
-    memory: Weak<Memory>,
+    allocation: Weak<Allocation>,
     offset: u64,
     len: u64,
 }
@@ -33,17 +50,17 @@ impl Range {
             "{len} bytes at offset {offset} lie outside the {} bytes that there are",
             self.len
         );
-        Ok(Self { memory: self.memory.clone(), offset: self.offset + offset, len })
+        Ok(Self { allocation: self.allocation.clone(), offset: self.offset + offset, len })
     }
 
     /// As much of a part as lies inside, so that a kernel's accesses to the rest are reported.
     pub fn clipped(&self, offset: u64, size: u64) -> Self {
         let offset = offset.min(self.len);
-        Self { memory: self.memory.clone(), offset: self.offset + offset, len: size.min(self.len - offset) }
+        Self { allocation: self.allocation.clone(), offset: self.offset + offset, len: size.min(self.len - offset) }
     }
 
     pub fn memory(&self) -> Result<Memory> {
-        let memory = self.memory.upgrade().and_then(|memory| memory.slice(self.offset, self.len));
+        let memory = self.allocation.upgrade().and_then(|whole| whole.memory.slice(self.offset, self.len));
         memory.ok_or_else(|| Failure::invalid("a buffer is used after its memory was freed"))
     }
 }
@@ -60,9 +77,9 @@ impl Buffer {
         Self { size, range: OnceLock::new(), address: Mutex::default() }
     }
 
-    pub fn bind(&self, memory: &Arc<Memory>, offset: u64) -> Result {
+    pub fn bind(&self, allocation: &Arc<Allocation>, offset: u64) -> Result {
         require!(offset.is_multiple_of(4), "offset {offset} lacks the buffer's alignment of {ALIGNMENT}");
-        let whole = Range { memory: Arc::downgrade(memory), offset: 0, len: memory.len() };
+        let whole = Range { allocation: Arc::downgrade(allocation), offset: 0, len: allocation.memory.len() };
         self.range.set(whole.part(offset, self.size)?).map_err(|_| Failure::invalid("the buffer has memory already"))
     }
 

@@ -40,10 +40,10 @@ pub unsafe fn create(
         }
     }
     let queues = queues.into_iter().map(|(place, queue)| (place, Handle::create(queue))).collect();
-    // A null descriptor reads as zero, which takes the same checks.
-    let is_robust = ["robust_buffer_access", "null_descriptor"].iter().any(|name| features.contains(name));
+    let [is_robust, has_null_descriptors] =
+        ["robust_buffer_access", "null_descriptor"].map(|it| features.contains(&it));
     journal::write(Record::Device);
-    Ok(Handle::create(Device { gpu, extensions, is_robust, monitor, queues }))
+    Ok(Handle::create(Device { gpu, extensions, is_robust, has_null_descriptors, monitor, queues }))
 }
 
 fn queue(device: vk::Device, family: u32, index: u32) -> Result<vk::Queue> {

@@ -14,7 +14,7 @@ use crate::commands::CommandBuffer;
 use crate::descriptors::{Pool, Set, SetLayout};
 use crate::device::Device;
 use crate::failure::{Failure, Result};
-use crate::memory::Buffer;
+use crate::memory::{Allocation, Buffer};
 use crate::pipeline::{Cache, Pipeline, ShaderModule};
 use crate::query::QueryPool;
 use crate::queue::Queue;
@@ -26,6 +26,8 @@ const LOADER_MAGIC: usize = 0x01CD_C0DE;
 struct Entry {
     object: Arc<dyn Any + Send + Sync>,
     debug_name: Option<String>,
+    /// It goes with the object, as a dispatchable handle may be given out again.
+    private_data: HashMap<vk::PrivateDataSlot, u64>,
     /// A dispatchable handle is this word's address.
     _loader_word: Option<Box<AtomicUsize>>,
 }
@@ -43,7 +45,9 @@ pub trait Handle: vk::Handle + Copy {
         let word = Self::IS_DISPATCHABLE.then(|| Box::new(AtomicUsize::new(LOADER_MAGIC)));
         let address = word.as_ref().map(|word| word.as_ptr().expose_provenance() as u64);
         let raw = address.unwrap_or_else(|| NEXT.fetch_add(2, Ordering::Relaxed));
-        OBJECTS.write().insert(raw, Entry { object: Arc::new(object), debug_name: None, _loader_word: word });
+        let entry =
+            Entry { object: Arc::new(object), debug_name: None, private_data: HashMap::new(), _loader_word: word };
+        OBJECTS.write().insert(raw, entry);
         Self::from_raw(raw)
     }
 
@@ -73,6 +77,16 @@ pub fn set_debug_name(handle: u64, name: Option<String>) {
     }
 }
 
+pub fn set_private_data(handle: u64, slot: vk::PrivateDataSlot, data: u64) {
+    if let Some(entry) = OBJECTS.write().get_mut(&handle) {
+        entry.private_data.insert(slot, data);
+    }
+}
+
+pub fn private_data(handle: u64, slot: vk::PrivateDataSlot) -> Option<u64> {
+    OBJECTS.read().get(&handle)?.private_data.get(&slot).copied()
+}
+
 pub fn objects<H: Handle>(handles: &[H]) -> Result<Vec<Arc<H::Object>>> {
     handles.iter().map(|handle| handle.object()).collect()
 }
@@ -96,7 +110,7 @@ handles! { true:
 }
 
 handles! { false:
-    DeviceMemory => wavelane::Memory,
+    DeviceMemory => Allocation,
     Buffer => Buffer,
     Fence => Flag,
     Event => Flag,
@@ -111,7 +125,7 @@ handles! { false:
     DescriptorSet => Set,
     DescriptorUpdateTemplate => Template,
     CommandPool => Mutex<HashSet<vk::CommandBuffer>>,
-    PrivateDataSlot => Mutex<HashMap<u64, u64>>,
+    PrivateDataSlot => (),
     BufferView => (),
     Image => (),
     ImageView => (),

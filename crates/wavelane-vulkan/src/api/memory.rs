@@ -3,14 +3,13 @@
 use std::ffi::c_void;
 
 use ash::vk;
-use wavelane::Memory;
 
 use super::handles::Handle;
 use super::pointers::{Output, array};
 use super::{Allocator, Chain};
 use crate::failure::{Failure, Result, require};
 use crate::gpu::limits::BUFFER_BYTES;
-use crate::memory::{ALIGNMENT, Buffer};
+use crate::memory::{ALIGNMENT, Allocation, Buffer};
 
 pub fn requirements(device: vk::Device, size: u64) -> Result<vk::MemoryRequirements> {
     let size = size.checked_next_multiple_of(ALIGNMENT).unwrap_or(size);
@@ -44,9 +43,8 @@ entry_points!(
         let placement =
             gpu.placement(index).ok_or_else(|| Failure::invalid(format!("there is no memory type {index}")))?;
         let allocated = gpu.device.allocate(within_limit((*info).allocation_size)?, placement);
-        memory.write(Handle::create(
-            allocated.map_err(|error| Failure::new(vk::Result::ERROR_OUT_OF_DEVICE_MEMORY, error))?,
-        ))
+        let allocated = allocated.map_err(|error| Failure::new(vk::Result::ERROR_OUT_OF_DEVICE_MEMORY, error))?;
+        memory.write(Handle::create(Allocation { memory: allocated, placement }))
     }
 
     fn vkFreeMemory(_: vk::Device, memory: vk::DeviceMemory, _: Allocator) {
@@ -61,10 +59,7 @@ entry_points!(
         _: vk::MemoryMapFlags,
         data: *mut *mut c_void,
     ) -> vk::Result {
-        let refused = |reason| Failure::new(vk::Result::ERROR_MEMORY_MAP_FAILED, reason);
-        let part = memory.object()?.slice(offset, if size == vk::WHOLE_SIZE { 0 } else { size });
-        let part = part.ok_or_else(|| refused("the range lies outside the memory"))?;
-        data.write(Memory::host_pointer(&part).ok_or_else(|| refused("the memory is not visible to the host"))?.cast())
+        data.write(memory.object()?.map(offset, size)?.cast())
     }
 
     fn vkUnmapMemory(_: vk::Device, _: vk::DeviceMemory) {}
@@ -75,7 +70,7 @@ entry_points!(
     fn vkInvalidateMappedMemoryRanges(_: vk::Device, _: u32, _: *const vk::MappedMemoryRange) -> vk::Result {}
 
     fn vkGetDeviceMemoryCommitment(_: vk::Device, memory: vk::DeviceMemory, bytes: *mut u64) {
-        bytes.write(memory.object()?.len())
+        bytes.write(memory.object()?.memory.len())
     }
 
     fn vkCreateBuffer(

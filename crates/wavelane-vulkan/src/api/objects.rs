@@ -1,11 +1,9 @@
 //! What any object can have: a debug name, and private data.
 
-use std::collections::HashMap;
-
 use ash::vk::{self, Handle as _};
 
 use super::Allocator;
-use super::handles::{Handle, set_debug_name};
+use super::handles::{Handle, private_data, set_debug_name, set_private_data};
 use super::pointers::string;
 
 entry_points!(
@@ -25,7 +23,7 @@ entry_points!(
         _: Allocator,
         slot: *mut vk::PrivateDataSlot,
     ) -> vk::Result {
-        slot.write(Handle::create(HashMap::new().into()))
+        slot.write(Handle::create(()))
     }
 
     fn vkDestroyPrivateDataSlot(_: vk::Device, slot: vk::PrivateDataSlot, _: Allocator) {
@@ -39,10 +37,10 @@ entry_points!(
         slot: vk::PrivateDataSlot,
         data: u64,
     ) -> vk::Result {
-        slot.object()?.lock().insert(object, data);
+        slot.object().map(|_| set_private_data(object, slot, data))?
     }
 
     fn vkGetPrivateData(_: vk::Device, _: vk::ObjectType, object: u64, slot: vk::PrivateDataSlot, data: *mut u64) {
-        data.write(slot.object()?.lock().get(&object).copied().unwrap_or(0))
+        data.write(private_data(object, slot).unwrap_or(0))
     }
 );

@@ -37,11 +37,13 @@ unsafe fn constants(info: &vk::SpecializationInfo) -> Result<Vec<(u32, u64)>> {
 
 fn is_robust(device: &Device, asked: Option<&vk::PipelineRobustnessCreateInfoEXT>) -> bool {
     let kinds = asked.map_or_else(Default::default, |it| [it.storage_buffers, it.uniform_buffers]);
-    kinds.into_iter().any(|behaviour| match behaviour {
+    let is_on = |behaviour| match behaviour {
         vk::PipelineRobustnessBufferBehaviorEXT::DEVICE_DEFAULT => device.is_robust,
         vk::PipelineRobustnessBufferBehaviorEXT::DISABLED => false,
         _ => true,
-    })
+    };
+    // A null descriptor reads as zero in any pipeline, which takes the same checks.
+    device.has_null_descriptors || kinds.into_iter().any(is_on)
 }
 
 unsafe fn recipe(device: &Device, info: &vk::ComputePipelineCreateInfo) -> Result<Recipe> {

@@ -14,7 +14,8 @@ const AMD: u32 = 0x1002;
 
 /// A C string in an array, cut to fit.
 pub fn text<const N: usize>(text: &str) -> [c_char; N] {
-    std::array::from_fn(|at| text.as_bytes().get(at).filter(|_| at + 1 < N).map_or(0, |&byte| byte as c_char))
+    let bytes = &text.as_bytes()[..text.floor_char_boundary(N - 1)];
+    std::array::from_fn(|at| bytes.get(at).map_or(0, |&byte| byte as c_char))
 }
 
 fn uuid(name: &str) -> [u8; vk::UUID_SIZE] {

@@ -5,7 +5,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
 
 use parking_lot::Mutex;
-use wavelane::{CheckOptions, Finding, LoadedKernel, Options, Shader, SourceOptions};
+use wavelane::{CheckOptions, Compiler, ErrorKind, Finding, LoadedKernel, Options, Refusal, Shader, SourceOptions};
 
 use crate::failure::{Failure, Result};
 use crate::gpu::Gpu;
@@ -68,11 +68,24 @@ pub struct Program {
     pub findings: Vec<Finding>,
 }
 
+/// The interpreter's own limits are wider than the GPU's, so the compiler is asked about those.
+fn load(gpu: &Gpu, recipe: &Recipe) -> std::result::Result<LoadedKernel, wavelane::Error> {
+    let options = recipe.options(gpu);
+    let kernel = gpu.device.load(&recipe.module, &options)?;
+    if kernel.compiled().is_none()
+        && let Err(error) = Compiler::new().compile(&recipe.module, &options)
+        && (error.refusal() == Some(Refusal::Limit) || error.kind() == ErrorKind::Options)
+    {
+        return Err(error);
+    }
+    Ok(kernel)
+}
+
 impl Program {
     pub fn build(gpu: &Gpu, recipe: Recipe) -> Result<Self> {
         let shader = Shader::read("the module.spv", &recipe.module[..], &SourceOptions::default());
         let shader = shader.map_err(Failure::invalid)?.specialised(&recipe.constants);
-        let kernel = gpu.device.load(&recipe.module, &recipe.options(gpu)).map_err(|error| {
+        let kernel = load(gpu, &recipe).map_err(|error| {
             // The module that was refused is the one that its author most wants to look at.
             super::saved::save_refused(&recipe, &shader);
             match error.offset().and_then(|offset| shader.module().nearest_location(offset)) {
