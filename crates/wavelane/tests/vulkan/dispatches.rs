@@ -73,7 +73,8 @@ fn an_indirect_dispatch_reads_counts_that_an_earlier_one_wrote() {
     on_every_engine(|gpu| unsafe {
         let shader = wgsl(
             "@group(0) @binding(0) var<storage, read_write> words: array<u32, 4>;
-            @compute @workgroup_size(3) fn main(@builtin(local_invocation_index) i: u32) { words[i + 1] = words[0] - i; }",
+            @compute @workgroup_size(3)
+            fn main(@builtin(local_invocation_index) i: u32) { words[i + 1] = words[0] - i; }",
         );
         let (marks, counts) = (Marks::new(gpu, Default::default()), gpu.buffer(&[0; 4]));
         let set = gpu.storage(&counts);

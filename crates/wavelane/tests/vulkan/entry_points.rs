@@ -57,6 +57,7 @@ fn every_command_of_each_extension_is_there() {
             khr::external_memory_capabilities::NAME,
             khr::external_semaphore_capabilities::NAME,
             khr::get_physical_device_properties2::NAME,
+            khr::surface::NAME,
         ])
         .unwrap();
         for name in commands_of!(
@@ -65,8 +66,12 @@ fn every_command_of_each_extension_is_there() {
             khr::external_memory_capabilities::InstanceFn,
             khr::external_semaphore_capabilities::InstanceFn,
             khr::get_physical_device_properties2::InstanceFn,
+            khr::surface::InstanceFn,
+            khr::swapchain::InstanceFn,
         ) {
-            assert!(Instance::entry().get_instance_proc_addr(instance.handle(), name.as_ptr()).is_some(), "{name:?}");
+            // Surfaces are the loader's own objects.
+            let function = Instance::entry().get_instance_proc_addr(instance.handle(), name.as_ptr());
+            assert!(function.is_some() || *name == *c"vkDestroySurfaceKHR", "{name:?}");
         }
 
         let offered = instance.enumerate_device_extension_properties(instance.physical).unwrap();
@@ -86,11 +91,12 @@ fn every_command_of_each_extension_is_there() {
             khr::maintenance4::DeviceFn,
             khr::pipeline_executable_properties::DeviceFn,
             khr::push_descriptor::DeviceFn,
+            khr::swapchain::DeviceFn,
             khr::synchronization2::DeviceFn,
             khr::timeline_semaphore::DeviceFn,
         );
         // The tables also have commands that need a second extension, which is not offered.
-        let second = ["Present", "NextImage", "BufferMarker", "Checkpoint"];
+        let second = ["BufferMarker", "Checkpoint"];
         for name in commands.iter().filter(|name| !second.iter().any(|it| name.to_str().unwrap().contains(it))) {
             assert!(has(&instance, &device, name), "{name:?}");
         }

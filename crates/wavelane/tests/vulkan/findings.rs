@@ -2,11 +2,12 @@
 
 use std::io::{BufRead, BufReader};
 use std::process::Stdio;
+use std::time::Duration;
 
 use serde_json::json;
 
 use crate::harness::shaders::{self, wgsl};
-use crate::harness::{ENGINES, Gpu, Program, STORAGE, constants};
+use crate::harness::{ENGINES, Gpu, PATIENCE, Program, STORAGE, constants};
 
 /// Lanes 5 to 7 read and write past the end of their buffer, at line 4, in each of three dispatches.
 fn overrun(gpu: &Gpu, name: &str) {
@@ -41,7 +42,10 @@ fn a_place_is_reported_once_over_many_dispatches_pipelines_and_processes() {
 fn a_finding_is_shown_while_the_program_runs_and_outlives_its_crash() {
     let program = Program::with_gpu(|gpu| {
         overrun(gpu, "blur");
-        let _ = std::io::stdin().lines().next();
+        // It waits until the test has seen the finding, and closes its input.
+        let (sender, closed) = std::sync::mpsc::channel();
+        std::thread::spawn(move || sender.send(std::io::stdin().lines().count()));
+        closed.recv_timeout(Duration::from_nanos(PATIENCE)).unwrap();
         rustix::process::kill_process(rustix::process::getpid(), rustix::process::Signal::KILL).unwrap();
     });
     let mut command = program.command(&[]);
@@ -97,6 +101,47 @@ fn check_sees_each_pipeline_with_its_real_constants() {
 }
 
 #[test]
+fn check_sees_the_real_subgroup_size_and_a_barrier_that_a_run_meets_too_is_one_finding() {
+    let program = Program::with_gpu(|gpu| {
+        let shader = wgsl(
+            "@compute @workgroup_size(64)
+            fn main(@builtin(local_invocation_index) i: u32) {
+                if subgroupBroadcastFirst(i) == 0 { workgroupBarrier(); }
+            }",
+        );
+        gpu.run_once(gpu.pipeline(&shader, &[]), &[]);
+    });
+    for engine in ["emulator", "interpreter"] {
+        program.passes(&["--on", engine, "--wave", "64"]);
+        assert_eq!(program.run(&["--on", engine, "--wave", "32"]).status, 0);
+        assert_eq!(program.rules(), ["divergent-barrier"]);
+    }
+}
+
+#[test]
+fn shared_memory_that_was_never_written_is_a_warning() {
+    let program = Program::with_gpu(|gpu| {
+        let shader = wgsl(
+            "@group(0) @binding(0) var<storage, read_write> out: array<u32>;
+            var<workgroup> tile: array<u32, 8>;
+            @compute @workgroup_size(4) fn main(@builtin(local_invocation_index) i: u32) {
+                tile[i] = i;
+                workgroupBarrier();
+                out[i] = tile[i + 1];
+            }",
+        );
+        let set = gpu.storage(&gpu.buffer(&[0; 4]));
+        gpu.run_once(gpu.pipeline(&shader, &[set.layout]), &[set]);
+    });
+    for engine in ["emulator", "interpreter"] {
+        assert_eq!(program.run(&["--on", engine, "--deny"]).status, 1);
+        let [finding] = program.findings().try_into().unwrap();
+        let found = ["rule", "severity", "lane", "line"].map(|field| &finding[field]);
+        assert_eq!(json!(found), json!(["undefined-value", "warning", 3, 6]));
+    }
+}
+
+#[test]
 fn the_interpreter_finds_races() {
     let program = Program::with_gpu(|gpu| unsafe {
         let shader = wgsl(
@@ -117,7 +162,7 @@ fn the_interpreter_finds_races() {
         let pipeline = gpu.try_pipeline(info).unwrap();
         gpu.run(|commands| {
             gpu.bind(commands, pipeline, &[set]);
-            gpu.cmd_dispatch(commands, 1, 1, 1);
+            gpu.cmd_dispatch(commands, 2, 1, 1);
         });
     });
     program.run(&["--on", "interpreter"]);
@@ -128,7 +173,7 @@ fn the_interpreter_finds_races() {
         (finding["rule"].as_str().unwrap().to_owned(), lines)
     };
     let found = std::collections::BTreeSet::from_iter(findings.iter().map(lines));
-    assert_eq!(Vec::from_iter(found), [("shared-race".into(), [7, 8])]);
+    assert_eq!(Vec::from_iter(found), [("buffer-race".into(), [9, 9]), ("shared-race".into(), [7, 8])]);
     assert!(findings.iter().all(|finding| finding["pipeline"] == "mirror"), "a pipeline takes its module's name");
 }
 

@@ -13,12 +13,12 @@ const INVALID: Code = Code::ERROR_VALIDATION_FAILED_EXT;
 fn a_missing_extension_is_refused() {
     let program = Program::new(|| {
         assert_eq!(Instance::with(&[c"VK_KHR_imaginary"]).err(), Some(Code::ERROR_EXTENSION_NOT_PRESENT));
-        let names = [ash::khr::swapchain::NAME.as_ptr()];
+        let names = [ash::khr::video_queue::NAME.as_ptr()];
         let created = Instance::new().device(vk::DeviceCreateInfo::default().enabled_extension_names(&names));
         assert_eq!(created.err(), Some(Code::ERROR_EXTENSION_NOT_PRESENT));
     });
     // The loader refuses these before it asks the driver.
-    program.assert_errors(&[], if has_loader() { &[] } else { &["VK_KHR_imaginary", "VK_KHR_swapchain"] });
+    program.assert_errors(&[], if has_loader() { &[] } else { &["VK_KHR_imaginary", "VK_KHR_video_queue"] });
 }
 
 #[test]

@@ -51,6 +51,21 @@ fn the_driver_says_that_it_is_not_conformant() {
 }
 
 #[test]
+fn only_wgpu_and_dawn_are_told_what_they_need_to_take_the_device() {
+    Program::new(|| unsafe {
+        for (engine, expected) in [(c"wgpu-hal", (true, false)), (c"Dawn", (false, true)), (c"other", (false, false))] {
+            let instance = Instance::of_engine(engine, &[]).unwrap();
+            let version = instance.properties::<vk::PhysicalDeviceDriverProperties>().conformance_version;
+            let features = instance.get_physical_device_features(instance.physical);
+            assert_eq!((version.major > 0, features.independent_blend == vk::TRUE), expected, "{engine:?}");
+            let device = instance.device(vk::DeviceCreateInfo::default().enabled_features(&features));
+            device.unwrap().destroy_device(None);
+        }
+    })
+    .passes(&[]);
+}
+
+#[test]
 fn a_list_that_does_not_fit_is_incomplete() {
     Program::new(|| unsafe {
         let instance = Instance::new();

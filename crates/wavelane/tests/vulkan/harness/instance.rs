@@ -43,9 +43,13 @@ impl Instance {
     }
 
     pub fn with(extensions: &[&CStr]) -> VkResult<Self> {
+        Self::of_engine(c"", extensions)
+    }
+
+    pub fn of_engine(engine: &CStr, extensions: &[&CStr]) -> VkResult<Self> {
         let debug_utils = has_loader().then_some(ash::ext::debug_utils::NAME);
         let names: Vec<_> = extensions.iter().copied().chain(debug_utils).map(CStr::as_ptr).collect();
-        let application = vk::ApplicationInfo::default().api_version(vk::API_VERSION_1_3);
+        let application = vk::ApplicationInfo::default().engine_name(engine).api_version(vk::API_VERSION_1_3);
         let info = vk::InstanceCreateInfo::default().application_info(&application).enabled_extension_names(&names);
         let raw = unsafe { Self::entry().create_instance(&info, None) }?;
         let [physical] = unsafe { raw.enumerate_physical_devices() }?.try_into().unwrap();

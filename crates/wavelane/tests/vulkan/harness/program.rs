@@ -107,10 +107,11 @@ impl Program {
     /// The run must have one error for each of `parts`, which contains it, and no other.
     #[track_caller]
     pub fn assert_errors(&self, flags: &[&str], parts: &[&str]) {
-        let run = self.run(flags);
+        let run = self.run(&[&["--deny"], flags].concat());
         let messages: Vec<_> = run.stderr.lines().filter(|line| line.starts_with("wavelane: error: ")).collect();
         let agree = messages.iter().zip(parts).all(|(message, part)| message.contains(part));
         assert!(agree && messages.len() == parts.len(), "{flags:?}\n{}", run.stderr);
+        assert_eq!(run.status, i32::from(!parts.is_empty()), "`--deny` fails a run that has an error");
         assert_eq!(self.json("report.json")["failures"].as_array().unwrap().len(), parts.len());
     }
 }

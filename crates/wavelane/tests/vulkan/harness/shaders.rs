@@ -10,7 +10,7 @@ pub fn wgsl(source: &str) -> Vec<u8> {
     Shader::read("test.wgsl", source.as_bytes(), &options).unwrap_or_else(|error| panic!("{error}")).spirv().to_vec()
 }
 
-/// Appends the push constant, as a decimal digit, to the word at binding 0. So the word tells what ran, and in what order.
+/// Appends the push constant, as a decimal digit, to the word at binding 0.
 pub fn append_digit() -> Vec<u8> {
     wgsl(
         "@group(0) @binding(0) var<storage, read_write> number: u32;
