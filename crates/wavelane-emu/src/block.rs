@@ -1,6 +1,9 @@
 //! A run of instructions that a wave executes as one, so that it is fetched, checked and counted once.
 
+use std::sync::OnceLock;
+
 use crate::history::Transitions;
+use crate::mode::Mode;
 use crate::step::{Action, Step};
 
 /// Blocks overlap where a branch enters the middle of one. This bounds what that can cost.
@@ -13,45 +16,58 @@ pub(crate) struct Effect {
     pub step: usize,
 }
 
-/// Only its last instruction can change the flow of control, and EXEC is the same for all its vector instructions.
+/// It follows unconditional branches, and ends at any other change of control. EXEC is the same for all its vector
+/// instructions.
 pub(crate) struct Block {
     /// Its number among the kernel's blocks. One that is made for a single execution has none.
     pub id: Option<usize>,
     /// Never empty.
     pub steps: Box<[Step]>,
     pub effects: Box<[Effect]>,
-    /// The address after its last instruction.
+    /// The address at which a wave goes on, unless the last instruction changes it.
     pub end: u64,
     /// It is a `movrel`, to be resolved on each execution.
     pub is_movrel: bool,
     pub transitions: Transitions,
+    /// The float mode for which it was made, and the next block at its address, for another mode.
+    pub mode: Mode,
+    pub variant: OnceLock<Box<Block>>,
 }
 
-type Prepared = (Step, Option<Action>);
+type Prepared = (Step, Vec<Action>);
 
 impl Block {
     /// Starts with `first`, and takes the instructions that `prepare` gives for the following addresses.
     ///
     /// An illegal one is left to start another block, since a wave may fault before it gets there.
-    pub fn new(id: Option<usize>, first: Prepared, prepare: impl Fn(u64) -> Option<Prepared>) -> Self {
+    pub fn new(id: Option<usize>, mode: Mode, first: Prepared, prepare: impl Fn(u64) -> Option<Prepared>) -> Self {
         let (mut end, is_movrel) = (first.0.pc, first.0.is_movrel());
         let (mut steps, mut effects, mut next, mut exec_changed) = (Vec::new(), Vec::new(), Some(first), false);
-        while let Some((step, action)) = next {
+        while let Some((step, actions)) = next {
             let is_last = is_movrel
                 || steps.len() + 1 == MAX_STEPS
-                || matches!(action, Some(Action::Branch(_) | Action::Control));
-            let actions = action.into_iter().chain(step.uses.writes_exec().then_some(Action::CheckExec));
+                || matches!(actions.last(), Some(Action::Branch(_) | Action::Control));
+            let actions = actions.into_iter().chain(step.uses.writes_exec().then_some(Action::CheckExec));
             effects.extend(actions.map(|action| Effect { action, pc: step.pc, step: steps.len() }));
-            (end, exec_changed) = (step.end(), exec_changed || step.uses.writes_exec());
+            (end, exec_changed) = (step.next(), exec_changed || step.uses.writes_exec());
             steps.push(step);
             next = if is_last { None } else { prepare(end) };
             next = next.filter(|(step, _)| !(step.is_movrel() || exec_changed && step.class.is_vector()));
         }
-        Self { id, steps: steps.into(), effects: effects.into(), end, is_movrel, transitions: Transitions::default() }
+        Self {
+            id,
+            steps: steps.into(),
+            effects: effects.into(),
+            end,
+            is_movrel,
+            transitions: Transitions::default(),
+            mode,
+            variant: OnceLock::new(),
+        }
     }
 
     /// A block of one instruction, for a single execution.
-    pub fn single(instruction: Prepared) -> Self {
-        Self::new(None, instruction, |_| None)
+    pub fn single(mode: Mode, instruction: Prepared) -> Self {
+        Self::new(None, mode, instruction, |_| None)
     }
 }

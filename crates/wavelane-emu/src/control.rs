@@ -36,6 +36,7 @@ pub(crate) fn is_hint(inst: &Inst) -> bool {
         || deallocates_vgprs(inst)
 }
 
+/// A conditional branch.
 pub(crate) struct Branch {
     tested: Slot,
     on_zero: bool,
@@ -49,8 +50,7 @@ impl Branch {
         let tested = match inst.op {
             SCbranchScc0 | SCbranchScc1 => Operand::Scc,
             SCbranchVccz | SCbranchVccnz => Operand::Vcc,
-            SCbranchExecz | SCbranchExecnz => Operand::Exec,
-            _ => Operand::Const(1),
+            _ => Operand::Exec,
         };
         let on_zero = matches!(inst.op, SCbranchScc0 | SCbranchVccz | SCbranchExecz);
         Self { tested: Slot::source(tested, Type::Mask, wave), on_zero, distance: 4 * i64::from(inst.mods.offset) }

@@ -99,7 +99,11 @@ pub(crate) type Outcome<T = ()> = Result<T, Box<Trap>>;
 impl Cause {
     #[cold]
     pub(crate) fn trap<T>(self, message: impl Into<String>) -> Outcome<T> {
-        Err(Box::new(Trap { cause: self, lane: None, message: message.into() }))
+        Err(self.of_wave(message))
+    }
+
+    pub(crate) fn of_wave(self, message: impl Into<String>) -> Box<Trap> {
+        Box::new(Trap { cause: self, lane: None, message: message.into() })
     }
 
     #[cold]

@@ -5,11 +5,12 @@ use wavelane_isa::{Dpp, DppCtrl, Inst, Op, Operand, Target, Type, Wave};
 use crate::bugs::Bugs;
 use crate::error::{Cause, Outcome};
 use crate::lanes::{Lanes, all_lanes, first_lane, lanes_of};
-use crate::registers::{Bits, Registers, Vgpr};
+use crate::registers::{Active, Bits, Registers, Vgpr};
 
 const INACTIVE_SOURCE: &str = "its source lane is off and there is no bound control, which descriptions disagree on";
 
 /// A DPP control, worked out for each lane.
+#[derive(Clone)]
 pub(crate) struct DppPlan {
     sources: [u8; 64],
     /// The lanes that have a source.
@@ -41,8 +42,9 @@ impl DppPlan {
         }
     }
 
-    /// Moves the values and their poison, and returns the lanes that go on to compute.
-    pub fn apply(&self, wave: Wave, exec: u64, lanes: &mut Lanes, poison: &mut u64) -> Outcome<u64> {
+    /// Moves the values and their poison, and gives them with the lanes that go on to compute.
+    #[inline(always)]
+    pub fn apply(&self, wave: Wave, exec: u64, from: &Lanes, poison: u64) -> Outcome<(Vgpr, u64)> {
         let source_of = |lane: usize| usize::from(self.sources[lane]) % 64;
         let on = exec & self.enabled;
         let (sourced, sourceless) = (on & self.sourced, on & !self.sourced);
@@ -56,11 +58,11 @@ impl DppPlan {
         if let Some((_, lanes, message)) = disputed.min_by_key(|&(_, lanes, _)| first_lane(lanes)) {
             return Cause::Disputed.trap_in(first_lane(lanes), message);
         }
-        let before = *lanes;
-        lanes.update(wave, |lane, _| before[source_of(lane)]);
+        let mut lanes = Lanes::ZERO;
+        lanes.update(wave, |lane, _| from[source_of(lane)]);
         lanes_of(on & !read).for_each(|lane| lanes[lane] = 0);
-        *poison = permute_mask(*poison, wave, read, source_of);
-        Ok(if self.reads_zero { on } else { sourced })
+        let poison = [permute_mask(poison, wave, read, source_of); 2];
+        Ok((Vgpr { lanes, poison }, if self.reads_zero { on } else { sourced }))
     }
 }
 
@@ -180,7 +182,11 @@ pub(crate) fn execute(inst: &Inst, registers: &mut Registers, target: &Target, b
         }
     }?;
     let Operand::Vgpr(number) = inst.defs[0] else { return Cause::IllegalInstruction.trap("the result is no VGPR") };
-    registers.vgprs[usize::from(number)].write(wave, gather.written, &result.lanes, result.poison);
+    let written = &mut registers.masks[if gather.written == exec { Active::Exec } else { Active::Exchanged } as usize];
+    if written.bits != gather.written {
+        written.set(wave, gather.written);
+    }
+    registers.vgprs[usize::from(number)].write(wave, written, &result.lanes, result.poison);
     Ok(())
 }
 

@@ -41,6 +41,16 @@ impl DerefMut for Lanes {
 impl Lanes {
     pub const ZERO: Self = Self([0; 64]);
 
+    #[inline(always)]
+    pub fn row(&self, row: usize) -> &Row {
+        &self.0.as_chunks().0[row % 2]
+    }
+
+    #[inline(always)]
+    pub fn row_mut(&mut self, row: usize) -> &mut Row {
+        &mut self.0.as_chunks_mut().0[row % 2]
+    }
+
     /// Replaces each of the wave's lanes by `function(lane, old)`.
     #[inline(always)]
     pub fn update(&mut self, wave: Wave, function: impl Fn(usize, u32) -> u32) {
@@ -74,25 +84,44 @@ impl Lanes {
     }
 }
 
-/// Each lane's bit in its dword of a mask.
-const LANE_BITS: Lanes = {
-    let (mut bits, mut lane) = ([0; 64], 0);
-    while lane < 64 {
-        bits[lane] = 1 << (lane % 32);
-        lane += 1;
+/// The lanes that an operation writes, both as bits and as a dword of all ones or zero in each lane.
+pub(crate) struct LaneMask {
+    pub lanes: Lanes,
+    pub bits: u64,
+}
+
+impl LaneMask {
+    pub const EMPTY: Self = Self { lanes: Lanes::ZERO, bits: 0 };
+
+    #[inline(always)]
+    pub fn set(&mut self, wave: Wave, bits: u64) {
+        let lane_bits = lane_bits();
+        self.bits = bits;
+        self.lanes.update(wave, |lane, _| all_ones_if((bits >> (lane & 32)) as u32 & lane_bits[lane % 32] != 0));
     }
-    Lanes(bits)
-};
+}
+
+/// Half of a wave64, or all of a wave32.
+pub(crate) type Row = [u32; 32];
+
+/// Each lane's bit in its dword of a mask.
+#[inline(always)]
+pub(crate) fn lane_bits() -> &'static Row {
+    const BITS: Row = {
+        let (mut bits, mut lane) = ([0; 32], 0);
+        while lane < 32 {
+            bits[lane] = 1 << lane;
+            lane += 1;
+        }
+        bits
+    };
+    // If the optimiser knows the values, it simplifies each lane in its own way, and then cannot vectorise them.
+    std::hint::black_box(&BITS)
+}
 
 #[inline(always)]
 pub(crate) fn all_ones_if(condition: bool) -> u32 {
     u32::from(condition).wrapping_neg()
-}
-
-/// All ones if the lane is in the mask, and zero if not.
-#[inline(always)]
-pub(crate) fn spread(mask: u64, lane: usize) -> u32 {
-    all_ones_if((mask >> (lane & 32)) as u32 & LANE_BITS[lane] != 0)
 }
 
 /// The OR of `function(lane)` over the lanes of the wave.
@@ -108,14 +137,6 @@ fn union_of_half<const FIRST: usize>(function: &impl Fn(usize) -> u32) -> u32 {
         union |= function(lane);
     }
     union
-}
-
-/// The mask of the lanes for which `function` gives all ones. For the others it must give zero.
-#[inline(always)]
-pub(crate) fn ballot(wave: Wave, function: impl Fn(usize) -> u32) -> u64 {
-    let bit = |lane| function(lane) & LANE_BITS[lane];
-    let high = if wave == Wave::W64 { union_of_half::<32>(&bit) } else { 0 };
-    u64::from(high) << 32 | u64::from(union_of_half::<0>(&bit))
 }
 
 /// The set lanes of a mask, lowest first.

@@ -35,8 +35,9 @@ pub(crate) struct Ledger<'a> {
     pub fatal: Option<Finding>,
 }
 
-pub(crate) fn launch_step_limit(limit: u64) -> String {
-    format!("the kernel has not ended after {limit} steps, the step limit for all workgroups together")
+pub(crate) fn launch_step_limit(limit: u64) -> Box<Trap> {
+    let message = format!("the kernel has not ended after {limit} steps, the step limit for all workgroups together");
+    Cause::StepLimit.of_wave(message)
 }
 
 impl<'a> Ledger<'a> {
@@ -59,18 +60,17 @@ impl<'a> Ledger<'a> {
     }
 
     fn judge(&mut self, batch: Batch) -> Result<(), Finding> {
-        let trap = |cause, message| Box::new(Trap { cause, lane: None, message });
         for (place, event) in batch.events {
             match event {
                 Event::Fatal(trap) => return Err((place, trap)),
                 Event::Bug(trap) => self.bug(place, trap.cause, || trap)?,
                 Event::ScalarLoad { address, size } => {
                     if let Some(message) = stale_scalar_load(self.memory, &self.written, address, size) {
-                        self.bug(place, Cause::StaleScalarLoad, || trap(Cause::StaleScalarLoad, message()))?;
+                        self.bug(place, Cause::StaleScalarLoad, || Cause::StaleScalarLoad.of_wave(message()))?;
                     }
                 }
                 Event::Steps(steps) if self.steps + steps > self.launch.step_limit => {
-                    return Err((place, trap(Cause::StepLimit, launch_step_limit(self.launch.step_limit))));
+                    return Err((place, launch_step_limit(self.launch.step_limit)));
                 }
                 Event::Steps(_) => {}
             }

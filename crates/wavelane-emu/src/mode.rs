@@ -19,39 +19,33 @@ impl Mode {
         )
     }
 
-    /// Whether every format rounds to nearest and keeps its denormals.
+    /// Whether arithmetic is the same in both.
     #[inline]
-    pub fn is_plain(self) -> bool {
-        self.0 & 0xff == 0xf0
+    pub fn acts_as(self, other: Self) -> bool {
+        (self.0 ^ other.0) & (Self::IEEE | Self::DX10_CLAMP | 0xff) == 0
     }
 
     /// Each setting has two bits for `f32`, then two for the other formats.
-    #[inline]
     fn setting(self, first: u32, ty: Type) -> u32 {
         self.0 >> (first + if ty == Type::F32 { 0 } else { 2 }) & 3
     }
 
-    #[inline]
     pub fn rounds_to_nearest(self, ty: Type) -> bool {
         self.setting(0, ty) == 0
     }
 
-    #[inline]
     pub fn flushes_sources(self, ty: Type) -> bool {
         self.setting(4, ty) & 1 == 0
     }
 
-    #[inline]
     pub fn flushes_results(self, ty: Type) -> bool {
         self.setting(4, ty) & 2 == 0
     }
 
-    #[inline]
     pub fn clamps_nan_to_zero(self) -> bool {
         self.0 & Self::DX10_CLAMP != 0
     }
 
-    #[inline]
     pub fn ieee(self) -> bool {
         self.0 & Self::IEEE != 0
     }

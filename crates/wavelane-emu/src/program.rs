@@ -12,6 +12,7 @@ use crate::block::Block;
 use crate::error::{Cause, Outcome};
 use crate::history::Histories;
 use crate::loader::{Descriptor, Image};
+use crate::mode::Mode;
 use crate::step::{Action, Step};
 
 pub(crate) struct Program {
@@ -19,6 +20,8 @@ pub(crate) struct Program {
     kernel: Descriptor,
     /// The image as loads see it, if the host had the memory.
     pub region: Option<Region>,
+    /// The address of the code.
+    start: u64,
     /// For each dword of the code, the block that starts there.
     slots: Box<[OnceLock<Box<Block>>]>,
     blocks: AtomicUsize,
@@ -36,6 +39,7 @@ impl Program {
         let region = |view| Region { name: "the code object".into(), address: Image::BASE, view };
         let slots = (0..image.code.len() / 4).map(|_| OnceLock::new()).collect();
         Self {
+            start: Image::BASE + image.code.start as u64,
             region: View::copy_of(&image.bytes).map(region),
             histories: Histories::new(&kernel),
             blocks: AtomicUsize::new(0),
@@ -47,7 +51,7 @@ impl Program {
 
     #[inline]
     fn slot(&self, pc: u64) -> Option<usize> {
-        let distance = pc.wrapping_sub(Image::BASE + self.image.code.start as u64);
+        let distance = pc.wrapping_sub(self.start);
         usize::try_from(distance / 4).ok().filter(|&slot| distance.is_multiple_of(4) && slot < self.slots.len())
     }
 
@@ -57,23 +61,35 @@ impl Program {
         wavelane_isa::decode(&words, self.kernel.target)
     }
 
-    pub fn instruction(&self, pc: u64) -> Outcome<(Step, Option<Action>)> {
+    pub fn instruction(&self, pc: u64, mode: Mode) -> Outcome<(Step, Vec<Action>)> {
         let Some(slot) = self.slot(pc) else { return left_the_code() };
         let decoded = self.decode(slot).or_else(|error| Cause::IllegalInstruction.trap(error.to_string()))?;
-        Step::new(pc, decoded, &self.kernel)
+        Step::new(pc, decoded, &self.kernel, mode)
     }
 
-    #[inline]
-    pub fn block(&self, pc: u64) -> Outcome<&Block> {
-        let Some(slot) = self.slot(pc) else { return left_the_code() };
-        self.slots[slot].get().map_or_else(|| self.first_visit(slot, pc), |block| Ok(block))
+    #[inline(always)]
+    pub fn block(&self, pc: u64, mode: Mode) -> Outcome<&Block> {
+        match self.slot(pc).and_then(|slot| self.slots[slot].get()) {
+            Some(block) if block.mode.acts_as(mode) => Ok(block),
+            _ => self.find_or_build(pc, mode),
+        }
     }
 
     #[cold]
-    fn first_visit(&self, slot: usize, pc: u64) -> Outcome<&Block> {
-        let first = self.instruction(pc)?;
-        let build = || Block::new(Some(self.blocks.fetch_add(1, Relaxed)), first, |pc| self.instruction(pc).ok());
-        Ok(self.slots[slot].get_or_init(|| Box::new(build())))
+    fn find_or_build(&self, pc: u64, mode: Mode) -> Outcome<&Block> {
+        let Some(mut link) = self.slot(pc).map(|slot| &self.slots[slot]) else { return left_the_code() };
+        loop {
+            match link.get() {
+                Some(block) if block.mode.acts_as(mode) => return Ok(block),
+                Some(block) => link = &block.variant,
+                None => {
+                    let (first, next) = (self.instruction(pc, mode)?, |pc| self.instruction(pc, mode).ok());
+                    link.get_or_init(|| {
+                        Box::new(Block::new(Some(self.blocks.fetch_add(1, Relaxed)), mode, first, next))
+                    });
+                }
+            }
+        }
     }
 
     pub fn offset(&self, pc: u64) -> i64 {

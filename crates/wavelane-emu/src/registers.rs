@@ -2,7 +2,7 @@
 
 use wavelane_isa::{Operand, Type, Wave};
 
-use crate::lanes::{Lanes, all_lanes, spread};
+use crate::lanes::{LaneMask, Lanes, all_lanes};
 
 /// What undefined registers and memory hold: a NaN in every float format, and far from any small index.
 pub(crate) const GARBAGE: u32 = 0x7ffd_7ead;
@@ -105,12 +105,12 @@ impl Vgpr {
     }
 
     #[inline(always)]
-    pub fn write(&mut self, wave: Wave, written: u64, values: &Lanes, poison: [u64; 2]) {
-        self.set_poison(written, poison);
-        if written == all_lanes(wave) {
+    pub fn write(&mut self, wave: Wave, written: &LaneMask, values: &Lanes, poison: [u64; 2]) {
+        self.set_poison(written.bits, poison);
+        if written.bits == all_lanes(wave) {
             self.lanes.copy_from(wave, values);
         } else {
-            self.lanes.update(wave, |lane, old| old ^ (old ^ values[lane]) & spread(written, lane));
+            self.lanes.update(wave, |lane, old| old ^ (old ^ values[lane]) & written.lanes[lane]);
         }
     }
 }
@@ -125,19 +125,23 @@ pub(crate) struct Slot {
 
 impl Slot {
     /// An operand that is absent reads as zero.
-    #[inline]
+    #[inline(always)]
     pub fn source(operand: Operand, ty: Type, wave: Wave) -> Self {
         let constant = operand.bits(if ty == Type::Mask && wave == Wave::W64 { Type::B64 } else { ty });
         Self { registers: Self::registers(operand, ty, wave, ZERO), constant: constant.unwrap_or(0) }
     }
 
+    pub fn constant(self) -> Option<u64> {
+        (self.registers == [ZERO; 2]).then_some(self.constant)
+    }
+
     /// A result that is absent or `null` is dropped.
-    #[inline]
+    #[inline(always)]
     pub fn result(operand: Operand, ty: Type, wave: Wave) -> Self {
         Self { registers: Self::registers(operand, ty, wave, SINK), constant: 0 }
     }
 
-    #[inline]
+    #[inline(always)]
     fn registers(operand: Operand, ty: Type, wave: Wave, absent: u8) -> [u8; 2] {
         let is_pair = matches!(ty, Type::B64 | Type::F64 | Type::PkF32) || ty == Type::Mask && wave == Wave::W64;
         match operand.scalar_index() {
@@ -153,43 +157,65 @@ struct Sgpr {
     poison: u32,
 }
 
+/// The VGPRs that a wave has beyond its own, for the values within one instruction.
+pub(crate) const TEMPORARIES: usize = 12;
+
+/// Which lanes an operation writes.
+#[derive(Clone, Copy)]
+pub(crate) enum Active {
+    Exec,
+    /// Those that the instruction's lane exchange has left.
+    Exchanged,
+    First,
+    All,
+}
+
 pub(crate) struct Registers {
     pub wave: Wave,
+    /// Those that the kernel declares, then the [`TEMPORARIES`].
     pub vgprs: Vec<Vgpr>,
+    /// Indexed by [`Active`].
+    pub masks: [LaneMask; 4],
     /// Indexed by [`Operand::scalar_index`].
     scalars: [Sgpr; 256],
 }
 
 impl Registers {
     pub fn new(wave: Wave, vgprs: usize) -> Self {
-        Self { wave, vgprs: vec![Vgpr::UNDEFINED; vgprs], scalars: [Sgpr::default(); 256] }
+        let (vgprs, mut masks) = (vec![Vgpr::UNDEFINED; vgprs + TEMPORARIES], [LaneMask::EMPTY; 4]);
+        (masks[Active::First as usize].bits, masks[Active::First as usize].lanes[0]) = (1, u32::MAX);
+        masks[Active::All as usize] = LaneMask { lanes: Lanes([u32::MAX; 64]), bits: all_lanes(wave) };
+        Self { wave, vgprs, masks, scalars: [Sgpr::default(); 256] }
     }
 
     /// Fills everything but EXEC with garbage, which counts as undefined unless `is_defined`.
     #[inline(always)]
     pub fn reset(&mut self, exec: u64, is_defined: bool) {
         let poison = Bits::poisoned_if(0, !is_defined).poison;
-        for vgpr in &mut self.vgprs {
+        let declared = self.vgprs.len() - TEMPORARIES;
+        for vgpr in &mut self.vgprs[..declared] {
             vgpr.lanes.splat(self.wave, GARBAGE);
             vgpr.poison = [poison; 2];
         }
         self.scalars[..SCALARS].fill(Sgpr { value: GARBAGE, poison: poison as u32 });
         self.scalars[usize::from(SCC)] = Sgpr { value: 1, poison: poison as u32 & 1 };
         self.set_scalar(EXEC, 2, Bits::new(exec));
+        self.settle_exec();
     }
 
     #[inline]
     pub fn exec(&self) -> u64 {
-        self.get(Slot { registers: [EXEC as u8, EXEC as u8 + 1], constant: 0 }).value & all_lanes(self.wave)
+        self.masks[Active::Exec as usize].bits
     }
 
-    /// Makes EXEC defined, and gives the lanes in which it was not.
-    #[inline]
+    /// Makes a write of EXEC take effect, and gives the lanes in which it was undefined.
+    #[inline(always)]
     pub fn settle_exec(&mut self) -> u64 {
         let exec = self.read(Operand::Exec, Type::Mask);
         if exec.poison != 0 {
             self.write(Operand::Exec, Type::Mask, Bits::new(exec.value));
         }
+        self.masks[Active::Exec as usize].set(self.wave, exec.value);
         exec.poison
     }
 
@@ -206,18 +232,25 @@ impl Registers {
         self.scalars[usize::from(high)] = Sgpr { value: (value >> 32) as u32, poison: (poison >> 32) as u32 };
     }
 
+    /// Writes the low dword of `bits` to one of a result's two registers.
+    #[inline(always)]
+    pub fn set_dword(&mut self, slot: Slot, is_high: bool, Bits { value, poison }: Bits) {
+        let register = if is_high { slot.registers[1] } else { slot.registers[0] };
+        self.scalars[usize::from(register)] = Sgpr { value: value as u32, poison: poison as u32 };
+    }
+
     /// Writes one or two scalar registers, from `index` up.
     #[inline]
     pub fn set_scalar(&mut self, index: usize, dwords: u8, bits: Bits) {
         self.set(Slot { registers: [index as u8, if dwords > 1 { index as u8 + 1 } else { SINK }], constant: 0 }, bits);
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn read(&self, operand: Operand, ty: Type) -> Bits {
         self.get(Slot::source(operand, ty, self.wave))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn write(&mut self, operand: Operand, ty: Type, bits: Bits) {
         self.set(Slot::result(operand, ty, self.wave), bits);
     }

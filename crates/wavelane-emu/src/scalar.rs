@@ -17,29 +17,23 @@ pub(crate) struct Sources {
     signed: bool,
 }
 
-/// What an instruction computes, grouped by how poison flows through it. Where SCC is written and nothing else is
-/// said, it tells whether the result is not zero.
-#[derive(Clone, Copy)]
-pub(crate) enum Function {
-    /// Each bit of the result depends on known bits of the sources, or on SCC as a selector.
-    Exact(fn(Bits, Bits, Bits) -> Bits),
-    /// Combines the source with EXEC into a new EXEC. The result is the old one, or the new.
-    Exec {
-        combine: fn(Bits, Bits, Bits) -> Bits,
-        returns_old: bool,
-    },
-    /// Moves the first source's bits, as the second directs.
-    Rearrange(fn(Sources) -> u64),
-    /// Any poison spoils the whole result.
-    Arithmetic(fn(Sources) -> u64),
-    /// Likewise, and gives SCC too.
-    Flagged(fn(Sources) -> (u64, bool)),
-    Compare(Relation),
+type Run = fn(&ScalarOp, &mut Registers);
+
+/// A match on names, in which each arm's function is built into its own copy of `$method`.
+macro_rules! table {
+    ($method:ident for $name:expr; $($pattern:pat $(if $guard:expr)? => $function:expr,)*) => {
+        match $name {
+            $($pattern $(if $guard)? => Some((|op, registers| op.$method(registers, $function)) as Run),)*
+            _ => None,
+        }
+    };
 }
 
-#[derive(Clone, Copy)]
 pub(crate) struct ScalarOp {
-    function: Function,
+    pub run: Run,
+    relation: Relation,
+    /// For an instruction that combines its source with EXEC: the result is the old EXEC, not the new.
+    saves_exec: bool,
     signed: bool,
     /// The two operands, and SCC if it is read.
     sources: [Slot; 3],
@@ -52,22 +46,24 @@ pub(crate) struct ScalarOp {
 impl ScalarOp {
     pub fn new(inst: &Inst, wave: Wave) -> Option<Self> {
         let (stem, suffix) = split_name(inst.op.name().strip_prefix("s_")?)?;
-        let exec =
-            |suffix, returns_old| Some(Function::Exec { combine: bitwise(stem.strip_suffix(suffix)?)?, returns_old });
         let relation = stem.strip_prefix("cmp_").or(stem.strip_prefix("cmpk_")).and_then(Relation::named);
-        let function = (bitwise(stem).map(Function::Exact))
-            .or_else(|| exec("_saveexec", true))
-            .or_else(|| exec("_wrexec", false))
-            .or_else(|| relation.map(Function::Compare))
-            .or_else(|| rearrangement(stem, suffix).map(Function::Rearrange))
-            .or_else(|| arithmetic(stem).map(Function::Arithmetic))
-            .or_else(|| flagged(stem).map(Function::Flagged))?;
+        let saved = stem.strip_suffix("_saveexec");
+        let run = match (relation, saved.or(stem.strip_suffix("_wrexec"))) {
+            (Some(_), _) => Some(Self::compare as Run),
+            (_, Some(stem)) => bitwise(stem, true),
+            _ => (bitwise(stem, false).or_else(|| selection(stem)))
+                .or_else(|| rearrangement(stem, suffix))
+                .or_else(|| arithmetic(stem))
+                .or_else(|| flagged(stem)),
+        }?;
         let info = inst.op.info();
         let scc = |flag| if inst.op.is(flag) { Operand::Scc } else { Operand::None };
         let sources = [(inst.srcs[0], info.srcs[0]), (inst.srcs[1], info.srcs[1]), (scc(Flags::READS_SCC), Type::B32)];
         let results = [(inst.defs[0], info.defs[0]), (scc(Flags::WRITES_SCC), Type::B32)];
         Some(Self {
-            function,
+            run,
+            relation: relation.unwrap_or_default(),
+            saves_exec: saved.is_some(),
             signed: suffix.starts_with('i'),
             sources: sources.map(|(operand, ty)| Slot::source(operand, ty, wave)),
             results: results.map(|(operand, ty)| Slot::result(operand, ty, wave)),
@@ -76,71 +72,121 @@ impl ScalarOp {
     }
 
     #[inline(always)]
-    pub fn execute(&self, registers: &mut Registers) {
-        let (a, b, scc) =
-            (registers.get(self.sources[0]), registers.get(self.sources[1]), registers.get(self.sources[2]));
+    fn read(&self, registers: &Registers) -> [Bits; 3] {
+        [registers.get(self.sources[0]), registers.get(self.sources[1]), registers.get(self.sources[2])]
+    }
+
+    #[inline(always)]
+    fn extend(&self, [a, b, scc]: [Bits; 3]) -> Sources {
         let [bits, second_bits, result_bits] = self.widths;
         let extend = |value: u64, bits| if self.signed && bits == 32 { value as i32 as u64 } else { value };
-        let sources = |a| Sources {
-            a: extend(a, bits),
-            b: extend(b.value, second_bits),
-            scc: scc.value != 0,
-            bits,
-            result_bits,
-            signed: self.signed,
-        };
-        let spoiled = |value| Bits::poisoned_if(value, a.poison | b.poison | scc.poison != 0);
-        let fit = |bits: Bits| bits.map(|bits| bits & u64::MAX >> (64 - result_bits));
-        let with_any = |result: Bits| (fit(result), fit(result).any());
-        let (result, scc) = match self.function {
-            Function::Exact(function) => with_any(function(a, b, scc)),
-            Function::Exec { combine, returns_old } => {
-                let ty = if bits == 64 { Type::B64 } else { Type::B32 };
-                let old = registers.read(Operand::Exec, ty);
-                let (new, any) = with_any(combine(a, old, scc));
-                registers.write(Operand::Exec, ty, new);
-                (if returns_old { old } else { new }, any)
-            }
-            Function::Rearrange(function) if b.poison == 0 => {
-                with_any(a.map(|bits| if bits == 0 { 0 } else { function(sources(bits)) }))
-            }
-            Function::Rearrange(function) | Function::Arithmetic(function) => {
-                with_any(spoiled(function(sources(a.value))))
-            }
-            Function::Flagged(function) => {
-                let (result, flag) = function(sources(a.value));
-                (spoiled(result), spoiled(flag.into()).map(|bits| bits & 1))
-            }
-            Function::Compare(relation) => {
-                let Sources { a: left, b: right, signed, .. } = sources(a.value);
-                let order = if signed { (left as i64).cmp(&(right as i64)) } else { left.cmp(&right) };
-                let holds = u64::from(relation.holds(order, std::cmp::Ordering::Equal));
-                let settled = relation.is_equality() && a.xor(b).any().poison == 0;
-                (Bits::default(), if settled { Bits::new(holds) } else { spoiled(holds).map(|bits| bits & 1) })
-            }
-        };
-        registers.set(self.results[1], scc);
+        let (a, b) = (extend(a.value, bits), extend(b.value, second_bits));
+        Sources { a, b, scc: scc.value != 0, bits, result_bits, signed: self.signed }
+    }
+
+    #[inline(always)]
+    fn fit(&self, result: Bits) -> Bits {
+        result.map(|bits| bits & u64::MAX >> (64 - self.widths[2]))
+    }
+
+    /// Where SCC is written and nothing else is said, it tells whether the result is not zero.
+    #[inline(always)]
+    fn write(&self, registers: &mut Registers, result: Bits) {
+        registers.set(self.results[1], self.fit(result).any());
         registers.set(self.results[0], result);
+    }
+
+    // The rest are the ways in which poison flows through an instruction.
+
+    /// Each bit of the result depends on known bits of the sources, or on SCC as a selector.
+    #[inline(always)]
+    fn exact(&self, registers: &mut Registers, function: impl Fn(Bits, Bits, Bits) -> Bits) {
+        let [a, b, scc] = self.read(registers);
+        self.write(registers, function(a, b, scc));
+    }
+
+    /// Combines the source with EXEC into a new EXEC.
+    #[inline(always)]
+    fn exec(&self, registers: &mut Registers, function: impl Fn(Bits, Bits, Bits) -> Bits) {
+        let ([a, _, scc], ty) = (self.read(registers), if self.widths[0] == 64 { Type::B64 } else { Type::B32 });
+        let old = registers.read(Operand::Exec, ty);
+        let new = self.fit(function(a, old, scc));
+        registers.write(Operand::Exec, ty, new);
+        registers.set(self.results[1], new.any());
+        registers.set(self.results[0], if self.saves_exec { old } else { new });
+    }
+
+    /// Moves the first source's bits, as the second directs.
+    #[inline(always)]
+    fn rearrange(&self, registers: &mut Registers, function: impl Fn(Sources) -> u64) {
+        let [a, b, scc] = self.read(registers);
+        let poison = match (a.poison, b.poison) {
+            (0, 0) => 0,
+            (_, 0) => function(self.extend([Bits::new(a.poison), b, scc])),
+            _ => u64::MAX,
+        };
+        self.write(registers, Bits { value: function(self.extend([a, b, scc])), poison });
+    }
+
+    /// Any poison spoils the whole result.
+    #[inline(always)]
+    fn arithmetic(&self, registers: &mut Registers, function: impl Fn(Sources) -> u64) {
+        let sources = self.read(registers);
+        self.write(registers, Bits::poisoned_if(function(self.extend(sources)), is_spoiled(sources)));
+    }
+
+    /// Likewise, and the function gives SCC too.
+    #[inline(always)]
+    fn flagged(&self, registers: &mut Registers, function: impl Fn(Sources) -> (u64, bool)) {
+        let sources = self.read(registers);
+        let (result, flag) = function(self.extend(sources));
+        registers.set(self.results[1], Bits { value: flag.into(), poison: is_spoiled(sources).into() });
+        registers.set(self.results[0], Bits::poisoned_if(result, is_spoiled(sources)));
+    }
+
+    /// One defined bit that differs settles a test for equality.
+    fn compare(&self, registers: &mut Registers) {
+        let sources @ [a, b, _] = self.read(registers);
+        let Sources { a: left, b: right, signed, .. } = self.extend(sources);
+        let bias = u64::from(signed) << 63;
+        let holds = self.relation.holds(left ^ bias, right ^ bias);
+        let is_open = a.poison | b.poison != 0 && !(self.relation.is_equality() && a.xor(b).any().poison == 0);
+        registers.set(self.results[1], Bits { value: holds.into(), poison: is_open.into() });
     }
 }
 
-fn bitwise(stem: &str) -> Option<fn(Bits, Bits, Bits) -> Bits> {
+#[inline(always)]
+fn is_spoiled([a, b, scc]: [Bits; 3]) -> bool {
+    a.poison | b.poison | scc.poison != 0
+}
+
+fn bitwise(stem: &str, with_exec: bool) -> Option<Run> {
+    macro_rules! functions {
+        ($method:ident) => {
+            table! { $method for stem;
+                "and" => |a, b, _| a.and(b),
+                "or" => |a, b, _| a.or(b),
+                "xor" => |a, b, _| a.xor(b),
+                "nand" => |a, b, _| a.and(b).not(),
+                "nor" => |a, b, _| a.or(b).not(),
+                "xnor" => |a, b, _| a.xor(b).not(),
+                "and_not0" => |a, b, _| a.not().and(b),
+                "and_not1" => |a, b, _| a.and(b.not()),
+                "or_not0" => |a, b, _| a.not().or(b),
+                "or_not1" => |a, b, _| a.or(b.not()),
+            }
+        };
+    }
+    if with_exec { functions!(exec) } else { functions!(exact) }
+}
+
+fn selection(stem: &str) -> Option<Run> {
     fn pack(low: Bits, low_from: u32, high: Bits, high_from: u32) -> Bits {
         low.map(|bits| bits >> low_from & 0xffff).or(high.map(|bits| bits >> high_from << 16))
     }
-    Some(match stem {
+    table! { exact for stem;
         "mov" | "movk" => |a, _, _| a,
         "not" => |a, _, _| a.not(),
-        "and" => |a, b, _| a.and(b),
-        "or" => |a, b, _| a.or(b),
-        "xor" => |a, b, _| a.xor(b),
-        "nand" => |a, b, _| a.and(b).not(),
-        "nor" => |a, b, _| a.or(b).not(),
-        "xnor" => |a, b, _| a.xor(b).not(),
-        "and_not0" => |a, b, _| a.not().and(b),
-        "and_not1" => |a, b, _| a.and(b.not()),
-        "or_not0" => |a, b, _| a.not().or(b),
-        "or_not1" => |a, b, _| a.or(b.not()),
         "pack_ll_b32" => |a, b, _| pack(a, 0, b, 0),
         "pack_lh_b32" => |a, b, _| pack(a, 0, b, 16),
         "pack_hl_b32" => |a, b, _| pack(a, 16, b, 0),
@@ -151,8 +197,7 @@ fn bitwise(stem: &str) -> Option<fn(Bits, Bits, Bits) -> Bits> {
             let unsettled = if scc.poison != 0 { a.value ^ b.value | a.poison | b.poison } else { 0 };
             Bits { poison: chosen.poison | unsettled, ..chosen }
         },
-        _ => return None,
-    })
+    }
 }
 
 impl Sources {
@@ -180,8 +225,8 @@ fn by_unit(units: u32, step: u32, each: impl Fn(u32) -> bool) -> u64 {
     (0..units).filter(|&unit| each(unit)).fold(0, |result, unit| result | low_bits(step) << (unit * step))
 }
 
-fn rearrangement(stem: &str, suffix: &str) -> Option<fn(Sources) -> u64> {
-    Some(match stem {
+fn rearrangement(stem: &str, suffix: &str) -> Option<Run> {
+    table! { rearrange for stem;
         "lshl" => |s| s.a << s.amount(),
         "lshr" | "ashr" => Sources::shifted_right,
         "brev" => |s| s.left_aligned().reverse_bits(),
@@ -195,12 +240,11 @@ fn rearrangement(stem: &str, suffix: &str) -> Option<fn(Sources) -> u64> {
             let field = s.shifted_right() & low_bits(width);
             if s.signed && width > 0 && field >> (width - 1) == 1 { field | !low_bits(width) } else { field }
         },
-        _ => return None,
-    })
+    }
 }
 
-fn arithmetic(stem: &str) -> Option<fn(Sources) -> u64> {
-    Some(match stem {
+fn arithmetic(stem: &str) -> Option<Run> {
+    table! { arithmetic for stem;
         "add_nc" => |s| s.a.wrapping_add(s.b),
         "sub_nc" => |s| s.a.wrapping_sub(s.b),
         "mul" | "mulk" => |s| s.a.wrapping_mul(s.b),
@@ -215,12 +259,11 @@ fn arithmetic(stem: &str) -> Option<fn(Sources) -> u64> {
         "ctz_i32" => |s| if s.a == 0 { u64::MAX } else { s.a.trailing_zeros().into() },
         "clz_i32" => |s| if s.a == 0 { u64::MAX } else { s.left_aligned().leading_zeros().into() },
         "cls" | "cls_i32" => |s| leading_sign_bits(s.a as i64, s.bits).into(),
-        _ => return None,
-    })
+    }
 }
 
-fn flagged(stem: &str) -> Option<fn(Sources) -> (u64, bool)> {
-    Some(match stem {
+fn flagged(stem: &str) -> Option<Run> {
+    table! { flagged for stem;
         "add" | "addk" | "addc" => |s| s.overflows(s.a.wrapping_add(s.b).wrapping_add(s.scc.into())),
         "sub" | "subb" => |s| s.overflows(s.a.wrapping_sub(s.b).wrapping_sub(s.scc.into())),
         "lshl1_add" => |s| s.overflows((s.a << 1) + s.b),
@@ -231,6 +274,5 @@ fn flagged(stem: &str) -> Option<fn(Sources) -> (u64, bool)> {
         "max" => |s| if s.a as i64 >= s.b as i64 { (s.a, true) } else { (s.b, false) },
         "bitcmp0" => |s| (0, s.shifted_right() & 1 == 0),
         "bitcmp1" => |s| (0, s.shifted_right() & 1 == 1),
-        _ => return None,
-    })
+    }
 }

@@ -7,7 +7,7 @@ use crate::history::Past;
 use crate::lanes::Lanes;
 use crate::loader::Preload;
 use crate::program::Program;
-use crate::registers::{Bits, FIRST_TTMP, Registers, low_bits};
+use crate::registers::{Active, Bits, FIRST_TTMP, Registers, low_bits};
 use crate::wave::{Status, WaveState};
 use crate::{Kernel, Launch};
 
@@ -185,7 +185,7 @@ impl<'a> Setup<'a> {
         }
         let ids = &self.item_ids[wave.index as usize * self.id_vgprs()..][..self.id_vgprs()];
         for (vgpr, ids) in registers.vgprs.iter_mut().zip(ids) {
-            vgpr.write(descriptor.wave, low_bits(live), ids, [0; 2]);
+            vgpr.write(descriptor.wave, &registers.masks[Active::Exec as usize], ids, [0; 2]);
         }
     }
 

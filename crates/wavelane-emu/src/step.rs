@@ -3,10 +3,11 @@
 use wavelane_isa::{Decoded, Dpp, Flags, Format, Inst, Op, Operand, Type, Wave};
 
 use crate::access::{Access, ScalarLoad};
-use crate::alu::{self, Pass};
+use crate::alu::{self, Broadcast, Compute, Move};
 use crate::control::Branch;
 use crate::error::{Cause, Outcome};
 use crate::loader::Descriptor;
+use crate::mode::Mode;
 use crate::profile::Class;
 use crate::registers::{EXEC, FIRST_TTMP, SCALARS};
 use crate::scalar::ScalarOp;
@@ -15,8 +16,11 @@ use crate::waits::{Queue, Wait};
 use crate::{control, exchange, hazards};
 
 /// What an instruction does to registers and memory.
+#[repr(u8)]
 pub(crate) enum Action {
-    Alu(Box<[Pass]>),
+    Compute(Compute),
+    Broadcast(Broadcast),
+    Move(Move),
     Scalar(ScalarOp),
     Exchange,
     Access(Access),
@@ -41,8 +45,8 @@ pub(crate) struct Step {
 }
 
 impl Step {
-    /// Hints and cache control have no action, since memory is coherent here. A `movrel` has none until it is resolved.
-    pub fn new(pc: u64, decoded: Decoded, kernel: &Descriptor) -> Outcome<(Self, Option<Action>)> {
+    /// Hints have no action, and nor has cache control, since memory is coherent here. A `movrel` has none until resolved.
+    pub fn new(pc: u64, decoded: Decoded, kernel: &Descriptor, mode: Mode) -> Outcome<(Self, Vec<Action>)> {
         let Descriptor { target, wave, .. } = *kernel;
         let inst = &decoded.inst;
         let halves = || std::iter::once(inst).chain(&decoded.dual);
@@ -51,21 +55,26 @@ impl Step {
         let uses = Uses::new(halves(), wave);
         let (queue, wait) = (Queue::of(inst, &uses, target), Wait::of(inst, target));
         let step = Self { pc, decoded, class: class(inst.op), uses, queue, wait, is_relative: false };
-        step.action(kernel).map(|action| (step, action))
+        step.actions(kernel, mode).map(|actions| (step, actions))
     }
 
-    fn action(&self, kernel: &Descriptor) -> Outcome<Option<Action>> {
+    fn actions(&self, kernel: &Descriptor, mode: Mode) -> Outcome<Vec<Action>> {
         let (inst, Descriptor { target, wave, .. }) = (self.inst(), kernel);
         let (op, format) = (inst.op, inst.op.format());
         let action = match self.wait {
             Some(wait) => {
-                return Ok(wait.leaves(Queue::Lds).or(wait.leaves(Queue::Scalar)).map(|_| Action::Wait(wait)));
+                return Ok(wait
+                    .leaves(Queue::Lds)
+                    .or(wait.leaves(Queue::Scalar))
+                    .map(|_| Action::Wait(wait))
+                    .into_iter()
+                    .collect());
             }
-            _ if control::is_hint(inst) => return Ok(None),
+            _ if control::is_hint(inst) || op == Op::SBranch => return Ok(Vec::new()),
             _ if op.is(Flags::BRANCH) => Some(Action::Branch(Branch::new(inst, *wave))),
             _ if control::is_control(op) => Some(Action::Control),
             _ if exchange::is_exchange(op) => inst.mods.dpp.is_none().then_some(Action::Exchange),
-            _ if self.is_movrel() || op.info().srcs[0] == Type::None => return Ok(None),
+            _ if self.is_movrel() || op.info().srcs[0] == Type::None => return Ok(Vec::new()),
             _ if format.is_valu() || op.is(Flags::SCALAR_FLOAT) => {
                 let mut passes = alu::plan(inst, self.decoded.encoding, target, *wave)?;
                 if let Some(second) = &self.decoded.dual {
@@ -74,22 +83,24 @@ impl Step {
                     }
                     passes.extend(alu::plan(second, self.decoded.encoding, target, *wave)?);
                 }
-                Some(Action::Alu(passes.into()))
+                return alu::lower(&passes, kernel, mode);
             }
             _ if format.is_salu() => ScalarOp::new(inst, *wave).map(Action::Scalar),
-            _ if format == Format::Smem => return Ok(ScalarLoad::new(inst, *wave).map(Action::ScalarLoad)),
+            _ if format == Format::Smem => {
+                return Ok(ScalarLoad::new(inst, *wave).map(Action::ScalarLoad).into_iter().collect());
+            }
             _ => Access::new(inst, *wave).map(Action::Access),
         };
-        if action.is_some() {
-            Ok(action)
-        } else {
-            Cause::IllegalInstruction.trap("the emulator does not model this instruction")
-        }
+        action.map_or_else(
+            || Cause::IllegalInstruction.trap("the emulator does not model this instruction"),
+            |action| Ok(vec![action]),
+        )
     }
 
-    /// The address of the next instruction.
-    pub fn end(&self) -> u64 {
-        self.pc + 4 * u64::from(self.decoded.dwords)
+    /// The address of the instruction that follows, unless an action changes it.
+    pub fn next(&self) -> u64 {
+        let skipped = if self.inst().op == Op::SBranch { self.inst().mods.offset } else { 0 };
+        self.pc.wrapping_add_signed(4 * (i64::from(self.decoded.dwords) + i64::from(skipped)))
     }
 
     pub fn is_movrel(&self) -> bool {
@@ -113,7 +124,7 @@ impl Step {
     /// The same instruction with M0 added to the registers that are relative to it.
     ///
     /// `indexed` has bits 0 to 2 for the VGPR sources and bit 3 for the result. `movrel` brings its own choice.
-    pub fn resolved(&self, m0: u64, indexed: u8, kernel: &Descriptor) -> Outcome<(Self, Option<Action>)> {
+    pub fn resolved(&self, m0: u64, indexed: u8, kernel: &Descriptor, mode: Mode) -> Outcome<(Self, Vec<Action>)> {
         let mut decoded = self.decoded;
         let inst = &mut decoded.inst;
         let (op, chosen, by) = match inst.op {
@@ -138,8 +149,8 @@ impl Step {
             *number = moved;
         }
         inst.op = op;
-        let (step, action) = Self::new(self.pc, decoded, kernel)?;
-        Ok((Self { is_relative: self.is_movrel(), ..step }, action))
+        let (step, actions) = Self::new(self.pc, decoded, kernel, mode)?;
+        Ok((Self { is_relative: self.is_movrel(), ..step }, actions))
     }
 }
 

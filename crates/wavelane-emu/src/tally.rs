@@ -31,13 +31,20 @@ impl<'a> Tally<'a> {
     #[inline(always)]
     pub fn count(&mut self, block: &'a Block, exec: u64) {
         let Some(id) = block.id else { return };
-        if id >= self.blocks.len() {
-            self.blocks.resize(id + 1, Count::default());
+        let lanes = u64::from(exec.count_ones());
+        match self.blocks.get_mut(id) {
+            Some(count) if count.executions != 0 => {
+                count.executions += 1;
+                count.active_lanes += lanes;
+            }
+            _ => self.count_first(id, &block.steps, lanes),
         }
-        let count = &mut self.blocks[id];
-        count.steps = &block.steps;
-        count.executions += 1;
-        count.active_lanes += u64::from(exec.count_ones());
+    }
+
+    #[cold]
+    fn count_first(&mut self, id: usize, steps: &'a [Step], active_lanes: u64) {
+        self.blocks.resize(self.blocks.len().max(id + 1), Count::default());
+        self.blocks[id] = Count { steps, executions: 1, active_lanes };
     }
 
     pub fn count_single(&mut self, step: &Step, exec: u64) {

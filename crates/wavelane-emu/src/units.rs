@@ -3,20 +3,18 @@
 use wavelane_isa::Target;
 
 use crate::access::Memories;
-use crate::alu::Alu;
 use crate::block::{Block, Effect};
 use crate::bugs::Bugs;
 use crate::error::Outcome;
 use crate::step::Action;
 use crate::waits::Queue;
 use crate::wave::{Status, WaveState};
-use crate::{control, exchange};
+use crate::{alu, control, exchange};
 
 /// What the waves of a workgroup share.
 pub(crate) struct Units<'a> {
     pub target: &'static Target,
     pub memories: Memories<'a>,
-    pub alu: Alu,
     pub bugs: Bugs,
 }
 
@@ -24,14 +22,21 @@ impl Units<'_> {
     /// Runs the first `count` of a block's effects.
     #[inline(always)]
     pub fn execute(&mut self, block: &Block, count: usize, wave: &mut WaveState) -> Outcome {
-        let Self { target, memories, alu, bugs } = self;
+        let Self { target, memories, bugs } = self;
         wave.pc = block.end;
         for Effect { action, pc, step } in &block.effects[..count] {
+            // The commonest by far, and it cannot fault. A test is cheaper than the match's jump.
+            if let Action::Compute(op) = action {
+                op.execute(&mut wave.registers);
+                continue;
+            }
             bugs.place.pc = *pc;
             let step = || &block.steps[*step];
             match action {
-                Action::Alu(passes) => alu.execute(passes, &mut wave.registers, wave.mode)?,
-                Action::Scalar(op) => op.execute(&mut wave.registers),
+                Action::Compute(_) => {}
+                Action::Scalar(op) => (op.run)(op, &mut wave.registers),
+                Action::Broadcast(op) => op.execute(&mut wave.registers),
+                Action::Move(op) => alu::execute_move(op, &mut wave.registers)?,
                 Action::Access(access) => access.execute(step().inst(), wave, memories, target, bugs)?,
                 Action::ScalarLoad(load) => load.execute(&mut wave.registers, &mut memories.global, bugs)?,
                 Action::Branch(branch) => branch.execute(wave, bugs)?,

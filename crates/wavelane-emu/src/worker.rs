@@ -6,10 +6,9 @@ use std::thread::{self, Scope};
 use wavelane_isa::{Operand, Type};
 
 use crate::access::{Global, Lds, Memories};
-use crate::alu::Alu;
 use crate::block::Block;
 use crate::bugs::{Bugs, Event};
-use crate::error::{Cause, Outcome, Trap};
+use crate::error::{Cause, Trap};
 use crate::lanes::vectorised;
 use crate::ledger::{Batch, launch_step_limit};
 use crate::schedule::Schedule;
@@ -70,7 +69,7 @@ impl<'scope, 'a> Worker<'scope, 'a> {
             schedule,
             scope,
             thread,
-            units: Units { target: kernel.target(), memories, alu: Alu::new(), bugs: Bugs::new(launch.keep_going) },
+            units: Units { target: kernel.target(), memories, bugs: Bugs::new(launch.keep_going) },
             tally: Tally::new(setup.program, kernel.wave_size),
             batch: 0..0,
             batch_steps: 0,
@@ -111,75 +110,68 @@ impl<'scope, 'a> Worker<'scope, 'a> {
     #[inline(always)]
     fn run_turn(&mut self, wave: &mut WaveState) -> Result<(), Stop> {
         self.units.bugs.place.wave = wave.index;
-        let mut taken = 0;
+        let (program, mut taken) = (self.setup.program, 0);
         while wave.status == Status::Running && taken < TURN {
             self.units.bugs.place.pc = wave.pc;
             if self.steps - self.epoch_start >= EPOCH {
                 self.end_epoch()?;
             }
-            let (fetched, resolved) = (self.setup.program.block(wave.pc)?, &mut None);
-            let block: &Block = if fetched.is_movrel || wave.indexed_operands != 0 {
-                resolved.insert(self.resolve(wave)?)
+            let block = program.block(wave.pc, wave.mode)?;
+            if block.is_movrel || wave.indexed_operands != 0 {
+                self.run_relative(wave)?;
+                taken += 1;
+                continue;
+            }
+            self.tally.count(block, wave.registers.exec());
+            let steps = self.steps + block.steps.len() as u64;
+            if steps <= self.limit && block.transitions.follow(&mut wave.past) {
+                self.steps = steps;
+                self.units.execute(block, block.effects.len(), wave)?;
             } else {
-                self.tally.count(fetched, wave.registers.exec());
-                fetched
-            };
-            let (mut effects, mut fault) = (block.effects.len(), None);
-            if block.steps.len() as u64 > self.limit - self.steps || !block.transitions.follow(&mut wave.past) {
-                (effects, fault) = self.check(block, wave)?;
+                run_unproven(self, block, wave)?;
             }
-            (self.steps, taken) = (self.steps + block.steps.len() as u64, taken + block.steps.len());
-            self.units.execute(block, effects, wave)?;
-            if let Some((pc, trap)) = fault {
-                self.units.bugs.place.pc = pc;
-                return Err(Stop::Fault(trap));
-            }
+            taken += block.steps.len();
         }
         Ok(())
     }
 
-    /// The next instruction alone, with M0 added to its registers.
+    /// Runs the next instruction alone, with M0 added to its registers.
     #[cold]
-    fn resolve(&mut self, wave: &WaveState) -> Outcome<Box<Block>> {
-        let (step, action) = self.setup.program.instruction(wave.pc)?;
+    fn run_relative(&mut self, wave: &mut WaveState) -> Result<(), Stop> {
+        let (mut step, mut actions) = self.setup.program.instruction(wave.pc, wave.mode)?;
         self.tally.count_single(&step, wave.registers.exec());
-        if !step.is_movrel() && !step.is_valu() {
-            return Ok(Box::new(Block::single((step, action))));
-        }
-        let m0 = self.units.bugs.observe(wave.registers.read(Operand::M0, Type::B32), "the register index in m0")?;
-        let resolved = match step.resolved(m0, wave.indexed_operands, &self.setup.kernel.descriptor) {
-            Err(trap) if trap.cause == Cause::OutOfRange => {
-                self.units.bugs.report(trap.cause, None, || trap.message).map(|()| (step, None))
+        if step.is_movrel() || step.is_valu() {
+            let m0 =
+                self.units.bugs.observe(wave.registers.read(Operand::M0, Type::B32), "the register index in m0")?;
+            match step.resolved(m0, wave.indexed_operands, &self.setup.kernel.descriptor, wave.mode) {
+                Err(trap) if trap.cause == Cause::OutOfRange => {
+                    self.units.bugs.report(trap.cause, None, || trap.message)?;
+                    actions.clear();
+                }
+                resolved => (step, actions) = resolved?,
             }
-            resolved => resolved,
-        };
-        Ok(Box::new(Block::single(resolved?)))
+        }
+        run_unproven(self, &Block::single(wave.mode, (step, actions)), wave)
     }
 
-    /// Checks a block that is not known to pass. Gives how many effects may run, and any fault that follows them.
-    #[cold]
-    fn check(&mut self, block: &Block, wave: &mut WaveState) -> Result<(usize, Option<Pending>), Stop> {
-        let mut failure = self.setup.program.histories.check(block, &mut wave.past).err();
-        let passing = failure.as_ref().map_or(block.steps.len(), |(index, _)| index + 1) as u64;
-        if passing > self.limit - self.steps {
+    /// Checks a block and counts its steps. A failure comes with the index of the instruction.
+    fn check(&mut self, block: &Block, wave: &mut WaveState) -> Result<Option<(usize, Box<Trap>)>, Stop> {
+        let failure = self.setup.program.histories.check(block, &mut wave.past).err();
+        let steps = failure.as_ref().map_or(block.steps.len(), |(index, _)| index + 1) as u64;
+        if self.steps + steps > self.limit {
             self.refund_spinning()?;
         }
-        if passing > self.limit - self.steps {
-            let limit = self.limit;
-            let message = if limit == self.setup.launch.step_limit {
-                launch_step_limit(limit)
-            } else {
-                format!("the workgroup has not ended after {limit} steps, its step limit")
-            };
-            failure =
-                Some(((limit - self.steps) as usize, Box::new(Trap { cause: Cause::StepLimit, lane: None, message })));
+        if self.steps + steps <= self.limit {
+            self.steps += steps;
+            return Ok(failure);
         }
-        Ok(match failure {
-            Some((index, trap)) => {
-                (block.effects.partition_point(|effect| effect.step < index), Some((block.steps[index].pc, trap)))
+        let trap = match self.limit {
+            limit if limit == self.setup.launch.step_limit => launch_step_limit(limit),
+            limit => {
+                Cause::StepLimit.of_wave(format!("the workgroup has not ended after {limit} steps, its step limit"))
             }
-            None => (block.effects.len(), None),
-        })
+        };
+        Ok(Some(((self.limit - self.steps) as usize, trap)))
     }
 
     /// Takes back the epoch's steps if the workgroup has been waiting for another thread.
@@ -213,11 +205,7 @@ impl<'scope, 'a> Worker<'scope, 'a> {
             self.units.bugs.log(Event::Steps(steps));
         }
         if self.schedule.judged_steps() + steps > limit {
-            return Err(Stop::Fault(Box::new(Trap {
-                cause: Cause::StepLimit,
-                lane: None,
-                message: launch_step_limit(limit),
-            })));
+            return Err(Stop::Fault(launch_step_limit(limit)));
         }
         if !self.schedule.is_needed(self.units.bugs.place.workgroup) {
             return Err(Stop::Abandoned);
@@ -240,8 +228,17 @@ impl<'scope, 'a> Worker<'scope, 'a> {
     }
 }
 
-/// A fault that awaits the instructions before it, with its address.
-type Pending = (u64, Box<Trap>);
+vectorised! {
+    /// Runs a block that is not yet known to pass the checks, as far as it does.
+    fn run_unproven(worker: &mut Worker, block: &Block, wave: &mut WaveState) -> Result<(), Stop> {
+        let failure = worker.check(block, wave)?;
+        let passing = failure.as_ref().map_or(block.steps.len(), |&(index, _)| index);
+        worker.units.execute(block, block.effects.partition_point(|effect| effect.step < passing), wave)?;
+        let Some((index, trap)) = failure else { return Ok(()) };
+        worker.units.bugs.place.pc = block.steps[index].pc;
+        Err(Stop::Fault(trap))
+    }
+}
 
 vectorised! {
     fn run_workgroup(worker: &mut Worker, workgroup: u64, waves: &mut [WaveState]) -> Result<(), Stop> {

@@ -5,7 +5,7 @@ use crate::registers::GARBAGE;
 
 /// A dword of memory. The two parts lie together so that one host load checks what it reads.
 #[derive(Clone, Copy)]
-pub(super) struct Cell(u64);
+pub(super) struct Cell(pub u64);
 
 impl Cell {
     /// `undefined` has a bit for each byte.

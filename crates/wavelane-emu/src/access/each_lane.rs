@@ -9,6 +9,7 @@ use crate::lanes::lanes_of;
 use crate::registers::{Registers, Vgpr};
 
 impl Transfer {
+    #[inline(never)]
     pub(super) fn lane_by_lane<S: Space>(
         &self,
         space: &mut S,

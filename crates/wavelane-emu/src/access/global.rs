@@ -134,7 +134,7 @@ impl<'a> Global<'a> {
     }
 
     /// Stores defined values of `N` bytes at aligned offsets, unless a lane might fault.
-    #[inline(always)]
+    #[inline(never)]
     pub(super) fn scatter<const N: usize>(
         &mut self,
         region: &Region,

@@ -69,15 +69,19 @@ impl Lds {
     }
 
     /// Stores defined values of `N` bytes at aligned offsets.
-    #[inline(always)]
+    #[inline(never)]
     pub(super) fn scatter<const N: usize>(&mut self, offsets: &Offsets, stored: Stored) {
         let (cells, data) = (&mut self.cells[..], &stored.data[..N.div_ceil(4)]);
         for lane in lanes_of(offsets.lanes) {
-            let at = offsets.bytes[lane] as usize;
+            let at = offsets.words[lane] as usize;
             if N < 4 {
-                cells[at / 4].insert(at % 4, N, Cell::new(data[0].lanes[lane] >> stored.shift, 0));
+                cells[at].insert(
+                    offsets.bytes[lane] as usize % 4,
+                    N,
+                    Cell::new(data[0].lanes[lane] >> stored.shift, 0),
+                );
             } else {
-                cells[at / 4..][..N / 4]
+                cells[at..][..N / 4]
                     .iter_mut()
                     .zip(data)
                     .for_each(|(cell, vgpr)| *cell = Cell::new(vgpr.lanes[lane], 0));
@@ -118,7 +122,7 @@ impl Unreleased {
         }
     }
 
-    #[inline(always)]
+    #[inline(never)]
     pub(super) fn push(&mut self, lanes: u64, &addresses: &Lanes, offset: u32, size: usize) {
         self.writes.push_back(Write { number: self.issued, lanes, addresses, offset, size: size as u32 });
     }

@@ -7,13 +7,13 @@ use wavelane_isa::{Flags, Format, Inst, Target, Type, Wave};
 
 use super::atomic::{self, Combine};
 use super::lds::LdsPort;
-use super::whole_wave::{Offsets, Rows};
+use super::whole_wave::Offsets;
 use super::{Global, Lds, scratch, vgpr};
 use crate::alu::split_name;
 use crate::bugs::Bugs;
 use crate::error::Outcome;
-use crate::lanes::{Lanes, first_lane, spread, union, vectorised};
-use crate::registers::{Registers, Slot};
+use crate::lanes::{Lanes, first_lane, union, vectorised};
+use crate::registers::{Active, Registers, Slot};
 use crate::wave::WaveState;
 
 /// Evaluates `$body` with the size of an access as the constant `$name`.
@@ -95,13 +95,12 @@ pub(crate) struct Memories<'a> {
     pub lds: Lds,
     addresses: Addresses,
     offsets: Offsets,
-    rows: Rows,
 }
 
 impl<'a> Memories<'a> {
     pub fn new(global: Global<'a>, lds: Lds) -> Self {
         let addresses = Addresses { base: 0, low: Lanes::ZERO, high: Lanes::ZERO, has_high: false };
-        Self { global, lds, addresses, offsets: Offsets::new(), rows: [Lanes::ZERO; _] }
+        Self { global, lds, addresses, offsets: Offsets::new() }
     }
 }
 
@@ -178,7 +177,8 @@ impl Access {
             let high = &registers.vgprs[first + 1];
             bugs.undefined_in(high.undefined() & exec, "the address is undefined")?;
             let common = high.lanes[first_lane(exec)];
-            if union(wave, |lane| (high.lanes[lane] ^ common) & spread(exec, lane)) == 0 {
+            if union(wave, |lane| (high.lanes[lane] ^ common) & registers.masks[Active::Exec as usize].lanes[lane]) == 0
+            {
                 addresses.base = base.wrapping_add(u64::from(common) << 32);
             } else {
                 (addresses.high, addresses.has_high) = (high.lanes, true);
@@ -251,15 +251,15 @@ vectorised! {
 impl Transfer {
     #[inline(always)]
     fn whole_global(&self, registers: &mut Registers, memories: &mut Memories) -> Option<()> {
-        let Memories { global, addresses, offsets, rows, .. } = memories;
+        let Memories { global, addresses, offsets, .. } = memories;
         if addresses.has_high {
             return None;
         }
         let (base, exec) = (addresses.base.wrapping_add_signed(self.offset), registers.exec());
         let (region, window) = global.window(base, addresses.low[first_lane(exec)], self.size)?;
-        offsets.place(&window, registers.wave, exec, &addresses.low)?;
+        offsets.place(&window, registers, &addresses.low)?;
         match self.kind {
-            Kind::Load { signed, half } => self.load_all((signed, half), window.words, offsets, rows, registers),
+            Kind::Load { .. } => self.load_all(window.words, offsets, registers),
             Kind::Store { half } if offsets.are_aligned(self.size) => {
                 let stored = self.stored(half, registers)?;
                 with_size!(self.size, N => global.scatter::<N>(region, window.words, offsets, stored))
@@ -270,12 +270,12 @@ impl Transfer {
 
     #[inline(always)]
     fn whole_lds(&self, wave: &mut WaveState, memories: &mut Memories) -> Option<()> {
-        let (Memories { lds, addresses, offsets, rows, .. }, registers) = (memories, &mut wave.registers);
+        let (Memories { lds, addresses, offsets, .. }, registers) = (memories, &mut wave.registers);
         let window = lds.window(self.offset as u32, self.size)?;
-        offsets.place(&window, registers.wave, registers.exec(), &addresses.low)?;
+        offsets.place(&window, registers, &addresses.low)?;
         match self.kind {
-            Kind::Load { signed, half } if !lds.has_late_writes(wave.barriers_passed) => {
-                self.load_all((signed, half), window.words, offsets, rows, registers)
+            Kind::Load { .. } if !lds.has_late_writes(wave.barriers_passed) => {
+                self.load_all(window.words, offsets, registers)
             }
             Kind::Store { half } if offsets.are_aligned(self.size) => {
                 let stored = self.stored(half, registers)?;

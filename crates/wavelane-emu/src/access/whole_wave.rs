@@ -1,7 +1,7 @@
 //! Loads and stores that are checked once for the whole wave.
 //!
-//! These handle only accesses in which nothing is amiss. Otherwise they give `None` having changed nothing, and the
-//! transfer is made lane by lane.
+//! These handle only accesses in which nothing is amiss. Otherwise they give `None`, and the transfer is made
+//! lane by lane, which overwrites whatever they had loaded.
 
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
@@ -9,29 +9,26 @@ use std::sync::atomic::Ordering::Relaxed;
 use wavelane_isa::Wave;
 
 use super::cells::Cell;
-use super::vector::Transfer;
-use crate::lanes::{Lanes, all_lanes, all_ones_if, lanes_of, spread, union};
-use crate::registers::{Registers, Vgpr};
-
-/// The dwords that each lane has read: up to four, and one more if it is misaligned.
-pub(super) type Rows = [Lanes; 5];
+use super::vector::{Kind, Transfer};
+use crate::lanes::{LaneMask, Lanes, all_lanes, all_ones_if, lanes_of, vectorised};
+use crate::registers::{Active, Registers, TEMPORARIES, Vgpr};
 
 pub(super) trait Word {
-    /// The value, and something other than zero if a byte is undefined.
-    fn read(&self) -> (u32, u32);
+    /// The value, with more than 32 bits if a byte is undefined.
+    fn read(&self) -> u64;
 }
 
 impl Word for AtomicU32 {
     #[inline(always)]
-    fn read(&self) -> (u32, u32) {
-        (self.load(Relaxed), 0)
+    fn read(&self) -> u64 {
+        self.load(Relaxed).into()
     }
 }
 
 impl Word for Cell {
     #[inline(always)]
-    fn read(&self) -> (u32, u32) {
-        (self.value(), self.undefined())
+    fn read(&self) -> u64 {
+        self.0
     }
 }
 
@@ -48,26 +45,25 @@ pub(super) struct Window<'a, W> {
 /// Where the lanes that are on access a window.
 pub(super) struct Offsets {
     pub lanes: u64,
-    /// From the first word. Zero in the other lanes.
+    /// From the first word.
     pub bytes: Lanes,
-    /// The OR of their two lowest bits.
+    /// The same in words.
+    pub words: Lanes,
+    /// The OR of the two lowest bits of `bytes`.
     misalignment: u32,
 }
 
 impl Offsets {
     pub fn new() -> Self {
-        Self { lanes: 0, bytes: Lanes::ZERO, misalignment: 0 }
+        Self { lanes: 0, bytes: Lanes::ZERO, words: Lanes::ZERO, misalignment: 0 }
     }
 
     #[inline(always)]
-    pub fn place<W>(&mut self, window: &Window<W>, wave: Wave, exec: u64, addresses: &Lanes) -> Option<()> {
-        let Window { first, span, skew, .. } = *window;
-        let distance = |lane: usize| addresses[lane].wrapping_sub(first);
-        let offset = |lane: usize| distance(lane).wrapping_add(skew) & spread(exec, lane);
-        let amiss = union(wave, |lane| offset(lane) & 3 | all_ones_if(distance(lane) > span) & spread(exec, lane));
-        self.bytes.update(wave, |lane, _| offset(lane));
-        (self.lanes, self.misalignment) = (exec, amiss);
-        (amiss < 4).then_some(())
+    pub fn place<W>(&mut self, window: &Window<W>, registers: &Registers, addresses: &Lanes) -> Option<()> {
+        let exec = &registers.masks[Active::Exec as usize];
+        self.misalignment = place(self, [window.first, window.span, window.skew], registers.wave, exec, addresses);
+        self.lanes = exec.bits;
+        (self.misalignment < 4).then_some(())
     }
 
     /// Whether every access of `size` bytes lies within one word, or is made of whole ones.
@@ -76,22 +72,33 @@ impl Offsets {
         self.misalignment as usize & (size.min(4) - 1) == 0
     }
 
-    /// Reads `DWORDS` words for each lane.
+    /// Reads a word into each of `vgprs`, in the lanes that are on.
     #[inline(always)]
-    fn gather<const DWORDS: usize>(&self, words: &[impl Word], wave: Wave, rows: &mut Rows) -> Option<()> {
-        let (starts, mut undefined) = ((words.len() + 1).checked_sub(DWORDS)?, 0);
+    fn gather(&self, words: &[impl Word], wave: Wave, vgprs: &mut [Vgpr]) -> Option<()> {
+        match vgprs.len() {
+            1 => self.gather_exactly::<1>(words, wave, vgprs.first_chunk_mut()?),
+            2 => self.gather_exactly::<2>(words, wave, vgprs.first_chunk_mut()?),
+            3 => self.gather_exactly::<3>(words, wave, vgprs.first_chunk_mut()?),
+            4 => self.gather_exactly::<4>(words, wave, vgprs.first_chunk_mut()?),
+            _ => self.gather_exactly::<5>(words, wave, vgprs.first_chunk_mut()?),
+        }
+    }
+
+    #[inline(never)]
+    fn gather_exactly<const N: usize>(&self, words: &[impl Word], wave: Wave, vgprs: &mut [Vgpr; N]) -> Option<()> {
+        let (starts, mut union) = ((words.len() + 1).checked_sub(N)?, 0);
         let mut read = |lane: usize| {
-            let first = Some(self.bytes[lane] as usize / 4).filter(|&first| first < starts)?;
-            for (row, word) in rows.iter_mut().zip(words.get(first..)?.first_chunk::<DWORDS>()?) {
-                let (value, poison) = word.read();
-                (row[lane], undefined) = (value, undefined | poison);
+            let first = Some(self.words[lane] as usize).filter(|&first| first < starts)?;
+            for (vgpr, word) in vgprs.iter_mut().zip(words.get(first..)?.first_chunk::<N>()?) {
+                let value = word.read();
+                (vgpr.lanes[lane], union) = (value as u32, union | value);
             }
             Some(())
         };
         if self.lanes == all_lanes(wave) {
-            for eighth in 0..if wave == Wave::W64 { 8 } else { 4 } {
-                for lane in 0..8 {
-                    read(8 * eighth + lane)?;
+            for quad in 0..if wave == Wave::W64 { 16 } else { 8 } {
+                for lane in 0..4 {
+                    read(4 * quad + lane)?;
                 }
             }
         } else {
@@ -99,7 +106,23 @@ impl Offsets {
                 read(lane)?;
             }
         }
-        (undefined == 0).then_some(())
+        vgprs.iter_mut().for_each(|vgpr| vgpr.set_poison(self.lanes, [0; 2]));
+        (union >> 32 == 0).then_some(())
+    }
+}
+
+vectorised! {
+    /// Gives the misalignment, or all ones if a lane is outside the window.
+    fn place(offsets: &mut Offsets, window: [u32; 3], wave: Wave, exec: &LaneMask, addresses: &Lanes) -> u32 {
+        let ([first, span, skew], mut amiss) = (window, 0);
+        let lanes = addresses.iter().zip(exec.lanes.iter()).zip(offsets.bytes.iter_mut().zip(offsets.words.iter_mut()));
+        for ((address, on), (bytes, words)) in lanes.take(wave.lanes() as usize) {
+            let distance = address.wrapping_sub(first);
+            let offset = distance.wrapping_add(skew);
+            (*bytes, *words) = (offset, offset / 4);
+            amiss |= (offset & 3 | all_ones_if(distance > span)) & on;
+        }
+        amiss
     }
 }
 
@@ -121,43 +144,34 @@ impl Transfer {
     }
 
     #[inline(always)]
-    pub(super) fn load_all(
-        &self,
-        (signed, half): (bool, Option<usize>),
-        words: &[impl Word],
-        offsets: &Offsets,
-        rows: &mut Rows,
-        registers: &mut Registers,
-    ) -> Option<()> {
-        let (wave, exec, dwords) = (registers.wave, offsets.lanes, self.size.div_ceil(4));
-        match dwords + usize::from(!offsets.are_aligned(self.size)) {
-            1 => offsets.gather::<1>(words, wave, rows),
-            2 => offsets.gather::<2>(words, wave, rows),
-            3 => offsets.gather::<3>(words, wave, rows),
-            4 => offsets.gather::<4>(words, wave, rows),
-            _ => offsets.gather::<5>(words, wave, rows),
-        }?;
-        let results = &mut registers.vgprs[self.result?..][..dwords];
-        for (dword, vgpr) in results.iter_mut().enumerate() {
-            let [row, next] = rows[dword..].first_chunk_mut()?;
-            if offsets.misalignment != 0 {
-                row.update(wave, |lane, low| {
-                    let shift = offsets.bytes[lane] % 4 * 8;
-                    low >> shift | next[lane] << 1 << (31 - shift)
-                });
-            }
-            if self.size < 4 {
-                let unused = 32 - 8 * self.size as u32;
-                let kept = if signed { u32::MAX } else { u32::MAX >> unused };
-                row.update(wave, |_, value| ((value << unused) as i32 >> unused) as u32 & kept);
-            }
-            let mut poison = [0; 2];
-            if let Some(half) = half {
-                let (shift, other) = (16 * half as u32, 0xffff_0000 >> (16 * half));
-                row.update(wave, |lane, value| value << shift & !other | vgpr.lanes[lane] & other);
-                poison = if half == 0 { [0, vgpr.poison[1]] } else { [vgpr.poison[0], 0] };
-            }
-            vgpr.write(wave, exec, row, poison);
+    pub(super) fn load_all<W: Word>(&self, words: &[W], offsets: &Offsets, registers: &mut Registers) -> Option<()> {
+        if self.size < 4 || offsets.misalignment != 0 {
+            return load_parts(self, words, offsets, registers);
+        }
+        offsets.gather(words, registers.wave, &mut registers.vgprs[self.result?..][..self.size / 4])
+    }
+}
+
+vectorised! {
+    /// Reads the words that hold each lane's bytes into temporaries, and cuts the bytes out.
+    fn load_parts<W: Word>(transfer: &Transfer, words: &[W], offsets: &Offsets, registers: &mut Registers) -> Option<()> {
+        let Transfer { kind: Kind::Load { signed, half }, size, .. } = *transfer else { return None };
+        let (wave, dwords, declared) = (registers.wave, size.div_ceil(4), registers.vgprs.len() - TEMPORARIES);
+        let (vgprs, temporaries) = registers.vgprs.split_at_mut(declared);
+        offsets.gather(words, wave, &mut temporaries[..dwords + usize::from(!offsets.are_aligned(size))])?;
+        let unused = 32 - 8 * size.min(4) as u32;
+        let kept = if signed { u32::MAX } else { u32::MAX >> unused };
+        let (shift, changed) = half.map_or((0, u32::MAX), |half| (16 * half as u32, 0xffff << (16 * half)));
+        let exec = &registers.masks[Active::Exec as usize];
+        for (dword, vgpr) in vgprs[transfer.result?..][..dwords].iter_mut().enumerate() {
+            let (low, high) = (&temporaries[dword].lanes, &temporaries[dword + 1].lanes);
+            vgpr.lanes.update(wave, #[inline(always)] |lane, old| {
+                let skipped = offsets.bytes[lane] % 4 * 8;
+                let bytes = low[lane] >> skipped | high[lane] << 1 << (31 - skipped);
+                let value = ((bytes << unused) as i32 >> unused) as u32 & kept;
+                old ^ (old ^ value << shift) & changed & exec.lanes[lane]
+            });
+            vgpr.poison[half.map_or(0..2, |half| half..half + 1)].iter_mut().for_each(|poison| *poison &= !exec.bits);
         }
         Some(())
     }

@@ -27,7 +27,6 @@ pub(crate) trait Float: Plain {
     fn from_native(native: Self::Native) -> Self;
     fn round(wide: f64) -> Self;
     fn fma(self, factor: Self, addend: Self) -> Self;
-    fn is_nan(self) -> bool;
 
     #[inline(always)]
     fn wide(self) -> f64 {
@@ -109,11 +108,6 @@ impl Float for Half {
         let from_addend = sum - product;
         Self::from_sum(sum, (product - (sum - from_addend)) + (addend - from_addend))
     }
-
-    #[inline(always)]
-    fn is_nan(self) -> bool {
-        self.raw() as u32 & 0x7fff > 0x7c00
-    }
 }
 
 macro_rules! native {
@@ -132,11 +126,6 @@ macro_rules! native {
             #[inline(always)]
             fn from_native(native: Self) -> Self {
                 native
-            }
-
-            #[inline(always)]
-            fn is_nan(self) -> bool {
-                <$type>::is_nan(self)
             }
 
             #[inline(always)]
@@ -268,13 +257,13 @@ fn of_type<F: Float>(stem: &str) -> Option<Function> {
         "subrev" => lanewise!(|a: F, b: F| F::from_native(b.native() - a.native())),
         "mul" => lanewise!(|a: F, b: F| F::from_native(a.native() * b.native())),
         "fma" | "fmac" | "fmaak" | "fmamk" => lanewise!(|a: F, b: F, c: F| a.fma(b, c)),
-        "min" => lanewise!(with mode |a: F, b: F| min(a, b, mode.ieee)),
-        "max" => lanewise!(with mode |a: F, b: F| max(a, b, mode.ieee)),
-        "min3" => lanewise!(with mode |a: F, b: F, c: F| min(min(a, b, mode.ieee), c, mode.ieee)),
-        "max3" => lanewise!(with mode |a: F, b: F, c: F| max(max(a, b, mode.ieee), c, mode.ieee)),
-        "minmax" => lanewise!(with mode |a: F, b: F, c: F| max(min(a, b, mode.ieee), c, mode.ieee)),
-        "maxmin" => lanewise!(with mode |a: F, b: F, c: F| min(max(a, b, mode.ieee), c, mode.ieee)),
-        "med3" => lanewise!(with mode |a: F, b: F, c: F| median(a, b, c, mode.ieee)),
+        "min" => lanewise!(with op |a: F, b: F| min(a, b, op.ieee)),
+        "max" => lanewise!(with op |a: F, b: F| max(a, b, op.ieee)),
+        "min3" => lanewise!(with op |a: F, b: F, c: F| min(min(a, b, op.ieee), c, op.ieee)),
+        "max3" => lanewise!(with op |a: F, b: F, c: F| max(max(a, b, op.ieee), c, op.ieee)),
+        "minmax" => lanewise!(with op |a: F, b: F, c: F| max(min(a, b, op.ieee), c, op.ieee)),
+        "maxmin" => lanewise!(with op |a: F, b: F, c: F| min(max(a, b, op.ieee), c, op.ieee)),
+        "med3" => lanewise!(with op |a: F, b: F, c: F| median(a, b, c, op.ieee)),
         "minimum" => lanewise!(|a: F, b: F| nan_among([a, b]).unwrap_or(min(a, b, false))),
         "maximum" => lanewise!(|a: F, b: F| nan_among([a, b]).unwrap_or(max(a, b, false))),
         "trunc" => lanewise!(|a: F| F::round(a.wide().trunc())),

@@ -22,6 +22,11 @@ impl Half {
     }
 
     #[inline(always)]
+    pub fn is_nan(self) -> bool {
+        self.0 & 0x7fff > 0x7c00
+    }
+
+    #[inline(always)]
     pub fn to_f32(self) -> f32 {
         let normal = ((self.0 & 0x7fff) << 13) + REBIAS;
         let denormal = (f32::from_bits(normal + (1 << 23)) - f32::from_bits(MIN_NORMAL)).to_bits();

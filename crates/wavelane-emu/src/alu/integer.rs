@@ -11,6 +11,12 @@ trait Narrow: Plain + Ord + Into<i64> {
         self.into()
     }
 
+    /// Its value as the amount of a shift.
+    #[inline(always)]
+    fn amount(self) -> u32 {
+        self.raw() as u32 % Self::WIDTH
+    }
+
     /// `exact` as this type, wrapped or saturated.
     #[inline(always)]
     fn fit<const CLAMP: bool>(exact: i64) -> Self {
@@ -59,9 +65,9 @@ fn of_type<T: Narrow>(stem: &str) -> Option<Function> {
         "and" => lanewise!(|a: T, b: T| T::from_raw(a.raw() & b.raw())),
         "or" => lanewise!(|a: T, b: T| T::from_raw(a.raw() | b.raw())),
         "xor" => lanewise!(|a: T, b: T| T::from_raw(a.raw() ^ b.raw())),
-        "lshlrev" => lanewise!(|by: u32, a: T| T::from_raw(((a.raw() as u32) << (by % T::WIDTH)).into())),
-        "lshrrev" => lanewise!(|by: u32, a: T| a.raw() as u32 >> (by % T::WIDTH)),
-        "ashrrev" => lanewise!(|by: u32, a: T| T::fit::<false>((a.wide() as i32 >> (by % T::WIDTH)).into())),
+        "lshlrev" => lanewise!(|by: T, a: T| T::from_raw(((a.raw() as u32) << by.amount()).into())),
+        "lshrrev" => lanewise!(|by: T, a: T| T::from_raw((a.raw() as u32 >> by.amount()).into())),
+        "ashrrev" => lanewise!(|by: T, a: T| T::fit::<false>((a.wide() as i32 >> by.amount()).into())),
         "mul_lo" => lanewise!(|a: T, b: T| T::from_raw(a.raw() * b.raw())),
         "mul_hi" => lanewise!(|a: T, b: T| T::fit::<false>(a.wide().wrapping_mul(b.wide()) >> T::WIDTH)),
         "min" => lanewise!(|a: T, b: T| a.min(b)),

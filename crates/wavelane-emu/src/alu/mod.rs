@@ -1,25 +1,27 @@
 //! Lane-wise arithmetic: the vector ALU, and the scalar unit's floats as a wave of one lane.
 //!
-//! An instruction becomes one [`Pass`], or two if it is packed or dual. A pass runs one tight loop over its sources:
-//! VGPRs where they lie, and anything else in a buffer, with all modifiers applied.
-//! Results are written only when every pass has read.
+//! An instruction is planned as one [`Pass`], or two if it is packed or dual. The passes are then lowered, for one float
+//! mode, to operations on VGPRs. Most instructions become a single [`Compute`], which works on the registers in place.
 
+mod compute;
 mod division;
-mod execute;
-mod finish;
 mod float;
 mod half;
 mod integer;
+mod lower;
+mod moves;
 mod plan;
 mod value;
 
-use wavelane_isa::{Rest, Type};
+use wavelane_isa::{Operand, Rest, Type};
 
 use crate::exchange::DppPlan;
-use crate::registers::Slot;
-pub(crate) use execute::Alu;
+use crate::registers::{Slot, low_bits};
+pub(crate) use compute::Compute;
 pub(crate) use float::{extreme, sum};
 pub(crate) use integer::leading_sign_bits;
+pub(crate) use lower::lower;
+pub(crate) use moves::{Broadcast, Move, execute as execute_move};
 pub(crate) use plan::plan;
 use value::Function;
 pub(crate) use value::{Plain, Relation};
@@ -31,15 +33,34 @@ pub(crate) fn split_name(name: &str) -> Option<(&str, &str)> {
 
 /// Some bits of a register, or all of one or two.
 #[derive(Clone, Copy, PartialEq, Eq)]
-struct Field {
+pub(crate) struct Field {
     from: u32,
     bits: u32,
+}
+
+impl Field {
+    /// The field's bits within its own dword.
+    #[inline]
+    fn mask(self) -> u32 {
+        (low_bits(self.bits) << (self.from % 32)) as u32
+    }
+
+    /// The VGPR in which it starts, for an operand that starts at `first`.
+    fn vgpr(self, first: u16) -> u16 {
+        first + u16::from(self.from >= 32)
+    }
+
+    /// Whether it starts in the high half of its dword.
+    #[inline]
+    fn is_high(self) -> bool {
+        self.from & 16 != 0
+    }
 }
 
 /// Where an operand starts. A field may lie in its second dword.
 #[derive(Clone, Copy)]
 enum Location {
-    Vgpr(usize),
+    Vgpr(u16),
     Scalar(Slot),
 }
 
@@ -55,8 +76,6 @@ struct Source {
     /// Sign bits to clear, then sign bits to flip, in the top dword.
     clear: u32,
     flip: u32,
-    /// The function can take the operand's dwords as they are.
-    is_plain: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -69,7 +88,7 @@ struct Destination {
 
 /// Which sources a result's poison comes from.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Flow {
+pub(crate) enum Flow {
     All,
     /// The one that the mask chooses.
     Chosen,
@@ -82,11 +101,11 @@ pub(crate) struct Pass {
     relation: Relation,
     flow: Flow,
     sources: [Option<Source>; 3],
-    mask_source: Option<Slot>,
+    mask_source: Operand,
     dpp: Option<Box<DppPlan>>,
     destination: Option<Destination>,
     /// Where the lane mask that the function gives goes. `Scc` takes it from a scalar compare.
-    mask_destinations: Option<[Slot; 2]>,
+    mask_destinations: [Operand; 2],
     /// Runs once, whatever EXEC is.
     scalar: bool,
     /// Floats pass through as they are, whatever the denormal mode.

@@ -44,25 +44,10 @@ impl Source {
         let sign = if self.ty.is_16_bit() { 1 << 15 } else { 1 << 31 };
         Self { clear: if abs { sign } else { 0 }, flip: if neg { sign } else { 0 }, ..self }
     }
-
-    fn needs_changes(self) -> bool {
-        let is_whole = self.field.bits >= 32 || self.field == Field::half(false) && self.ty.is_16_bit();
-        !is_whole || self.widen || self.clear | self.flip != 0
-    }
 }
 
 pub(crate) fn plan(inst: &Inst, encoding: Encoding, target: &Target, wave: Wave) -> Outcome<Vec<Pass>> {
-    let mut passes = split(Planner { inst, encoding, target, wave })?;
-    for pass in &mut passes {
-        for (index, source) in pass.sources.iter_mut().flatten().enumerate() {
-            source.is_plain = !source.needs_changes() && (index > 0 || pass.dpp.is_none());
-        }
-    }
-    Ok(passes)
-}
-
-fn split(planner: Planner) -> Outcome<Vec<Pass>> {
-    let inst = planner.inst;
+    let planner = Planner { inst, encoding, target, wave };
     let result = inst.op.info().defs[0];
     let halves = |make: &dyn Fn(bool) -> Outcome<Pass>| [false, true].into_iter().map(make).collect();
     match inst.op {
@@ -122,7 +107,7 @@ impl Planner<'_> {
         };
         let mask_at = info.srcs.iter().position(|&ty| ty == Type::Mask);
         let sources = (0..3).filter(|&index| !matches!(info.srcs[index], Type::None | Type::Mask));
-        let masks = match info.defs {
+        let mask_destinations = match info.defs {
             _ if info.format == Format::Sopc => [Operand::Scc, Operand::None],
             _ if inst.op.is(Flags::WRITES_EXEC) => [inst.defs[0], Operand::Exec],
             [Type::Mask, _] => [inst.defs[0], Operand::None],
@@ -135,9 +120,8 @@ impl Planner<'_> {
                 Op::VMadU64U32 | Op::VMadI64I32 | Op::VLshlrevB64 | Op::VLshlAddU64 => Flow::Upward,
                 _ => Flow::All,
             },
-            mask_source: mask_at.map(|index| Slot::source(inst.srcs[index], Type::Mask, self.wave)),
-            mask_destinations: (masks != [Operand::None; 2])
-                .then(|| masks.map(|mask| Slot::result(mask, Type::Mask, self.wave))),
+            mask_source: mask_at.map_or(Operand::None, |index| inst.srcs[index]),
+            mask_destinations,
             makes_nans: !["min", "max", "med", "div_fixup"].iter().any(|chooses| stem.starts_with(chooses)),
             exact_bits: stem.ends_with("_class"),
             ..self.pass(function, sources.map(|index| self.source(index)))
@@ -157,10 +141,10 @@ impl Planner<'_> {
             relation: Relation::default(),
             flow: Flow::All,
             sources: std::array::from_fn(|_| sources.next()),
-            mask_source: None,
+            mask_source: Operand::None,
             dpp: inst.mods.dpp.map(|dpp| Box::new(DppPlan::new(dpp, self.wave))),
             destination: self.destination(),
-            mask_destinations: None,
+            mask_destinations: [Operand::None; 2],
             scalar: inst.op.format().is_salu() || inst.op.is(Flags::SCALAR_RESULT),
             exact_bits: false,
             makes_nans: false,
@@ -182,7 +166,6 @@ impl Planner<'_> {
             widen: false,
             clear: 0,
             flip: 0,
-            is_plain: false,
         };
         if let Encoding::Sdwa(sdwa) = self.encoding
             && let Some(field) = sdwa.srcs.get(index).and_then(|&part| Field::of_part(part))
@@ -211,9 +194,10 @@ impl Planner<'_> {
     }
 
     fn half_move(&self, source: Source, from: Field, to: Field) -> Outcome<Pass> {
-        let ty = if to.bits == 16 { Type::F16 } else { Type::B32 };
+        let (ty, function) =
+            if to.bits == 16 { (Type::F16, lanewise!(|a: u16| a)) } else { (Type::B32, lanewise!(|a: u32| a)) };
         let destination = Some(Destination { location: self.result(), field: to, rest: Rest::Preserve, ty });
-        Ok(Pass { destination, ..self.pass(lanewise!(|a: u32| a), [Source { field: from, ty, ..source }]) })
+        Ok(Pass { destination, ..self.pass(function, [Source { field: from, ty, ..source }]) })
     }
 
     fn packed_half(&self, high: bool) -> Outcome<Pass> {
@@ -274,7 +258,7 @@ impl Planner<'_> {
 
 fn comparison(suffix: &str) -> Option<Function> {
     fn compare<T: super::Plain + PartialOrd>() -> Function {
-        lanewise!(with inputs |a: T, b: T| inputs.relation.holds(a, b))
+        lanewise!(with op |a: T, b: T| op.relation.holds(a, b))
     }
     Some(match suffix {
         "u16" => compare::<u16>(),
@@ -283,7 +267,7 @@ fn comparison(suffix: &str) -> Option<Function> {
         "i16" => compare::<i16>(),
         "i32" => compare::<i32>(),
         "i64" => compare::<i64>(),
-        "f16" => lanewise!(with inputs |a: Half, b: Half| inputs.relation.holds(a.to_f32(), b.to_f32())),
+        "f16" => lanewise!(with op |a: Half, b: Half| op.relation.holds(a.to_f32(), b.to_f32())),
         "f32" => compare::<f32>(),
         "f64" => compare::<f64>(),
         _ => return None,

@@ -1,61 +1,92 @@
-//! The buffers that an ALU function works on, and the types as which it sees them.
+//! The types as which an ALU function sees the lanes of its registers.
 
-use wavelane_isa::Wave;
-
+use super::compute::Compute;
 use super::half::Half;
-use crate::lanes::{Lanes, all_ones_if, vectorised};
+use crate::lanes::{Row, all_ones_if};
+use crate::registers::{Registers, Vgpr};
 
-/// Computes one instruction for every lane, on or off.
-pub(crate) type Function = fn(&Inputs, &mut Outputs);
+/// Applies a function to 32 lanes: the upper ones of a wave64, or else the first.
+pub(crate) type Run = fn(&Compute, &mut Registers, bool);
 
-/// A value of up to 64 bits for each lane: the low dwords, then the high ones.
-pub(crate) type Column = [Lanes; 2];
-
-pub(crate) struct Inputs<'a> {
-    pub wave: Wave,
-    /// The low and the high dwords of each. Bits beyond a source's type are arbitrary.
-    pub sources: [[&'a Lanes; 2]; 3],
-    /// The source that is a lane mask, as zero or all ones in each lane.
-    pub mask: &'a Lanes,
-    pub relation: Relation,
-    /// Minimum and maximum turn a signalling NaN into a quiet one, instead of ignoring it.
-    pub ieee: bool,
+/// What an instruction computes in each lane.
+#[derive(Clone, Copy)]
+pub(crate) struct Function {
+    pub run: Run,
+    /// In bits. A lane mask has 1, and what is absent 0.
+    pub source_widths: [u32; 4],
+    pub result_width: u32,
 }
 
+/// 32 lanes of an operation's sources.
+pub(crate) struct Inputs<'a> {
+    pub operation: &'a Compute,
+    pub is_upper: bool,
+    /// The low and the high dwords of each.
+    pub sources: [[&'a Vgpr; 2]; 3],
+    /// The source that is a lane mask.
+    pub mask: u32,
+    pub lane_bits: &'a Row,
+}
+
+#[derive(Clone, Copy)]
 pub(crate) struct Outputs {
-    pub values: Column,
-    /// The result that is a lane mask, as zero or all ones in each lane.
-    pub mask: Lanes,
+    /// The low and the high dwords.
+    pub values: [Row; 2],
+    /// The result that is a lane mask.
+    pub mask: u32,
 }
 
 pub(crate) trait Input: Copy {
+    const INPUT_WIDTH: u32;
     fn get(inputs: &Inputs, source: usize, lane: usize) -> Self;
 }
 
-pub(crate) trait Output {
-    fn put(self, outputs: &mut Outputs, lane: usize);
+pub(crate) trait Output: Copy {
+    const VALUE_WIDTH: u32;
+    const HAS_MASK: bool;
+    fn put(self, inputs: &Inputs, outputs: &mut Outputs, lane: usize);
+    fn holds_nan(self) -> bool;
 }
 
-vectorised! {
-    pub(crate) fn each_lane<T: Output, F: Fn(&Inputs, usize) -> T>(inputs: &Inputs, outputs: &mut Outputs, function: F) {
-        for lane in 0..if inputs.wave == Wave::W64 { 64 } else { 32 } {
-            function(inputs, lane).put(outputs, lane);
+/// The tuple of a function's parameter types.
+pub(crate) trait Signature {
+    const WIDTHS: [u32; 4];
+}
+
+macro_rules! signatures {
+    ($(($($type:ident),*) $($absent:literal)*;)*) => {$(
+        impl<$($type: Input),*> Signature for ($($type,)*) {
+            const WIDTHS: [u32; 4] = [$($type::INPUT_WIDTH,)* $($absent,)*];
         }
-    }
+    )*};
+}
+signatures! { (A) 0 0 0; (A, B) 0 0; (A, B, C) 0; (A, B, C, D); }
+
+pub(crate) fn result_width<T: Output>(_: impl Fn(&Inputs, usize) -> T) -> u32 {
+    T::VALUE_WIDTH
 }
 
 /// Makes a [`Function`] from a closure over one lane's sources. A `bool` is the lane's bit of the mask.
+///
+/// `with` names the operation, for its parameters, and `in` the lane's number.
 macro_rules! lanewise {
-    ($(with $inputs:ident)? $(in $lane:ident)? |$($name:ident: $type:ty),*| $body:expr) => {
-        (|inputs, outputs| {
-            $crate::alu::value::each_lane(inputs, outputs, #[inline(always)] |inputs, lane| {
-                $(let $inputs = inputs;)?
-                $(let $lane = lane;)?
-                let mut sources = 0..;
-                $(let $name = <$type as $crate::alu::value::Input>::get(inputs, sources.next().unwrap_or(0), lane);)*
-                $body
-            })
-        }) as $crate::alu::value::Function
+    ($(with $operation:ident)? $(in $lane:ident)? |$($name:ident: $type:ty),*| $body:expr) => {
+        lanewise!(@ ($($type,)*), |inputs, lane| {
+            $(let $operation = inputs.operation;)?
+            $(let $lane = 32 * usize::from(inputs.is_upper) + lane;)?
+            let mut sources = 0..;
+            $(let $name = <$type as $crate::alu::value::Input>::get(inputs, sources.next().unwrap_or(0), lane);)*
+            $body
+        })
+    };
+    (@ $signature:ty, $($closure:tt)*) => {
+        $crate::alu::value::Function {
+            run: |operation, registers, is_upper| {
+                $crate::alu::compute::run::<$signature, _, _>(operation, registers, is_upper, #[inline(always)] $($closure)*)
+            },
+            source_widths: <$signature as $crate::alu::value::Signature>::WIDTHS,
+            result_width: $crate::alu::value::result_width($($closure)*),
+        }
     };
 }
 pub(crate) use lanewise;
@@ -65,10 +96,11 @@ pub(crate) trait Plain: Copy {
     const WIDTH: u32;
     fn from_raw(bits: u64) -> Self;
     fn raw(self) -> u64;
+    fn is_nan(self) -> bool;
 }
 
 macro_rules! plain {
-    ($($type:ty: $bits:ty, $from:expr, $to:expr;)*) => {$(
+    ($($type:ty: $bits:ty, $from:expr, $to:expr $(, $is_nan:expr)?;)*) => {$(
         impl Plain for $type {
             const WIDTH: u32 = <$bits>::BITS;
             #[inline(always)]
@@ -78,6 +110,10 @@ macro_rules! plain {
             #[inline(always)]
             fn raw(self) -> u64 {
                 $to(self).into()
+            }
+            #[inline(always)]
+            fn is_nan(self) -> bool {
+                false $(|| $is_nan(self))?
             }
         }
     )*};
@@ -90,48 +126,81 @@ plain! {
     i16: u16, u16::cast_signed, i16::cast_unsigned;
     i32: u32, u32::cast_signed, i32::cast_unsigned;
     i64: u64, u64::cast_signed, i64::cast_unsigned;
-    Half: u16, Half::from_bits, Half::to_bits;
-    f32: u32, f32::from_bits, f32::to_bits;
-    f64: u64, f64::from_bits, f64::to_bits;
+    Half: u16, Half::from_bits, Half::to_bits, Half::is_nan;
+    f32: u32, f32::from_bits, f32::to_bits, f32::is_nan;
+    f64: u64, f64::from_bits, f64::to_bits, f64::is_nan;
 }
 
 impl<T: Plain> Input for T {
+    const INPUT_WIDTH: u32 = T::WIDTH;
+
     #[inline(always)]
     fn get(inputs: &Inputs, source: usize, lane: usize) -> Self {
-        let [low, high] = inputs.sources[source];
-        Self::from_raw(u64::from(high[lane]) << 32 | u64::from(low[lane]))
-    }
-}
-
-impl<T: Plain> Output for T {
-    #[inline(always)]
-    fn put(self, outputs: &mut Outputs, lane: usize) {
-        outputs.values[0][lane] = self.raw() as u32;
-        if T::WIDTH == 64 {
-            outputs.values[1][lane] = (self.raw() >> 32) as u32;
+        let ([low, high], row) = (inputs.sources[source], usize::from(inputs.is_upper));
+        let (low, high) = (low.lanes.row(row), high.lanes.row(row));
+        match T::WIDTH {
+            16 => Self::from_raw((low[lane] >> inputs.operation.sources[source].shift()).into()),
+            32 => Self::from_raw(low[lane].into()),
+            _ => Self::from_raw(u64::from(high[lane]) << 32 | u64::from(low[lane])),
         }
     }
 }
 
 impl Input for bool {
+    const INPUT_WIDTH: u32 = 1;
+
     #[inline(always)]
     fn get(inputs: &Inputs, _source: usize, lane: usize) -> Self {
-        inputs.mask[lane] != 0
+        inputs.mask & inputs.lane_bits[lane] != 0
+    }
+}
+
+impl<T: Plain> Output for T {
+    const VALUE_WIDTH: u32 = T::WIDTH;
+    const HAS_MASK: bool = false;
+
+    #[inline(always)]
+    fn put(self, _: &Inputs, outputs: &mut Outputs, lane: usize) {
+        outputs.values[0][lane] = self.raw() as u32;
+        if T::WIDTH == 64 {
+            outputs.values[1][lane] = (self.raw() >> 32) as u32;
+        }
+    }
+
+    #[inline(always)]
+    fn holds_nan(self) -> bool {
+        self.is_nan()
     }
 }
 
 impl Output for bool {
+    const VALUE_WIDTH: u32 = 0;
+    const HAS_MASK: bool = true;
+
     #[inline(always)]
-    fn put(self, outputs: &mut Outputs, lane: usize) {
-        outputs.mask[lane] = all_ones_if(self);
+    fn put(self, inputs: &Inputs, outputs: &mut Outputs, lane: usize) {
+        outputs.mask |= all_ones_if(self) & inputs.lane_bits[lane];
+    }
+
+    #[inline(always)]
+    fn holds_nan(self) -> bool {
+        false
     }
 }
 
 impl<T: Plain> Output for (T, bool) {
+    const VALUE_WIDTH: u32 = T::WIDTH;
+    const HAS_MASK: bool = true;
+
     #[inline(always)]
-    fn put(self, outputs: &mut Outputs, lane: usize) {
-        self.0.put(outputs, lane);
-        self.1.put(outputs, lane);
+    fn put(self, inputs: &Inputs, outputs: &mut Outputs, lane: usize) {
+        self.0.put(inputs, outputs, lane);
+        self.1.put(inputs, outputs, lane);
+    }
+
+    #[inline(always)]
+    fn holds_nan(self) -> bool {
+        self.0.is_nan()
     }
 }
 
