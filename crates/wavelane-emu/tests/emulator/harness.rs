@@ -1,6 +1,6 @@
 //! Wraps a few instructions in a code object and runs them.
 
-use wavelane_codegen::finish::{Finisher, Item, Kernel, LaunchNeeds, Step, Switches};
+use wavelane_codegen::finish::{Finisher, Item, Kernel, Label, LaunchNeeds, Step, Switches};
 use wavelane_emu::{CodeObject, Error, Launch, Profile};
 use wavelane_ir::{Argument, ArgumentKind, Interface};
 use wavelane_isa::Operand::{Const, Exec, Sgpr, Vgpr};
@@ -62,6 +62,11 @@ impl Machine {
 
     /// A kernel of one wave, with exactly these instructions.
     pub fn kernel(self, body: &[Inst]) -> Snippet {
+        self.program(&steps(body))
+    }
+
+    /// The same, with labels and branches.
+    pub fn program(self, body: &[Step]) -> Snippet {
         let switches =
             Switches { omit_waits: true, omit_hazard_fixes: true, omit_dual_issue: true, ..Switches::default() };
         Snippet { machine: self, body: body.to_vec(), items: self.lanes(), scratch_bytes: SCRATCH_BYTES, switches }
@@ -73,9 +78,22 @@ pub fn inst(op: Op, result: Operand, sources: &[Operand]) -> Inst {
     Inst::new(op, &[result], sources)
 }
 
+pub fn steps(insts: &[Inst]) -> Vec<Step> {
+    insts.iter().copied().map(Step::Inst).collect()
+}
+
+/// Runs `body` a number of times. Each loop needs a label of its own, and counts in the SGPR of that number.
+pub fn repeat(label: u8, times: u32, body: &[Inst]) -> Vec<Step> {
+    let (counter, label) = (Sgpr(label), Label(label.into()));
+    let count =
+        [inst(Op::SAddI32, counter, &[counter, Const(1)]), Inst::new(Op::SCmpEqU32, &[], &[counter, Const(times)])];
+    let start = vec![Step::Inst(inst(Op::SMovB32, counter, &[Const(0)])), Step::Label(label)];
+    [start, steps(body), steps(&count), vec![Step::Branch(Op::SCbranchScc0, label)]].concat()
+}
+
 pub struct Snippet {
     machine: Machine,
-    body: Vec<Inst>,
+    body: Vec<Step>,
     items: u32,
     scratch_bytes: u32,
     switches: Switches,
@@ -101,8 +119,8 @@ impl Snippet {
             [Inst::new(Op::SLoadB64, &[BUFFER], &[Sgpr(0)]), Inst::new(Op::VLshlrevB32, &[OFFSET], &[Const(2), ID])];
         let end = [Inst::new(Op::GlobalStoreB32, &[], &[OFFSET, RESULT, BUFFER]), Inst::immediate(Op::SEndpgm, 0)];
         let settle = [self.machine.wait(0, 0), vec![Inst::immediate(Op::SNop, 7)]].concat();
-        let insts = [&start[..], &settle, &self.body, &end].concat();
-        let code: Vec<Item> = insts.into_iter().map(|inst| Item { step: Step::Inst(inst), origin: 0 }).collect();
+        let all = [steps(&start), steps(&settle), self.body.clone(), steps(&end)].concat();
+        let code: Vec<Item> = all.into_iter().map(|step| Item { step, origin: 0 }).collect();
         let interface = Interface {
             name: "snippet".into(),
             workgroup_size: [self.items, 1, 1],

@@ -12,7 +12,7 @@ const FIRST: u64 = 1 << 32;
 /// The distance from each view to the next.
 const STRIDE: i32 = 1024;
 
-fn run(kernel: &Snippet, views: &[&View], adjust: impl Fn(&mut Launch)) -> Result<Profile, Error> {
+pub fn run(kernel: &Snippet, views: &[&View], adjust: impl Fn(&mut Launch)) -> Result<Profile, Error> {
     let mut memory = AddressSpace::default();
     for (&view, address) in views.iter().zip((FIRST..).step_by(STRIDE as usize)) {
         memory.map(Region { name: "a buffer".into(), address, view: view.clone() }).unwrap();
@@ -33,7 +33,7 @@ fn keep_going(machine: Machine, body: &[Inst]) -> (Vec<u32>, Vec<(Cause, Option<
     (words_of(&output.to_vec()), faults.iter().map(|fault| (fault.cause, fault.lane)).collect())
 }
 
-fn at(offset: i32, inst: Inst) -> Inst {
+pub fn at(offset: i32, inst: Inst) -> Inst {
     inst.with(Modifiers::offset(offset))
 }
 
@@ -100,4 +100,19 @@ fn each_workgroup_has_its_own_step_limit() {
         |limit| run(&kernel, &[&buffer], |launch| (launch.groups, launch.group_step_limit) = ([9, 1, 1], limit));
     assert_eq!(limited(steps).unwrap().instructions(), 9 * steps);
     assert!(matches!(limited(steps - 1), Err(Error::Fault(fault)) if fault.cause == Cause::StepLimit));
+}
+
+#[test]
+fn a_view_may_start_and_end_at_any_byte() {
+    let bytes = Vec::from_iter((0..=255).cycle().take(600));
+    for (machine, start) in Machine::all().flat_map(|machine| (0..4).map(move |start| (machine, start))) {
+        let size = 4 * machine.lanes() as usize;
+        let whole = View::copy_of(&bytes).unwrap();
+        let [output, input] = [start + 1, start + 300].map(|offset| whole.slice(offset, size).unwrap());
+        let load = at(STRIDE, inst(Op::GlobalLoadB32, RESULT, &[OFFSET, NONE, BUFFER]));
+        run(&machine.kernel(&[load]).guarded(), &[&output, &input], |_| ()).unwrap();
+        let mut expected = bytes.clone();
+        expected.copy_within(start + 300..start + 300 + size, start + 1);
+        assert_eq!(whole.to_vec(), expected, "{machine}");
+    }
 }

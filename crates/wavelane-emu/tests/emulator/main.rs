@@ -10,4 +10,5 @@ mod host;
 mod launches;
 mod semantics;
 mod solver;
+mod threads;
 mod traps;

@@ -4,7 +4,7 @@ use wavelane_emu::{Cause, Error, Fault};
 use wavelane_isa::Operand::{self, Const, Exec, Sgpr, Vcc, Vgpr};
 use wavelane_isa::{AluWait, Inst, Modifiers, Op};
 
-use crate::harness::{BUFFER, ID, LDS_BYTES, Machine, OFFSET, RESULT, SCRATCH_BYTES, Snippet, inst};
+use crate::harness::{BUFFER, ID, LDS_BYTES, Machine, OFFSET, RESULT, SCRATCH_BYTES, Snippet, inst, repeat, steps};
 
 const NONE: Operand = Operand::None;
 
@@ -56,6 +56,17 @@ fn a_result_needs_its_wait() {
         // Scalar loads arrive in any order, so a count of 1 proves nothing.
         let scalar = |to| inst(Op::SLoadB32, Sgpr(to), &[BUFFER]);
         check(&[&[scalar(20), scalar(21)][..], &machine.wait(63, 1)].concat(), 63, 0, copy(RESULT, Sgpr(20)));
+    }
+}
+
+#[test]
+fn a_block_is_checked_again_when_it_is_reached_with_a_load_outstanding() {
+    for machine in Machine::all() {
+        // The branch goes nowhere, but makes every round start a block at the read.
+        let round = [Inst::immediate(Op::SCbranchExecz, 0), copy(RESULT, Vgpr(2)), load(Vgpr(2))];
+        let kernel = |rounds| machine.program(&[steps(&[copy(Vgpr(2), ID)]), repeat(40, rounds, &round)].concat());
+        kernel(1).run().unwrap();
+        assert_eq!(fault(kernel(2)).cause, Cause::MissingWait, "{machine}");
     }
 }
 
