@@ -62,7 +62,7 @@ fn an_array_in_a_buffer_that_is_too_small_is_empty() {
 fn a_pointer_may_step_out_of_its_buffer_and_back_many_times() {
     const STEPS: u32 = 40;
     let step = |at: u32| {
-        let (next, by) = (at + 1, if at % 2 == 0 { "%far" } else { "%back" });
+        let (next, by) = (at + 1, if at.is_multiple_of(2) { "%far" } else { "%back" });
         format!(
             "%p{next} = OpPtrAccessChain %to_word %p{at} {by}; %v{next} = OpLoad %uint %p{next}
             %s{next} = OpIAdd %uint %s{at} %v{next};"

@@ -45,7 +45,7 @@ fn case(seed: u64) -> Case {
     let mut case = Case::new(format!("mixed-{seed}"), module, 2, golden::input(), (1 + 8 * x * y * z) * CELL_BYTES);
     case.dispatch.push_constants = case.dispatch.address(0).unwrap().to_le_bytes().to_vec();
     case.dispatch.push_constants.extend(&golden::input()[..32]);
-    Case { stress: Stress::of_seed(seed), is_robust: seed % 3 == 0, ..case }
+    Case { stress: Stress::of_seed(seed), is_robust: seed.is_multiple_of(3), ..case }
 }
 
 #[test]
