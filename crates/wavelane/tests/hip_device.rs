@@ -34,7 +34,9 @@ fn counter(device: &Device) -> LoadedKernel {
     let source = "@group(0) @binding(0) var<storage, read_write> count: atomic<u32>;
         @compute @workgroup_size(64) fn main() { atomicAdd(&count, 1); }";
     let shader = Shader::read("count.wgsl", source.as_bytes(), &SourceOptions::default()).unwrap();
-    device.load(shader.spirv(), &Options::default()).unwrap()
+    let mut options = Options::default();
+    options.target = Hip::open().unwrap().target().into();
+    device.load(shader.spirv(), &options).unwrap()
 }
 
 fn contents(memory: &Memory) -> Vec<u8> {

@@ -68,8 +68,10 @@ fn what_cannot_work_is_refused_before_the_program_starts() {
 #[test]
 fn a_missing_driver_is_explained() {
     let folder = Folder::new();
-    let failure = Run::of(shell(&folder, &[], "true").env("WAVELANE_VULKAN_DRIVER", "absent.so")).failure();
-    assert!(failure.contains("absent.so") && failure.contains("WAVELANE_VULKAN_DRIVER"), "{failure}");
+    for (path, expected) in [("absent.so", "absent.so"), (".", "is a directory")] {
+        let failure = Run::of(shell(&folder, &[], "true").env("WAVELANE_VULKAN_DRIVER", path)).failure();
+        assert!(failure.contains(expected) && failure.contains("WAVELANE_VULKAN_DRIVER"), "{failure}");
+    }
 
     // The binary stands alone, as after `cargo install`. It is linked, as a file that was just written may be busy.
     let alone = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();

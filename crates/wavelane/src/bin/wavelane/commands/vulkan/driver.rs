@@ -3,7 +3,7 @@
 use std::env::consts::{DLL_PREFIX, DLL_SUFFIX};
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::{env, fs};
+use std::{env, fs, io};
 
 use wavelane_journal::{SETTINGS_VARIABLE, Settings};
 
@@ -15,6 +15,10 @@ const PATH_VARIABLE: &str = "WAVELANE_VULKAN_DRIVER";
 fn find() -> Result<PathBuf, Failure> {
     if let Some(path) = env::var_os(PATH_VARIABLE).map(PathBuf::from) {
         let failure = |error| Failure::new(format_args!("{error}; {PATH_VARIABLE} names it")).in_file(&path);
+        // The loader would pass over a folder in silence.
+        if path.is_dir() {
+            return Err(failure(io::ErrorKind::IsADirectory.into()));
+        }
         return path.canonicalize().map_err(failure);
     }
     let path = env::current_exe()?.canonicalize()?.with_file_name(format!("{DLL_PREFIX}wavelane_vulkan{DLL_SUFFIX}"));
