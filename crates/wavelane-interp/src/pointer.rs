@@ -85,6 +85,8 @@ fn indexed(operands: &Operands, step: impl Fn(Pointer, i64) -> Option<Pointer>) 
 
 pub(crate) const ADVANCE: Operation = Operation::total(|o| {
     indexed(o, |base, index| {
+        // An offset that has been clamped is no longer exact, so no later index may bring it back.
+        let index = if base.offset.unsigned_abs() == ones(OFFSET_BITS - 1) { 0 } else { index };
         Some(Pointer { offset: base.offset.saturating_add(index.saturating_mul(o.unsigned(2) as i64)), ..base })
     })
 });

@@ -388,7 +388,9 @@ fn same_buffers(expected: &Dispatch, actual: &Dispatch) -> Result<(), String> {
 #[test]
 fn random_accesses_agree_with_the_interpreter() {
     let machines = machines();
-    sweep("robust kernels agree between emulator and interpreter", &seeds(0..70), |&seed| {
+    // In these, one index takes a pointer far out of its buffer, and the next brings it nearly back.
+    let seeds: Vec<_> = seeds(0..70).into_iter().chain([614, 2891, 3119, 3934]).collect();
+    sweep("robust kernels agree between emulator and interpreter", &seeds, |&seed| {
         let mut generator = Generator::new(seed);
         let (module, machine) = (generator.module(), &machines[seed as usize % machines.len()]);
         [false, true, true].into_iter().try_for_each(|strays| {
