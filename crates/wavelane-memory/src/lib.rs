@@ -6,6 +6,7 @@
 mod lock;
 mod space;
 mod view;
+mod words;
 
 pub use lock::WideLock;
 pub use space::{AddressSpace, Overlap, Region};

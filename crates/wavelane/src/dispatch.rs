@@ -134,25 +134,21 @@ impl Dispatch {
         ((position as u64 + 1) << 34) - 256
     }
 
-    /// Copies the buffers to their addresses, runs `work` on the copies, and copies them back whatever it gives.
+    /// Lends the buffers, at their addresses, to `work`.
     pub(crate) fn share<T>(
         &mut self,
         work: impl FnOnce(AddressSpace, &[(Binding, View)]) -> Result<T, Error>,
     ) -> Result<T, Error> {
         let (mut space, mut views) = (AddressSpace::default(), Vec::new());
-        for (position, (binding, bytes)) in self.buffers().enumerate() {
-            views.push((binding, Self::copy_to(&mut space, position, &format!("binding {binding}"), bytes)?));
-        }
-        let outcome = work(space, &views);
-        views.iter().zip(&mut self.buffers).for_each(|((_, view), (_, bytes))| view.read(0, bytes));
+        let lent = self.buffers.iter_mut().enumerate().try_for_each(|(position, (binding, bytes))| {
+            let name = format!("binding {binding}");
+            let view = View::take(bytes).ok_or_else(|| Error::dispatch(format_args!("{name}: out of memory")))?;
+            views.push((*binding, view.clone()));
+            space.map(Region { name: name.into(), address: Self::address_at(position), view }).map_err(Error::dispatch)
+        });
+        let outcome = lent.and_then(|()| work(space, &views));
+        views.into_iter().zip(&mut self.buffers).for_each(|((_, view), (_, bytes))| *bytes = view.into_vec());
         outcome
-    }
-
-    pub(crate) fn copy_to(space: &mut AddressSpace, position: usize, name: &str, bytes: &[u8]) -> Result<View, Error> {
-        let view =
-            View::copy_of(bytes).ok_or_else(|| Error::dispatch(format_args!("cannot copy {name}: out of memory")))?;
-        let region = Region { name: name.into(), address: Self::address_at(position), view: view.clone() };
-        space.map(region).map(|()| view).map_err(Error::dispatch)
     }
 
     fn position(&self, binding: Binding) -> Option<usize> {

@@ -1,7 +1,7 @@
 //! Runs a code object's bytes on the emulator.
 
 use wavelane_emu::{Cause, CodeObject, Launch};
-use wavelane_memory::AddressSpace;
+use wavelane_memory::{AddressSpace, Region, View};
 use wavelane_spirv::Module;
 use wavelane_spirv::raw::one_line;
 
@@ -18,9 +18,9 @@ impl Kernel {
         let profile = dispatch.share(|mut space, buffers| {
             let mut position = buffers.len();
             let arguments = self.argument_layout().fill(&values, |table| {
-                Dispatch::copy_to(&mut space, position, "the table of a buffer array", table)?;
+                let (view, address) = (table_view(table)?, Dispatch::address_at(position));
                 position += 1;
-                Ok(Dispatch::address_at(position - 1))
+                space.map(Region { name: TABLE.into(), address, view }).map(|()| address).map_err(Error::dispatch)
             })?;
             let mut launch = Launch::new(values.groups, self.workgroup_size(), &arguments);
             (launch.step_limit, launch.allow_undefined, launch.threads) = (step_limit, allow_undefined, threads);
@@ -28,6 +28,13 @@ impl Kernel {
         })?;
         Ok(Profile::new(self, &profile))
     }
+}
+
+/// What a fault calls one.
+pub(crate) const TABLE: &str = "the table of a buffer array";
+
+pub(crate) fn table_view(table: &[u8]) -> Result<View, Error> {
+    View::copy_of(table).ok_or_else(|| Error::dispatch(format_args!("cannot copy {TABLE}: out of memory")))
 }
 
 /// A kernel's code object as the emulator has loaded it.

@@ -4,12 +4,11 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use wavelane_interp::{Buffer, Program};
-use wavelane_memory::View;
 use wavelane_spirv::Module;
 
 use super::addresses::Addresses;
 use super::{Device, Engine, Launch};
-use crate::emulation::Emulation;
+use crate::emulation::{Emulation, TABLE, table_view};
 use crate::hip::Function;
 use crate::interpreter;
 use crate::{ArgumentKind, Binding, Compiler, Dispatch, Error, ErrorKind, Fault, Interpreter, Kernel, Options};
@@ -123,10 +122,7 @@ impl LoadedKernel {
         let mut space = self.addresses.for_launch(launch.buffers.len() + self.bindings.len());
         let values =
             launch.values(|binding, memory| space.place(&format!("binding {binding}"), memory.view()?.clone()))?;
-        let arguments = kernel.argument_layout().fill(&values, |table| {
-            let view = View::copy_of(table).ok_or_else(|| Error::dispatch("cannot copy a table: out of memory"))?;
-            space.place("the table of a buffer array", view)
-        })?;
+        let arguments = kernel.argument_layout().fill(&values, |table| space.place(TABLE, table_view(table)?))?;
         let mut run = wavelane_emu::Launch::new(launch.groups, kernel.workgroup_size(), &arguments);
         (run.step_limit, run.group_step_limit) = (u64::MAX, launch.step_limit);
         (run.keep_going, run.threads) = (launch.keep_going, launch.threads);
