@@ -42,27 +42,34 @@ impl DppPlan {
         }
     }
 
-    /// Moves the values and their poison, and gives them with the lanes that go on to compute.
+    /// Moves the values and their poison, and gives the lanes that go on to compute.
     #[inline(always)]
-    pub fn apply(&self, wave: Wave, exec: u64, from: &Lanes, poison: u64) -> Outcome<(Vgpr, u64)> {
+    pub fn apply(&self, wave: Wave, exec: u64, from: &Lanes, poison: u64, to: &mut Vgpr) -> Outcome<u64> {
         let source_of = |lane: usize| usize::from(self.sources[lane]) % 64;
         let on = exec & self.enabled;
         let (sourced, sourceless) = (on & self.sourced, on & !self.sourced);
         let read = if self.fetch_inactive { sourced } else { permute_mask(exec, wave, sourced, source_of) };
+        if read != on {
+            self.check_agreed(sourced & !read, sourceless)?;
+        }
+        for lane in 0..if wave == Wave::W64 { 64 } else { 32 } {
+            to.lanes[lane] = from[source_of(lane)];
+        }
+        lanes_of(on & !read).for_each(|lane| to.lanes[lane] = 0);
+        to.poison = [permute_mask(poison, wave, read, source_of); 2];
+        Ok(if self.reads_zero { on } else { sourced })
+    }
+
+    /// Traps in the first lane whose source is off or missing, if descriptions disagree on what it reads.
+    fn check_agreed(&self, source_off: u64, sourceless: u64) -> Outcome {
         let disputes = [
-            (!self.reads_zero, sourced & !read, INACTIVE_SOURCE),
+            (!self.reads_zero, source_off, INACTIVE_SOURCE),
             (self.row_broadcast, sourceless, "a row broadcast must mask off the rows that have no source"),
             (self.fetch_inactive, sourceless, "descriptions disagree on fi:1 with a source out of range"),
         ];
         let disputed = disputes.into_iter().filter(|&(applies, lanes, _)| applies && lanes != 0);
-        if let Some((_, lanes, message)) = disputed.min_by_key(|&(_, lanes, _)| first_lane(lanes)) {
-            return Cause::Disputed.trap_in(first_lane(lanes), message);
-        }
-        let mut lanes = Lanes::ZERO;
-        lanes.update(wave, |lane, _| from[source_of(lane)]);
-        lanes_of(on & !read).for_each(|lane| lanes[lane] = 0);
-        let poison = [permute_mask(poison, wave, read, source_of); 2];
-        Ok((Vgpr { lanes, poison }, if self.reads_zero { on } else { sourced }))
+        let first = disputed.min_by_key(|&(_, lanes, _)| first_lane(lanes));
+        first.map_or(Ok(()), |(_, lanes, message)| Cause::Disputed.trap_in(first_lane(lanes), message))
     }
 }
 

@@ -1,7 +1,7 @@
 //! A dword for each lane, and loops over the lanes that compile to the host's vector instructions.
 //!
-//! Only code that is inlined into a [`vectorised`] function gets the wider instructions, so the loops and what they call
-//! are `#[inline(always)]`. No result may depend on which version runs.
+//! Only code that is inlined into a [`vectorised`] function gets the wider instructions, so the loops and what they
+//! call are `#[inline(always)]`. No result may depend on which version runs.
 
 use std::ops::{Deref, DerefMut};
 
@@ -11,7 +11,7 @@ use wavelane_isa::Wave;
 macro_rules! vectorised {
     ($(#[$attribute:meta])* $visibility:vis fn $($function:tt)*) => {
         $(#[$attribute])*
-        #[multiversion::multiversion(targets("x86_64+avx2+fma+bmi1+bmi2+lzcnt+popcnt"))]
+        #[multiversion::multiversion(targets("x86_64+avx2+f16c+fma+bmi1+bmi2+lzcnt+popcnt"))]
         $visibility fn $($function)*
     };
 }

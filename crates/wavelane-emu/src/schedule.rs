@@ -85,8 +85,8 @@ impl<'a> Schedule<'a> {
 
     /// Notes that a thread's workgroup has been spinning, and tells whether that counts against the step limits.
     ///
-    /// It does not while another thread may yet end the wait. So it counts only for the earliest batch, and only if every
-    /// other thread has spun too since it last counted. `seen` holds their counts from then.
+    /// It does not while another thread may yet end the wait. So it counts only for the earliest batch, and only if
+    /// every other thread has spun too since it last counted. `seen` holds their counts from then.
     pub fn spin(&self, thread: usize, batch: &Range<u64>, seen: &mut Vec<u64>) -> bool {
         self.spins[thread].fetch_add(1, SeqCst);
         seen.resize(self.spins.len(), 0);

@@ -45,7 +45,8 @@ pub(crate) struct Step {
 }
 
 impl Step {
-    /// Hints have no action, and nor has cache control, since memory is coherent here. A `movrel` has none until resolved.
+    /// Hints have no action, and nor has cache control, since memory is coherent here. A `movrel` has none until it is
+    /// resolved. `s_branch` needs none, as a block follows it.
     pub fn new(pc: u64, decoded: Decoded, kernel: &Descriptor, mode: Mode) -> Outcome<(Self, Vec<Action>)> {
         let Descriptor { target, wave, .. } = *kernel;
         let inst = &decoded.inst;

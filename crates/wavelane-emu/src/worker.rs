@@ -17,7 +17,7 @@ use crate::tally::Tally;
 use crate::units::Units;
 use crate::wave::{Status, WaveState};
 
-/// About how many instructions a wave runs before the next gets a turn, so that one may spin on a flag that another sets.
+/// About how many instructions a wave runs before the next gets a turn, so that one may wait for another.
 const TURN: usize = 1024;
 /// About how many instructions a workgroup runs between looks at the other threads. That takes longer than to start a
 /// thread or to submit a batch, so it is also the least work for which either is done.
@@ -228,7 +228,7 @@ impl<'scope, 'a> Worker<'scope, 'a> {
     }
 }
 
-vectorised! {
+vectorised!(
     /// Runs a block that is not yet known to pass the checks, as far as it does.
     fn run_unproven(worker: &mut Worker, block: &Block, wave: &mut WaveState) -> Result<(), Stop> {
         let failure = worker.check(block, wave)?;
@@ -238,9 +238,9 @@ vectorised! {
         worker.units.bugs.place.pc = block.steps[index].pc;
         Err(Stop::Fault(trap))
     }
-}
+);
 
-vectorised! {
+vectorised!(
     fn run_workgroup(worker: &mut Worker, workgroup: u64, waves: &mut [WaveState]) -> Result<(), Stop> {
         let id = worker.setup.workgroup_id(workgroup);
         for wave in &mut *waves {
@@ -265,4 +265,4 @@ vectorised! {
         worker.batch_steps += worker.steps;
         Ok(())
     }
-}
+);

@@ -59,8 +59,8 @@ impl AddressSpace {
 
     /// Places a view above every other region and returns its address, if there is room.
     ///
-    /// Regions are further apart than a 32-bit offset reaches, so an overrun never lands in a neighbour. Each starts 256
-    /// bytes below a multiple of 4 GiB, so a lost carry in address arithmetic faults too.
+    /// Regions are further apart than a 32-bit offset reaches, so an overrun never lands in a neighbour. Each starts
+    /// 256 bytes below a multiple of 4 GiB, so a lost carry in address arithmetic faults too.
     pub fn allocate(&mut self, name: &str, view: View) -> Option<u64> {
         let top = self.at_or_below(u64::MAX).map_or(0, Region::end);
         let address = top.checked_next_multiple_of(1 << 32)?.checked_add((2 << 32) - 256)?;

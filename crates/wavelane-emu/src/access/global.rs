@@ -17,6 +17,7 @@ use crate::lanes::lanes_of;
 use crate::setup::RUNTIME_BASE;
 
 const SITES: usize = 128;
+const USED_REGIONS: usize = 12;
 
 pub(crate) struct Global<'a> {
     memory: &'a AddressSpace,
@@ -24,6 +25,8 @@ pub(crate) struct Global<'a> {
     runtime: &'a AddressSpace,
     /// The region that each instruction accessed last, by a hash of its address.
     recent: [Option<&'a Region>; SITES],
+    /// The last regions to be looked up, which are quicker to search than the address space.
+    used: Vec<&'a Region>,
     /// The current instruction's entry in `recent`.
     site: usize,
     /// What this batch has stored. By host address, like the next, since several regions may show the same bytes.
@@ -87,7 +90,17 @@ impl<'a> Span<'a> {
 impl<'a> Global<'a> {
     pub fn new(memory: &'a AddressSpace, runtime: &'a AddressSpace) -> Self {
         let (written, scalar_loads, logged_loads, polls) = Default::default();
-        Self { memory, runtime, recent: [None; _], site: 0, written, scalar_loads, logged_loads, polls }
+        Self {
+            memory,
+            runtime,
+            recent: [None; _],
+            used: Vec::new(),
+            site: 0,
+            written,
+            scalar_loads,
+            logged_loads,
+            polls,
+        }
     }
 
     pub fn start_batch(&mut self, is_first: bool) {
@@ -109,10 +122,21 @@ impl<'a> Global<'a> {
 
     #[inline(always)]
     fn locate(&mut self, address: u64, size: usize) -> Option<Span<'a>> {
-        let recent = &mut self.recent[self.site % SITES];
-        recent.and_then(|region| Span::within(region, address, size)).or_else(|| {
-            *recent = if address < RUNTIME_BASE { self.memory } else { self.runtime }.at_or_below(address);
-            Span::within((*recent)?, address, size)
+        self.recent[self.site % SITES].and_then(|region| Span::within(region, address, size)).or_else(|| {
+            let span = self.search(address, size)?;
+            self.recent[self.site % SITES] = Some(span.region);
+            Some(span)
+        })
+    }
+
+    #[inline(never)]
+    fn search(&mut self, address: u64, size: usize) -> Option<Span<'a>> {
+        self.used.iter().find_map(|region| Span::within(region, address, size)).or_else(|| {
+            let region = if address < RUNTIME_BASE { self.memory } else { self.runtime }.at_or_below(address)?;
+            let span = Span::within(region, address, size)?;
+            self.used.truncate(USED_REGIONS - 1);
+            self.used.insert(0, region);
+            Some(span)
         })
     }
 

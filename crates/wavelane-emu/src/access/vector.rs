@@ -208,7 +208,7 @@ impl Access {
     }
 }
 
-vectorised! {
+vectorised!(
     fn access_global(access: &Access, registers: &mut Registers, memories: &mut Memories, bugs: &mut Bugs) -> Outcome {
         let base = bugs.observe(registers.get(access.base), "the address")?;
         access.address(base, registers, &mut memories.addresses, bugs)?;
@@ -223,30 +223,38 @@ vectorised! {
         if needs_lock || transfer.whole_global(registers, memories).is_none() {
             transfer.lane_by_lane(&mut memories.global, &memories.addresses, registers, bugs)?;
         }
-        if let Some(result) = transfer.result && (access.is_coherent || matches!(transfer.kind, Kind::Atomic(_))) {
+        if let Some(result) = transfer.result
+            && (access.is_coherent || matches!(transfer.kind, Kind::Atomic(_)))
+        {
             fence(Acquire);
             let lane = first_lane(registers.exec());
             memories.global.polls.note(bugs.place, memories.addresses.of(lane), registers.vgprs[result].lanes[lane]);
         }
         Ok(())
     }
-}
+);
 
-vectorised! {
+vectorised!(
     fn access_lds(access: &Access, wave: &mut WaveState, memories: &mut Memories, bugs: &mut Bugs) -> Outcome {
         access.address(0, &wave.registers, &mut memories.addresses, bugs)?;
         for transfer in &access.transfers {
             if !matches!(transfer.kind, Kind::Load { .. }) {
-                wave.unreleased.push(wave.registers.exec(), &memories.addresses.low, transfer.offset as u32, transfer.size);
+                wave.unreleased.push(
+                    wave.registers.exec(),
+                    &memories.addresses.low,
+                    transfer.offset as u32,
+                    transfer.size,
+                );
             }
             if transfer.whole_lds(wave, memories).is_none() {
-                let mut port = LdsPort { lds: &mut memories.lds, wave: wave.index, barriers_passed: wave.barriers_passed };
+                let mut port =
+                    LdsPort { lds: &mut memories.lds, wave: wave.index, barriers_passed: wave.barriers_passed };
                 transfer.lane_by_lane(&mut port, &memories.addresses, &mut wave.registers, bugs)?;
             }
         }
         Ok(())
     }
-}
+);
 
 impl Transfer {
     #[inline(always)]

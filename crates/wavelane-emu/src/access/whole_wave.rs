@@ -111,7 +111,7 @@ impl Offsets {
     }
 }
 
-vectorised! {
+vectorised!(
     /// Gives the misalignment, or all ones if a lane is outside the window.
     fn place(offsets: &mut Offsets, window: [u32; 3], wave: Wave, exec: &LaneMask, addresses: &Lanes) -> u32 {
         let ([first, span, skew], mut amiss) = (window, 0);
@@ -124,7 +124,7 @@ vectorised! {
         }
         amiss
     }
-}
+);
 
 /// The registers that a store reads, if every lane's value is defined.
 #[derive(Clone, Copy)]
@@ -152,9 +152,14 @@ impl Transfer {
     }
 }
 
-vectorised! {
+vectorised!(
     /// Reads the words that hold each lane's bytes into temporaries, and cuts the bytes out.
-    fn load_parts<W: Word>(transfer: &Transfer, words: &[W], offsets: &Offsets, registers: &mut Registers) -> Option<()> {
+    fn load_parts<W: Word>(
+        transfer: &Transfer,
+        words: &[W],
+        offsets: &Offsets,
+        registers: &mut Registers,
+    ) -> Option<()> {
         let Transfer { kind: Kind::Load { signed, half }, size, .. } = *transfer else { return None };
         let (wave, dwords, declared) = (registers.wave, size.div_ceil(4), registers.vgprs.len() - TEMPORARIES);
         let (vgprs, temporaries) = registers.vgprs.split_at_mut(declared);
@@ -165,14 +170,18 @@ vectorised! {
         let exec = &registers.masks[Active::Exec as usize];
         for (dword, vgpr) in vgprs[transfer.result?..][..dwords].iter_mut().enumerate() {
             let (low, high) = (&temporaries[dword].lanes, &temporaries[dword + 1].lanes);
-            vgpr.lanes.update(wave, #[inline(always)] |lane, old| {
-                let skipped = offsets.bytes[lane] % 4 * 8;
-                let bytes = low[lane] >> skipped | high[lane] << 1 << (31 - skipped);
-                let value = ((bytes << unused) as i32 >> unused) as u32 & kept;
-                old ^ (old ^ value << shift) & changed & exec.lanes[lane]
-            });
+            vgpr.lanes.update(
+                wave,
+                #[inline(always)]
+                |lane, old| {
+                    let skipped = offsets.bytes[lane] % 4 * 8;
+                    let bytes = low[lane] >> skipped | high[lane] << 1 << (31 - skipped);
+                    let value = ((bytes << unused) as i32 >> unused) as u32 & kept;
+                    old ^ (old ^ value << shift) & changed & exec.lanes[lane]
+                },
+            );
             vgpr.poison[half.map_or(0..2, |half| half..half + 1)].iter_mut().for_each(|poison| *poison &= !exec.bits);
         }
         Some(())
     }
-}
+);

@@ -1,11 +1,12 @@
 //! Runs a function over the lanes of some VGPRs. Each function gets a loop of its own, with nothing left to interpret.
 
+use multiversion::target::match_target;
 use wavelane_isa::{Type, Wave};
 
 use super::Flow;
 use super::float::{Float, Nan};
-use super::half::Half;
-use super::value::{Inputs, Output, Outputs, Plain, Relation, Run, Signature};
+use super::half::{self, Half};
+use super::value::{Inputs, Output, Plain, Relation, Run, Signature};
 use crate::lanes::{Lanes, Row, all_ones_if, lane_bits, lanes_of, vectorised};
 use crate::registers::{Active, Bits, Registers, Slot, Vgpr, blend};
 
@@ -80,6 +81,11 @@ pub(crate) struct Extraction {
 
 impl Extraction {
     #[inline(always)]
+    pub fn field(&self, half: u16) -> u32 {
+        (i32::from(half) << self.up >> self.down) as u32
+    }
+
+    #[inline(always)]
     pub fn signed(&self, field: u32) -> u32 {
         field & self.kept ^ self.flipped
     }
@@ -103,8 +109,13 @@ pub(crate) struct Compute {
     pub mask_results: [Slot; 2],
 }
 
-vectorised! {
-    pub(crate) fn run<S: Signature, T: Output, F: Fn(&Inputs, usize) -> T>(operation: &Compute, registers: &mut Registers, is_upper: bool, function: F) {
+vectorised!(
+    pub(crate) fn run<S: Signature, T: Output, F: Fn(&Inputs, usize) -> T>(
+        operation: &Compute,
+        registers: &mut Registers,
+        is_upper: bool,
+        function: F,
+    ) {
         let (row, first_lane) = (usize::from(is_upper), 32 * usize::from(is_upper));
         let active = &registers.masks[operation.active as usize];
         let (on, on_lanes) = ((active.bits >> first_lane) as u32, active.lanes.row(row));
@@ -113,31 +124,51 @@ vectorised! {
             let reads_mask = S::WIDTHS[2] == 1 || S::WIDTHS[3] == 1;
             let mask = if reads_mask { registers.get(operation.mask_source) } else { Bits::default() };
             let vgprs = &mut registers.vgprs[..];
-            let sources = [operation.vgprs::<S, 0>(vgprs), operation.vgprs::<S, 1>(vgprs), operation.vgprs::<S, 2>(vgprs)];
+            let sources =
+                [operation.vgprs::<S, 0>(vgprs), operation.vgprs::<S, 1>(vgprs), operation.vgprs::<S, 2>(vgprs)];
             let poison = operation.poison::<S, T>(sources, mask);
             let lane_bits = if reads_mask || T::HAS_MASK { lane_bits() } else { &[0; 32] };
-            let inputs = Inputs { operation, is_upper, sources, mask: (mask.value >> first_lane) as u32, lane_bits };
-            let (mut outputs, mut nans) = (Outputs { values: [[0; 32]; 2], mask: 0 }, 0);
-            for (lane, on) in on_lanes.iter().enumerate() {
-                let value = function(&inputs, lane);
-                value.put(&inputs, &mut outputs, lane);
-                nans |= all_ones_if(value.holds_nan()) & on;
+            let mut widened = [[0; 32]; 3];
+            for index in 0..3 {
+                let (halves, shift) = (sources[index][0].lanes.row(row), operation.sources[index].shift());
+                if S::WIDENED[index] {
+                    widened[index] = match_target! {
+                        "x86_64+f16c" => half::f16c::widen(halves, shift),
+                        _ => half::widen(halves, shift),
+                    };
+                }
+            }
+            let mask = (mask.value >> first_lane) as u32;
+            let inputs = Inputs { operation, is_upper, sources, widened, mask, lane_bits };
+            let (mut low, mut high, mut flagged, mut nans) = ([0; 32], [0; 32], 0, 0);
+            for lane in 0..32 {
+                let output = function(&inputs, lane);
+                (low[lane], high[lane]) = (output.value() as u32, (output.value() >> 32) as u32);
+                flagged |= all_ones_if(output.flag()) & lane_bits[lane];
+                nans |= all_ones_if(output.holds_nan()) & on_lanes[lane];
+            }
+            if T::NEEDS_NARROWING {
+                low = match_target! {
+                    "x86_64+f16c" => half::f16c::narrow(&low),
+                    _ => half::narrow(&low),
+                };
             }
             let written = u64::from(on) << first_lane;
             if nans != 0 && operation.makes_nans {
-                let values = operation.settle_nans(T::VALUE_WIDTH, vgprs, written & !poison[0], outputs.values[0], (T::VALUE_WIDTH == 64).then_some(outputs.values[1]));
-                operation.result.store::<T>(&values, poison, vgprs, row, written, on_lanes);
+                let high = (T::VALUE_WIDTH == 64).then_some(high);
+                let [low, high] = &operation.settle_nans(T::VALUE_WIDTH, vgprs, written, low, high);
+                operation.result.store::<T>([low, high], poison, vgprs, row, written, on_lanes);
             } else {
-                operation.result.store::<T>(&outputs.values, poison, vgprs, row, written, on_lanes);
+                operation.result.store::<T>([&low, &high], poison, vgprs, row, written, on_lanes);
             }
-            flags = Bits { value: outputs.mask.into(), poison: poison[1] >> first_lane }.map(|bits| bits & u64::from(on));
+            flags = Bits { value: flagged.into(), poison: poison[1] >> first_lane }.map(|bits| bits & u64::from(on));
         }
         if T::HAS_MASK {
             registers.set_dword(operation.mask_results[0], is_upper, flags);
             registers.set_dword(operation.mask_results[1], is_upper, flags);
         }
     }
-}
+);
 
 impl Compute {
     #[inline(always)]
@@ -202,7 +233,7 @@ impl Landing {
     #[inline(always)]
     fn store<T: Output>(
         self,
-        values: &[Row; 2],
+        values: [&Row; 2],
         poison: [u64; 2],
         vgprs: &mut [Vgpr],
         row: usize,
@@ -216,7 +247,7 @@ impl Landing {
             let vgpr = &mut vgprs[usize::from(self.vgpr) + dword];
             let lanes = vgpr.lanes.row_mut(row);
             if T::VALUE_WIDTH > 16 && (written >> (32 * row)) as u32 == u32::MAX {
-                *lanes = values[dword];
+                *lanes = *values[dword];
             } else {
                 let mut blended = *lanes;
                 for (lane, old) in blended.iter_mut().enumerate() {

@@ -7,7 +7,7 @@ use std::f64::consts::{LN_2, TAU};
 use std::ops::{Add, Mul, Sub};
 
 use super::division;
-use super::half::Half;
+use super::half::{Half, Widened};
 use super::value::{Function, Plain, lanewise};
 
 /// `f64` has more than twice the precision of the narrower formats, so computing in it and rounding is exact. The same
@@ -97,16 +97,12 @@ impl Float for Half {
     #[inline(always)]
     fn round(wide: f64) -> Self {
         let near = wide as f32;
-        Self::from_sum(near, f32::from(wide > near.into()) - f32::from(wide < near.into()))
+        Self::from_f32(Widened::of_sum(near, f32::from(wide > near.into()) - f32::from(wide < near.into())).0)
     }
 
     #[inline(always)]
     fn fma(self, factor: Self, addend: Self) -> Self {
-        // The product is exact, and Knuth's two-sum finds what the sum loses.
-        let (product, addend) = (self.to_f32() * factor.to_f32(), addend.to_f32());
-        let sum = product + addend;
-        let from_addend = sum - product;
-        Self::from_sum(sum, (product - (sum - from_addend)) + (addend - from_addend))
+        Self::from_f32(Widened(self.to_f32()).fma(Widened(factor.to_f32()), Widened(addend.to_f32())).0)
     }
 }
 
@@ -145,7 +141,7 @@ native!(f32, f64);
 /// The function of the instruction named `v_{stem}_{suffix}`.
 pub(super) fn function(stem: &str, suffix: &str) -> Option<Function> {
     let typed = match suffix {
-        "f16" => of_type::<Half>(stem),
+        "f16" => of_halves(stem).or_else(|| of_type::<Half>(stem)),
         "f32" => of_type::<f32>(stem),
         "f64" => of_type::<f64>(stem),
         _ => None,
@@ -250,6 +246,18 @@ fn approximate<F: Float>(value: F, function: impl Fn(f64) -> f64) -> F {
     flush(F::round(function(flush(value).wide())))
 }
 
+/// Faster forms of the commonest functions on halves.
+fn of_halves(stem: &str) -> Option<Function> {
+    Some(match stem {
+        "add" => lanewise!(|a: Widened, b: Widened| Widened(a.0 + b.0)),
+        "sub" => lanewise!(|a: Widened, b: Widened| Widened(a.0 - b.0)),
+        "mul" => lanewise!(|a: Widened, b: Widened| Widened(a.0 * b.0)),
+        "fma" | "fmac" | "fmaak" | "fmamk" => lanewise!(|a: Widened, b: Widened, c: Widened| a.fma(b, c)),
+        "cvt_f32" => lanewise!(|a: Widened| a.0),
+        _ => return None,
+    })
+}
+
 fn of_type<F: Float>(stem: &str) -> Option<Function> {
     Some(match stem {
         "add" => lanewise!(|a: F, b: F| F::from_native(a.native() + b.native())),
@@ -291,7 +299,7 @@ fn of_type<F: Float>(stem: &str) -> Option<Function> {
         }
         "div_fixup" => lanewise!(|a: F, denominator: F, numerator: F| division::fix_up(a, denominator, numerator)),
         "cmp_class" | "cmpx_class" => lanewise!(|a: F, classes: u32| classes >> class(a) & 1 == 1),
-        "cvt_f16" if F::WIDTH == 32 => lanewise!(|a: f32| Half::from_f32(a)),
+        "cvt_f16" if F::WIDTH == 32 => lanewise!(|a: f32| Widened(a)),
         "cvt_f16" => lanewise!(|a: F| Half::round(a.wide())),
         "cvt_f32" => lanewise!(|a: F| a.wide() as f32),
         "cvt_f64" => lanewise!(|a: F| a.wide()),
@@ -342,7 +350,7 @@ fn particular(stem: &str, suffix: &str) -> Option<Function> {
     Some(match (stem, suffix) {
         ("mul_dx9_zero", _) => lanewise!(|a: f32, b: f32| if a == 0.0 || b == 0.0 { 0.0 } else { a * b }),
         ("fma_mix", _) => lanewise!(|a: f32, b: f32, c: f32| a.mul_add(b, c)),
-        ("fma_mixlo" | "fma_mixhi", _) => lanewise!(|a: f32, b: f32, c: f32| Half::from_f32(a.mul_add(b, c))),
+        ("fma_mixlo" | "fma_mixhi", _) => lanewise!(|a: f32, b: f32, c: f32| Widened(a.mul_add(b, c))),
         ("dot2_f32" | "dot2acc_f32", _) => lanewise!(|a: u32, b: u32, c: f32| {
             let (a, b) = (halves(a), halves(b));
             (a[0] * b[0] + a[1] * b[1] + c.wide()) as f32

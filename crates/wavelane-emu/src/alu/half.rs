@@ -1,8 +1,16 @@
 //! The 16-bit float format, converted without branches so that loops over lanes vectorise.
 
+use crate::lanes::Row;
+
 /// The bits lie in a dword, since narrower vector elements would have to be packed and unpacked.
 #[derive(Clone, Copy)]
 pub(crate) struct Half(u32);
+
+/// A half as an `f32`. Its conversions are made for whole rows, outside a function's loop, which is faster.
+///
+/// A signalling NaN may arrive quiet. A result is rounded to nearest.
+#[derive(Clone, Copy)]
+pub(crate) struct Widened(pub f32);
 
 /// The difference between the exponent biases of the two formats, in an `f32`'s exponent field.
 const REBIAS: u32 = (127 - 15) << 23;
@@ -45,14 +53,66 @@ impl Half {
         let nan = if value.is_nan() { 0x200 | magnitude >> 13 & 0x3ff } else { 0 };
         Self(number | nan | value.to_bits() >> 16 & 0x8000)
     }
+}
 
-    /// Rounds `near + lost`, where `near` is the nearest `f32` to that sum. Only the sign of `lost` matters.
+impl Widened {
     #[inline(always)]
-    pub fn from_sum(near: f32, lost: f32) -> Self {
+    pub fn fma(self, factor: Self, Self(addend): Self) -> Self {
+        // The product is exact, and Knuth's two-sum finds what the sum loses.
+        let product = self.0 * factor.0;
+        let sum = product + addend;
+        let from_addend = sum - product;
+        Self::of_sum(sum, (product - (sum - from_addend)) + (addend - from_addend))
+    }
+
+    /// Stands for `near + lost`, where `near` is the nearest `f32` to that sum. Only the sign of `lost` matters.
+    #[inline(always)]
+    pub fn of_sum(near: f32, lost: f32) -> Self {
         // Rounding to odd on the way keeps the second rounding from seeing a false tie.
         let inexact = u32::from(lost.abs() > 0.0);
         let rounded_away = inexact & (near.to_bits() ^ lost.to_bits()) >> 31;
-        Self::from_f32(f32::from_bits(near.to_bits().wrapping_sub(rounded_away) | inexact))
+        Self(f32::from_bits(near.to_bits().wrapping_sub(rounded_away) | inexact))
+    }
+}
+
+/// Converts the half at bit `shift` of each lane.
+#[inline(always)]
+pub(super) fn widen(row: &Row, shift: u32) -> Row {
+    row.map(|dword| Half::from_bits((dword >> shift) as u16).to_f32().to_bits())
+}
+
+#[inline(always)]
+pub(super) fn narrow(row: &Row) -> Row {
+    row.map(|bits| Half::from_f32(f32::from_bits(bits)).0)
+}
+
+/// The same two with the host's own instructions.
+#[cfg(target_arch = "x86_64")]
+pub(super) mod f16c {
+    use std::arch::x86_64::*;
+
+    use bytemuck::cast;
+
+    use crate::lanes::Row;
+
+    #[inline]
+    #[target_feature(enable = "avx2,f16c")]
+    pub fn widen(row: &Row, shift: u32) -> Row {
+        let convert = |dwords| {
+            let halves =
+                _mm256_and_si256(_mm256_srlv_epi32(dwords, _mm256_set1_epi32(shift as i32)), _mm256_set1_epi32(0xffff));
+            _mm256_cvtph_ps(_mm_packus_epi32(_mm256_castsi256_si128(halves), _mm256_extracti128_si256::<1>(halves)))
+        };
+        let [a, b, c, d]: [__m256i; 4] = cast(*row);
+        cast([convert(a), convert(b), convert(c), convert(d)])
+    }
+
+    #[inline]
+    #[target_feature(enable = "avx2,f16c")]
+    pub fn narrow(row: &Row) -> Row {
+        let convert = |floats| _mm256_cvtepu16_epi32(_mm256_cvtps_ph::<_MM_FROUND_TO_NEAREST_INT>(floats));
+        let [a, b, c, d]: [__m256; 4] = cast(*row);
+        cast([convert(a), convert(b), convert(c), convert(d)])
     }
 }
 

@@ -131,16 +131,24 @@ fn saturable<const CLAMP: bool>(stem: &str, suffix: &str) -> Option<Function> {
         };
     }
     #[inline(always)]
-    fn carry<const CLAMP: bool>(exact: i64) -> (u32, bool) {
-        (u32::fit::<CLAMP>(exact), exact >> 32 != 0)
+    fn add<const CLAMP: bool>(a: u32, b: u32, carry: bool) -> (u32, bool) {
+        let sum = a.wrapping_add(b).wrapping_add(carry.into());
+        let carry = (sum < a) | carry & (sum == a);
+        (if CLAMP && carry { u32::MAX } else { sum }, carry)
+    }
+    #[inline(always)]
+    fn subtract<const CLAMP: bool>(a: u32, b: u32, borrow: bool) -> (u32, bool) {
+        let difference = a.wrapping_sub(b).wrapping_sub(borrow.into());
+        let borrow = (a < b) | borrow & (a == b);
+        (if CLAMP && borrow { 0 } else { difference }, borrow)
     }
     Some(match (stem, suffix) {
-        ("add_co", _) => lanewise!(|a: u32, b: u32| carry::<CLAMP>(a.wide() + b.wide())),
-        ("sub_co", _) => lanewise!(|a: u32, b: u32| carry::<CLAMP>(a.wide() - b.wide())),
-        ("subrev_co", _) => lanewise!(|a: u32, b: u32| carry::<CLAMP>(b.wide() - a.wide())),
-        ("add_co_ci", _) => lanewise!(|a: u32, b: u32, c: bool| carry::<CLAMP>(a.wide() + b.wide() + i64::from(c))),
-        ("sub_co_ci", _) => lanewise!(|a: u32, b: u32, c: bool| carry::<CLAMP>(a.wide() - b.wide() - i64::from(c))),
-        ("subrev_co_ci", _) => lanewise!(|a: u32, b: u32, c: bool| carry::<CLAMP>(b.wide() - a.wide() - i64::from(c))),
+        ("add_co", _) => lanewise!(|a: u32, b: u32| add::<CLAMP>(a, b, false)),
+        ("sub_co", _) => lanewise!(|a: u32, b: u32| subtract::<CLAMP>(a, b, false)),
+        ("subrev_co", _) => lanewise!(|a: u32, b: u32| subtract::<CLAMP>(b, a, false)),
+        ("add_co_ci", _) => lanewise!(|a: u32, b: u32, c: bool| add::<CLAMP>(a, b, c)),
+        ("sub_co_ci", _) => lanewise!(|a: u32, b: u32, c: bool| subtract::<CLAMP>(a, b, c)),
+        ("subrev_co_ci", _) => lanewise!(|a: u32, b: u32, c: bool| subtract::<CLAMP>(b, a, c)),
         ("mul_u32", "u24") => lanewise!(|a: u32, b: u32| u32::fit::<CLAMP>(product24(a, b, false))),
         ("mul_i32", "i24") => lanewise!(|a: u32, b: u32| i32::fit::<CLAMP>(product24(a, b, true))),
         ("mad_u32", "u24") => lanewise!(|a: u32, b: u32, c: u32| u32::fit::<CLAMP>(product24(a, b, false) + c.wide())),
@@ -227,7 +235,11 @@ fn particular(stem: &str, suffix: &str) -> Option<Function> {
         ("ashrrev", "i64") => lanewise!(|by: u32, a: i64| a.wrapping_shr(by)),
         ("mul_hi_u32", "u24") => lanewise!(|a: u32, b: u32| (product24(a, b, false) >> 32) as u32),
         ("mul_hi_i32", "i24") => lanewise!(|a: u32, b: u32| (product24(a, b, true) >> 32) as u32),
-        ("mad_u64", _) => lanewise!(|a: u32, b: u32, c: u64| (a.raw() * b.raw()).overflowing_add(c)),
+        ("mad_u64", _) => lanewise!(|a: u32, b: u32, c: u64| {
+            // The carry comes from the top bits, as `overflowing_add` does not vectorise.
+            let (product, sum) = (a.raw() * b.raw(), (a.raw() * b.raw()).wrapping_add(c));
+            (sum, (product & c | (product | c) & !sum) >> 63 == 1)
+        }),
         ("mad_i64", _) => lanewise!(|a: i32, b: i32, c: i64| {
             let exact = i128::from(a.wide() * b.wide()) + i128::from(c);
             (exact as i64, exact >> 64 & 1 == 1)

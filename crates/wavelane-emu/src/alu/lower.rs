@@ -4,7 +4,7 @@ use wavelane_isa::{Operand, Rest, Type, Wave};
 
 use super::compute::{Argument, Compute, Extraction, Landing};
 use super::float::Float;
-use super::half::Half;
+use super::half::{Half, Widened};
 use super::moves::{Broadcast, Move};
 use super::value::{Function, Relation, lanewise};
 use super::{Destination, Flow, Location, Pass, Source};
@@ -155,10 +155,10 @@ impl Lowering {
             if bits < 32 && !source.widen { (32 - source.field.from % 16 - bits, 32 - bits) } else { (0, 0) };
         let kept = if source.sign_extend { u32::MAX } else { u32::MAX >> down } & !source.clear;
         let function = match bits {
-            _ if source.widen => lanewise!(with op |a: Half| op.extraction.signed(a.to_f32().to_bits())),
+            _ if source.widen => lanewise!(with op |a: Widened| op.extraction.signed(a.0.to_bits())),
             32.. => lanewise!(with op |a: u32| op.extraction.signed(a)),
             _ => {
-                lanewise!(with op |a: u16| op.extraction.signed((i32::from(a) << op.extraction.up >> op.extraction.down) as u32))
+                lanewise!(with op |a: u16| op.extraction.signed(op.extraction.field(a)))
             }
         };
         let (top, to, vgprs) = match argument.vgprs {

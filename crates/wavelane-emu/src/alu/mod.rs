@@ -1,7 +1,7 @@
 //! Lane-wise arithmetic: the vector ALU, and the scalar unit's floats as a wave of one lane.
 //!
-//! An instruction is planned as one [`Pass`], or two if it is packed or dual. The passes are then lowered, for one float
-//! mode, to operations on VGPRs. Most instructions become a single [`Compute`], which works on the registers in place.
+//! An instruction is planned as one [`Pass`], or two if it is packed or dual. The passes are then lowered, for one
+//! float mode, to operations on VGPRs. Most instructions become a single [`Compute`], which works in place.
 
 mod compute;
 mod division;

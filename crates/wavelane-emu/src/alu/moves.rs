@@ -6,7 +6,7 @@ use super::Field;
 use super::compute::Argument;
 use crate::error::Outcome;
 use crate::exchange::DppPlan;
-use crate::lanes::{all_ones_if, vectorised};
+use crate::lanes::{Lanes, all_ones_if, vectorised};
 use crate::registers::{Active, Bits, Registers, Slot};
 
 /// Gives every lane of a VGPR one dword of a scalar.
@@ -38,14 +38,15 @@ pub(crate) enum Move {
     ToScalar { from: u16, to: Slot },
 }
 
-vectorised! {
+vectorised!(
     pub(crate) fn execute(operation: &Move, registers: &mut Registers) -> Outcome {
         let wave = registers.wave;
         match *operation {
             Move::Dpp { ref plan, ref from, to } => {
-                let vgprs = &registers.vgprs;
-                let (moved, written) = plan.apply(wave, registers.exec(), &from.low(vgprs).lanes, from.undefined(vgprs))?;
-                registers.vgprs[usize::from(to)] = moved;
+                let (mut lanes, poison) = (Lanes::ZERO, from.undefined(&registers.vgprs));
+                lanes.copy_from(wave, &from.low(&registers.vgprs).lanes);
+                let written =
+                    plan.apply(wave, registers.exec(), &lanes, poison, &mut registers.vgprs[usize::from(to)])?;
                 registers.masks[Active::Exchanged as usize].set(wave, written);
             }
             Move::Insert { from, to, field, rest, active } => {
@@ -68,4 +69,4 @@ vectorised! {
         }
         Ok(())
     }
-}
+);

@@ -2,7 +2,7 @@
 
 use wavelane_isa::{Encoding, Flags, Format, Inst, Op, Operand, Part, Rest, Target, Type, Wave};
 
-use super::half::Half;
+use super::half::Widened;
 use super::value::{Function, Relation, lanewise};
 use super::{Destination, Field, Flow, Location, Pass, Source, float, integer, split_name};
 use crate::error::{Cause, Outcome};
@@ -267,7 +267,7 @@ fn comparison(suffix: &str) -> Option<Function> {
         "i16" => compare::<i16>(),
         "i32" => compare::<i32>(),
         "i64" => compare::<i64>(),
-        "f16" => lanewise!(with op |a: Half, b: Half| op.relation.holds(a.to_f32(), b.to_f32())),
+        "f16" => lanewise!(with op |a: Widened, b: Widened| op.relation.holds(a.0, b.0)),
         "f32" => compare::<f32>(),
         "f64" => compare::<f64>(),
         _ => return None,

@@ -1,8 +1,8 @@
 //! The types as which an ALU function sees the lanes of its registers.
 
 use super::compute::Compute;
-use super::half::Half;
-use crate::lanes::{Row, all_ones_if};
+use super::half::{Half, Widened};
+use crate::lanes::Row;
 use crate::registers::{Registers, Vgpr};
 
 /// Applies a function to 32 lanes: the upper ones of a wave64, or else the first.
@@ -23,40 +23,45 @@ pub(crate) struct Inputs<'a> {
     pub is_upper: bool,
     /// The low and the high dwords of each.
     pub sources: [[&'a Vgpr; 2]; 3],
+    /// The sources that are [`Widened`].
+    pub widened: [Row; 3],
     /// The source that is a lane mask.
     pub mask: u32,
     pub lane_bits: &'a Row,
 }
 
-#[derive(Clone, Copy)]
-pub(crate) struct Outputs {
-    /// The low and the high dwords.
-    pub values: [Row; 2],
-    /// The result that is a lane mask.
-    pub mask: u32,
-}
-
 pub(crate) trait Input: Copy {
     const INPUT_WIDTH: u32;
+    const IS_WIDENED: bool = false;
     fn get(inputs: &Inputs, source: usize, lane: usize) -> Self;
 }
 
 pub(crate) trait Output: Copy {
     const VALUE_WIDTH: u32;
-    const HAS_MASK: bool;
-    fn put(self, inputs: &Inputs, outputs: &mut Outputs, lane: usize);
+    const HAS_MASK: bool = false;
+    const NEEDS_NARROWING: bool = false;
+
+    fn value(self) -> u64;
     fn holds_nan(self) -> bool;
+
+    /// The lane's bit of the result that is a lane mask.
+    #[inline(always)]
+    fn flag(self) -> bool {
+        false
+    }
 }
 
 /// The tuple of a function's parameter types.
 pub(crate) trait Signature {
     const WIDTHS: [u32; 4];
+    const WIDENED: [bool; 4];
 }
 
 macro_rules! signatures {
     ($(($($type:ident),*) $($absent:literal)*;)*) => {$(
         impl<$($type: Input),*> Signature for ($($type,)*) {
             const WIDTHS: [u32; 4] = [$($type::INPUT_WIDTH,)* $($absent,)*];
+            const WIDENED: [bool; 4] = [$($type::IS_WIDENED,)* $($absent != 0,)*];
         }
     )*};
 }
@@ -82,7 +87,8 @@ macro_rules! lanewise {
     (@ $signature:ty, $($closure:tt)*) => {
         $crate::alu::value::Function {
             run: |operation, registers, is_upper| {
-                $crate::alu::compute::run::<$signature, _, _>(operation, registers, is_upper, #[inline(always)] $($closure)*)
+                use $crate::alu::compute::run;
+                run::<$signature, _, _>(operation, registers, is_upper, #[inline(always)] $($closure)*)
             },
             source_widths: <$signature as $crate::alu::value::Signature>::WIDTHS,
             result_width: $crate::alu::value::result_width($($closure)*),
@@ -146,6 +152,16 @@ impl<T: Plain> Input for T {
     }
 }
 
+impl Input for Widened {
+    const INPUT_WIDTH: u32 = 16;
+    const IS_WIDENED: bool = true;
+
+    #[inline(always)]
+    fn get(inputs: &Inputs, source: usize, lane: usize) -> Self {
+        Self(f32::from_bits(inputs.widened[source][lane]))
+    }
+}
+
 impl Input for bool {
     const INPUT_WIDTH: u32 = 1;
 
@@ -157,14 +173,10 @@ impl Input for bool {
 
 impl<T: Plain> Output for T {
     const VALUE_WIDTH: u32 = T::WIDTH;
-    const HAS_MASK: bool = false;
 
     #[inline(always)]
-    fn put(self, _: &Inputs, outputs: &mut Outputs, lane: usize) {
-        outputs.values[0][lane] = self.raw() as u32;
-        if T::WIDTH == 64 {
-            outputs.values[1][lane] = (self.raw() >> 32) as u32;
-        }
+    fn value(self) -> u64 {
+        self.raw()
     }
 
     #[inline(always)]
@@ -173,18 +185,38 @@ impl<T: Plain> Output for T {
     }
 }
 
+impl Output for Widened {
+    const VALUE_WIDTH: u32 = 16;
+    const NEEDS_NARROWING: bool = true;
+
+    #[inline(always)]
+    fn value(self) -> u64 {
+        self.0.raw()
+    }
+
+    #[inline(always)]
+    fn holds_nan(self) -> bool {
+        self.0.is_nan()
+    }
+}
+
 impl Output for bool {
     const VALUE_WIDTH: u32 = 0;
     const HAS_MASK: bool = true;
 
     #[inline(always)]
-    fn put(self, inputs: &Inputs, outputs: &mut Outputs, lane: usize) {
-        outputs.mask |= all_ones_if(self) & inputs.lane_bits[lane];
+    fn value(self) -> u64 {
+        0
     }
 
     #[inline(always)]
     fn holds_nan(self) -> bool {
         false
+    }
+
+    #[inline(always)]
+    fn flag(self) -> bool {
+        self
     }
 }
 
@@ -193,14 +225,18 @@ impl<T: Plain> Output for (T, bool) {
     const HAS_MASK: bool = true;
 
     #[inline(always)]
-    fn put(self, inputs: &Inputs, outputs: &mut Outputs, lane: usize) {
-        self.0.put(inputs, outputs, lane);
-        self.1.put(inputs, outputs, lane);
+    fn value(self) -> u64 {
+        self.0.raw()
     }
 
     #[inline(always)]
     fn holds_nan(self) -> bool {
         self.0.is_nan()
+    }
+
+    #[inline(always)]
+    fn flag(self) -> bool {
+        self.1
     }
 }
 
