@@ -87,12 +87,10 @@ impl Transfer {
         let change = |old: Value<N>| {
             let [before, operand, compared] = [old, data, expected].map(|(bytes, _)| number(&bytes));
             let new = combine(before, operand, compared);
-            // An exchange, or an `and` with zero, defines memory that was not.
-            let forgets_old =
-                || self.expected.is_none() && [0, !before].iter().all(|&other| combine(other, operand, 0) == new);
-            let inputs = [data.1, expected.1, if old.1 == 0 || forgets_old() { 0 } else { old.1 }];
+            let inputs = [data.1, expected.1, old.1];
             let poison = match inputs {
                 [0, 0, 0] => 0,
+                [0, 0, _] if self.expected.is_none() => still_undefined::<N>(combine, before, old.1, operand),
                 // The other half of a 16-bit atomic's word may never have been written, and stays so.
                 _ if swaps_word && inputs.iter().all(|poison| matches!(poison, 0 | 0b0011 | 0b1100)) => old.1,
                 _ => BytePoison::MAX,
@@ -101,6 +99,16 @@ impl Transfer {
         };
         space.update(lane, address, change, bugs)
     }
+}
+
+/// The bytes of an atomic's result that depend on undefined bytes of the old value. An exchange defines them all, and
+/// an `and` those that it clears.
+fn still_undefined<const N: usize>(combine: Combine, old: u64, poison: BytePoison, operand: u64) -> BytePoison {
+    let mask = (0..N.min(8)).fold(0, |mask, at| mask | (u64::from(poison >> at & 1) * 0xff) << (8 * at));
+    let trials =
+        [old & !mask, old | mask, old ^ mask].map(|other| combine(other, operand, 0) ^ combine(old, operand, 0));
+    let changed = (trials[0] | trials[1] | trials[2]).to_le_bytes();
+    (0..N.min(8)).fold(0, |poison, at| poison | BytePoison::from(changed[at] != 0) << at)
 }
 
 /// The dwords of a wide access that are in range, each with its offset in the access.

@@ -6,6 +6,7 @@ use wavelane_isa::{Type, Wave};
 use super::Flow;
 use super::float::{Float, Nan};
 use super::half::{self, Half};
+use super::merge::Merge;
 use super::value::{Inputs, Output, Plain, Relation, Run, Signature};
 use crate::lanes::{Lanes, Row, all_ones_if, lane_bits, lanes_of, vectorised};
 use crate::registers::{Active, Bits, Registers, Slot, Vgpr, blend};
@@ -173,6 +174,24 @@ vectorised!(
 impl Compute {
     #[inline(always)]
     pub fn execute(&self, registers: &mut Registers) {
+        match self.flow {
+            Flow::Merged(merge) => self.merge(merge, registers),
+            _ => self.run_rows(registers),
+        }
+    }
+
+    #[inline(never)]
+    fn merge(&self, merge: Merge, registers: &mut Registers) {
+        let active = registers.masks[self.active as usize].bits;
+        let poison = merge.poison(self, &registers.vgprs, active);
+        self.run_rows(registers);
+        if let Some(poison) = poison {
+            registers.vgprs[usize::from(self.result.vgpr)].set_poison(active, poison);
+        }
+    }
+
+    #[inline(always)]
+    fn run_rows(&self, registers: &mut Registers) {
         (self.run)(self, registers, false);
         if registers.wave == Wave::W64 {
             (self.run)(self, registers, true);

@@ -190,7 +190,7 @@ fn pack<T: Narrow>(low: i64, high: i64) -> u32 {
 }
 
 #[inline(always)]
-fn permute_bytes(high: u32, low: u32, selectors: u32) -> u32 {
+pub(super) fn permute_bytes(high: u32, low: u32, selectors: u32) -> u32 {
     let mut result = 0;
     for at in [0, 8, 16, 24] {
         let selector = selectors >> at & 0xff;

@@ -9,6 +9,7 @@ mod float;
 mod half;
 mod integer;
 mod lower;
+mod merge;
 mod moves;
 mod plan;
 mod value;
@@ -94,6 +95,8 @@ pub(crate) enum Flow {
     Chosen,
     /// All, but no source's high dword reaches the result's low one.
     Upward,
+    /// The parts that it takes.
+    Merged(merge::Merge),
 }
 
 pub(crate) struct Pass {

@@ -3,6 +3,7 @@
 use wavelane_isa::{Encoding, Flags, Format, Inst, Op, Operand, Part, Rest, Target, Type, Wave};
 
 use super::half::Widened;
+use super::merge::Merge;
 use super::value::{Function, Relation, lanewise};
 use super::{Destination, Field, Flow, Location, Pass, Source, float, integer, split_name};
 use crate::error::{Cause, Outcome};
@@ -118,6 +119,8 @@ impl Planner<'_> {
             flow: match inst.op {
                 Op::VCndmaskB32 | Op::VCndmaskB16 => Flow::Chosen,
                 Op::VMadU64U32 | Op::VMadI64I32 | Op::VLshlrevB64 | Op::VLshlAddU64 => Flow::Upward,
+                Op::VBfiB32 => Flow::Merged(Merge::Bits),
+                Op::VPermB32 => Flow::Merged(Merge::Bytes),
                 _ => Flow::All,
             },
             mask_source: mask_at.map_or(Operand::None, |index| inst.srcs[index]),

@@ -8,7 +8,7 @@ use crate::scalar::ones;
 use crate::step::Slot;
 
 /// The bits of a result that depend on the undefined bits of its operands.
-fn undefined_bits(operation: &Operation, cells: &[Cell; 4], operands: Operands) -> u64 {
+pub(super) fn undefined_bits(operation: &Operation, cells: &[Cell; 4], operands: Operands) -> u64 {
     let all = ones(operands.bits);
     let absorbs =
         |cell: &Cell| cell.undefined.is_none() && operation.absorbing.is_some_and(|value| cell.raw == value & all);

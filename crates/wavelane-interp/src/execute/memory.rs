@@ -3,6 +3,7 @@
 use wavelane_memory::View;
 
 use super::bounds::{Miss, Target};
+use super::compute::undefined_bits;
 use super::races::{Event, Problem};
 use super::registers::{Cause, Cell, Undefined};
 use super::subgroup::Subgroup;
@@ -139,9 +140,13 @@ impl Subgroup {
             Action::Store(value) => self.registers.get(value, lane),
             Action::Atomic(Atomic { update: Some(update), operands, .. }) => {
                 let ([a, b], bits) = (operands.map(|slot| self.registers.get(slot, lane)), place.scalar.bits());
-                let raw = update.apply(&Operands { raw: [old.raw, a.raw, b.raw, 0], bits, result_bits: bits });
-                let undefined = old.undefined.filter(|_| !update.replaces).or(a.undefined).or(b.undefined);
-                Cell { raw, undefined: undefined.map(Undefined::spread) }
+                let operands = Operands { raw: [old.raw, a.raw, b.raw, 0], bits, result_bits: bits };
+                let old = if update.replaces { Cell::defined(old.raw) } else { old };
+                let undefined = old.undefined.or(a.undefined).or(b.undefined).and_then(|first| {
+                    let bits = undefined_bits(update, &[old, a, b, Cell::defined(0)], operands);
+                    (bits != 0).then_some(Undefined { bits, ..first })
+                });
+                Cell { raw: update.apply(&operands), undefined }
             }
             Action::Load | Action::Atomic(_) => old,
         }
