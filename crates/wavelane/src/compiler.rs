@@ -80,6 +80,7 @@ fn lower<'a>(
         mixed_sign_dot: target.has(wavelane_isa::Op::VDot4I32Iu8),
         robust_buffer_access: options.robust_buffer_access,
         dispatch_base: options.dispatch_base,
+        aliased_buffers: options.aliased_buffers,
         ..wavelane_ir::Options::default()
     };
     let kernel = frontend.lower(&module, &options).map_err(|error| {

@@ -19,6 +19,11 @@ pub struct Binding {
 }
 
 impl Binding {
+    /// Element 0 of its array.
+    pub(crate) fn first(self) -> Self {
+        Self { element: 0, ..self }
+    }
+
     pub(crate) fn descriptor(self) -> wavelane_interp::Descriptor {
         wavelane_interp::Descriptor { set: self.set, binding: self.binding, element: self.element }
     }

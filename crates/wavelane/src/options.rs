@@ -22,6 +22,9 @@ pub struct Options {
     pub robust_buffer_access: bool,
     /// Gives the kernel three more arguments, which it adds to its workgroup's id, as `vkCmdDispatchBase` needs.
     pub dispatch_base: bool,
+    /// Takes every buffer that is not `Restrict` to be `Aliased`, for a kernel that reads through one binding what it
+    /// has written through another.
+    pub aliased_buffers: bool,
     #[doc(hidden)]
     pub switches: Switches,
 }
@@ -43,6 +46,7 @@ impl Default for Options {
             specialisations: Vec::new(),
             robust_buffer_access: false,
             dispatch_base: false,
+            aliased_buffers: false,
             switches: Switches::default(),
         }
     }

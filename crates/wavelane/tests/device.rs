@@ -132,3 +132,51 @@ fn every_device_refuses_a_shader_for_the_same_reason() {
         assert_eq!(device.load(&[0; 20], &Options::default()).err().unwrap().refusal(), Some(Refusal::Invalid));
     }
 }
+
+#[test]
+fn a_kernel_reads_through_one_binding_what_it_wrote_through_another() {
+    let source = "@group(0) @binding(0) var<storage, read> a: array<u32>;
+        @group(0) @binding(1) var<storage, read_write> b: array<u32>;
+        @compute @workgroup_size(1) fn main() { b[0] = a[1] + 5; b[0] = a[1] * 2; }";
+    for device in devices() {
+        let (kernel, memory) = (load(&device, source).unwrap(), filled(&device, 3, 1));
+        for (offset, expected) in [(4, [1, 12, 1]), (8, [1, 1, 2])] {
+            memory.fill(1).unwrap();
+            let [a, b] = [(0, 8), (offset, 4)].map(|(offset, len)| memory.slice(offset, len).unwrap());
+            kernel.launch(Launch::new([1; 3]).bind(0, &a).bind(1, &b)).unwrap();
+            assert_eq!(words(&memory), expected);
+        }
+    }
+}
+
+#[test]
+fn a_word_that_is_packed_from_parts_is_defined_once_all_are_there() {
+    let by_atomics = "atomicAnd(&flags[lane], ~(255u << at)); atomicOr(&flags[lane], (out[lane] & 255) << at);";
+    let by_halves = "words[lane] = insertBits(words[lane], out[lane], at, 16);";
+    for (step, width, result, expected) in
+        [(by_atomics, 8, "atomicLoad(&flags[lane])", 0x0707_0707), (by_halves, 16, "words[lane]", 0x7_0007)]
+    {
+        for (end, is_defined) in [(32, true), (16, false)] {
+            let steps: String = (0..end).step_by(width).map(|at| format!("{{ const at = {at}u; {step} }}")).collect();
+            let source = format!(
+                "@group(0) @binding(0) var<storage, read_write> out: array<u32>;
+                var<workgroup> flags: array<atomic<u32>, 2>;
+                var<workgroup> words: array<u32, 2>;
+                @compute @workgroup_size(2) fn main(@builtin(local_invocation_index) lane: u32) {{
+                    {steps} out[lane] = {result};
+                }}"
+            );
+            let mut interpreter = Interpreter::default();
+            interpreter.undefined_values = true;
+            for device in [Device::emulator(), Device::interpreter(interpreter)] {
+                let out = filled(&device, 2, 7);
+                match load(&device, &source).unwrap().launch(Launch::new([1; 3]).bind(0, &out)) {
+                    Ok(_) => assert!(is_defined && words(&out) == [expected; 2], "{source}"),
+                    Err(error) => {
+                        assert!(!is_defined && error.faults()[0].kind == FaultKind::UndefinedValue, "{error}")
+                    }
+                }
+            }
+        }
+    }
+}

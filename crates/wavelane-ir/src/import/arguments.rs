@@ -79,7 +79,8 @@ impl<'a> Import<'a> {
             is_array: block != ty,
             min_bytes: if self.options.robust_buffer_access { 0 } else { self.least_bytes(block) },
             written: uses.has(Uses::WRITTEN) || self.state.survey.filling(id).is_some() || may_be_written_unseen,
-            aliased: module.has_decoration(id, Decoration::Aliased),
+            aliased: module.has_decoration(id, Decoration::Aliased)
+                || self.options.aliased_buffers && !module.has_decoration(id, Decoration::Restrict),
             restricted: module.has_decoration(id, Decoration::Restrict),
             measured: uses.has(Uses::MEASURED) || self.options.robust_buffer_access,
             offset: 0,

@@ -14,6 +14,8 @@ pub struct Options {
     pub robust_buffer_access: bool,
     /// Whether three arguments are added to the workgroup's id.
     pub dispatch_base: bool,
+    /// Takes every buffer that is not `Restrict` to be `Aliased`.
+    pub aliased_buffers: bool,
     /// Whether to keep every SPIR-V result for [`crate::Kernel::traced`]. Such a kernel is not for running.
     pub trace: bool,
 }
@@ -28,6 +30,7 @@ impl Default for Options {
             mixed_sign_dot: true,
             robust_buffer_access: false,
             dispatch_base: false,
+            aliased_buffers: false,
             trace: false,
         }
     }

@@ -98,7 +98,8 @@ impl Recorder {
     pub fn dispatch(&mut self, grid: Grid) -> Result {
         let pipeline = self.pipeline.clone().ok_or_else(|| Failure::invalid("no compute pipeline is bound"))?;
         let is_bound = |set: u32| self.sets.get(set as usize).is_some_and(Option::is_some);
-        if let Some(binding) = pipeline.kernel().bindings().iter().find(|binding| !is_bound(binding.set)) {
+        let unbound = pipeline.kernel().bindings().find(|binding| !is_bound(binding.set));
+        if let Some(binding) = unbound {
             let name = pipeline.name();
             return Err(Failure::invalid(format_args!(
                 "pipeline `{name}` uses set {}, which is not bound",

@@ -65,7 +65,7 @@ impl Dispatch {
         (launch.base, launch.keep_going, launch.threads) = (base, true, gpu.settings.threads);
         launch.step_limit = gpu.settings.step_limit.unwrap_or(launch.step_limit);
         launch.push_constants.clone_from(&self.push_constants);
-        for &binding in self.pipeline.kernel().bindings() {
+        for binding in self.pipeline.kernel().bindings() {
             let Some(Some(bound)) = self.sets.get(binding.set as usize) else { continue };
             for (element, memory) in bound.set.buffers(&gpu.device, binding.binding, &bound.dynamic_offsets)? {
                 launch.bind(Binding { element, ..binding }, &memory);

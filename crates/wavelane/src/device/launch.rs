@@ -41,7 +41,7 @@ impl Launch {
         }
     }
 
-    /// Binds memory, in place of any that was there. Bindings may overlap.
+    /// Binds memory, in place of any that was there. Bindings may overlap, whether or not the shader says `Aliased`.
     pub fn bind(&mut self, binding: impl Into<Binding>, memory: &Memory) -> &mut Self {
         self.buffers.insert(binding.into(), memory.clone());
         self

@@ -126,6 +126,15 @@ impl Memory {
         }
     }
 
+    /// Where it lies. Memory of one device shares bytes only if these overlap.
+    pub(super) fn extent(&self) -> std::ops::Range<u64> {
+        let start = match &self.0 {
+            Storage::Emulated(view) => view.as_ptr().addr() as u64,
+            Storage::Hip(span) => span.address(),
+        };
+        start..start + self.len()
+    }
+
     pub(super) fn view(&self) -> Result<&View, Error> {
         match &self.0 {
             Storage::Emulated(view) => Ok(view),

@@ -1,6 +1,7 @@
 //! A GPU, real or not, with memory and kernels that last from one launch to the next.
 
 mod addresses;
+mod code;
 mod kernel;
 mod launch;
 mod memory;
