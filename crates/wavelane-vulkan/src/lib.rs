@@ -16,3 +16,4 @@ mod query;
 mod queue;
 mod settings;
 mod sync;
+mod threads;

@@ -7,17 +7,26 @@ use parking_lot::Mutex;
 use wavelane::{Address, Memory, Placement};
 
 use crate::failure::{Failure, Result, require};
-use crate::gpu::Gpu;
+use crate::gpu::{Gpu, Reservation};
 
 /// Where a buffer may start. It keeps the widest loads aligned.
 pub const ALIGNMENT: u64 = 16;
 
 pub struct Allocation {
     pub memory: Memory,
-    pub placement: Placement,
+    placement: Placement,
+    _reservation: Reservation,
 }
 
 impl Allocation {
+    pub fn new(gpu: &'static Gpu, memory_type: u32, size: u64) -> Result<Self> {
+        let unknown = || Failure::invalid(format!("there is no memory type {memory_type}"));
+        let (placement, heap) = gpu.memory_type(memory_type).ok_or_else(unknown)?;
+        let _reservation = heap.reserve(size).ok_or(vk::Result::ERROR_OUT_OF_DEVICE_MEMORY)?;
+        let lacking = |error| Failure::new(vk::Result::ERROR_OUT_OF_DEVICE_MEMORY, error);
+        Ok(Self { memory: gpu.device.allocate(size, placement).map_err(lacking)?, placement, _reservation })
+    }
+
     /// `size` may be `WHOLE_SIZE`.
     pub fn map(&self, offset: u64, size: u64) -> Result<*mut u8> {
         let refused = |reason| Failure::new(vk::Result::ERROR_MEMORY_MAP_FAILED, reason);

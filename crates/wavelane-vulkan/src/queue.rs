@@ -4,13 +4,14 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::{Arc, mpsc};
-use std::thread::{self, JoinHandle};
+use std::thread::JoinHandle;
 
 use ash::vk;
 
 use crate::commands::{Commands, Executor};
-use crate::failure::{Failure, Result};
+use crate::failure::Result;
 use crate::sync::{Flag, Monitor, Semaphore};
+use crate::threads;
 
 #[derive(Default)]
 pub struct Batch {
@@ -42,7 +43,7 @@ impl Queue {
         let mut queue = Self { monitor: monitor.clone(), pending: Arc::default(), worker: None };
         let (monitor, pending) = (monitor.clone(), queue.pending.clone());
         let (sender, batches) = mpsc::channel::<Batch>();
-        let thread = thread::Builder::new().name("wavelane queue".into()).spawn(move || {
+        let thread = threads::spawn(move || {
             for batch in batches {
                 match catch_unwind(AssertUnwindSafe(|| batch.run(&monitor))) {
                     Ok(Ok(())) => {}
@@ -52,9 +53,7 @@ impl Queue {
                 monitor.signal(|| pending.fetch_sub(1, SeqCst));
             }
         });
-        let refused =
-            |error| Failure::new(vk::Result::ERROR_OUT_OF_HOST_MEMORY, format!("cannot start a thread: {error}"));
-        queue.worker = Some((sender, thread.map_err(refused)?));
+        queue.worker = Some((sender, thread?));
         Ok(queue)
     }
 

@@ -7,7 +7,7 @@ use ash::vk;
 use super::handles::Handle;
 use super::pointers::{Output, array};
 use super::{Allocator, Chain};
-use crate::failure::{Failure, Result, require};
+use crate::failure::{Result, require};
 use crate::gpu::limits::BUFFER_BYTES;
 use crate::memory::{ALIGNMENT, Allocation, Buffer};
 
@@ -39,12 +39,8 @@ entry_points!(
         _: Allocator,
         memory: *mut vk::DeviceMemory,
     ) -> vk::Result {
-        let (gpu, index) = (device.object()?.gpu, (*info).memory_type_index);
-        let placement =
-            gpu.placement(index).ok_or_else(|| Failure::invalid(format!("there is no memory type {index}")))?;
-        let allocated = gpu.device.allocate(within_limit((*info).allocation_size)?, placement);
-        let allocated = allocated.map_err(|error| Failure::new(vk::Result::ERROR_OUT_OF_DEVICE_MEMORY, error))?;
-        memory.write(Handle::create(Allocation { memory: allocated, placement }))
+        let size = within_limit((*info).allocation_size)?;
+        memory.write(Handle::create(Allocation::new(device.object()?.gpu, (*info).memory_type_index, size)?))
     }
 
     fn vkFreeMemory(_: vk::Device, memory: vk::DeviceMemory, _: Allocator) {

@@ -24,6 +24,7 @@ mod command_buffers;
 mod commands;
 mod descriptors;
 mod device;
+mod float_mode;
 mod graphics;
 mod guard;
 mod handles;
@@ -44,6 +45,7 @@ mod swapchains;
 mod sync;
 mod updates;
 
+pub use float_mode::reset_float_mode;
 pub use pointers::Chain;
 
 /// A name, and a function of the type that Vulkan gives that name.

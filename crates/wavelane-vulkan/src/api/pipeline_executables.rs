@@ -1,12 +1,11 @@
 //! `VK_KHR_pipeline_executable_properties`: a pipeline's statistics and assembly.
 
 use ash::vk;
-use wavelane::{Compiler, Listing};
 
 use super::handles::Handle;
 use super::pointers::enumerate_with;
 use crate::gpu::properties::text;
-use crate::pipeline::statistics;
+use crate::pipeline::{assembly, statistics};
 
 entry_points!(
     fn vkGetPipelineExecutablePropertiesKHR(
@@ -41,10 +40,7 @@ entry_points!(
         count: *mut u32,
         first: *mut vk::PipelineExecutableInternalRepresentationKHR,
     ) -> vk::Result {
-        let pipeline = (*info).pipeline.object()?;
-        let recipe = &pipeline.program.recipe;
-        let assembly =
-            Compiler::new().list(&recipe.module, &recipe.options(device.object()?.gpu), Listing::Assembly)?;
+        let assembly = assembly(device.object()?.gpu, &(*info).pipeline.object()?.program)?;
         let mut is_cut = false;
         let status = enumerate_with(&[assembly], count, first, |place, assembly| {
             let (place, whole) = (&mut *place, assembly.len() + 1);

@@ -13,6 +13,7 @@ use crate::device::Device;
 use crate::failure::{Failure, Result, require};
 use crate::gpu::properties;
 use crate::pipeline::{Cache, Pipeline, Program, Recipe, ShaderModule};
+use crate::threads;
 
 unsafe fn module(info: &vk::ShaderModuleCreateInfo) -> ShaderModule {
     // SAFETY: the code has that size.
@@ -79,7 +80,7 @@ unsafe fn create(device: &Device, cache: Option<&Cache>, info: &vk::ComputePipel
         None if info.flags.contains(Flags::FAIL_ON_PIPELINE_COMPILE_REQUIRED) => {
             return Err(vk::Result::PIPELINE_COMPILE_REQUIRED.into());
         }
-        None => Arc::new(Program::build(device.gpu, recipe.clone()).map_err(in_pipeline)?),
+        None => Arc::new(threads::run(|| Program::build(device.gpu, recipe.clone())).map_err(in_pipeline)?),
     };
     let sets = info.layout.object()?;
     for binding in program.kernel.bindings() {

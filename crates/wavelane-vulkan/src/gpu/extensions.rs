@@ -51,6 +51,7 @@ pub static INSTANCE_EXTENSIONS: &[Extension] = extensions! {
 pub static DEVICE_EXTENSIONS: &[Extension] = extensions! {
     AMD_shader_core_properties 2
     AMD_shader_core_properties2 1
+    EXT_descriptor_indexing 2
     EXT_host_query_reset 1 [ResetQueryPool]
     EXT_inline_uniform_block 1
     EXT_pipeline_creation_cache_control 3

@@ -46,6 +46,13 @@ const OFFERED: &str = "
     pipeline_creation_cache_control pipeline_executable_info
 ";
 
+/// These concern drawing and images, so they are not offered. But programs enable them without asking, as Vulkan 1.3
+/// promises all but the last, and every desktop GPU has that.
+const TAKEN_FOR_GRANTED: &str = "
+    multiview imageless_framebuffer separate_depth_stencil_layouts dynamic_rendering robust_image_access
+    shader_terminate_invocation shader_demote_to_helper_invocation descriptor_indexing
+";
+
 fn is_offered(client: Client, name: &str) -> bool {
     [OFFERED, client.demanded_features()].into_iter().flat_map(str::split_whitespace).any(|offered| offered == name)
 }
@@ -70,8 +77,10 @@ pub fn enabled(
     let mut collect = |name, member: &mut vk::Bool32| names.extend((*member != vk::FALSE).then_some(name));
     visit_core(&mut core, &mut collect);
     visit_chain(chain, &mut collect);
+    let is_accepted =
+        |name: &str| is_offered(client, name) || TAKEN_FOR_GRANTED.split_whitespace().any(|it| it == name);
     let lacking: Vec<_> =
-        names.iter().filter(|name| !is_offered(client, name)).map(|name| name.to_lower_camel_case()).collect();
+        names.iter().filter(|name| !is_accepted(name)).map(|name| name.to_lower_camel_case()).collect();
     match lacking.is_empty() {
         true => Ok(names),
         false => Err(Failure::unsupported(format_args!("the device does not offer {}", lacking.join(", ")))),

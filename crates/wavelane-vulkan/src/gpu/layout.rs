@@ -4,7 +4,7 @@ use ash::vk::{self, MemoryPropertyFlags as Memory, QueueFlags};
 use wavelane::Placement;
 use wavelane_journal::Engine;
 
-use super::Gpu;
+use super::{Gpu, Heap, Product};
 
 const HOST_MEMORY_GIB: u64 = 16;
 
@@ -17,6 +17,15 @@ pub fn queue_families() -> [vk::QueueFamilyProperties; 2] {
     };
     // Nothing can be drawn, but wgpu and others take no device that lacks a graphics queue.
     [family(QueueFlags::GRAPHICS, 1), family(QueueFlags::empty(), 4)]
+}
+
+/// The GPU's own memory, then the host's.
+pub(super) fn heaps(product: &Product) -> [Heap; 2] {
+    [product.memory_gib.unwrap_or(HOST_MEMORY_GIB), HOST_MEMORY_GIB].map(|gib| Heap::new(gib << 30))
+}
+
+fn heap_index(flags: Memory) -> u32 {
+    (!flags.contains(Memory::DEVICE_LOCAL)).into()
 }
 
 impl Gpu {
@@ -35,20 +44,18 @@ impl Gpu {
         (1 << self.memory_types().len()) - 1
     }
 
-    pub fn placement(&self, memory_type: u32) -> Option<Placement> {
-        let is_visible = self.memory_types().get(memory_type as usize)?.contains(Memory::HOST_VISIBLE);
-        Some(if is_visible { Placement::Host } else { Placement::Device })
+    /// Where memory of a type lies, and the heap that it counts against.
+    pub fn memory_type(&self, index: u32) -> Option<(Placement, &Heap)> {
+        let flags = *self.memory_types().get(index as usize)?;
+        let placement = if flags.contains(Memory::HOST_VISIBLE) { Placement::Host } else { Placement::Device };
+        Some((placement, &self.heaps[heap_index(flags) as usize]))
     }
 
     pub fn memory_properties(&self) -> vk::PhysicalDeviceMemoryProperties {
-        let memory_type = |flags: Memory| vk::MemoryType {
-            property_flags: flags,
-            heap_index: (!flags.contains(Memory::DEVICE_LOCAL)).into(),
-        };
+        let memory_type = |flags: Memory| vk::MemoryType { property_flags: flags, heap_index: heap_index(flags) };
         let types: Vec<_> = self.memory_types().into_iter().map(memory_type).collect();
-        let own = self.product.memory_gib.unwrap_or(HOST_MEMORY_GIB);
-        let heaps = [(own, vk::MemoryHeapFlags::DEVICE_LOCAL), (HOST_MEMORY_GIB, vk::MemoryHeapFlags::empty())];
-        let heaps = heaps.map(|(gib, flags)| vk::MemoryHeap { size: gib << 30, flags });
+        let flags = [vk::MemoryHeapFlags::DEVICE_LOCAL, vk::MemoryHeapFlags::empty()];
+        let heaps = [0, 1].map(|index| vk::MemoryHeap { size: self.heaps[index].size, flags: flags[index] });
         vk::PhysicalDeviceMemoryProperties::default().memory_types(&types).memory_heaps(&heaps)
     }
 }

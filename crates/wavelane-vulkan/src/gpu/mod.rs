@@ -4,6 +4,7 @@ mod client;
 mod extensions;
 mod feature_structures;
 pub mod features;
+mod heap;
 pub mod layout;
 pub mod limits;
 mod products;
@@ -14,6 +15,7 @@ use std::sync::LazyLock;
 
 pub use client::Client;
 pub use extensions::{DEVICE_EXTENSIONS, Extension, INSTANCE_EXTENSIONS};
+pub use heap::{Heap, Reservation};
 use products::Product;
 pub use property_structures::fill_properties;
 use wavelane::{Device, Hip, Interpreter, Options};
@@ -31,6 +33,7 @@ pub struct Gpu {
     /// The subgroup size of a pipeline that requires none.
     pub wave_size: u32,
     product: &'static Product,
+    heaps: [Heap; 2],
 }
 
 impl Gpu {
@@ -57,7 +60,7 @@ impl Gpu {
             Engine::Hip => Device::hip(Hip::open()?),
         };
         let product = Product::of(target.name).ok_or_else(|| Failure::unsupported("no product has this target"))?;
-        Ok(Self { settings, device, target, wave_size: wave.lanes(), product })
+        Ok(Self { settings, device, target, wave_size: wave.lanes(), product, heaps: layout::heaps(product) })
     }
 
     pub fn wave_sizes(&self) -> impl Iterator<Item = u32> {

@@ -11,7 +11,7 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 pub use program::{Cache, Program, Recipe, ShaderModule};
-pub use statistics::statistics;
+pub use statistics::{assembly, statistics};
 use wavelane::{Fault, FaultKind, Launch, LoadedKernel};
 use wavelane_journal::{PipelineId, Record};
 

@@ -119,3 +119,24 @@ fn push_constants_last_until_their_bytes_are_pushed_again() {
         assert_eq!(out.read(), [1, 63, 7, 63, 7, 8]);
     });
 }
+
+#[test]
+#[cfg(target_arch = "x86_64")]
+fn the_programs_float_mode_does_not_reach_its_kernels() {
+    let set_mode = |mode: u32| unsafe { std::arch::asm!("ldmxcsr [{}]", in(reg) &mode) };
+    let program = crate::harness::Program::new(|| {
+        let shader = wgsl(
+            "@group(0) @binding(0) var<storage, read_write> data: array<f32>;
+            @compute @workgroup_size(1) fn main() { data[0] += data[1]; }",
+        );
+        // Denormals are flushed, as in a program that is linked with `-ffast-math`.
+        set_mode(0x9fc0);
+        let gpu = Gpu::new();
+        let denormals = gpu.buffer(&[1, 2]);
+        let set = gpu.storage(&denormals);
+        gpu.run_once(gpu.pipeline(&shader, &[set.layout]), &[set]);
+        assert_eq!(denormals.read(), [3, 2]);
+    });
+    program.passes(&[]);
+    program.passes(&["--on", "interpreter"]);
+}

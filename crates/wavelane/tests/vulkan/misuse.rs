@@ -27,7 +27,8 @@ fn a_missing_feature_or_queue_is_named() {
         let (instance, info) = (Instance::new(), vk::DeviceCreateInfo::default());
         let core = vk::PhysicalDeviceFeatures::default().geometry_shader(true).shader_int64(true);
         assert_eq!(instance.device(info.enabled_features(&core)).err(), Some(Code::ERROR_FEATURE_NOT_PRESENT));
-        let mut chained = vk::PhysicalDeviceVulkan13Features::default().dynamic_rendering(true);
+        let mut chained =
+            vk::PhysicalDeviceVulkan13Features::default().dynamic_rendering(true).texture_compression_astc_hdr(true);
         assert_eq!(instance.device(info.push_next(&mut chained)).err(), Some(Code::ERROR_FEATURE_NOT_PRESENT));
         for (family, priorities) in [(0, &[1.0; 2][..]), (2, &[1.0])] {
             let queues = [vk::DeviceQueueCreateInfo::default().queue_family_index(family).queue_priorities(priorities)];
@@ -37,7 +38,10 @@ fn a_missing_feature_or_queue_is_named() {
             );
         }
     })
-    .assert_errors(&[], &["offer geometryShader", "offer dynamicRendering", "queue family 0", "queue family 2"]);
+    .assert_errors(
+        &[],
+        &["offer geometryShader", "offer textureCompressionAstcHdr", "queue family 0", "queue family 2"],
+    );
 }
 
 #[test]
@@ -70,6 +74,19 @@ fn too_large_an_allocation_fails_quietly_as_programs_then_try_less() {
         }
         assert_eq!(gpu.buffer(&[3]).read(), [3]);
     });
+}
+
+#[test]
+fn a_heap_has_the_size_that_it_reports() {
+    let program = Program::with_gpu(|gpu| unsafe {
+        let allocate = || gpu.try_allocate(1 << 30, Memory::DEVICE_LOCAL);
+        let all = [(); 4].map(|()| allocate().unwrap());
+        assert_eq!(allocate(), Err(Code::ERROR_OUT_OF_DEVICE_MEMORY));
+        all.into_iter().for_each(|memory| gpu.free_memory(memory, None));
+        gpu.free_memory(allocate().unwrap(), None);
+    });
+    // Its product has 4 GiB.
+    program.passes(&["--target", "gfx1034"]);
 }
 
 #[test]
