@@ -27,7 +27,8 @@ void main() {
     mailbox.letters[gl_GlobalInvocationID.x] = bytes + chosen + uint(subgroupMax(uint8_t(lane % 4u)));
 
     // The last workgroup to arrive reads what all of them wrote.
-    controlBarrier(gl_ScopeWorkgroup, gl_ScopeDevice, gl_StorageSemanticsBuffer, gl_SemanticsRelease | gl_SemanticsMakeAvailable);
+    controlBarrier(gl_ScopeWorkgroup, gl_ScopeDevice, gl_StorageSemanticsBuffer,
+                   gl_SemanticsAcquireRelease | gl_SemanticsMakeAvailable);
     if (lane == 0u) {
         uint before = atomicAdd(mailbox.arrivals, 1u, gl_ScopeDevice, gl_StorageSemanticsBuffer, gl_SemanticsAcquireRelease);
         is_last = before == gl_NumWorkGroups.x - 1u;
