@@ -124,10 +124,12 @@ fn cut_a_buffer(case: &mut Case, inputs: &mut Inputs) {
 #[test]
 #[ignore = "needs ../shared"]
 fn shipped_kernels_agree_with_robust_access() {
-    // The search for inputs is slow, and the random kernels cover the other width.
-    for (wave, machines) in machines_by_wave().into_iter().take(1) {
+    // All of them take ten minutes.
+    let stride = if filter().is_some() { 1 } else { 6 };
+    let names: Vec<_> = buffer_kernel_names().into_iter().step_by(stride).collect();
+    for (wave, machines) in machines_by_wave() {
         let (costs, cut) = (Mutex::new(Vec::new()), AtomicUsize::new(0));
-        sweep(&format!("robust corpus kernels show no disagreement in wave{wave}"), &buffer_kernel_names(), |name| {
+        sweep(&format!("robust corpus kernels show no disagreement in wave{wave}"), &names, |name| {
             let Some((mut case, mut inputs, tolerance)) = case_with_inputs(name, wave)? else { return Ok(()) };
             let executed = |case: &Case| {
                 let kernel = Compiler::new().compile(&case.module, &case.options(&machines[0])).unwrap();
@@ -147,7 +149,7 @@ fn shipped_kernels_agree_with_robust_access() {
             case.emulate(&machines, |actual| agrees(&inputs, tolerance, actual))
         });
         let mut costs = costs.into_inner().unwrap();
-        assert!(costs.len() >= KERNELS_THAT_MUST_RUN || filter().is_some(), "too few kernels ran");
+        assert!(costs.len() >= KERNELS_THAT_MUST_RUN / stride || filter().is_some(), "too few kernels ran");
         costs.sort_by(f64::total_cmp);
         let [median, high, most] = [50, 90, 100].map(|percent| costs[(costs.len() - 1) * percent / 100]);
         println!("{} of them run, and {} also with a buffer cut short", costs.len(), cut.into_inner());
