@@ -27,3 +27,4 @@ pub use interface::*;
 pub use kernel::*;
 pub use op::*;
 pub use pass_control::{PassControl, PassName};
+pub use passes::PASSES;

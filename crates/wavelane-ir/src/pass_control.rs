@@ -21,6 +21,11 @@ impl Default for PassControl {
 }
 
 impl PassControl {
+    /// The default, but for the optimisations that it skips.
+    pub fn disabling(passes: &[&str]) -> Self {
+        Self { disable: passes.iter().map(|&pass| pass.to_owned()).collect(), ..Self::default() }
+    }
+
     pub fn is_enabled(&self, pass: &str) -> bool {
         !names(&self.disable, pass)
     }

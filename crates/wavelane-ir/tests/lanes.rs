@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use wavelane_interp::{Buffer, Descriptor, Dispatch, Observation, Observer, Program, View};
-use wavelane_ir::{Divergence, Frontend, Kernel, Op, Options, Value};
+use wavelane_ir::{Divergence, Frontend, Kernel, Op, Options, PassControl, Value};
 use wavelane_spirv::Module;
 
 fn golden() -> PathBuf {
@@ -64,11 +64,14 @@ fn lanes_agree_on_whatever_is_called_uniform() {
         let has_output = |size: &u32| golden().join(format!("expected/{name}.w{size}.bin")).exists();
         for wave_size in [32, 64].into_iter().filter(has_output) {
             let Agreement(agreed) = observe(&module, wave_size);
-            for optimise in [false, true] {
-                let options = Options { wave_size, optimise, trace: true, ..Options::default() };
-                let kernel = frontend.lower(&module, &options).unwrap();
+            for disabled in [&["all"][..], &[]] {
+                let options = Options { wave_size, trace: true, ..Options::default() };
+                let kernel = frontend.lower(&module, &options, &mut PassControl::disabling(disabled)).unwrap();
                 for id in called_uniform(kernel).filter(|id| agreed.contains_key(id)) {
-                    assert!(agreed[&id], "lanes disagree on %{id} of {path:?} with {options:?}");
+                    assert!(
+                        agreed[&id],
+                        "lanes disagree on %{id} of {path:?} with {options:?} and {disabled:?} disabled"
+                    );
                     confirmed += 1;
                 }
                 if called_uniform(&with_uniform_branches(kernel)).any(|id| agreed.get(&id) == Some(&false)) {

@@ -72,18 +72,18 @@ fn lower<'a>(
 ) -> Result<(&'static Target, &'a wavelane_ir::Kernel), Error> {
     let (target, wave) = options.machine()?;
     let module = Module::parse(spirv).map_err(Error::unreadable)?;
+    let mut control = wavelane_ir::PassControl::disabling(if options.switches.no_optimise { &["all"] } else { &[] });
     let options = wavelane_ir::Options {
         entry: options.entry.clone(),
         specialisations: options.specialisations.clone(),
         wave_size: wave.lanes(),
-        optimise: !options.switches.no_optimise,
         mixed_sign_dot: target.has(wavelane_isa::Op::VDot4I32Iu8),
         robust_buffer_access: options.robust_buffer_access,
         dispatch_base: options.dispatch_base,
         aliased_buffers: options.aliased_buffers,
         ..wavelane_ir::Options::default()
     };
-    let kernel = frontend.lower(&module, &options).map_err(|error| {
+    let kernel = frontend.lower(&module, &options, &mut control).map_err(|error| {
         match error.kind() {
             wavelane_ir::ErrorKind::Invalid => Error::refused(Refusal::Invalid, &error),
             wavelane_ir::ErrorKind::Unsupported => Error::refused(Refusal::Unsupported, &error),

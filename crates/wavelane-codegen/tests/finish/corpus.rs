@@ -53,7 +53,7 @@ fn compile_all((target, wave): Machine) -> Vec<Compiled> {
     };
     let options = Options { target, force_spills: false, switches: Switches::default() };
     let compile = |(name, bytes): &(String, Vec<u8>)| {
-        let kernel = frontend.lower(&Module::parse(bytes).unwrap(), &import).ok()?;
+        let kernel = frontend.lower(&Module::parse(bytes).unwrap(), &import, &mut Default::default()).ok()?;
         let done = backend.compile(kernel, &options).unwrap_or_else(|error| panic!("{name}: {error}"));
         Some(Compiled { mir: done.mir(), assembly: done.assembly(), object: done.code_object(), name: name.clone() })
     };

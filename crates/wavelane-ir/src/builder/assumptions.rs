@@ -18,7 +18,7 @@ impl Builder {
 
     /// Records a condition's value for all that the next instruction dominates.
     pub(super) fn assume(&mut self, condition: Value, truth: bool) {
-        if self.optimise {
+        if self.enabled.simplify {
             self.assume_parts(condition, truth, MAX_DEPTH);
         }
     }

@@ -29,6 +29,7 @@ use crate::draft::{Draft, Note, Spread};
 use crate::evaluate::evaluate_wide;
 use crate::facts::Facts;
 use crate::hash::WordMap;
+use crate::passes::Enabled;
 use crate::{Inst, Interface, Op, Ty, Value};
 
 #[derive(Debug, Default)]
@@ -54,8 +55,7 @@ pub struct Builder {
     nesting: u8,
     /// False once the optimiser builds the kernel again.
     is_first_draft: bool,
-    /// Without this, only operations on constants are simplified.
-    pub(crate) optimise: bool,
+    pub(crate) enabled: Enabled,
     /// Whether a division may wait for its divisor to become a constant.
     pub(crate) defer_division: bool,
     pub(crate) has_checked_accesses: bool,
@@ -70,7 +70,7 @@ impl Builder {
         self.interface = Interface::default();
         self.slots.clear();
         self.scratch_starts.clear();
-        (self.defer_division, self.has_checked_accesses) = (self.optimise, false);
+        (self.defer_division, self.has_checked_accesses) = (self.enabled.simplify, false);
         self.restart(0);
         self.is_first_draft = true;
     }

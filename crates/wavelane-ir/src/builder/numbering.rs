@@ -91,7 +91,7 @@ impl Numbering {
 
 impl Builder {
     pub(super) fn floating(&mut self, inst: &Inst) -> Value {
-        if inst.op == Op::LocalId && self.optimise && self.interface.workgroup_size[inst.imm as usize] == 1 {
+        if inst.op == Op::LocalId && self.enabled.simplify && self.interface.workgroup_size[inst.imm as usize] == 1 {
             return self.constant(0);
         }
         let entry = self.numbering.entry(&self.draft.insts, inst);
@@ -127,7 +127,7 @@ impl Builder {
 
     pub(super) fn numbered(&mut self, inst: &Inst) -> Value {
         let valid_after = match (inst.op.class(), inst.op) {
-            _ if !self.optimise => None,
+            _ if !self.enabled.cse => None,
             (Class::Pure, _) => Some(self.numbering.shared_after),
             (Class::Convergent, _) => Some(self.numbering.last_bracket),
             (Class::Read, Op::Load(access)) if access.coherence == Coherence::Constant => Some(0),
@@ -146,7 +146,7 @@ impl Builder {
             }
         }
         let note = self.describe(inst);
-        if note.facts.bound == 0 && self.optimise {
+        if note.facts.bound == 0 && self.enabled.simplify {
             return self.constant(0);
         }
         let value = self.draft.push(*inst, note);

@@ -7,7 +7,6 @@ pub struct Options {
     pub specialisations: Vec<(u32, u64)>,
     /// 32 or 64.
     pub wave_size: u32,
-    pub optimise: bool,
     /// Whether the target has a `Dot4` of one signed and one unsigned operand.
     pub mixed_sign_dot: bool,
     /// Whether accesses through descriptors are checked against the size of their buffer.
@@ -26,7 +25,6 @@ impl Default for Options {
             entry: None,
             specialisations: Vec::new(),
             wave_size: 32,
-            optimise: true,
             mixed_sign_dot: true,
             robust_buffer_access: false,
             dispatch_base: false,

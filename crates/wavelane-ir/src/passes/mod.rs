@@ -9,11 +9,15 @@ mod emit;
 mod hoist;
 mod liveness;
 mod merge;
+mod names;
 mod rebuild;
 mod schedule;
 mod slots;
 mod survey;
 mod trips;
+
+pub(crate) use names::Enabled;
+pub use names::PASSES;
 
 use crate::draft::Draft;
 use crate::{Builder, Kernel};
@@ -41,12 +45,17 @@ impl Passes {
     pub fn run(&mut self, builder: &mut Builder, kernel: &mut Kernel) {
         let Passes { old, liveness, survey, slots, rebuilder, anchors, scheduler, emitter } = self;
         builder.end();
-        let (optimise, max_size) = (builder.optimise, UNROLLED_SIZE.0 + UNROLLED_SIZE.1 * builder.size());
+        let (enabled, max_size) = (builder.enabled, UNROLLED_SIZE.0 + UNROLLED_SIZE.1 * builder.size());
         liveness.run(&mut builder.draft, builder.slots.len());
         for round in 0..ROUNDS + u32::from(builder.has_checked_accesses) {
-            survey.run(&builder.draft, liveness, optimise && round < ROUNDS, optimise && round < UNROLLING_ROUNDS);
+            survey.run(
+                &builder.draft,
+                liveness,
+                enabled.flatten && round < ROUNDS,
+                enabled.unroll && round < UNROLLING_ROUNDS,
+            );
             let has_slots = slots.survey(&builder.draft, liveness, &builder.slots);
-            let learns_more = optimise && (liveness.found_copies || round == 0 && liveness.has_loops);
+            let learns_more = enabled.simplify && (liveness.found_copies || round == 0 && liveness.has_loops);
             let has_work = has_slots || survey.divides || survey.flattens || survey.unrolls || learns_more;
             // Checked accesses are expanded last, in a round of their own.
             let expands_checks = (!has_work || round == ROUNDS) && builder.has_checked_accesses;
@@ -66,10 +75,10 @@ impl Passes {
                 break;
             }
         }
-        if optimise {
+        if enabled.share_offsets {
             anchors.run(&mut builder.draft, liveness);
         }
-        let order = scheduler.run(&mut builder.draft, liveness, optimise);
+        let order = scheduler.run(&mut builder.draft, liveness, enabled);
         emitter.run(&builder.draft, liveness, order, kernel);
         kernel.interface = std::mem::take(&mut builder.interface);
     }

@@ -1,5 +1,6 @@
 //! Puts the live instructions in their final order. The back end keeps that order.
 
+use super::Enabled;
 use super::batch::Batcher;
 use super::hoist::Hoister;
 use super::liveness::Liveness;
@@ -21,9 +22,9 @@ pub(crate) struct Scheduler {
 
 impl Scheduler {
     /// Leaves out `Param`s, floating values and brackets that mean nothing.
-    pub fn run(&mut self, draft: &mut Draft, liveness: &Liveness, optimise: bool) -> &[Value] {
+    pub fn run(&mut self, draft: &mut Draft, liveness: &Liveness, enabled: Enabled) -> &[Value] {
         self.order.clear();
-        self.hoister.run(draft, liveness, optimise);
+        self.hoister.run(draft, liveness, enabled.hoist);
         let mut hoisted = 0;
         for &value in &liveness.live {
             let inst = *draft.inst(value);
@@ -35,7 +36,7 @@ impl Scheduler {
                         hoisted += 1;
                     }
                     if !draft.construct(inst.imm).is_transparent() {
-                        self.end_run(draft, optimise);
+                        self.end_run(draft, enabled);
                         self.order.push(value);
                     }
                 }
@@ -50,12 +51,12 @@ impl Scheduler {
         &self.order
     }
 
-    fn end_run(&mut self, draft: &mut Draft, optimise: bool) {
+    fn end_run(&mut self, draft: &mut Draft, enabled: Enabled) {
         let [loads, stores] = [&mut self.loads, &mut self.stores].map(std::mem::take);
-        if optimise && loads.max(stores) > 1 {
+        if enabled.merge && loads.max(stores) > 1 {
             self.merger.run(draft, &mut self.run);
         }
-        if optimise && loads > 1 {
+        if enabled.batch && loads > 1 {
             self.batcher.run(draft, &self.run, &mut self.order);
         } else {
             self.order.extend_from_slice(&self.run);

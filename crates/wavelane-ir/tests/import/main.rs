@@ -5,12 +5,12 @@ mod damage;
 mod limits;
 mod refusals;
 
-use wavelane_ir::{Error, ErrorKind, Frontend, Kernel, Options};
+use wavelane_ir::{Error, ErrorKind, Frontend, Kernel, Options, PassControl};
 use wavelane_shapes::assemble;
 use wavelane_spirv::Module;
 
 fn lower_with(text: &str, options: &Options) -> Result<Kernel, Error> {
-    Frontend::default().lower(&Module::parse(&assemble(text))?, options).cloned()
+    Frontend::default().lower(&Module::parse(&assemble(text))?, options, &mut PassControl::default()).cloned()
 }
 
 fn lower(text: &str) -> Result<Kernel, Error> {

@@ -1,4 +1,4 @@
-use wavelane_ir::{Frontend, Op, Ty};
+use wavelane_ir::{Frontend, Op, PassControl, Ty};
 
 use crate::machine::{output, run};
 use crate::random::Random;
@@ -11,16 +11,17 @@ fn every_expansion_of_a_division_gives_the_quotient_and_the_remainder() {
         let number = |random: &mut Random| if wide { random.pair() } else { random.word().into() };
         let divisor = number(&mut random).max(1);
         let mask = if random.below(2) == 0 { u32::MAX } else { u32::MAX >> random.below(32) };
-        let kernel = frontend.build(case & 8 != 0, |builder| {
-            let ty = if wide { Ty::W2 } else { Ty::W1 };
-            let [a, b] = [0, 8].map(|byte| if wide { builder.argument64(byte) } else { builder.argument(byte) });
-            let a = if wide { a } else { builder.binary_imm(Op::And, a, mask) };
-            let b = if constant { builder.integer(ty, divisor) } else { b };
-            let quotient = builder.divide(signed, a, b);
-            let remainder = builder.remainder(signed, a, b);
-            output(builder, 0, quotient);
-            output(builder, 8, remainder);
-        });
+        let kernel =
+            frontend.build(&mut PassControl::disabling(if case & 8 != 0 { &[] } else { &["all"] }), |builder| {
+                let ty = if wide { Ty::W2 } else { Ty::W1 };
+                let [a, b] = [0, 8].map(|byte| if wide { builder.argument64(byte) } else { builder.argument(byte) });
+                let a = if wide { a } else { builder.binary_imm(Op::And, a, mask) };
+                let b = if constant { builder.integer(ty, divisor) } else { b };
+                let quotient = builder.divide(signed, a, b);
+                let remainder = builder.remainder(signed, a, b);
+                output(builder, 0, quotient);
+                output(builder, 8, remainder);
+            });
         for _ in 0..8 {
             let near_multiple = (number(&mut random) / divisor * divisor).wrapping_sub(random.below(2).into());
             let choices = [number(&mut random), near_multiple];

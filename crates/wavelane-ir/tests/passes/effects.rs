@@ -2,14 +2,15 @@
 
 use wavelane_ir::IntCondition::{Eq, LeU, LtU};
 use wavelane_ir::{
-    Address, AtomicOp, Builder, FloatOp, Frontend, Hint, Kernel, Op, Precision, Reduction, Scope, Space, Ty, Value,
+    Address, AtomicOp, Builder, FloatOp, Frontend, Hint, Kernel, Op, PassControl, Precision, Reduction, Scope, Space,
+    Ty, Value,
 };
 
 use crate::machine::{access, output, run};
 
 fn optimised(build: impl FnOnce(&mut Builder)) -> Kernel {
     let mut frontend = Frontend::default();
-    let kernel = frontend.build(true, |builder| {
+    let kernel = frontend.build(&mut PassControl::default(), |builder| {
         (builder.interface.wave_size, builder.interface.workgroup_size) = (32, [64, 1, 1]);
         build(builder);
     });

@@ -1,7 +1,9 @@
 //! Random programs, whose kernels must do what the programs do when they are run directly.
 
 use wavelane_ir::IntCondition::{Eq, LeS, LeU, LtS, LtU, Ne};
-use wavelane_ir::{Address, Builder, Frontend, Hint, Inst, Label, Op, Slot, Space, Ty, Value, Variable, evaluate};
+use wavelane_ir::{
+    Address, Builder, Frontend, Hint, Inst, Label, Op, PassControl, Slot, Space, Ty, Value, Variable, evaluate,
+};
 
 use crate::machine::{MEMORY_BYTES, access, output, run};
 use crate::random::Random;
@@ -296,7 +298,10 @@ fn check(seeds: std::ops::Range<u64>) {
         let mut random = Random(seed);
         let program = statements(&mut random, 0, 1);
         for optimise in [false, true] {
-            let kernel = frontend.build(optimise, |builder| translate(builder, &program));
+            let kernel = frontend
+                .build(&mut PassControl::disabling(if optimise { &[] } else { &["all"] }), |builder| {
+                    translate(builder, &program)
+                });
             for _ in 0..4 {
                 let arguments = std::array::from_fn(|_| random.word());
                 let memory = [MEMORY_BYTES, MEMORY_BYTES, 16, 1024].map(|bytes| vec![0; bytes]);

@@ -1,7 +1,7 @@
 //! Random expressions, which must give what `evaluate` gives for them as they were written.
 
 use wavelane_ir::IntCondition::{Eq, LeS, LeU, LtS, LtU, Ne};
-use wavelane_ir::{Builder, FloatOp, Frontend, Inst, Number, Op, Precision, Ty, Value};
+use wavelane_ir::{Builder, FloatOp, Frontend, Inst, Number, Op, PassControl, Precision, Ty, Value};
 
 use crate::machine::{compute, output, run};
 use crate::random::Random;
@@ -151,7 +151,7 @@ fn check(cases: u64, make: impl Fn(&mut Expression) -> Node, same: impl Fn(u32, 
         let mut random = Random(seed);
         let inputs = std::array::from_fn(|_| [random.word(), random.word()]);
         let mut expected = [0; SAMPLES];
-        let kernel = frontend.build(true, |builder| {
+        let kernel = frontend.build(&mut PassControl::default(), |builder| {
             builder.set_exact(true);
             let node = make(&mut Expression { builder, random: &mut random, inputs, made: Vec::new() });
             output(builder, 0, node.value);

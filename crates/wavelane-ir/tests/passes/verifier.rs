@@ -1,12 +1,12 @@
 use wavelane_ir::IntCondition::Eq;
-use wavelane_ir::{Frontend, Hint, Inst, Kernel, Op, Ty, Value};
+use wavelane_ir::{Frontend, Hint, Inst, Kernel, Op, PassControl, Ty, Value};
 
 use crate::machine::output;
 
 /// A branch and then a loop, each with a value of its own, and a store after them.
 fn kernel() -> Kernel {
     let mut frontend = Frontend::default();
-    let kernel = frontend.build(false, |builder| {
+    let kernel = frontend.build(&mut PassControl::disabling(&["all"]), |builder| {
         let [a, b] = [0, 4].map(|byte| builder.argument(byte));
         let condition = builder.compare(Eq, a, b);
         builder.begin_if(condition, Hint::None);

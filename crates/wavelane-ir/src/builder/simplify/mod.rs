@@ -40,7 +40,7 @@ impl Builder {
             Op::Extract if self.draft.inst(a).op == Op::Undef => return Some(self.undef(Ty::W1)),
             Op::Select if let Some(truth) = self.truth(a) => return Some(if truth { b } else { c }),
             Op::Early(EarlyOp::Divide { signed }) => return self.expand_division(signed, a, b),
-            _ if !self.optimise => return None,
+            _ if !self.enabled.simplify => return None,
             _ => self.order_operands(inst),
         }
         if self.nesting == MAX_NESTING {

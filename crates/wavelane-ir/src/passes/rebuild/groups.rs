@@ -113,7 +113,7 @@ impl Walk<'_> {
         marks.clear();
         marks.push(Mark::Needed);
         let leader = self.old.inst(Value(first));
-        if leader.op.class() != Class::Read || !self.builder.optimise {
+        if leader.op.class() != Class::Read || !self.builder.enabled.group_checks {
             return;
         }
         let (mut words, mut passed, mut is_written) = (leader.ty.words(), 0, !stores.is_empty());
