@@ -15,7 +15,12 @@ const ENUMERANTS: &[(&str, u32)] = &[
     ("LocalSize", 17), ("SpecId", 1), ("Block", 2), ("BufferBlock", 3), ("ArrayStride", 6), ("BuiltIn", 11),
     ("Binding", 33), ("DescriptorSet", 34), ("Offset", 35), ("LocalInvocationIndex", 29), ("Input", 1), ("Uniform", 2),
     ("Private", 6), ("Function", 7), ("StorageBuffer", 12), ("Unroll", 1), ("Flatten", 1), ("DontFlatten", 2),
-    ("DontUnroll", 2), ("VariablePointers", 4442),
+    ("DontUnroll", 2), ("VariablePointers", 4442), ("Int16", 22), ("Int8", 39), ("Workgroup", 4), ("NonWritable", 24),
+    ("WorkgroupId", 26), ("SubgroupSize", 36), ("SubgroupLocalInvocationId", 41), ("MaximallyReconvergesKHR", 6023),
+    ("GroupNonUniformVote", 62), ("GroupNonUniformArithmetic", 63), ("GroupNonUniformBallot", 64),
+    ("GroupNonUniformShuffle", 65), ("GroupNonUniformShuffleRelative", 66), ("GroupNonUniformClustered", 67),
+    ("GroupNonUniformQuad", 68), ("GroupNonUniformRotateKHR", 6026), ("Reduce", 0), ("InclusiveScan", 1),
+    ("ExclusiveScan", 2), ("ClusteredReduce", 3),
 ];
 
 /// Assembles SPIR-V 1.3. Instructions end at a line's end or at `;`. A string holds no space, and in it `\s` stands for

@@ -3,12 +3,16 @@
 mod assemble;
 mod large;
 mod mutate;
+mod program;
 mod random;
+mod seeds;
 
 pub use assemble::assemble;
 pub use large::{Large, nest};
 pub use mutate::mutate;
+pub use program::{PROGRAM_BYTES, PROGRAM_GROUPS, program};
 pub use random::random;
+pub use seeds::seeds;
 
 /// The size of the buffer, at binding 0, to which a [`kernel`] writes.
 pub const BUFFER_BYTES: usize = 512;

@@ -1,45 +1,40 @@
-//! Kernels from `gen-kernel`, whose results SPIR-V defines to the bit.
+//! Random control flow with subgroup operations, whose results SPIR-V defines to the bit.
 
-use std::fs;
-use std::process::Command;
+use wavelane_shapes::{PROGRAM_BYTES, PROGRAM_GROUPS, assemble, program};
 
 use crate::case::{Case, Stress, output, same_words};
 use crate::golden;
 use crate::settings::{seeds, sweep};
-use crate::tools::{cached, in_some_form, output_of, shared, vk_run};
-
-/// The golden kernels have the seeds below this.
-const FIRST_FRESH_SEED: u64 = 1000;
+use crate::tools::{in_some_form, validate, vk_run};
 
 fn case(seed: u64) -> Case {
-    let generator = shared().join("tools/gen-kernel");
-    let source =
-        cached((fs::read(&generator).unwrap(), seed), || output_of(Command::new(&generator).arg(seed.to_string())));
-    let module = in_some_form(str::from_utf8(&source).unwrap(), seed);
-    Case { stress: Stress::of_seed(seed), ..Case::new(format!("seed-{seed}"), module, 4, golden::input(), 4096) }
+    let module = assemble(&program(seed));
+    let case = Case::new(format!("seed-{seed}"), module, PROGRAM_GROUPS, golden::input(), PROGRAM_BYTES);
+    Case { stress: Stress::of_seed(seed), ..case }
 }
 
 #[test]
-#[ignore = "needs ../shared, glslang and spirv-opt"]
 fn compiled_code_agrees_with_the_interpreter() {
-    sweep(
-        "random kernels agree between emulator and interpreter",
-        &seeds(FIRST_FRESH_SEED..FIRST_FRESH_SEED + 200),
-        |&seed| case(seed).agrees(),
-    );
+    sweep("random kernels agree between emulator and interpreter", &seeds(0..20), |&seed| case(seed).agrees());
 }
 
 #[test]
-#[ignore = "needs ../shared, glslang, spirv-opt and vk-run"]
+#[ignore = "needs spirv-opt"]
+fn compiled_code_agrees_after_spirv_opt() {
+    sweep("random kernels agree in other forms", &seeds(1000..1200), |&seed| {
+        let case = case(seed);
+        Case { name: format!("form-{seed}"), module: in_some_form(case.module, seed), ..case }.agrees()
+    });
+}
+
+#[test]
+#[ignore = "needs spirv-val and vk-run"]
 fn the_interpreter_agrees_with_a_vulkan_driver() {
-    sweep(
-        "random kernels agree between interpreter and vk-run",
-        &seeds(FIRST_FRESH_SEED..FIRST_FRESH_SEED + 40),
-        |&seed| {
-            let case = case(seed);
-            let expected = vk_run(&case.module, case.dispatch.buffer(0).unwrap());
-            same_words(&expected, output(&case.interpret(8)?))
-                .map_err(|problem| case.keep(&problem, "--on interpreter --wave 8"))
-        },
-    );
+    sweep("random kernels agree between interpreter and vk-run", &seeds(1000..1040), |&seed| {
+        let case = case(seed);
+        validate(&case.module);
+        let expected = vk_run(&case.module, case.dispatch.buffer(0).unwrap());
+        same_words(&expected, output(&case.interpret(8)?))
+            .map_err(|problem| case.keep(&problem, "--on interpreter --wave 8"))
+    });
 }

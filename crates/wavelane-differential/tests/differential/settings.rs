@@ -33,11 +33,7 @@ pub fn machines_by_wave() -> Vec<(u32, Vec<Machine>)> {
 }
 
 pub fn seeds(default: Range<u64>) -> Vec<u64> {
-    let parse =
-        |text: &str| text.split_once("..").and_then(|(first, end)| Some(first.parse().ok()?..end.parse().ok()?));
-    env::var("WAVELANE_SEEDS")
-        .map_or(default, |text| parse(&text).expect("WAVELANE_SEEDS should look like 1000..3000"))
-        .collect()
+    wavelane_shapes::seeds(default).collect()
 }
 
 pub fn filter() -> Option<String> {

@@ -27,7 +27,7 @@ pub fn output_of(command: &mut Command) -> Vec<u8> {
 }
 
 /// What `make` gives, which must depend on `key` alone.
-pub fn cached(key: impl Hash, make: impl FnOnce() -> Vec<u8>) -> Vec<u8> {
+fn cached(key: impl Hash, make: impl FnOnce() -> Vec<u8>) -> Vec<u8> {
     let (mut hasher, folder) = (DefaultHasher::new(), work_folder("modules"));
     key.hash(&mut hasher);
     let path = folder.join(format!("{:016x}.spv", hasher.finish()));
@@ -57,8 +57,15 @@ pub fn assemble(source: &str) -> Vec<u8> {
     convert(&["spirv-as", "--target-env", "vulkan1.3"], "kernel.spvasm", source.as_bytes())
 }
 
-/// Compiles a random kernel. One in four is optimised, and one in eight has phis but keeps its calls and exits.
-pub fn in_some_form(source: &str, seed: u64) -> Vec<u8> {
+/// Panics unless `spirv-val` accepts the module.
+pub fn validate(module: &[u8]) {
+    let file = NamedTempFile::new().unwrap();
+    fs::write(&file, module).unwrap();
+    output_of(Command::new("spirv-val").args(["--target-env", "vulkan1.3"]).arg(file.path()));
+}
+
+/// `spirv-opt` optimises one random kernel in four, and gives one in eight phis but leaves its calls and exits.
+pub fn in_some_form(module: Vec<u8>, seed: u64) -> Vec<u8> {
     let passes: &[&str] = match seed % 8 {
         0 | 4 => &["spirv-opt", "-O"],
         2 => &[
@@ -69,9 +76,9 @@ pub fn in_some_form(source: &str, seed: u64) -> Vec<u8> {
             "--eliminate-dead-branches",
             "--merge-blocks",
         ],
-        _ => return glslang(source),
+        _ => return module,
     };
-    convert(passes, "kernel.spv", &glslang(source))
+    convert(passes, "kernel.spv", &module)
 }
 
 /// The 4,096 bytes that Mesa's CPU driver leaves at binding 1, after 4 workgroups with subgroups of 8.

@@ -9,7 +9,7 @@ use fastrand::Rng;
 use crate::case::{Case, Stress};
 use crate::golden;
 use crate::settings::{seeds, sweep};
-use crate::tools::in_some_form;
+use crate::tools::{glslang, in_some_form};
 
 const TEMPLATE: &str = include_str!("../../../kernels/mixed.comp");
 const SHAPES: [[usize; 3]; 8] =
@@ -41,7 +41,7 @@ fn case(seed: u64) -> Case {
         .replace("// DEFINES", &format!("layout(local_size_x = {x}, local_size_y = {y}, local_size_z = {z}) in;"))
         .replace("// HELPER", &helper)
         .replace("// BODY", &generator.body());
-    let module = in_some_form(&source, seed);
+    let module = in_some_form(glslang(&source), seed);
     let mut case = Case::new(format!("mixed-{seed}"), module, 2, golden::input(), (1 + 8 * x * y * z) * CELL_BYTES);
     case.dispatch.push_constants = case.dispatch.address(0).unwrap().to_le_bytes().to_vec();
     case.dispatch.push_constants.extend(&golden::input()[..32]);
