@@ -4,23 +4,21 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use wavelane::{CheckOptions, Purpose, Rule, Severity, Shader, SourceOptions};
+use wavelane::{CheckOptions, Rule, Severity, Shader};
+
+use crate::saved::{self, source_options};
 
 type Marks = BTreeSet<(u32, Rule)>;
 
-const SHARED: &str = "../../../shared/lint";
+const FOLDER: &str = "tests/lint";
 
-fn shaders(folders: &[&str], is_wgsl: bool) -> Vec<PathBuf> {
-    let entries = folders.iter().flat_map(|folder| std::fs::read_dir(folder).unwrap()).map(|it| it.unwrap().path());
-    let paths: Vec<_> = entries.filter(|path| path.extension().is_some_and(|it| (it == "wgsl") == is_wgsl)).collect();
-    assert!(!paths.is_empty());
-    paths
+fn shaders() -> Vec<PathBuf> {
+    let paths = std::fs::read_dir(FOLDER).unwrap().map(|entry| entry.unwrap().path());
+    paths.filter(|path| path.extension().is_some_and(|extension| extension != "md")).collect()
 }
 
 fn load(path: &Path) -> Shader {
-    let mut options = SourceOptions::default();
-    options.purpose = Purpose::Inspect;
-    Shader::load(path, &options).unwrap_or_else(|error| panic!("{}: {error}", path.display()))
+    Shader::load(path, &source_options(None)).unwrap_or_else(|error| panic!("{}: {error}", path.display()))
 }
 
 fn options(text: &str) -> CheckOptions {
@@ -36,10 +34,10 @@ fn found(shader: &Shader, options: &CheckOptions) -> Marks {
     findings.map(|finding| (finding.place.line.unwrap().number, finding.rule)).collect()
 }
 
-/// Compares the labels in `source` with the findings in `module`, but for the lines that hold `exempt`.
-fn compare(source: &Path, module: &Path, exempt: Option<&str>) {
+/// Compares the labels in `source` with the findings in `shader`, but for the lines that hold `exempt`.
+fn compare(source: &Path, shader: &Shader, exempt: Option<&str>) -> Marks {
     let text = std::fs::read_to_string(source).unwrap();
-    let (mut expected, mut found) = (Marks::new(), found(&load(module), &options(&text)));
+    let (mut expected, mut found) = (Marks::new(), found(shader, &options(&text)));
     for (number, line) in (1..).zip(text.lines()) {
         if exempt.is_some_and(|exempt| line.contains(exempt)) {
             found.retain(|mark| mark.0 != number);
@@ -49,6 +47,7 @@ fn compare(source: &Path, module: &Path, exempt: Option<&str>) {
         }
     }
     assert!(found == expected, "{}: missed {:?}, false {:?}", source.display(), &expected - &found, &found - &expected);
+    found
 }
 
 fn tool(program: &str, args: &[&str]) {
@@ -57,39 +56,39 @@ fn tool(program: &str, args: &[&str]) {
 }
 
 #[test]
-fn wgsl() {
-    shaders(&["tests/lint"], true).iter().for_each(|path| compare(path, path, None));
+fn each_mark_gets_its_finding() {
+    let marks = shaders().into_iter().flat_map(|path| compare(&path, &saved::load(&path, None), None));
+    let rules: BTreeSet<_> = marks.map(|(_, rule)| rule).collect();
+    assert_eq!(rules.len(), Rule::ALL.len(), "only {rules:?} have a marked line");
 }
 
 #[test]
-#[ignore = "needs glslang, spirv-opt and ../shared"]
+#[ignore = "needs glslang and spirv-opt"]
 fn glsl_with_each_kind_of_debug_info_and_optimised() {
     let scratch = tempfile::tempdir().unwrap();
     let module = scratch.path().join("module.spv");
-    for source in shaders(&["tests/lint", SHARED], false) {
+    for source in shaders().into_iter().filter(|path| path.extension().is_some_and(|it| it != "wgsl")) {
         let (input, output) = (source.to_str().unwrap(), module.to_str().unwrap());
         for debug_info in ["-gVS", "-g"] {
             tool("glslang", &["-V", debug_info, "--target-env", "vulkan1.3", input, "-o", output]);
-            compare(&source, &module, None);
+            compare(&source, &load(&module), None);
         }
         tool("spirv-opt", &["-O", output, "-o", output]);
-        compare(&source, &module, Some("spirv-opt changes this"));
+        compare(&source, &load(&module), Some("spirv-opt changes this"));
     }
 }
 
 #[test]
-#[ignore = "needs glslang, spirv-val and ../shared"]
+#[ignore = "needs glslang and spirv-val"]
 fn fixed_modules_are_valid_and_clean() {
     let scratch = tempfile::tempdir().unwrap();
     let (output, mut mended) = (scratch.path().join("fixed.spv"), 0);
-    let sources = [shaders(&["tests/lint", SHARED], false), shaders(&["tests/lint"], true)].concat();
+    let sources = shaders();
     let texts = sources.iter().map(|source| (source, std::fs::read_to_string(source).unwrap()));
     for (source, _) in texts.filter(|(_, text)| text.contains("missing-nonuniform") || text.contains("binding_array")) {
         let mut shaders = vec![load(source)];
         // Before SPIR-V 1.5 the capabilities need an extension.
-        let mut old = SourceOptions::default();
-        old.target_env = Some("vulkan1.1".into());
-        shaders.extend(Shader::load(source, &old));
+        shaders.extend(Shader::load(source, &source_options(Some("vulkan1.1"))));
         for shader in shaders {
             let words = wavelane_check::fix(shader.module(), &CheckOptions::default()).unwrap();
             assert!(words.len() > shader.module().words().len(), "{}", source.display());
@@ -104,7 +103,6 @@ fn fixed_modules_are_valid_and_clean() {
 }
 
 #[test]
-#[ignore = "needs glslang and ../shared"]
 fn each_policy_case_is_decided_as_the_manual_says() {
     use Severity::*;
     let cases = [
@@ -120,26 +118,23 @@ fn each_policy_case_is_decided_as_the_manual_says() {
         ("../continue_with_maximal_reconvergence.comp", None, None),
         ("../branch_on_quad_vote.frag", None, None),
     ];
-    let path = |name| Path::new(SHARED).join("policy").join(name);
+    let load = |name, target_env| saved::load(&Path::new(FOLDER).join("policy").join(name), target_env);
     let worst =
         |shader: &Shader, flags| wavelane::check(shader, &options(flags)).unwrap().iter().map(|it| it.severity).max();
     for (name, by_default, if_strict) in cases {
-        let shader = load(&path(name));
+        let shader = load(name, None);
         assert_eq!((worst(&shader, ""), worst(&shader, "// options: --strict")), (by_default, if_strict), "{name}");
     }
-    assert_eq!(worst(&load(&path("index_over_32_with_required_size.comp")), "// options: --subgroup-size 32"), None);
-    let mut old = SourceOptions::default();
-    old.target_env = Some("vulkan1.2".into());
-    assert_eq!(worst(&Shader::load(path("sample_after_plain_discard.frag"), &old).unwrap(), ""), Some(Warning));
+    assert_eq!(worst(&load("index_over_32_with_required_size.comp", None), "// options: --subgroup-size 32"), None);
+    assert_eq!(worst(&load("sample_after_plain_discard.frag", Some("vulkan1.2")), ""), Some(Warning));
 }
 
 #[test]
-#[ignore = "needs glslang"]
 fn each_page_has_a_bad_example_that_is_bad_and_a_good_one_that_is_good() {
     for (&rule, stage) in Rule::ALL.iter().zip(["comp", "frag", "frag", "comp", "mesh"]) {
         let examples = rule.page().split("```glsl\n").skip(1).map(|rest| rest.split("```").next().unwrap());
-        let rules = examples.map(|text| {
-            let shader = Shader::read(format!("page.{stage}"), text.as_bytes(), &SourceOptions::default()).unwrap();
+        let rules = examples.enumerate().map(|(index, text)| {
+            let shader = saved::compiled(&format!("page-{rule}-{index}.{stage}"), text, None);
             wavelane::check(&shader, &CheckOptions::default()).unwrap().iter().map(|it| it.rule).collect()
         });
         assert_eq!(rules.collect::<Vec<Vec<_>>>(), [vec![rule], vec![]]);

@@ -2,3 +2,4 @@
 
 mod against_interpreter;
 mod labelled;
+mod saved;
