@@ -1,15 +1,18 @@
-//! The interpreter compares lanes for every result of every golden module that [`Divergence`] calls uniform.
+//! The interpreter compares the lanes of every result that [`Divergence`] calls uniform.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::path::{Path, PathBuf};
+use std::collections::BTreeMap;
+use std::fs;
+use std::ops::Range;
+use std::path::Path;
+use std::process::Command;
 
 use wavelane_interp::{Buffer, Descriptor, Dispatch, Observation, Observer, Program, View};
 use wavelane_ir::{Divergence, Frontend, Kernel, Op, Options, PassControl, Value};
+use wavelane_shapes::{PROGRAM_BYTES, PROGRAM_GROUPS, assemble, program, seeds};
 use wavelane_spirv::Module;
 
-fn golden() -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../shared/golden")
-}
+/// Its kernels take the same buffers as a random [`program`].
+const GOLDEN: &str = "../wavelane-differential/golden";
 
 /// For each result that was computed, whether its lanes always agreed.
 #[derive(Default)]
@@ -23,12 +26,12 @@ impl Observer for Agreement {
 
 fn observe(module: &Module, subgroup_size: u32) -> Agreement {
     let options = wavelane_interp::Options { subgroup_size, observe_results: true, ..Default::default() };
-    let contents = [std::fs::read(golden().join("input.bin")).unwrap(), vec![0; 4096]];
+    let contents = [fs::read(Path::new(GOLDEN).join("input.bin")).unwrap(), vec![0; PROGRAM_BYTES]];
     let buffers = (0..).zip(&contents).map(|(binding, bytes)| Buffer {
         descriptor: Descriptor { set: 0, binding, element: 0 },
         view: View::copy_of(bytes).unwrap(),
     });
-    let mut dispatch = Dispatch::new([4, 1, 1], buffers.collect());
+    let mut dispatch = Dispatch::new([PROGRAM_GROUPS, 1, 1], buffers.collect());
     dispatch.checks.undefined_values = true;
     let mut agreement = Agreement::default();
     Program::new(module.clone().into(), &options).unwrap().run(&dispatch, &mut agreement).unwrap();
@@ -53,33 +56,66 @@ fn with_uniform_branches(kernel: &Kernel) -> Kernel {
     kernel
 }
 
-#[test]
-#[ignore = "needs ../shared"]
-fn lanes_agree_on_whatever_is_called_uniform() {
-    let mut frontend = Frontend::default();
-    let (mut confirmed, mut caught) = (0, BTreeSet::new());
-    for path in golden().join("modules").read_dir().unwrap().map(|entry| entry.unwrap().path()) {
-        let module = Module::parse(&std::fs::read(&path).unwrap()).unwrap();
-        let name = path.file_prefix().unwrap().display().to_string();
-        let has_output = |size: &u32| golden().join(format!("expected/{name}.w{size}.bin")).exists();
-        for wave_size in [32, 64].into_iter().filter(has_output) {
-            let Agreement(agreed) = observe(&module, wave_size);
-            for disabled in [&["all"][..], &[]] {
-                let options = Options { wave_size, trace: true, ..Options::default() };
-                let kernel = frontend.lower(&module, &options, &mut PassControl::disabling(disabled)).unwrap();
-                for id in called_uniform(kernel).filter(|id| agreed.contains_key(id)) {
-                    assert!(
-                        agreed[&id],
-                        "lanes disagree on %{id} of {path:?} with {options:?} and {disabled:?} disabled"
-                    );
-                    confirmed += 1;
-                }
-                if called_uniform(&with_uniform_branches(kernel)).any(|id| agreed.get(&id) == Some(&false)) {
-                    caught.insert(name.clone());
-                }
+/// Fails on a false "uniform". Gives how many results are rightly called uniform, and whether the same check catches an
+/// analysis that ignores divergent control flow.
+fn check(name: &str, module: &[u8]) -> (usize, bool) {
+    let (module, mut frontend) = (Module::parse(module).unwrap(), Frontend::default());
+    let (mut confirmed, mut is_caught) = (0, false);
+    for wave_size in [32, 64] {
+        let Agreement(agreed) = observe(&module, wave_size);
+        for disabled in [&["all"][..], &[]] {
+            let options = Options { wave_size, trace: true, ..Options::default() };
+            let kernel = frontend.lower(&module, &options, &mut PassControl::disabling(disabled)).unwrap();
+            for id in called_uniform(kernel).filter(|id| agreed.contains_key(id)) {
+                assert!(
+                    agreed[&id],
+                    "lanes disagree on %{id} of {name} in wave{wave_size}, with {disabled:?} disabled"
+                );
+                confirmed += 1;
             }
+            is_caught |= called_uniform(&with_uniform_branches(kernel)).any(|id| agreed.get(&id) == Some(&false));
         }
     }
-    assert!(confirmed > 50_000, "only {confirmed} results are called uniform");
-    assert!(caught.contains("waterfall") && caught.len() > 50, "an unsound analysis is caught only on {caught:?}");
+    (confirmed, is_caught)
+}
+
+#[test]
+fn lanes_agree_on_whatever_is_called_uniform_in_golden_kernels() {
+    let paths = fs::read_dir(GOLDEN).unwrap().map(|entry| entry.unwrap().path());
+    let (mut confirmed, mut caught) = (0, Vec::new());
+    for path in paths.filter(|path| path.extension().is_some_and(|extension| extension == "spv")) {
+        let name = path.file_stem().unwrap().display().to_string();
+        let (count, is_caught) = check(&name, &fs::read(&path).unwrap());
+        confirmed += count;
+        caught.extend(is_caught.then_some(name));
+    }
+    assert!(confirmed > 500, "only {confirmed} results are called uniform");
+    assert!(caught.contains(&"waterfall".into()), "an unsound analysis is caught only on {caught:?}");
+}
+
+fn check_random_kernels(seeds: Range<u64>, prepare: impl Fn(Vec<u8>) -> Vec<u8>) {
+    let results: Vec<_> =
+        seeds.map(|seed| check(&format!("seed {seed}"), &prepare(assemble(&program(seed))))).collect();
+    let confirmed: usize = results.iter().map(|(confirmed, _)| confirmed).sum();
+    let caught = results.iter().filter(|(_, is_caught)| *is_caught).count();
+    assert!(confirmed > 100 * results.len(), "only {confirmed} results are called uniform");
+    assert!(2 * caught > results.len(), "an unsound analysis is caught on only {caught} kernels");
+}
+
+#[test]
+fn lanes_agree_on_whatever_is_called_uniform_in_random_kernels() {
+    check_random_kernels(seeds(0..20), |module| module);
+}
+
+/// These have phis in place of variables.
+#[test]
+#[ignore = "needs spirv-opt"]
+fn lanes_agree_on_whatever_is_called_uniform_after_spirv_opt() {
+    let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join("lanes.spv");
+    check_random_kernels(seeds(100..160), |module| {
+        fs::write(&path, module).unwrap();
+        let done = Command::new("spirv-opt").arg("-O").arg(&path).args(["-o", "-"]).output().unwrap();
+        assert!(done.status.success(), "{done:?}");
+        done.stdout
+    });
 }
