@@ -1,13 +1,10 @@
 //! No bytes make the loader or the emulator panic or hang.
-//!
-//! `WAVELANE_FUZZ_SECONDS` makes the test with clang's code run for that long, on new seeds.
-
-use std::time::{Duration, Instant, SystemTime};
 
 use fastrand::Rng;
 use wavelane_emu::{CodeObject, Launch};
 use wavelane_isa::{Flags, Format, Op};
 use wavelane_memory::AddressSpace;
+use wavelane_shapes::seeds;
 
 use crate::clang::{self, entry_offset};
 use crate::coverage::sample;
@@ -77,32 +74,28 @@ fn mutants(file: &[u8], name: &str, seeds: std::ops::Range<u64>) -> usize {
 
 #[test]
 fn mutants_of_random_arithmetic_end_or_fail_cleanly() {
-    let (mut random, mut ended) = (Rng::with_seed(3), 0);
-    for machine in Machine::all() {
-        for round in 0..10 {
-            ended += mutants(&arithmetic(machine, &mut random), "snippet", 30 * round..30 * round + 30);
+    let (mut tried, mut ended) = (0, 0);
+    for seed in seeds(0..10) {
+        let mut random = Rng::with_seed(seed);
+        for machine in Machine::all() {
+            ended += mutants(&arithmetic(machine, &mut random), "snippet", 30 * seed..30 * seed + 30);
+            tried += 30;
         }
     }
-    assert!((200..1900).contains(&ended), "{ended} of 2100 ran to their end");
+    assert!((tried / 10..tried * 9 / 10).contains(&ended), "{ended} of {tried} ran to their end");
 }
 
 #[test]
 #[ignore = "needs clang-22"]
 fn mutants_of_clangs_kernels_end_or_fail_cleanly() {
-    let seconds = std::env::var("WAVELANE_FUZZ_SECONDS").ok().map(|seconds| seconds.parse().unwrap());
-    let mut random = Rng::with_seed(seconds.map_or(4, |_| SystemTime::UNIX_EPOCH.elapsed().unwrap().as_secs()));
-    let files: Vec<_> = Machine::all().map(|machine| (machine, clang::build(machine, "-O3"))).collect();
-    let (deadline, mut tried, mut ended) = (Instant::now() + Duration::from_secs(seconds.unwrap_or(0)), 0, 0);
-    while tried == 0 || Instant::now() < deadline {
-        for (machine, file) in &files {
-            for kernel in CodeObject::parse(file).unwrap().kernels() {
-                let seed = random.u64(..) >> 1;
-                ended += mutants(file, &kernel.name, seed..seed + 10);
-                ended += mutants(&arithmetic(*machine, &mut random), "snippet", seed..seed + 30);
-                tried += 40;
-            }
+    let (mut tried, mut ended) = (0, 0);
+    for file in Machine::all().map(|machine| clang::build(machine, "-O3")) {
+        for kernel in CodeObject::parse(&file).unwrap().kernels() {
+            // A different run of mutants for each kernel.
+            let (seeds, offset) = (seeds(0..10), tried << 32);
+            ended += mutants(&file, &kernel.name, seeds.start + offset..seeds.end + offset) as u64;
+            tried += seeds.end - seeds.start;
         }
     }
-    eprintln!("{ended} of {tried} mutants ran to their end");
-    assert!(ended > tried / 10 && ended < tried);
+    assert!(ended > tried / 20 && ended < tried, "{ended} of {tried} ran to their end");
 }

@@ -5,7 +5,7 @@ use crate::random::Random;
 
 #[test]
 fn every_expansion_of_a_division_gives_the_quotient_and_the_remainder() {
-    let (mut random, mut frontend) = (Random(1), Frontend::default());
+    let (mut random, mut frontend) = (Random::new(1), Frontend::default());
     for case in 0..4000 {
         let [wide, signed, constant] = [1, 2, 4].map(|bit| case & bit != 0);
         let number = |random: &mut Random| if wide { random.pair() } else { random.word().into() };

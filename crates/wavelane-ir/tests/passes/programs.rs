@@ -295,7 +295,7 @@ fn translate(builder: &mut Builder, program: &[Statement]) {
 fn check(seeds: std::ops::Range<u64>) {
     let mut frontend = Frontend::default();
     for seed in seeds {
-        let mut random = Random(seed);
+        let mut random = Random::new(seed);
         let program = statements(&mut random, 0, 1);
         for optimise in [false, true] {
             let kernel = frontend

@@ -1,17 +1,20 @@
-//! A small generator whose sequence depends only on its seed.
+//! Random numbers that favour the edge cases of integer arithmetic.
 
-pub struct Random(pub u64);
+use fastrand::Rng;
+
+pub struct Random(Rng);
 
 impl Random {
+    pub fn new(seed: u64) -> Self {
+        Self(Rng::with_seed(seed))
+    }
+
     pub fn bits(&mut self) -> u64 {
-        self.0 = self.0.wrapping_add(0x9e37_79b9_7f4a_7c15);
-        let mixed = (self.0 ^ self.0 >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
-        let mixed = (mixed ^ mixed >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
-        mixed ^ mixed >> 31
+        self.0.u64(..)
     }
 
     pub fn below(&mut self, limit: u32) -> u32 {
-        (self.bits() % u64::from(limit)) as u32
+        self.0.u32(..limit)
     }
 
     pub fn pick<T: Copy>(&mut self, choices: &[T]) -> T {

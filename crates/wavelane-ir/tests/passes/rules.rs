@@ -148,7 +148,7 @@ impl Expression<'_> {
 fn check(cases: u64, make: impl Fn(&mut Expression) -> Node, same: impl Fn(u32, u32) -> bool) {
     let mut frontend = Frontend::default();
     for seed in 0..cases {
-        let mut random = Random(seed);
+        let mut random = Random::new(seed);
         let inputs = std::array::from_fn(|_| [random.word(), random.word()]);
         let mut expected = [0; SAMPLES];
         let kernel = frontend.build(&mut PassControl::default(), |builder| {

@@ -25,11 +25,8 @@ fn every_form_decodes_to_what_was_encoded() {
 
 #[test]
 fn any_words_decode_and_print_or_give_an_error() {
-    let mut state = 1u64;
-    let mut random = || {
-        state = state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
-        (state >> 32) as u32
-    };
+    let mut rng = fastrand::Rng::with_seed(1);
+    let mut random = || rng.u32(..);
     for (target, wave) in samples::machines() {
         let decoded = (0..20_000).filter_map(|_| decode(&[random(), random(), random()], target).ok());
         assert!(decoded.filter(|decoded| decoded.display(target, wave).to_string().contains('_')).count() > 5_000);

@@ -1,10 +1,8 @@
 //! Damaged files must give verdicts or an error, never a panic.
-//!
-//! `WAVELANE_SEEDS` sets how many are tried, and `WAVELANE_FIRST_SEED` where they start.
 
-use std::hash::{DefaultHasher, Hash, Hasher};
-
+use fastrand::Rng;
 use wavelane_llvm::{explain, read};
+use wavelane_shapes::seeds;
 use wavelane_uniformity::{Cause, Context, Uniformity};
 
 use crate::{SAMPLES, options};
@@ -33,11 +31,8 @@ const STRAYS: [&str; 20] = [
 ];
 
 fn damage(text: &str, seed: u64) -> String {
-    let mut state = DefaultHasher::new();
-    let mut below = |bound: usize| {
-        seed.hash(&mut state);
-        state.finish() as usize % bound
-    };
+    let mut rng = Rng::with_seed(seed);
+    let mut below = |bound: usize| rng.usize(..bound);
     let separators: &[char] = [&['\n'][..], &[' ', '\n'], &[' ', '\n', ',', '(', ')', '%', '"']][below(3)];
     let mut pieces: Vec<_> = text.split_inclusive(separators).collect();
     for _ in 0..=below(3) {
@@ -74,13 +69,13 @@ fn exercise(text: &str) -> bool {
 }
 
 pub fn survives_damage(texts: &[&str]) {
-    let setting = |name, default: u64| std::env::var(name).map_or(default, |text| text.parse().unwrap());
-    let (first, count) = (setting("WAVELANE_FIRST_SEED", 0), setting("WAVELANE_SEEDS", 600));
+    let seeds = seeds(0..600);
+    let count = seeds.end - seeds.start;
     let is_accepted = |&seed: &u64| {
         let text = damage(texts[seed as usize % texts.len()], seed);
         std::panic::catch_unwind(|| exercise(&text)).unwrap_or_else(|_| panic!("seed {seed}:\n{text}"))
     };
-    let accepted = (first..first + count).filter(is_accepted).count() as u64;
+    let accepted = seeds.filter(is_accepted).count() as u64;
     assert!((count / 10..count * 9 / 10).contains(&accepted), "{accepted} of {count} were accepted");
 }
 

@@ -1,17 +1,10 @@
 //! Random programs in SSA form.
 
+use fastrand::Rng;
 use wavelane_uniformity::{Merge, Rule};
 
 use crate::naive;
 use crate::program::{Block, Program};
-
-/// The finaliser of SplitMix64, over two words.
-pub fn mix(a: u64, b: u64) -> u64 {
-    let mut x = a.rotate_left(23).wrapping_mul(0x2545_F491_4F6C_DD1D).wrapping_add(b) ^ 0x9E37_79B9_7F4A_7C15;
-    x = (x ^ x >> 30).wrapping_mul(0xBF58_476D_1CE4_E5B9);
-    x = (x ^ x >> 27).wrapping_mul(0x94D0_49BB_1331_11EB);
-    x ^ x >> 31
-}
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Family {
@@ -21,7 +14,7 @@ pub enum Family {
 }
 
 pub fn program(family: Family, seed: u64) -> Program {
-    let mut generator = Generator { state: seed, program: Program::default(), escapes: Vec::new() };
+    let mut generator = Generator { rng: Rng::with_seed(seed), program: Program::default(), escapes: Vec::new() };
     match family {
         Family::Declared => {
             let entry = generator.new_block();
@@ -34,7 +27,7 @@ pub fn program(family: Family, seed: u64) -> Program {
 }
 
 struct Generator {
-    state: u64,
+    rng: Rng,
     program: Program,
     /// The merge and continue blocks of the open constructs.
     escapes: Vec<usize>,
@@ -42,8 +35,7 @@ struct Generator {
 
 impl Generator {
     fn below(&mut self, bound: usize) -> usize {
-        self.state = mix(self.state, 1);
-        (self.state % bound as u64) as usize
+        self.rng.usize(..bound)
     }
 
     fn pick(&mut self, items: &[usize]) -> usize {

@@ -4,7 +4,6 @@ use std::collections::HashMap;
 
 use wavelane_uniformity::{Rule, Uniformity};
 
-use crate::generate::mix;
 use crate::naive::Set;
 use crate::program::Program;
 
@@ -137,4 +136,12 @@ pub fn refuted(program: &Program, convergence: &impl Convergence, trial: u64) ->
     let missed = visitors.into_iter().filter(|&(_, count)| all_finished && count < LANES);
     wrong.extend(missed.map(|((block, _), _)| Claim::AllLanesReach(block)));
     wrong
+}
+
+/// A hash of two words: the finaliser of SplitMix64.
+fn mix(a: u64, b: u64) -> u64 {
+    let mut x = a.rotate_left(23).wrapping_mul(0x2545_F491_4F6C_DD1D).wrapping_add(b) ^ 0x9E37_79B9_7F4A_7C15;
+    x = (x ^ x >> 30).wrapping_mul(0xBF58_476D_1CE4_E5B9);
+    x = (x ^ x >> 27).wrapping_mul(0x94D0_49BB_1331_11EB);
+    x ^ x >> 31
 }

@@ -1,4 +1,4 @@
-//! Seeded random programs against running lanes, and against the definitions. `WAVELANE_SEEDS` sets how many.
+//! Seeded random programs against running lanes, and against the definitions.
 
 use wavelane_uniformity::{Cause, Storage, Uniformity, verify};
 
@@ -8,8 +8,7 @@ use crate::naive::{self, Set};
 use crate::program::Program;
 
 fn programs(family: Family) -> impl Iterator<Item = (u64, Program)> {
-    let count = std::env::var("WAVELANE_SEEDS").map_or(300, |count| count.parse().unwrap());
-    (0..count).map(move |seed| (seed, generate::program(family, seed)))
+    wavelane_shapes::seeds(0..300).map(move |seed| (seed, generate::program(family, seed)))
 }
 
 fn claims_refuted(program: &Program, convergence: &impl Convergence) -> Vec<Claim> {

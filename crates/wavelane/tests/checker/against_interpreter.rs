@@ -1,9 +1,11 @@
 //! Random kernels with one barrier: whenever the interpreter sees it diverge, the checker must have said so.
 
+use fastrand::Rng;
 use wavelane::{CheckOptions, Dispatch, ErrorKind, Interpreter, Options, Purpose, Shader, SourceOptions};
+use wavelane_shapes::seeds;
 
 struct Generator {
-    state: u64,
+    rng: Rng,
     /// How many statements come before the barrier, until it is placed.
     barrier_in: Option<usize>,
     loops: usize,
@@ -12,8 +14,7 @@ struct Generator {
 
 impl Generator {
     fn below(&mut self, bound: usize) -> usize {
-        self.state = self.state.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
-        (self.state >> 33) as usize % bound
+        self.rng.usize(..bound)
     }
 
     fn pick(&mut self, choices: &[&'static str]) -> &'static str {
@@ -75,7 +76,7 @@ impl Generator {
 }
 
 fn kernel(seed: u64) -> String {
-    let mut generator = Generator { state: seed, barrier_in: None, loops: 0, is_in_main: false };
+    let mut generator = Generator { rng: Rng::with_seed(seed), barrier_in: None, loops: 0, is_in_main: false };
     generator.barrier_in = Some(generator.below(24));
     let helper = generator.block(1, false);
     generator.is_in_main = true;
@@ -105,11 +106,12 @@ fn kernel(seed: u64) -> String {
 
 #[test]
 fn no_divergent_barrier_is_missed() {
-    let kernels = std::env::var("WAVELANE_FUZZ_KERNELS").map_or(300, |count| count.parse().unwrap());
+    let seeds = seeds(0..300);
+    let kernels = seeds.end - seeds.start;
     let mut source = SourceOptions::default();
     source.purpose = Purpose::Inspect;
     let (mut confirmed, mut clean) = (0, 0);
-    for text in (0..kernels).map(kernel) {
+    for text in seeds.map(kernel) {
         let shader = Shader::read("random.wgsl", text.as_bytes(), &source).unwrap_or_else(|error| panic!("{error}"));
         let is_reported = !wavelane::check(&shader, &CheckOptions::default()).unwrap().is_empty();
         let diverges = [1, 2, 5].into_iter().any(|groups| {

@@ -1,9 +1,7 @@
 //! `regions`, and what every command owes to deep and unusual control flow.
 
-use std::time::{Duration, Instant};
-
 use serde_json::json;
-use wavelane_shapes::{BUFFER_BYTES, assemble, kernel, mutate, nest, random};
+use wavelane_shapes::{BUFFER_BYTES, assemble, kernel, mutate, nest, random, seeds};
 
 use crate::common::Folder;
 
@@ -187,23 +185,21 @@ fn a_constant_that_comes_before_its_type_is_survived() {
     assert_eq!(run.output(), "a.spv: function main\n");
 }
 
-/// For a long run, set `WAVELANE_FUZZ_SECONDS`, and `WAVELANE_FUZZ_CORPUS` to a folder of more modules to damage.
+/// `WAVELANE_FUZZ_MODULES` may name a folder of more modules to damage.
 #[test]
 fn damaged_modules_get_an_answer_in_every_format() {
-    let seconds = std::env::var("WAVELANE_FUZZ_SECONDS").map_or(0, |seconds| seconds.parse().unwrap());
     let corpus =
-        std::env::var("WAVELANE_FUZZ_CORPUS").into_iter().flat_map(|folder| std::fs::read_dir(folder).unwrap());
+        std::env::var("WAVELANE_FUZZ_MODULES").into_iter().flat_map(|folder| std::fs::read_dir(folder).unwrap());
     let mut modules = vec![search(), assemble(&random(2)), assemble(&random(3).replace("Shader", "Kernel"))];
     modules.extend(corpus.map(|entry| std::fs::read(entry.unwrap().path()).unwrap()));
-    let (folder, start) = (Folder::new(), Instant::now());
-    for round in (0..).take_while(|&round| round == 0 || start.elapsed() < Duration::from_secs(seconds)) {
-        for index in 0..150 {
-            let seed = round * 150 + index;
-            folder.write(&format!("{index}.spv"), mutate(&modules[seed % modules.len()], seed as u64));
+    for batch in seeds(0..150).collect::<Vec<_>>().chunks(150) {
+        let folder = Folder::new();
+        for &seed in batch {
+            folder.write(&format!("{seed}.spv"), mutate(&modules[seed as usize % modules.len()], seed));
         }
         for format in ["text", "json", "dot", "mlir"] {
             let run = folder.run(&["regions", ".", "--format", format]);
-            assert!(run.status == 2 && !run.stdout.is_empty(), "round {round}, {format}: {}", run.stderr);
+            assert!(run.status == 2 && !run.stdout.is_empty(), "from seed {}, {format}: {}", batch[0], run.stderr);
         }
     }
 }
