@@ -2,7 +2,6 @@
 //!
 //! A [`Shader`] is SPIR-V from any source language. A [`Compiler`] makes a [`Kernel`] of it: an HSA code object with its
 //! [`ArgumentLayout`]. A [`Dispatch`] holds the buffers for a run on the emulator or the [`Interpreter`].
-//! A [`Device`] keeps memory and kernels for many runs.
 //!
 //! ```
 //! use wavelane::{Compiler, Dispatch, Options, Shader, SourceOptions};
@@ -23,39 +22,41 @@
 //! # }
 //! ```
 //!
+//! A [`Device`] keeps memory and kernels for many runs.
+//!
+//! ```
+//! use wavelane::{Device, Launch, Options, Placement, Shader, SourceOptions};
+//!
+//! let source = "@group(0) @binding(0) var<storage, read_write> count: atomic<u32>;
+//!     @compute @workgroup_size(64) fn main() { atomicAdd(&count, 1); }";
+//! let shader = Shader::read("count.wgsl", source.as_bytes(), &SourceOptions::default())?;
+//! let device = Device::emulator();
+//! let kernel = device.load(shader.spirv(), &Options::default())?;
+//! let count = device.allocate(4, Placement::Device)?;
+//! count.fill(0)?;
+//! for groups in [1, 2] {
+//!     kernel.launch(Launch::new([groups, 1, 1]).bind(0, &count))?;
+//! }
+//! let mut bytes = [0; 4];
+//! count.read(0, &mut bytes)?;
+//! assert_eq!(u32::from_le_bytes(bytes), 3 * 64);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
 //! The library neither prints nor exits. Turn off the default `cli` feature to leave out the command's dependencies.
+//! A program that needs only the compiler can depend on `wavelane-core`, which this crate re-exports.
 
 #![warn(missing_docs)]
 
-mod arguments;
 mod check;
-mod compiler;
-mod device;
-mod dispatch;
-mod emulation;
-mod error;
-mod fault;
-mod hip;
-mod interpreter;
-mod options;
-mod profile;
 mod source;
 mod stack;
 mod temporary;
 
-pub use arguments::{Argument, ArgumentKind, ArgumentLayout};
 pub use check::{Cause, CauseKind, CheckError, CheckOptions, Finding, Line, Place, Rule, Severity, check, render};
-pub use compiler::{Compiler, Kernel, Listing, Statistics};
-pub use device::{Address, Device, Launch, LoadedKernel, Memory, Placement};
-pub use dispatch::{Binding, Dispatch};
-pub use error::{Error, ErrorKind, Refusal};
-pub use fault::{Fault, FaultKind, Site};
-pub use hip::Hip;
-pub use interpreter::{Interpreted, Interpreter};
-pub use options::Options;
-pub use profile::{Profile, Work};
 #[doc(hidden)]
 pub use source::read_text;
 pub use source::{Language, Purpose, Shader, SourceError, SourceOptions};
 #[doc(hidden)]
 pub use temporary::Temporary;
+pub use wavelane_core::*;

@@ -80,14 +80,6 @@ fn a_dispatch_carries_its_inputs_and_results() {
 }
 
 #[test]
-fn a_mistake_in_our_code_is_not_blamed_on_the_kernel() {
-    let mut options = Options::default();
-    options.switches.finish.omit_waits = true;
-    let kernel = Compiler::new().compile(&spirv(PRIMES), &options).unwrap();
-    assert_eq!(kernel.emulate(Dispatch::new([1, 1, 1]).bind(0, vec![0; 8])).unwrap_err().kind(), ErrorKind::Bug);
-}
-
-#[test]
 fn constants_given_with_a_shader_reach_the_compiler_through_its_bytes() {
     let globals = "OpDecorate %n SpecId 0; OpDecorate %on SpecId 1; %short = OpTypeInt 16 1
         %n = OpSpecConstant %short 1; %on = OpSpecConstantFalse %bool";

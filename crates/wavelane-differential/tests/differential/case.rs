@@ -3,7 +3,7 @@
 use std::fs;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use wavelane::{Compiler, Dispatch, Interpreter, Options};
+use wavelane::{Compiler, Dispatch, Interpreter, Options, PassOptions};
 
 use crate::settings::{Machine, machines_by_wave};
 use crate::tools::work_folder;
@@ -61,10 +61,15 @@ impl Case {
         options.wave_size = Some(machine.wave);
         options.specialisations.clone_from(&self.specialisations);
         options.robust_buffer_access = self.is_robust;
-        options.switches.force_spills = self.stress == Stress::Spills;
-        options.switches.no_optimise = self.stress == Stress::NoOptimiser;
-        options.switches.finish.force_long_branches = self.stress == Stress::LongBranches;
         options
+    }
+
+    pub fn compiler(&self) -> Compiler {
+        let mut passes = PassOptions::default();
+        passes.force_spills = self.stress == Stress::Spills;
+        passes.disable.extend((self.stress == Stress::NoOptimiser).then(|| "all".into()));
+        passes.force_long_branches = self.stress == Stress::LongBranches;
+        Compiler::with_passes(&passes).unwrap()
     }
 
     /// The same choices on the command line.
@@ -72,7 +77,7 @@ impl Case {
         let stress = match self.stress {
             Stress::None => "",
             Stress::Spills => " --force-spills",
-            Stress::NoOptimiser => " --no-optimise",
+            Stress::NoOptimiser => " --disable all",
             Stress::LongBranches => " --force-long-branches",
         };
         format!("--target {} --wave {}{stress}", machine.target, machine.wave)
@@ -91,7 +96,7 @@ impl Case {
 
     /// Runs the compiled kernel on each machine, and has `judge` look at what it leaves.
     pub fn emulate(&self, machines: &[Machine], judge: impl Fn(&Dispatch) -> Result<(), String>) -> Result<(), String> {
-        let mut compiler = Compiler::new();
+        let mut compiler = self.compiler();
         machines.iter().try_for_each(|machine| {
             let mut dispatch = self.dispatch.clone();
             let run = || {

@@ -5,7 +5,7 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use fastrand::Rng;
-use wavelane::{Compiler, Dispatch};
+use wavelane::Dispatch;
 use wavelane_interp::{Options, Program, Scalar};
 use wavelane_spirv::Module;
 use wavelane_spirv::spirv::Op;
@@ -132,7 +132,7 @@ fn shipped_kernels_agree_with_robust_access() {
         sweep(&format!("robust corpus kernels show no disagreement in wave{wave}"), &names, |name| {
             let Some((mut case, mut inputs, tolerance)) = case_with_inputs(name, wave)? else { return Ok(()) };
             let executed = |case: &Case| {
-                let kernel = Compiler::new().compile(&case.module, &case.options(&machines[0])).unwrap();
+                let kernel = case.compiler().compile(&case.module, &case.options(&machines[0])).unwrap();
                 kernel.emulate(&mut case.dispatch.clone()).map(|profile| profile.total.instructions as f64)
             };
             let plain = executed(&case).map_err(|error| error.to_string())?;

@@ -1,6 +1,6 @@
 //! Kernels that would meet a hardware erratum. The emulator traps on each, so running them shows that we avoid it.
 
-use wavelane::{Compiler, Listing};
+use wavelane::Listing;
 
 use crate::case::{Case, Stress, bytes_of, words};
 use crate::features::expect;
@@ -9,7 +9,7 @@ use crate::regressions::{agrees, case};
 use crate::settings::{Machine, machines};
 
 fn assembly(case: &Case, machine: &Machine) -> Result<String, wavelane::Error> {
-    Compiler::new().list(&case.module, &case.options(machine), Listing::Assembly)
+    case.compiler().list(&case.module, &case.options(machine), Listing::Assembly)
 }
 
 #[test]
@@ -103,6 +103,6 @@ fn calls_of_one_function_share_its_scratch_memory() {
     let function = "fn through(x: u32, i: u32) -> u32 { var a: array<u32, 300>; a[x % 300u] = x; return a[i] + a[x % 300u] + 1u; }";
     let case = case("shared-scratch", function, &"x = through(x, i);".repeat(5));
     case.assert_agrees();
-    let kernel = Compiler::new().compile(&case.module, &case.options(&machines()[0])).unwrap();
+    let kernel = case.compiler().compile(&case.module, &case.options(&machines()[0])).unwrap();
     assert_eq!(kernel.statistics().scratch_bytes, 1200);
 }

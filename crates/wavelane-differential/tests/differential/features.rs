@@ -1,7 +1,7 @@
 //! Kernels for the features that neither the corpus nor the random kernels cover well.
 
 use fastrand::Rng;
-use wavelane::{Binding, Compiler, Listing};
+use wavelane::{Binding, Listing};
 
 use crate::case::{Case, bytes_of, output, same_words};
 use crate::settings::{machines, machines_by_wave};
@@ -148,7 +148,7 @@ fn a_loop_that_is_too_long_for_a_short_branch() {
     );
     let case = one_word_a_lane("long-loop", glslang(&source));
     for machine in machines() {
-        let text = Compiler::new().list(&case.module, &case.options(&machine), Listing::Assembly).unwrap();
+        let text = case.compiler().list(&case.module, &case.options(&machine), Listing::Assembly).unwrap();
         assert!(text.matches("s_setpc_b64").count() >= 2, "{machine:?} needed no long branches");
     }
     case.agrees().unwrap();

@@ -8,7 +8,7 @@ use std::thread;
 use std::time::Duration;
 
 use fastrand::Rng;
-use wavelane::{Compiler, ErrorKind, Interpreter, Options};
+use wavelane::{ErrorKind, Interpreter, Options};
 use wavelane_spirv::Module;
 
 use crate::case::{Case, bytes_of};
@@ -65,7 +65,7 @@ fn survive(case: &Case, options: &Options) -> Result<bool, String> {
     let mut dispatch = case.dispatch.clone();
     dispatch.step_limit = 20_000;
     let _ = Interpreter::default().run(&case.module, options, &mut dispatch.clone());
-    let kernel = Compiler::new().compile(&case.module, options);
+    let kernel = case.compiler().compile(&case.module, options);
     let compiled = kernel.is_ok();
     match kernel.and_then(|kernel| kernel.emulate(&mut dispatch)) {
         Err(error) if error.kind() == ErrorKind::Bug => Err(error.to_string()),

@@ -53,3 +53,38 @@ fn a_refusal_names_its_cause_and_leaves_the_output_whole() {
         assert_eq!(fs::read(folder.path("out")).unwrap(), b"earlier");
     }
 }
+
+#[test]
+fn each_pass_prints_to_standard_error_in_every_command_that_compiles() {
+    let folder = folder_with("data[i] = 12345u;");
+    let flags = ["k.wgsl", "--print-after", "batch", "--verify"];
+    for command in [&["compile", "-o", "out"][..], &["stats", "--repeat", "2"], &["run", "--buffer", "0=zeros:1024"]] {
+        let run = folder.run(&[command, &flags].concat());
+        assert_eq!((run.status, run.stderr.matches("; after ").count()), (0, 1), "{run:?}");
+        assert!(run.stderr.starts_with("; after batch\n") && !run.stdout.contains("; after"), "{run:?}");
+    }
+    assert_has(&folder.run(&[&["run", "--on", "interpreter"][..], &flags].concat()).failure(), &["interpreter"]);
+}
+
+#[test]
+fn what_was_printed_is_shown_when_the_compile_then_fails() {
+    // Only the back end knows how much scratch memory a lane may have.
+    let folder = folder_with("var t: array<u32, 32768>; t[data[0]] = i; data[i] = t[data[1]];");
+    let errors = folder.run(&["compile", "k.wgsl", "-o", "out", "--wave", "64", "--print-after", "all"]).failure();
+    assert_has(&errors, &["; after batch\n", "bytes of scratch memory"]);
+}
+
+#[test]
+fn optional_passes_can_be_disabled_and_a_wrong_name_lists_the_right_ones() {
+    let folder = folder_with("for (var k = 0u; k < 4; k++) { data[i] += data[k]; }");
+    let list = |flags: &[&str]| folder.run(&[&["compile", "k.wgsl", "--emit", "ir", "-o", "-"], flags].concat());
+    assert_ne!(list(&["--disable", "all"]).output(), list(&[]).output());
+    let (optional, required): (Vec<_>, Vec<_>) = wavelane::Pass::all().partition(|pass| pass.is_optional);
+    let names: Vec<_> = optional.iter().map(|pass| pass.name).collect();
+    let each: Vec<_> = names.iter().flat_map(|&name| ["--disable", name]).collect();
+    assert_eq!(list(&each).output(), list(&["--disable", "all"]).output());
+    for flag in ["--disable", "--print-after"] {
+        assert_has(&list(&[flag, "nonesuch"]).failure(), &[&["there is no pass `nonesuch`"], &names[..]].concat());
+    }
+    assert_has(&list(&["--disable", required[0].name]).failure(), &["is required", names[0]]);
+}

@@ -1,8 +1,8 @@
 //! The flags that say what to compile for, shared by `compile`, `run`, `stats` and `dpp`.
 
-use wavelane::{Error, Options, Shader};
+use wavelane::{Compiler, Error, Options, PassOptions, Shader};
 
-use crate::console::one_line;
+use crate::console::{self, one_line};
 use crate::outcome::Failure;
 use crate::shader_args::ShaderArgs;
 
@@ -34,13 +34,34 @@ pub struct CompileArgs {
     /// Loads zero from outside a buffer, and drops stores there
     #[arg(long)]
     robust_buffer_access: bool,
+    #[command(flatten)]
+    pub passes: PassArgs,
+}
+
+impl CompileArgs {
+    pub fn options(&self) -> Options {
+        let mut options = self.machine.options();
+        options.entry = self.shader.entry.clone();
+        options.robust_buffer_access = self.robust_buffer_access;
+        options
+    }
+}
+
+#[derive(clap::Args)]
+pub struct PassArgs {
+    /// Prints the code after a pass, or after `all`, to standard error
+    #[arg(long, value_name = "PASS", value_delimiter = ',', help_heading = PASSES)]
+    print_after: Vec<String>,
+    /// Skips an optimisation, or `all` of them
+    #[arg(long, value_name = "PASS", value_delimiter = ',', help_heading = PASSES)]
+    disable: Vec<String>,
+    /// Checks the code after each pass
+    #[arg(long, help_heading = PASSES)]
+    verify: bool,
 
     /// Spills registers even where there are enough
     #[arg(long, hide = true)]
     force_spills: bool,
-    /// Turns the optimiser off
-    #[arg(long, hide = true)]
-    no_optimise: bool,
     /// Makes every branch a long one
     #[arg(long, hide = true)]
     force_long_branches: bool,
@@ -49,17 +70,29 @@ pub struct CompileArgs {
     no_dual_issue: bool,
 }
 
-impl CompileArgs {
-    pub fn options(&self, shader: &Shader) -> Options {
-        let mut options = self.machine.options();
-        options.entry = self.shader.entry.clone();
-        options.specialisations = shader.specs().to_vec();
-        options.robust_buffer_access = self.robust_buffer_access;
-        options.switches.force_spills = self.force_spills;
-        options.switches.no_optimise = self.no_optimise;
-        options.switches.finish.force_long_branches = self.force_long_branches;
-        options.switches.finish.omit_dual_issue = self.no_dual_issue;
-        options
+const PASSES: &str = "Pass options";
+
+impl PassArgs {
+    pub fn compiler(&self) -> Result<Compiler, Error> {
+        let mut passes = PassOptions::default();
+        passes.print_after.clone_from(&self.print_after);
+        passes.disable.clone_from(&self.disable);
+        passes.verify = self.verify;
+        passes.force_spills = self.force_spills;
+        passes.force_long_branches = self.force_long_branches;
+        passes.no_dual_issue = self.no_dual_issue;
+        Compiler::with_passes(&passes)
+    }
+
+    pub fn is_given(&self) -> bool {
+        self.verify || !self.print_after.is_empty() || !self.disable.is_empty()
+    }
+}
+
+/// Shows what `--print-after` printed in the last compile.
+pub fn show_printed(compiler: &Compiler) {
+    if !compiler.printed().is_empty() {
+        console::note(compiler.printed().trim_end());
     }
 }
 

@@ -3,7 +3,7 @@ use std::path::PathBuf;
 
 use wavelane::{Compiler, Listing, Purpose};
 
-use crate::compile_args::{CompileArgs, located};
+use crate::compile_args::{CompileArgs, located, show_printed};
 use crate::outcome::{Failure, Outcome, Status};
 use crate::{files, shader_args};
 
@@ -37,23 +37,25 @@ enum Emit {
 }
 
 pub fn run(args: &Args) -> Outcome {
+    let compiler = args.compile.passes.compiler()?;
     files::spare(&args.file, &args.output)?;
     if matches!(args.emit, Emit::Hsaco) && files::is_standard_stream(&args.output) && io::stdout().is_terminal() {
         return Err(Failure::new("a code object is binary; write it to a file, or use --emit asm"));
     }
-    files::write(&args.output, compile(args).map_err(|failure| failure.in_file(&args.file))?)?;
+    files::write(&args.output, compile(args, compiler).map_err(|failure| failure.in_file(&args.file))?)?;
     Ok(Status::Done)
 }
 
-fn compile(args: &Args) -> Result<Vec<u8>, Failure> {
+fn compile(args: &Args, mut compiler: Compiler) -> Result<Vec<u8>, Failure> {
     let shader = shader_args::load(&args.file, &args.compile.shader.options(Purpose::Run, false))?;
-    let (spirv, options) = (shader.spirv(), args.compile.options(&shader));
-    let list = |listing| Compiler::new().list(spirv, &options, listing).map(String::into_bytes);
+    let (spirv, options) = (shader.spirv(), args.compile.options());
+    let mut list = |listing| compiler.list(spirv, &options, listing).map(String::into_bytes);
     let bytes = match args.emit {
-        Emit::Hsaco => Compiler::new().compile(spirv, &options).map(|kernel| kernel.code_object().to_vec()),
+        Emit::Hsaco => compiler.compile(spirv, &options).map(|kernel| kernel.code_object().to_vec()),
         Emit::Asm => list(Listing::Assembly),
         Emit::Mir => list(Listing::Mir),
         Emit::Ir => list(Listing::Ir),
     };
+    show_printed(&compiler);
     bytes.map_err(|error| located(&error, &shader))
 }

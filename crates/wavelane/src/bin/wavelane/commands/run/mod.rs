@@ -11,7 +11,7 @@ use wavelane::{Binding, Compiler, Dispatch, Error, ErrorKind, Hip, Interpreter, 
 use self::buffers::{Buffers, Contents};
 use self::declared::Declarations;
 use self::report::Cost;
-use crate::compile_args::{CompileArgs, located};
+use crate::compile_args::{CompileArgs, located, show_printed};
 use crate::outcome::{Failure, Outcome, Status};
 use crate::{console, files, progress, shader_args};
 
@@ -116,6 +116,10 @@ pub fn run(args: &Args) -> Outcome {
     if args.undefined && args.allow.contains(&Fault::Undefined) {
         return Err(Failure::new("--undefined and --allow undefined contradict each other"));
     }
+    if args.on == Engine::Interpreter && args.compile.passes.is_given() {
+        return Err(Failure::new("--print-after, --disable and --verify are for the compiler, not the interpreter"));
+    }
+    let mut compiler = args.compile.passes.compiler()?;
     for (at, (_, path)) in args.saves.iter().enumerate() {
         files::spare(&args.file, path)?;
         if args.saves[..at].iter().any(|(_, earlier)| files::is_same(earlier, path)) {
@@ -140,7 +144,9 @@ pub fn run(args: &Args) -> Outcome {
         return Err(Failure::new(format_args!("cannot save binding {binding}, since no --buffer gives it")));
     }
 
-    let cost = match progress::with_spinner("running", || execute(args, &shader, &mut dispatch)) {
+    let result = progress::with_spinner("running", || execute(args, &mut compiler, &shader, &mut dispatch));
+    show_printed(&compiler);
+    let cost = match result {
         Ok(cost) => cost,
         Err(error) => {
             console::error(&located(&error, &shader).in_file(&args.file));
@@ -164,17 +170,17 @@ pub fn run(args: &Args) -> Outcome {
     Ok(Status::Done)
 }
 
-fn execute(args: &Args, shader: &Shader, dispatch: &mut Dispatch) -> Result<Cost, Error> {
-    let mut options = args.compile.options(shader);
+fn execute(args: &Args, compiler: &mut Compiler, shader: &Shader, dispatch: &mut Dispatch) -> Result<Cost, Error> {
+    let mut options = args.compile.options();
     match args.on {
         Engine::Hip => {
             let hip = Hip::open()?;
             options.target = args.compile.machine.target.as_deref().unwrap_or(hip.target()).into();
-            let kernel = Compiler::new().compile(shader.spirv(), &options)?;
+            let kernel = compiler.compile(shader.spirv(), &options)?;
             hip.run(&kernel, dispatch).map(|time| Cost::Timed(Box::new(kernel), hip.name().into(), time))
         }
         Engine::Emulator => {
-            let kernel = Compiler::new().compile(shader.spirv(), &options)?;
+            let kernel = compiler.compile(shader.spirv(), &options)?;
             kernel.emulate(dispatch).map(|profile| Cost::Emulated(Box::new(kernel), profile))
         }
         Engine::Interpreter => {

@@ -1,6 +1,6 @@
 mod baseline;
 
-use std::cell::RefCell;
+use std::cell::Cell;
 use std::num::NonZero;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
@@ -12,7 +12,7 @@ use wavelane_spirv::spirv::ExecutionModel;
 
 use self::baseline::Baseline;
 use crate::batch::BatchArgs;
-use crate::compile_args::{CompileArgs, located};
+use crate::compile_args::{CompileArgs, located, show_printed};
 use crate::console::{self, one_line};
 use crate::outcome::{Failure, Outcome, Status};
 use crate::shader_args::Loader;
@@ -60,6 +60,8 @@ const COLUMNS: [(&str, &str); 8] = [
 ];
 
 pub fn run(args: &Args) -> Outcome {
+    // A wrong pass name is reported once, and not for each file.
+    args.compile.passes.compiler()?;
     let mut baseline = args.compare.as_deref().map(Baseline::read).transpose()?;
     let loader = Loader::new(args.compile.shader.options(Purpose::Run, args.batch.is_many()));
     let json = args.format == Format::Json;
@@ -102,7 +104,7 @@ fn measure(args: &Args, loader: &Loader, path: &Path, processors: &Mutex<()>) ->
     // Threads slow each other through shared caches and cores, so a file that is being timed has the machine alone.
     let _alone = args.repeat.map(|_| processors.lock().unwrap_or_else(PoisonError::into_inner));
     let shader = loader.load(path)?;
-    let mut options = args.compile.options(&shader);
+    let mut options = args.compile.options();
     let entries = || shader.module().entry_points();
     let kernels: Vec<_> = entries().filter(|entry| entry.model == ExecutionModel::GLCompute).collect();
     let is_from_folder = !args.batch.paths.iter().any(|given| given == path);
@@ -118,16 +120,19 @@ fn measure(args: &Args, loader: &Loader, path: &Path, processors: &Mutex<()>) ->
 }
 
 fn measure_kernel(args: &Args, path: &Path, shader: &Shader, options: &Options) -> Result<Value, Failure> {
-    thread_local!(static COMPILER: RefCell<Compiler> = RefCell::default());
+    thread_local!(static COMPILER: Cell<Option<Compiler>> = const { Cell::new(None) });
+    let mut compiler = COMPILER.take().map_or_else(|| args.compile.passes.compiler(), Ok)?;
     let mut best = Duration::MAX;
     let mut compile = || {
         let start = Instant::now();
-        let kernel = COMPILER.with_borrow_mut(|compiler| compiler.compile(shader.spirv(), options));
+        let kernel = compiler.compile(shader.spirv(), options);
         best = best.min(start.elapsed());
-        kernel.map_err(|error| located(&error, shader))
+        kernel
     };
-    let kernel = compile()?;
-    (1..args.repeat.map_or(1, NonZero::get)).try_for_each(|_| compile().map(drop))?;
+    let kernel = compile().and_then(|first| (1..args.repeat.map_or(1, NonZero::get)).try_fold(first, |_, _| compile()));
+    show_printed(&compiler);
+    COMPILER.set(Some(compiler));
+    let kernel = kernel.map_err(|error| located(&error, shader))?;
     let cost = kernel.statistics();
     Ok(json!({
         "file": path.to_string_lossy(),

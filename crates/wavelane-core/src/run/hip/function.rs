@@ -7,7 +7,7 @@ use wavelane_isa::Target;
 
 use super::runtime::{Module, Runtime};
 use super::span::Span;
-use crate::arguments::Values;
+use crate::run::arguments::Values;
 use crate::{Error, Kernel};
 
 pub(crate) struct Function {

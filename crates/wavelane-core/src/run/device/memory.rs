@@ -3,7 +3,7 @@
 use wavelane_memory::View;
 
 use crate::Error;
-use crate::hip::Span;
+use crate::run::hip::Span;
 
 /// The most bytes that a copy or a fill holds at once.
 const CHUNK: usize = 64 << 10;

@@ -9,7 +9,7 @@ use std::time::Duration;
 use libloading::Library;
 
 use super::exit;
-use crate::{Error, ErrorKind, Kernel, Placement};
+use crate::{Error, ErrorKind, Kernel, Placement, Refusal};
 
 type Status = c_int;
 type Handle = *mut c_void;
@@ -209,7 +209,7 @@ impl Runtime {
     }
 
     pub fn load_module(&self, kernel: &Kernel) -> Result<Module, Error> {
-        let name = CString::new(kernel.entry()).map_err(Error::shader)?;
+        let name = CString::new(kernel.entry()).map_err(|error| Error::refused(Refusal::Invalid, error))?;
         let image = kernel.code_object().as_ptr().cast();
         let module = Owned::new(self.hipModuleUnload, |handle| call!(self, hipModuleLoadData(handle, image)))?;
         let mut function = null_mut();

@@ -18,25 +18,6 @@ use wavelane_memory::View;
 use crate::{Error, Hip, Interpreter, Options};
 
 /// The emulator, the interpreter, or a GPU behind HIP. Clones are the same device, and any thread may use them.
-///
-/// ```
-/// use wavelane::{Device, Launch, Options, Placement, Shader, SourceOptions};
-///
-/// let source = "@group(0) @binding(0) var<storage, read_write> count: atomic<u32>;
-///     @compute @workgroup_size(64) fn main() { atomicAdd(&count, 1); }";
-/// let shader = Shader::read("count.wgsl", source.as_bytes(), &SourceOptions::default())?;
-/// let device = Device::emulator();
-/// let kernel = device.load(shader.spirv(), &Options::default())?;
-/// let count = device.allocate(4, Placement::Device)?;
-/// count.fill(0)?;
-/// for groups in [1, 2] {
-///     kernel.launch(Launch::new([groups, 1, 1]).bind(0, &count))?;
-/// }
-/// let mut bytes = [0; 4];
-/// count.read(0, &mut bytes)?;
-/// assert_eq!(u32::from_le_bytes(bytes), 3 * 64);
-/// # Ok::<(), Box<dyn std::error::Error>>(())
-/// ```
 #[derive(Clone)]
 pub struct Device {
     engine: Engine,

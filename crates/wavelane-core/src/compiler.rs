@@ -1,13 +1,12 @@
 //! The compiler, and the kernels that it makes.
 
 use wavelane_codegen::Backend;
-use wavelane_codegen::finish::{Cost, Finished, Origin};
-use wavelane_ir::Frontend;
+use wavelane_codegen::finish::{Cost, Finished, Origin, Switches};
+use wavelane_ir::{Frontend, PassControl};
 use wavelane_isa::Target;
 use wavelane_spirv::Module;
 
-use crate::options::Switches;
-use crate::{ArgumentLayout, Error, ErrorKind, Options, Refusal};
+use crate::{ArgumentLayout, Error, ErrorKind, Options, PassOptions, Refusal};
 
 /// Compiles SPIR-V to AMD code objects.
 ///
@@ -16,6 +15,8 @@ use crate::{ArgumentLayout, Error, ErrorKind, Options, Refusal};
 pub struct Compiler {
     frontend: Frontend,
     backend: Backend,
+    passes: PassOptions,
+    control: PassControl,
 }
 
 /// A form of a kernel to read, or to give to LLVM's tools.
@@ -36,10 +37,21 @@ impl Compiler {
         Self::default()
     }
 
+    /// A compiler that prints, verifies or skips passes. It fails on an unknown name, and on disabling a required pass.
+    pub fn with_passes(passes: &PassOptions) -> Result<Self, Error> {
+        Ok(Self { control: passes.control()?, passes: passes.clone(), ..Self::default() })
+    }
+
+    /// What [`PassOptions::print_after`] printed in the last compile, even if that failed.
+    pub fn printed(&self) -> &str {
+        &self.control.printed
+    }
+
     /// Compiles one entry point of a module, which may be in either byte order.
     pub fn compile(&mut self, spirv: &[u8], options: &Options) -> Result<Kernel, Error> {
-        let (target, kernel) = lower(&mut self.frontend, spirv, options)?;
-        let finished = generate(&mut self.backend, kernel, target, options)?;
+        let Self { frontend, backend, passes, control } = self;
+        let (target, kernel) = lower(frontend, control, spirv, options)?;
+        let finished = generate(backend, passes, kernel, target)?;
         let Cost { instructions, code_bytes, vgprs, sgprs, scratch_bytes, lds_bytes, waves_per_simd } = finished.cost();
         let interface = &kernel.interface;
         Ok(Kernel {
@@ -56,10 +68,11 @@ impl Compiler {
 
     /// Compiles as [`compile`](Self::compile) does, but to text.
     pub fn list(&mut self, spirv: &[u8], options: &Options, listing: Listing) -> Result<String, Error> {
-        let (target, kernel) = lower(&mut self.frontend, spirv, options)?;
+        let Self { frontend, backend, passes, control } = self;
+        let (target, kernel) = lower(frontend, control, spirv, options)?;
         Ok(match listing {
-            Listing::Assembly => generate(&mut self.backend, kernel, target, options)?.assembly(),
-            Listing::Mir => generate(&mut self.backend, kernel, target, options)?.mir(),
+            Listing::Assembly => generate(backend, passes, kernel, target)?.assembly(),
+            Listing::Mir => generate(backend, passes, kernel, target)?.mir(),
             Listing::Ir => kernel.to_string(),
         })
     }
@@ -67,12 +80,13 @@ impl Compiler {
 
 fn lower<'a>(
     frontend: &'a mut Frontend,
+    control: &mut PassControl,
     spirv: &[u8],
     options: &Options,
 ) -> Result<(&'static Target, &'a wavelane_ir::Kernel), Error> {
+    control.printed.clear();
     let (target, wave) = options.machine()?;
     let module = Module::parse(spirv).map_err(Error::unreadable)?;
-    let mut control = wavelane_ir::PassControl::disabling(if options.switches.no_optimise { &["all"] } else { &[] });
     let options = wavelane_ir::Options {
         entry: options.entry.clone(),
         specialisations: options.specialisations.clone(),
@@ -83,7 +97,7 @@ fn lower<'a>(
         aliased_buffers: options.aliased_buffers,
         ..wavelane_ir::Options::default()
     };
-    let kernel = frontend.lower(&module, &options, &mut control).map_err(|error| {
+    let kernel = frontend.lower(&module, &options, control).map_err(|error| {
         match error.kind() {
             wavelane_ir::ErrorKind::Invalid => Error::refused(Refusal::Invalid, &error),
             wavelane_ir::ErrorKind::Unsupported => Error::refused(Refusal::Unsupported, &error),
@@ -97,11 +111,12 @@ fn lower<'a>(
 
 fn generate<'a>(
     backend: &'a mut Backend,
+    passes: &PassOptions,
     kernel: &'a wavelane_ir::Kernel,
     target: &'static Target,
-    options: &Options,
 ) -> Result<Finished<'a>, Error> {
-    let Switches { force_spills, finish: switches, .. } = options.switches;
+    let PassOptions { force_spills, force_long_branches, no_dual_issue: omit_dual_issue, .. } = *passes;
+    let switches = Switches { force_long_branches, omit_dual_issue, ..Switches::default() };
     backend.compile(kernel, &wavelane_codegen::Options { target, force_spills, switches }).map_err(|error| {
         use wavelane_codegen::Error::*;
         match error {
@@ -182,8 +197,30 @@ impl Kernel {
     }
 
     /// The word offset of the SPIR-V instruction behind the code at a byte offset.
+    #[cfg_attr(not(feature = "run"), expect(dead_code))]
     pub(crate) fn origin(&self, offset: i64) -> Option<u32> {
         let covering = self.origins.partition_point(|run| i64::from(run.offset) <= offset).checked_sub(1)?;
         Some(self.origins[covering].origin).filter(|&origin| origin != 0)
+    }
+}
+
+#[cfg(all(test, feature = "run"))]
+mod tests {
+    use super::*;
+    use crate::Dispatch;
+
+    #[test]
+    fn a_mistake_in_our_code_is_not_blamed_on_the_kernel() {
+        // The upper halves of the two instructions on gfx1100.
+        const S_WAITCNT: [u8; 2] = [0x89, 0xbf];
+        const S_NOP: u32 = 0xbf80 << 16;
+        let module = wavelane_shapes::assemble(&wavelane_shapes::kernel("", "OpStore %out %u1; OpReturn"));
+        let mut kernel = Compiler::new().compile(&module, &Options::default()).unwrap();
+        let run = |kernel: &Kernel| kernel.emulate(Dispatch::new([1, 1, 1]).bind(0, vec![0; 256]));
+        run(&kernel).unwrap();
+        for word in kernel.code_object.as_chunks_mut().0.iter_mut().filter(|word| word.ends_with(&S_WAITCNT)) {
+            *word = S_NOP.to_le_bytes();
+        }
+        assert_eq!(run(&kernel).unwrap_err().kind(), ErrorKind::Bug);
     }
 }

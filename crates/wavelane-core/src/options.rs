@@ -14,8 +14,8 @@ pub struct Options {
     pub wave_size: Option<u32>,
     /// The entry point. It may be left out when the module has only one for compute.
     pub entry: Option<String>,
-    /// Specialisation constants: each `SpecId` with the bits of its value, as [`Shader::specs`](crate::Shader::specs)
-    /// gives them. Ids that the module lacks are ignored, as in Vulkan.
+    /// Specialisation constants: each `SpecId` with the bits of its value. They override the values in the module. Ids
+    /// that the module lacks are ignored, as in Vulkan.
     pub specialisations: Vec<(u32, u64)>,
     /// Checks each access through a descriptor, as Vulkan's `robustBufferAccess2` does. A scalar that is not wholly
     /// inside its buffer loads as zero, and a store or an atomic there changes nothing. A buffer may have any size.
@@ -25,16 +25,6 @@ pub struct Options {
     /// Takes every buffer that is not `Restrict` to be `Aliased`, for a kernel that reads through one binding what it
     /// has written through another.
     pub aliased_buffers: bool,
-    #[doc(hidden)]
-    pub switches: Switches,
-}
-
-/// Forces rare paths and turns passes off, to test the compiler and to bisect its faults. Not a stable interface.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Switches {
-    pub force_spills: bool,
-    pub no_optimise: bool,
-    pub finish: wavelane_codegen::finish::Switches,
 }
 
 impl Default for Options {
@@ -47,7 +37,6 @@ impl Default for Options {
             robust_buffer_access: false,
             dispatch_base: false,
             aliased_buffers: false,
-            switches: Switches::default(),
         }
     }
 }

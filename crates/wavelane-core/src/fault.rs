@@ -1,7 +1,5 @@
 //! What a running kernel did wrong, as data.
 
-use wavelane_spirv::Module;
-
 /// Something that a kernel did and must not.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -90,8 +88,9 @@ pub struct Site {
     pub source: Option<(String, u32)>,
 }
 
+#[cfg(feature = "run")]
 impl Site {
-    pub(crate) fn new(offset: Option<u32>, module: Option<&Module>) -> Self {
+    pub(crate) fn new(offset: Option<u32>, module: Option<&wavelane_spirv::Module>) -> Self {
         let location = offset.zip(module).and_then(|(offset, module)| module.nearest_location(offset));
         Self { offset, source: location.map(|location| (location.file.name.clone(), location.line)) }
     }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::Memory;
-use crate::arguments::Values;
+use crate::run::arguments::Values;
 use crate::{Binding, Dispatch, Error};
 
 /// The workgroups, buffers and push constants of a launch.

@@ -6,9 +6,10 @@ use wavelane_interp::{Buffer, Program};
 use wavelane_spirv::Module;
 
 use super::{Device, Engine, Launch, Memory};
-use crate::emulation::{Emulation, TABLE, table_view};
-use crate::hip::Function;
-use crate::{ArgumentKind, Binding, Compiler, Error, Fault, Interpreter, Kernel, Options, interpreter};
+use crate::run::emulation::{Emulation, TABLE, table_view};
+use crate::run::hip::Function;
+use crate::run::interpreter;
+use crate::{ArgumentKind, Binding, Compiler, Error, Fault, Interpreter, Kernel, Options};
 
 pub(super) enum Code {
     Emulated { kernel: Kernel, emulation: Box<Emulation> },

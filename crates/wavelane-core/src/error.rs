@@ -1,10 +1,10 @@
-//! The library's one error type.
+//! The error of compiling or running a kernel.
 
 use std::fmt;
 
 use crate::Fault;
 
-/// Why a shader could not be compiled, checked or run to its end.
+/// Why a shader could not be compiled, or run to its end.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Error {
     kind: ErrorKind,
@@ -20,7 +20,7 @@ pub struct Error {
 pub enum ErrorKind {
     /// The shader is damaged, passes a limit, or uses a feature that Wavelane lacks.
     Shader,
-    /// The options name an unknown target or entry point, or a wave size that the target lacks.
+    /// The options name an unknown target, entry point or pass, or a wave size that the target lacks.
     Options,
     /// A buffer or the push constants are missing or too small, or the run needs more memory than there is.
     Dispatch,
@@ -55,6 +55,7 @@ impl Error {
     }
 
     /// The shader's own text is escaped in the message already.
+    #[cfg(feature = "run")]
     pub(crate) fn faulted(message: String, faults: Vec<Fault>) -> Self {
         Self { faults, ..Self::with_lines(ErrorKind::Fault, message) }
     }
@@ -70,10 +71,6 @@ impl Error {
             _ => Refusal::Invalid,
         };
         Self::refused(refusal, error)
-    }
-
-    pub(crate) fn shader(message: impl fmt::Display) -> Self {
-        Self::refused(Refusal::Invalid, message)
     }
 
     pub(crate) fn dispatch(message: impl fmt::Display) -> Self {

@@ -1,0 +1,9 @@
+//! Runs kernels: on the emulator, on the interpreter, or on a GPU through HIP.
+
+mod arguments;
+pub(crate) mod device;
+pub(crate) mod dispatch;
+mod emulation;
+pub(crate) mod hip;
+pub(crate) mod interpreter;
+pub(crate) mod profile;
