@@ -28,6 +28,8 @@ pub enum ErrorKind {
     Structure,
     /// The module passes a stated limit.
     Limit,
+    /// The module has no entry point of the name that was asked for, or has several and none was named.
+    EntryPoint,
 }
 
 impl Error {
@@ -46,6 +48,11 @@ impl Error {
         self.0.kind
     }
 
+    /// What is wrong, without the heading and the place that [`fmt::Display`] adds.
+    pub fn message(&self) -> &str {
+        &self.0.message
+    }
+
     /// The word offset of the instruction at fault, if one is.
     pub fn offset(&self) -> Option<u32> {
         self.0.offset
@@ -59,6 +66,7 @@ impl fmt::Display for Error {
             ErrorKind::Damaged => "damaged SPIR-V",
             ErrorKind::Unsupported | ErrorKind::Limit => "unsupported SPIR-V",
             ErrorKind::Structure => "invalid control flow",
+            ErrorKind::EntryPoint => return f.write_str(&self.0.message),
         };
         write!(f, "{heading}: {}", self.0.message)?;
         self.0.offset.map_or(Ok(()), |offset| write!(f, " (at word {offset})"))

@@ -12,6 +12,10 @@
 //! }
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
+//!
+//! The reader is Wavelane's own because rspirv, the usual one, refuses valid modules: it stops at any opcode or operand
+//! that its grammar lacks. This one keeps the words as they are and decodes an instruction only when asked, so an
+//! unknown extension costs only what depends on it. The enumerations come from rspirv's `spirv` crate.
 #![warn(missing_docs)]
 
 mod debug_info;
@@ -21,11 +25,15 @@ mod line_directives;
 #[doc(hidden)]
 pub mod raw;
 mod regions;
+#[doc(hidden)]
+pub mod resolved;
 
 pub use debug_info::{Location, SourceFile};
 pub use error::{Error, ErrorKind, Result};
 pub use raw::module::Module;
 pub use regions::{Block, Case, Control, Edge, EdgeKind, MergeInfo, Region, RegionId, RegionKind, RegionTree};
+#[doc(hidden)]
+pub use resolved::Resolved;
 pub use spirv;
 
 /// A SPIR-V id, as the module numbers it.

@@ -157,7 +157,7 @@ impl fmt::Debug for Inst<'_> {
 }
 
 /// A literal of one or two words, low word first.
-pub(super) fn wide_literal(words: &[u32]) -> u64 {
+pub(crate) fn wide_literal(words: &[u32]) -> u64 {
     words.iter().rev().fold(0, |value, &word| value << 32 | u64::from(word))
 }
 

@@ -20,6 +20,7 @@ pub use annotations::Decoration;
 pub use function::{Block, Function, Merge};
 pub use grammar::Operand;
 pub(crate) use grammar::mask_members;
+pub(crate) use inst::wide_literal;
 pub use inst::{Inst, Insts, Text};
 pub use parse::is_spirv;
 pub use preamble::{EntryPoint, ExecutionMode, ExtSet};

@@ -1,5 +1,6 @@
 mod locations;
 mod reader;
+mod resolved;
 mod rules;
 mod shapes;
 
