@@ -1,22 +1,21 @@
 //! Lays out the kernel's arguments, as `docs/kernel-arguments.md` describes, and finds each buffer in them.
 
-use spirv::{Decoration, StorageClass};
+use spirv::Decoration;
 use wavelane_spirv::Id;
 use wavelane_spirv::raw::Inst;
+use wavelane_spirv::resolved::{Buffer, Descriptor};
 
 use super::expr::Expr;
 use super::pointers::{Pointer, Root};
 use super::shared_layout::SharedLayout;
 use super::survey::Uses;
-use super::types::{Kind, Scalar, TypeId};
-use super::{Import, Result, limits};
+use super::types::{Scalar, TypeId};
+use super::{Error, Import, Result, limits};
 use crate::{Access, Address, Argument, ArgumentKind, BufferSlot, Coherence, Space};
 
 /// What the importer has learnt about the kernel as a whole.
 #[derive(Default)]
-pub(super) struct Launch<'a> {
-    pub variables: Vec<Inst<'a>>,
-    pub workgroup_size_constant: Option<Id>,
+pub(super) struct Launch {
     pub has_vulkan_memory_model: bool,
     pub has_explicit_shared_layout: bool,
     pub is_from_webgpu: bool,
@@ -39,7 +38,7 @@ pub(super) struct Launch<'a> {
 pub(super) struct Binding {
     /// The offset of its instruction.
     variable: u32,
-    place: (u32, u32),
+    descriptor: Descriptor,
     /// How many buffers: 1 unless it is an array, and 0 for an array of no fixed length.
     count: u32,
     is_array: bool,
@@ -53,31 +52,22 @@ pub(super) struct Binding {
 }
 
 impl<'a> Import<'a> {
-    pub(super) fn note_buffer(&mut self, variable: Inst<'a>, class: StorageClass) -> Result {
-        let (id, module, ty) = (variable.id(), self.module, self.variable_type(variable)?);
-        let binding = module.decoration(id, Decoration::Binding).ok_or_else(|| self.invalid("has no binding"))?;
-        let (block, count) = match self.ty(ty).kind {
-            Kind::Array(elements) => (elements.ty, elements.length),
-            _ => (ty, 1),
-        };
-        let is_storage = match self.ty(block).kind {
-            Kind::Array(_) => return Err(self.unsupported("arrays of arrays of buffers")),
-            Kind::Struct { id, .. } if class == StorageClass::Uniform => {
-                module.has_decoration(id, Decoration::BufferBlock)
-            }
-            _ => class == StorageClass::StorageBuffer,
-        };
-        let (uses, members) = (self.state.survey.uses(id), self.state.types.members(block));
+    pub(super) fn note_buffer(&mut self, variable: Inst<'a>) -> Result {
+        let (id, module) = (variable.id(), self.module);
+        let Buffer { descriptor, block, array_length, is_storage } =
+            self.resolved.buffer(variable).map_err(Error::of_declaration)?;
+        let (uses, members) = (self.state.survey.uses(id), self.resolved.members(block));
+        let least_bytes = self.resolved.least_bytes(block, self.launch.is_from_webgpu);
         let may_be_written_unseen = self.state.survey.variable_pointers
             && is_storage
             && !module.has_decoration(id, Decoration::NonWritable)
             && (members.is_empty() || !members.iter().all(|member| member.read_only));
         self.state.bindings.push(Binding {
             variable: variable.offset(),
-            place: (module.decoration(id, Decoration::DescriptorSet).unwrap_or(0), binding),
-            count,
-            is_array: block != ty,
-            min_bytes: if self.options.robust_buffer_access { 0 } else { self.least_bytes(block) },
+            descriptor,
+            count: array_length.unwrap_or(1),
+            is_array: array_length.is_some(),
+            min_bytes: if self.options.robust_buffer_access { 0 } else { least_bytes },
             written: uses.has(Uses::WRITTEN) || self.state.survey.filling(id).is_some() || may_be_written_unseen,
             aliased: module.has_decoration(id, Decoration::Aliased)
                 || self.options.aliased_buffers && !module.has_decoration(id, Decoration::Restrict),
@@ -88,22 +78,11 @@ impl<'a> Import<'a> {
         Ok(())
     }
 
-    /// WGSL clamps an index to the length less one, so its runtime arrays must have a whole element.
-    fn least_bytes(&self, block: TypeId) -> u32 {
-        let last = self.state.types.members(block).last().map(|member| (member.offset, self.ty(member.ty).kind));
-        match last {
-            Some((offset, Kind::Array(elements))) if elements.length == 0 && self.launch.is_from_webgpu => {
-                offset.saturating_add(elements.stride)
-            }
-            _ => self.ty(block).bytes,
-        }
-    }
-
     pub(super) fn lay_out_arguments(&mut self) -> Result {
         let mut bindings = std::mem::take(&mut self.state.bindings);
-        bindings.sort_unstable_by_key(|binding| (binding.place, binding.variable));
+        bindings.sort_unstable_by_key(|binding| (binding.descriptor, binding.variable));
         let mut buffers = 0u32;
-        for group in bindings.chunk_by_mut(|a, b| a.place == b.place) {
+        for group in bindings.chunk_by_mut(|a, b| a.descriptor == b.descriptor) {
             let shared = group.iter().fold(group[0], |all, one| Binding {
                 count: if all.count == 0 || one.count == 0 { 0 } else { all.count.max(one.count) },
                 min_bytes: all.min_bytes.max(one.min_bytes),
@@ -140,7 +119,7 @@ impl<'a> Import<'a> {
     }
 
     fn add_buffer_arguments(&self, buffers: Binding) -> u32 {
-        let Binding { place: (set, binding), written, min_bytes, .. } = buffers;
+        let Binding { descriptor: Descriptor { set, binding }, written, min_bytes, .. } = buffers;
         let offset = self.builder().interface.argument_bytes;
         if buffers.count == 0 {
             self.add_argument(ArgumentKind::BufferTable { set, binding, min_bytes }, 8, 8);

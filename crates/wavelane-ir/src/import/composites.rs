@@ -3,27 +3,15 @@
 use spirv::Op;
 
 use super::expr::Exprs;
-use super::types::{Class, Kind, MatrixLayout, TypeId};
+use super::types::{Class, Kind, TypeId};
 use super::values::{Object, Operation};
 use super::{Import, Result, limits};
 
 impl Import<'_> {
-    pub(super) fn part_count(&self, ty: TypeId) -> u32 {
-        let types = &self.state.types;
-        types.elements(ty, MatrixLayout::default()).map_or(types.members(ty).len() as u32, |elements| elements.length)
-    }
-
     /// The type of a member or an element, and how many scalars come before it.
     #[inline]
     pub(super) fn part(&self, ty: TypeId, index: u32) -> Result<(TypeId, u32)> {
-        let types = &self.state.types;
-        let part = match types.elements(ty, MatrixLayout::default()) {
-            Some(elements) => {
-                (index < elements.length).then(|| (elements.ty, types[elements.ty].count.wrapping_mul(index)))
-            }
-            None => types.members(ty).get(index as usize).map(|member| (member.ty, member.first_scalar)),
-        };
-        part.ok_or_else(|| self.invalid("names a part that the composite lacks"))
+        self.resolved.part(ty, index).ok_or_else(|| self.invalid("names a part that the composite lacks"))
     }
 
     #[inline]
@@ -61,17 +49,18 @@ impl Import<'_> {
     pub(super) fn construct(&mut self, op: Op, operation: Operation<'_>) -> Result {
         let (ty, is_vector) = (operation.ty, matches!(self.ty(operation.ty).kind, Kind::Vector(_)));
         let count = self.ty(ty).count;
-        if count > limits::SCALARS || self.part_count(ty) > limits::SCALARS {
+        if count > limits::SCALARS || self.resolved.part_count(ty) > limits::SCALARS {
             return Err(self.too_many_scalars());
         }
         // Reading an operand may push scalars, so all are read before the result starts.
         let mut parts = std::mem::take(&mut self.state.values.spare_objects);
         parts.clear();
-        let length = if op == Op::CompositeConstruct { operation.operands.len() as u32 } else { self.part_count(ty) };
+        let length =
+            if op == Op::CompositeConstruct { operation.operands.len() as u32 } else { self.resolved.part_count(ty) };
         self.spend(length as usize)?;
         for (index, &id) in (0..length).zip(operation.operands.iter().cycle()) {
             let part = if is_vector { self.object(id)? } else { self.object_of(id, self.part(ty, index)?.0)? };
-            if is_vector && self.ty(part.ty).scalar != self.ty(ty).scalar {
+            if is_vector && self.scalar_in(part.ty) != self.scalar_in(ty) {
                 return Err(self.mismatch());
             }
             parts.push(part);

@@ -38,6 +38,12 @@ impl Error {
         Self(Box::new(Details { kind, offset, text: format!("{heading}{message}{place}") }))
     }
 
+    /// An error from the resolved module, worded as the importer's own are.
+    #[cold]
+    pub(super) fn of_declaration(error: wavelane_spirv::Error) -> Self {
+        Self::new(kind_of(&error), error.offset(), error.message())
+    }
+
     pub fn kind(&self) -> ErrorKind {
         self.0.kind
     }
@@ -51,12 +57,16 @@ impl Error {
 impl From<wavelane_spirv::Error> for Error {
     #[cold]
     fn from(error: wavelane_spirv::Error) -> Self {
-        let kind = match error.kind() {
-            wavelane_spirv::ErrorKind::Unsupported => ErrorKind::Unsupported,
-            wavelane_spirv::ErrorKind::Limit => ErrorKind::Limit,
-            _ => ErrorKind::Invalid,
-        };
-        Self(Box::new(Details { kind, offset: error.offset(), text: error.to_string() }))
+        Self(Box::new(Details { kind: kind_of(&error), offset: error.offset(), text: error.to_string() }))
+    }
+}
+
+fn kind_of(error: &wavelane_spirv::Error) -> ErrorKind {
+    match error.kind() {
+        wavelane_spirv::ErrorKind::Unsupported => ErrorKind::Unsupported,
+        wavelane_spirv::ErrorKind::Limit => ErrorKind::Limit,
+        wavelane_spirv::ErrorKind::EntryPoint => ErrorKind::Options,
+        _ => ErrorKind::Invalid,
     }
 }
 

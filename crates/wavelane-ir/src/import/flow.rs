@@ -105,7 +105,7 @@ impl<'a> Import<'a> {
         let (caller, blocks) = (self.state.dominance.here(), plan.tree.blocks().len());
         self.spend(blocks)?;
         let exit = match call {
-            None => Exit::Jump(Label::ROOT, self.declare_variables(TypeId::VOID)?),
+            None => Exit::Jump(Label::ROOT, self.declare_variables(TypeId::NOTHING)?),
             Some(call) => self.pass_arguments(call, &plan)?,
         };
         let targets = &mut self.state.flow.targets;

@@ -92,7 +92,7 @@ impl<'a> Import<'a> {
     }
 
     /// The instructions that work on values alone.
-    pub(super) fn pure(&mut self, op: Op, operation: Operation<'a>) -> Result {
+    fn pure(&mut self, op: Op, operation: Operation<'a>) -> Result {
         use Class::{Bool, Float, Int};
         match op {
             Op::CopyObject | Op::CopyLogical | Op::ExpectKHR => match self.entry(self.operands::<1>(operation)?[0])? {

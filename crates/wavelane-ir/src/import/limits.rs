@@ -8,8 +8,6 @@ pub(super) const CHECKED_SCALAR_WORK: usize = 8;
 pub(super) const OPERATIONS: usize = 1 << 20;
 /// Open calls and constructs. A loop takes up to three, and a selection one.
 pub(super) const NESTING: usize = 1 << 13;
-/// Composite types within one another. The functions that recurse over a type rely on this.
-pub(super) const TYPE_DEPTH: u8 = u8::MAX;
 /// Scalars in a composite that is handled whole.
 pub(super) const SCALARS: u32 = 1 << 16;
 pub(super) const SHARED_BYTES: u32 = 1 << 16;

@@ -197,7 +197,7 @@ impl<'a> Import<'a> {
         if is_sized {
             return self.copy_bytes([(target, writing), (source, reading)], inst.operand(2)?);
         }
-        let is_untyped = |pointer: Pointer| self.pointee(pointer.ty).map(|pointee| pointee == TypeId::VOID);
+        let is_untyped = |pointer: Pointer| self.pointee(pointer.ty).map(|pointee| pointee == TypeId::NOTHING);
         let ty = if is_untyped(target)? { source.pointee } else { target.pointee };
         let source = if is_untyped(source)? { self.retype(source, ty)? } else { source };
         let (target, object) = (self.retype(target, ty)?, self.load(source, reading)?);

@@ -38,7 +38,7 @@ mod variables;
 use std::cell::{RefCell, RefMut};
 use std::fmt::Display;
 
-use wavelane_spirv::Module;
+use wavelane_spirv::{Module, Resolved};
 
 pub use error::{Error, ErrorKind};
 pub use options::Options;
@@ -51,7 +51,8 @@ type Result<T = ()> = std::result::Result<T, Error>;
 #[derive(Debug, Default)]
 pub struct Importer {
     survey: survey::Survey,
-    types: types::Types,
+    /// By type: the scalar of a scalar, vector, matrix or pointer that the compiler takes.
+    scalars: Vec<Option<types::Scalar>>,
     values: values::Values,
     dominance: dominance::Dominance,
     flow: flow::Flow,
@@ -63,8 +64,10 @@ impl Importer {
     pub fn import(&mut self, module: &Module, options: &Options, builder: &mut Builder) -> Result {
         builder.start();
         let cell = RefCell::new(std::mem::take(builder));
+        let resolved = &Resolved::new(module, &options.specialisations);
         let mut import = Import {
             module,
+            resolved,
             options,
             emit: expr::Emitter(&cell),
             state: std::mem::take(self),
@@ -86,12 +89,13 @@ impl Importer {
 /// One run of the importer.
 struct Import<'a> {
     module: &'a Module,
+    resolved: &'a Resolved<'a>,
     options: &'a Options,
     emit: expr::Emitter<'a>,
     state: Importer,
     /// By the function's index in the module.
     plans: Vec<Option<std::rc::Rc<plan::Plan<'a>>>>,
-    launch: arguments::Launch<'a>,
+    launch: arguments::Launch,
     /// Whether the entry point forbids every rewrite that changes a float result.
     always_exact: bool,
     /// The word offset of the instruction being read.
@@ -106,12 +110,10 @@ struct Import<'a> {
 impl<'a> Import<'a> {
     fn kernel(&mut self) -> Result {
         let entry = self.entry_point()?;
-        self.state.types.clear();
         self.state.values.reset(self.module.bound());
         self.state.dominance.clear();
-        self.state.survey.reset(self.module.bound());
-        self.declarations()?;
-        self.state.survey.run(entry.function)?;
+        self.accept_types();
+        self.state.survey.run(self.resolved, entry.function)?;
         self.execution_modes(entry)?;
         self.global_variables()?;
         self.body(entry.function)

@@ -101,14 +101,14 @@ impl<'a> Import<'a> {
     /// What a pointer type points to.
     pub(super) fn pointee(&self, ty: TypeId) -> Result<TypeId> {
         match self.ty(ty).kind {
-            Kind::Pointer { pointee, .. } => pointee.map_or(Ok(TypeId::VOID), |id| self.type_id(id)),
+            Kind::Pointer { pointee, .. } => pointee.map_or(Ok(TypeId::NOTHING), |id| self.type_id(id)),
             _ => Err(self.mismatch()),
         }
     }
 
     #[inline(never)]
     fn object_as_pointer(&self, object: Object) -> Result<Pointer> {
-        let Kind::Pointer { class, .. } = self.ty(object.ty).kind else { return Err(self.mismatch()) };
+        let Kind::Pointer { class: Some(class), .. } = self.ty(object.ty).kind else { return Err(self.mismatch()) };
         let (address, pointee) = (self.scalars(object)[0], self.pointee(object.ty)?);
         match class {
             StorageClass::PhysicalStorageBuffer | StorageClass::StorageBuffer => {
@@ -219,7 +219,7 @@ impl<'a> Import<'a> {
         let shared = &self.launch.shared_layout;
         match (pointer.root, self.ty(pointer.ty).kind) {
             (Root::Shared, _) if !shared.is_explicit => {
-                shared.stride(&self.state.types, pointer.pointee).ok_or_else(|| {
+                shared.stride(self.resolved, pointer.pointee).ok_or_else(|| {
                     self.unsupported(
                         "pointer arithmetic in shared memory, where arrays of one type have different strides",
                     )
@@ -252,9 +252,9 @@ impl<'a> Import<'a> {
     #[inline]
     fn step_into(&mut self, pointer: &mut Pointer, index: Id) -> Result {
         let counts_scalars = matches!(pointer.root, Root::Variables(_) | Root::BuiltIn(_));
-        let Some(elements) = self.state.types.elements(pointer.pointee, pointer.layout) else {
+        let Some(elements) = self.resolved.elements(pointer.pointee, pointer.layout) else {
             let index = usize::try_from(self.constant_operand(index)?).unwrap_or(usize::MAX);
-            let member = self.state.types.members(pointer.pointee).get(index);
+            let member = self.resolved.members(pointer.pointee).get(index);
             let member = member.ok_or_else(|| self.invalid("names a member that the type lacks"))?;
             pointer.imm =
                 pointer.imm.wrapping_add(if counts_scalars { member.first_scalar } else { member.offset }.into());
@@ -329,7 +329,7 @@ impl<'a> Import<'a> {
         let Root::Buffer { size: Some(size), .. } = pointer.root else {
             return Err(self.unsupported("the length of an array behind a variable pointer or a device address"));
         };
-        let member = self.state.types.members(pointer.pointee).get(member as usize).ok_or_else(|| self.mismatch())?;
+        let member = self.resolved.members(pointer.pointee).get(member as usize).ok_or_else(|| self.mismatch())?;
         let Kind::Array(elements) = self.ty(member.ty).kind else { return Err(self.mismatch()) };
         let (size, start) = (self.emit.wrap(Scalar::I32, size), member.offset.wrapping_add(pointer.imm as u32));
         let length = (size.binary(crate::Op::MaxU, start) - start) / elements.stride;

@@ -5,7 +5,9 @@
 
 use std::cell::OnceCell;
 
-use super::types::{Kind, TypeId, Types};
+use wavelane_spirv::Resolved;
+
+use super::types::{Kind, TypeId};
 use crate::hash::WordMap;
 
 #[derive(Default)]
@@ -18,12 +20,12 @@ pub(super) struct SharedLayout {
 }
 
 impl SharedLayout {
-    pub fn stride(&self, types: &Types, element: TypeId) -> Option<u32> {
+    pub fn stride(&self, types: &Resolved<'_>, element: TypeId) -> Option<u32> {
         let found = self.strides.get_or_init(|| self.find_strides(types)).get(&element);
         found.copied().unwrap_or(Some(types[element].natural_stride()))
     }
 
-    fn find_strides(&self, types: &Types) -> WordMap<TypeId, Option<u32>> {
+    fn find_strides(&self, types: &Resolved<'_>) -> WordMap<TypeId, Option<u32>> {
         let (mut strides, mut seen) = (WordMap::default(), WordMap::default());
         let mut pending = self.variables.clone();
         while let Some(ty) = pending.pop() {

@@ -4,7 +4,7 @@
 
 use spirv::{AddressingModel, Capability, GlslStd450Op, Op, StorageClass};
 use wavelane_spirv::raw::{Function, Inst};
-use wavelane_spirv::{Id, Module};
+use wavelane_spirv::{Id, Module, Resolved};
 
 use super::Result;
 
@@ -37,7 +37,7 @@ struct Record {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Constant {
+enum Constant {
     Scalar,
     Composite,
 }
@@ -54,19 +54,17 @@ pub(super) struct Survey {
 }
 
 impl Survey {
-    pub fn reset(&mut self, bound: u32) {
-        self.records.clear();
-        self.records.resize(bound as usize, Record::default());
-    }
-
-    #[inline]
-    pub fn note_constant(&mut self, id: Id, constant: Constant) {
-        self.records[id as usize].constant = Some(constant);
-    }
-
-    /// Needs every constant to have been noted.
-    pub fn run(&mut self, entry: Function<'_>) -> Result {
+    pub fn run(&mut self, resolved: &Resolved<'_>, entry: Function<'_>) -> Result {
         let module = entry.module();
+        self.records.clear();
+        self.records.resize(module.bound() as usize, Record::default());
+        for inst in resolved.constants().filter_map(|constant| module.get(resolved[constant].id)) {
+            self.records[inst.id() as usize].constant = match inst.op() {
+                Some(Op::Constant | Op::SpecConstant | Op::ConstantNull | Op::SpecConstantOp) => Some(Constant::Scalar),
+                Some(Op::ConstantComposite | Op::SpecConstantComposite) => Some(Constant::Composite),
+                _ => None,
+            };
+        }
         self.variable_pointers = module.capabilities().any(|capability| {
             use Capability::*;
             matches!(capability, VariablePointers | VariablePointersStorageBuffer | UntypedPointersKHR)

@@ -5,7 +5,7 @@ use wavelane_spirv::Id;
 use super::dominance::Node;
 use super::expr::{Expr, Exprs};
 use super::pointers::Pointer;
-use super::types::{Class, Kind, Leaf, MatrixLayout, Scalar, Type, TypeId};
+use super::types::{Class, Kind, Leaf, MatrixLayout, Scalar, TypeId};
 use super::{Error, Import, Result};
 use crate::{Ty, Value, Variable};
 
@@ -71,7 +71,7 @@ impl Values {
     }
 }
 
-/// An instruction that has a result, or the inner part of an `OpSpecConstantOp` or `OpExtInst`.
+/// An instruction that has a result, or the inner part of an `OpExtInst`.
 #[derive(Clone, Copy)]
 pub(super) struct Operation<'a> {
     pub id: Id,
@@ -199,7 +199,7 @@ impl<'a> Import<'a> {
 
     #[inline]
     pub(super) fn scalar_of(&self, ty: TypeId) -> Result<Scalar> {
-        self.ty(ty).scalar.ok_or_else(|| self.mismatch())
+        self.scalar_in(ty).ok_or_else(|| self.mismatch())
     }
 
     /// An object whose scalars are still to be pushed.
@@ -242,7 +242,7 @@ impl<'a> Import<'a> {
     /// Makes an object of scalars, which must be those that `ty` lists.
     pub(super) fn collect(&mut self, ty: TypeId, items: &[Expr<'a>]) -> Result<Object> {
         let object = self.new_object(ty);
-        let fits = match self.ty(ty).scalar {
+        let fits = match self.scalar_in(ty) {
             Some(scalar) => items.iter().all(|item| item.scalar == scalar),
             None => {
                 let leaves = self.leaves(ty, MatrixLayout::default())?;
@@ -291,7 +291,8 @@ impl<'a> Import<'a> {
         operands: [Numbers; N],
         f: &dyn Fn([Expr<'a>; N]) -> Expr<'a>,
     ) -> Result {
-        let (object, &Type { scalar, count, .. }) = (self.new_object(operation.ty), self.ty(operation.ty));
+        let (object, scalar) = (self.new_object(operation.ty), self.scalar_in(operation.ty));
+        let count = self.ty(operation.ty).count;
         if operands.iter().any(|operand| operand.count != count) {
             return Err(self.mismatch());
         }
@@ -307,8 +308,8 @@ impl<'a> Import<'a> {
 
     /// Declares one variable for each scalar of a type, and gives the first.
     pub(super) fn declare_variables(&mut self, ty: TypeId) -> Result<Variable> {
-        if let Type { kind: Kind::Scalar | Kind::Vector(_), scalar: Some(scalar), count, .. } = *self.ty(ty) {
-            return Ok(self.builder().variables(scalar.ty(), count));
+        if let (Kind::Scalar(_) | Kind::Vector(_), Some(scalar)) = (self.ty(ty).kind, self.scalar_in(ty)) {
+            return Ok(self.builder().variables(scalar.ty(), self.ty(ty).count));
         }
         let leaves = self.leaves(ty, MatrixLayout::default())?;
         let mut builder = self.builder();

@@ -9,7 +9,7 @@ use super::pointers::{Pointer, Root};
 use super::survey::Uses;
 use super::types::{Kind, TypeId};
 use super::values::Entry;
-use super::{Import, Result, limits};
+use super::{Error, Import, Result, limits};
 use crate::{Access, Address, Coherence, Fence, Hint, Scope, Space};
 
 /// A larger local is a slot however it is indexed.
@@ -20,14 +20,14 @@ const FEWEST_TABLE_SCALARS: u32 = 17;
 impl<'a> Import<'a> {
     pub(super) fn global_variables(&mut self) -> Result {
         self.state.bindings.clear();
-        let mut variables = std::mem::take(&mut self.launch.variables);
+        let mut variables = self.resolved.variables().to_vec();
         variables.retain(|variable| self.state.survey.uses(variable.id()).has(Uses::NAMED));
         let (mut overlaid_bytes, mut zeroes_overlay) = (0, false);
         for &variable in &variables {
             self.set_origin(variable.offset());
             let bytes = self.ty(self.variable_type(variable)?).bytes;
             match variable.enumerant(0, StorageClass::from_u32)? {
-                class @ (StorageClass::Uniform | StorageClass::StorageBuffer) => self.note_buffer(variable, class)?,
+                StorageClass::Uniform | StorageClass::StorageBuffer => self.note_buffer(variable)?,
                 StorageClass::PushConstant if bytes > limits::PUSH_CONSTANT_BYTES => {
                     return Err(
                         self.limit(format_args!("push constants take over {} bytes", limits::PUSH_CONSTANT_BYTES))
@@ -76,12 +76,9 @@ impl<'a> Import<'a> {
 
     /// The type that a variable holds.
     pub(super) fn variable_type(&self, variable: Inst<'_>) -> Result<TypeId> {
-        match (self.ty(self.type_id(variable.ty())?).kind, variable.operands()) {
-            (Kind::Pointer { pointee: Some(data), .. }, _) | (Kind::Pointer { .. }, &[_, data, ..]) => {
-                self.type_id(data)
-            }
-            (Kind::Pointer { .. }, _) => Ok(TypeId::VOID),
-            _ => Err(self.mismatch()),
+        match self.resolved.contents(variable).map_err(Error::of_declaration)? {
+            TypeId::NOTHING => Ok(TypeId::NOTHING),
+            ty => self.type_id(self.ty(ty).id),
         }
     }
 
@@ -100,9 +97,10 @@ impl<'a> Import<'a> {
 
     /// Whether a shared variable is a block with an explicit layout. All such blocks start at the same address.
     fn is_overlaid(&self, variable: Inst<'_>) -> Result<bool> {
-        Ok(matches!(self.ty(self.variable_type(variable)?).kind, Kind::Struct { id, .. }
-            if self.module.has_decoration(id, Decoration::Block)
-                && self.launch.has_explicit_shared_layout))
+        let ty = self.ty(self.variable_type(variable)?);
+        Ok(matches!(ty.kind, Kind::Struct { .. })
+            && self.module.has_decoration(ty.id, Decoration::Block)
+            && self.launch.has_explicit_shared_layout)
     }
 
     /// A shared variable takes no memory unless code that can run uses it.

@@ -3,6 +3,7 @@
 mod arguments;
 mod damage;
 mod limits;
+mod oracle;
 mod refusals;
 
 use wavelane_ir::{Error, ErrorKind, Frontend, Kernel, Options, PassControl};

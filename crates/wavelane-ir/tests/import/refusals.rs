@@ -13,6 +13,7 @@ fn a_type_is_refused_by_name_but_only_if_it_is_used() {
         ("OpTypeCooperativeMatrixKHR %uint %u3 %u8 %u8 %u0", "cooperative matrices"),
         ("OpTypeFloat 16 0", "bfloat16"),
         ("OpTypeFloat 8 4214", "8-bit float"),
+        ("OpTypeFloat 32 77", "32-bit floats of encoding 77"),
         ("OpTypeInt 4 0", "4-bit integers"),
         ("OpTypeVector %uint 8", "length 8"),
     ];
@@ -37,10 +38,10 @@ fn stages_modes_and_instructions_are_refused_by_name() {
 fn an_entry_point_is_chosen_by_name() {
     let text =
         kernel("", "OpReturn").replace("OpExecutionMode", "OpEntryPoint GLCompute %main \"twin\"\nOpExecutionMode");
-    assert_refused(&text, ErrorKind::Options, "main, twin");
+    assert_refused(&text, ErrorKind::Options, "`main`, `twin`");
     let named = |name: &str| lower_with(&text, &Options { entry: Some(name.into()), ..Options::default() });
     assert_eq!(named("twin").unwrap().interface.name, "twin");
-    assert!(named("other").unwrap_err().to_string().contains("no entry point is named other"));
+    assert!(named("other").unwrap_err().to_string().contains("there is no entry point `other`"));
 }
 
 #[test]
