@@ -1,8 +1,9 @@
 //! One entry point: its stage, its workgroup size, and what those say about its inputs.
 
-use spirv::{BuiltIn, Decoration, ExecutionMode, ExecutionModel as Model, Op};
+use spirv::{Decoration, ExecutionMode, ExecutionModel as Model};
 use wavelane_spirv::raw::{EntryPoint, Function};
-use wavelane_spirv::{Id, Module};
+use wavelane_spirv::resolved::{self, Extent};
+use wavelane_spirv::{Id, Module, Resolved};
 
 use crate::graph::{Types, callees_first};
 use crate::{Error, Options, Result, Scope, Uniformity};
@@ -28,58 +29,50 @@ impl<'m> Shader<'m> {
         if options.subgroup_size.is_some_and(|size| !size.is_power_of_two() || size > 128) {
             return Err(Error::Option("the subgroup size must be a power of two up to 128".into()));
         }
-        let is_wanted = |entry: &EntryPoint<'_>| options.entry.as_deref().is_none_or(|name| entry.name == name);
-        if let Some(name) = options.entry.as_ref().filter(|_| !module.entry_points().any(|entry| is_wanted(&entry))) {
-            let names: Vec<_> = module.entry_points().map(|entry| format!("`{}`", entry.name)).collect();
-            let names = if names.is_empty() { "none".into() } else { names.join(", ") };
-            return Err(Error::Option(format!("there is no entry point `{name}`; the shader has {names}")));
-        }
-        Ok(module.entry_points().filter(is_wanted).map(|entry| Self::new(entry.function, Some(entry), options)))
+        let entries = module.entry_points_named(options.entry.as_deref());
+        let entries = entries.map_err(|error| Error::Option(error.to_string()))?;
+        Ok(entries.map(|entry| Self::new(entry.function, Some(entry), options)))
     }
 
     pub fn new(function: Function<'m>, entry: Option<EntryPoint<'m>>, options: &'m Options) -> Result<Self> {
         let module = function.module();
         let model = entry.or(module.entry_points().next()).map_or(Model::GLCompute, |entry| entry.model);
-        let types = Types::new(module, &options.specs)?;
+        let types = Types::new(Resolved::new(module, &options.specs))?;
         let functions = callees_first(function)?;
         let mut shader = Self { module, options, types, functions, entry, model, workgroup_size: None };
         shader.workgroup_size = shader.read_workgroup_size();
         let placeholders = shader.placeholders();
         if !placeholders.is_empty() {
-            shader.types = Types::new(module, &[&placeholders[..], &options.specs].concat())?;
+            shader.types = Types::new(Resolved::new(module, &[&placeholders[..], &options.specs].concat()))?;
             shader.workgroup_size = shader.read_workgroup_size();
         }
         Ok(shader)
     }
 
-    /// The constants that give the workgroup size, unless literals do.
-    fn size_constants(&self) -> Option<&'m [Id]> {
-        let is_size = |id| self.module.decoration(id, Decoration::BuiltIn) == Some(BuiltIn::WorkgroupSize as u32);
-        let mut composites =
-            self.module.globals().filter(|it| it.is(Op::ConstantComposite) || it.is(Op::SpecConstantComposite));
-        let built_in = composites.find(|inst| is_size(inst.id())).map(|inst| inst.operands());
-        built_in.or_else(|| self.mode(ExecutionMode::LocalSizeId))
+    /// `None` too if the size cannot be worked out, which only makes the analysis assume less.
+    fn extents(&self) -> Option<[Extent; 3]> {
+        match self.entry {
+            Some(entry) => self.types.resolved.workgroup_size(entry).ok()?,
+            None => self.types.resolved.built_in_workgroup_size().ok()?.filter(|_| self.has_workgroups()),
+        }
     }
 
     fn read_workgroup_size(&self) -> Option<[u32; 3]> {
-        let size = match self.size_constants().filter(|_| self.has_workgroups()) {
-            Some(ids) => ids.iter().map(|&id| self.types.scalar(id)?.try_into().ok()).collect::<Option<Vec<_>>>()?,
-            None => self.mode(ExecutionMode::LocalSize)?.to_vec(),
-        };
-        let size = <[u32; 3]>::try_from(size).ok()?.map(|extent| extent.max(1));
+        let [x, y, z] = self.extents()?.map(|extent| u32::try_from(extent.invocations.defined()?.max(1)).ok());
+        let size = [x?, y?, z?];
         size.iter().try_fold(1u32, |total, &extent| total.checked_mul(extent)).filter(|&total| total <= 1 << 16)?;
         Some(size)
     }
 
     /// A specialisable size of one invocation is not meant to be run, and would hide every fault.
     fn placeholders(&self) -> Vec<(u32, u64)> {
-        let spec_id = |id| self.module.decoration(id, Decoration::SpecId);
         let mut placeholders = Vec::new();
-        for (&extent, fallback) in self.size_constants().unwrap_or_default().iter().zip(PLACEHOLDER_SIZE) {
-            let Some(id) = spec_id(extent).filter(|_| self.types.scalar(extent) == Some(1)) else { continue };
+        for (extent, fallback) in self.extents().into_iter().flatten().zip(PLACEHOLDER_SIZE) {
+            let constant = extent.constant.filter(|_| extent.invocations.defined() == Some(1));
+            let Some(id) = constant.and_then(|id| self.module.decoration(id, Decoration::SpecId)) else { continue };
             // GLSL often declares the same constant again, with the default that is meant.
-            let twins = self.module.globals().filter(|it| it.is(Op::SpecConstant) && spec_id(it.id()) == Some(id));
-            let meant = twins.filter_map(|twin| self.types.scalar(twin.id())).find(|&value| value > 1);
+            let twins = self.types.resolved.spec_constants().iter().filter(|twin| twin.spec_id == id);
+            let meant = twins.filter_map(|twin| self.types.scalar(twin.id)).find(|&value| value > 1);
             placeholders.extend(meant.or((self.invocations() == Some(1)).then_some(fallback)).map(|value| (id, value)));
         }
         placeholders
@@ -94,7 +87,7 @@ impl<'m> Shader<'m> {
     }
 
     pub fn has_workgroups(&self) -> bool {
-        matches!(self.model, Model::GLCompute | Model::Kernel | Model::TaskNV | Model::TaskEXT) || self.is_mesh()
+        resolved::has_workgroups(self.model)
     }
 
     fn is_mesh(&self) -> bool {

@@ -12,11 +12,11 @@ use crate::opcodes::{is_atomic, is_componentwise, is_matrix_type, is_pure, mixes
 use crate::{Result, Scope};
 
 /// An integer or Boolean instruction, in terms of an [`Integer`] operation.
-pub(super) struct Arithmetic {
-    pub operation: Integer,
+struct Arithmetic {
+    operation: Integer,
     form: Form,
     /// Whether the Boolean result is then negated.
-    pub is_negated: bool,
+    is_negated: bool,
 }
 
 enum Form {
@@ -26,7 +26,7 @@ enum Form {
 }
 
 impl Arithmetic {
-    pub fn of(op: Spirv, bits: u8, result_bits: u8) -> Option<Self> {
+    fn of(op: Spirv, bits: u8, result_bits: u8) -> Option<Self> {
         use {Form::*, Integer::*};
         let (operation, form, is_negated) = match op {
             Spirv::IAdd => (Add, InOrder, false),
@@ -61,7 +61,7 @@ impl Arithmetic {
     }
 
     /// The operation's operands, given the instruction's first and last.
-    pub fn arrange<T>(&self, first: T, last: T, constant: impl FnOnce(u64) -> T) -> (T, T) {
+    fn arrange<T>(&self, first: T, last: T, constant: impl FnOnce(u64) -> T) -> (T, T) {
         match self.form {
             Form::InOrder => (first, last),
             Form::Swapped => (last, first),

@@ -2,10 +2,9 @@
 
 use spirv::{Decoration, Op, StorageClass};
 use wavelane_spirv::raw::Inst;
-use wavelane_spirv::{Id, Module};
+use wavelane_spirv::resolved::{self, Constant, Scalar, TypeId, Value};
+use wavelane_spirv::{Id, Resolved};
 
-use super::operations::Arithmetic;
-use crate::analysis::{Fact, apply, mask};
 use crate::{Error, Result};
 
 /// An array with more leaves than this keeps one element, which stands for all.
@@ -56,12 +55,14 @@ pub(super) struct Step {
     pub is_shared: bool,
 }
 
+/// The checker's view of the resolved module.
 pub(crate) struct Types<'m> {
-    module: &'m Module,
+    pub resolved: Resolved<'m>,
+    /// By [`TypeId`].
     types: Vec<Type>,
     /// Each struct member's type and the offset of its first leaf.
     members: Vec<(Id, u32)>,
-    /// By id: one more than where a constant's leaves start in `leaves`, or 0.
+    /// By [`resolved::ConstantId`]: where its leaves start in `leaves`. One more entry ends the last.
     constants: Vec<u32>,
     leaves: Vec<Option<u64>>,
     /// Whether any type is a cooperative matrix.
@@ -69,36 +70,30 @@ pub(crate) struct Types<'m> {
 }
 
 impl<'m> Types<'m> {
-    /// `overrides` gives specialisation constants their bits, by `SpecId`.
-    pub fn new(module: &'m Module, overrides: &[(u32, u64)]) -> Result<Self> {
-        let bound = module.bound() as usize;
-        let (types, constants) = (vec![Type::default(); bound], vec![0; bound]);
-        let mut this = Self { module, types, members: Vec::new(), constants, leaves: Vec::new(), has_matrices: false };
-        for inst in module.globals() {
-            match inst.op() {
-                Some(Op::TypeForwardPointer) => {
-                    let kind = Kind::Pointer { class: Some(StorageClass::PhysicalStorageBuffer), target: 0 };
-                    this.define(inst, inst.operand(0)?, Type { kind, leaves: 2 })?;
-                }
-                Some(op) if op.is_type() => {
-                    let ty = this.read_type(op, inst)?;
-                    this.define(inst, inst.id(), ty)?;
-                }
-                Some(op) if op.is_constant() => this.read_constant(op, inst, overrides)?,
-                _ => {}
-            }
+    pub fn new(resolved: Resolved<'m>) -> Result<Self> {
+        for inst in resolved.module().globals().filter(|inst| inst.id() != 0 && inst.op().is_some_and(Op::is_type)) {
+            resolved.type_id(inst.id())?;
+        }
+        let (types, constants) = (vec![Type::default()], vec![0]);
+        let mut this =
+            Self { resolved, types, members: Vec::new(), constants, leaves: Vec::new(), has_matrices: false };
+        for ty in this.resolved.types() {
+            let split = this.split_type(ty);
+            this.types.push(split);
+        }
+        for constant in this.resolved.constants() {
+            this.split_constant(this.resolved[constant])?;
+            this.constants.push(this.leaves.len() as u32);
         }
         Ok(this)
     }
 
-    fn define(&mut self, inst: Inst<'_>, id: Id, ty: Type) -> Result<()> {
-        let slot = self.types.get_mut(id as usize).filter(|slot| slot.leaves == 0 || slot.leaves == ty.leaves);
-        *slot.ok_or_else(|| inst.error("does not define a new type"))? = ty;
-        Ok(())
+    fn get(&self, ty: Id) -> Type {
+        self.resolved.find_type(ty).map_or_else(Type::default, |ty| self.types[ty.index()])
     }
 
     pub fn kind(&self, ty: Id) -> Kind {
-        self.types.get(ty as usize).map_or(Kind::Opaque, |ty| ty.kind)
+        self.get(ty).kind
     }
 
     pub fn leaf_count(&self, ty: Id) -> Result<u32> {
@@ -109,7 +104,7 @@ impl<'m> Types<'m> {
     }
 
     fn size(&self, ty: Id) -> u32 {
-        self.types.get(ty as usize).map_or(0, |ty| ty.leaves)
+        self.get(ty).leaves
     }
 
     /// The width of an integer or Boolean, or of a vector's components.
@@ -120,13 +115,14 @@ impl<'m> Types<'m> {
 
     /// The type of the value `id`, or 0.
     pub fn of(&self, id: Id) -> Id {
-        self.module.get(id).map_or(0, Inst::ty)
+        self.resolved.module().get(id).map_or(0, Inst::ty)
     }
 
     /// The leaves of a constant, each where it is known.
     pub fn constant(&self, id: Id) -> Option<&[Option<u64>]> {
-        let start = self.constants.get(id as usize)?.checked_sub(1)? as usize;
-        self.leaves.get(start..start + self.size(self.of(id)) as usize)
+        let index = self.resolved.find_constant(id)?.index();
+        let leaves = &self.leaves[self.constants[index] as usize..self.constants[index + 1] as usize];
+        Some(leaves).filter(|_| !self.resolved.module().get(id).is_some_and(|inst| inst.is(Op::Undef)))
     }
 
     pub fn scalar(&self, id: Id) -> Option<u64> {
@@ -144,13 +140,14 @@ impl<'m> Types<'m> {
     }
 
     pub fn is_array(&self, ty: Id) -> bool {
-        self.module.get(ty).is_some_and(|ty| ty.is(Op::TypeArray) || ty.is(Op::TypeRuntimeArray))
+        self.resolved.find_type(ty).is_some_and(|ty| matches!(self.resolved[ty].kind, resolved::Kind::Array(_)))
     }
 
     /// Whether `ty`, in memory of `class`, is an array of resources.
     pub fn is_descriptor_array(&self, class: StorageClass, ty: Id) -> bool {
-        let is_block =
-            |ty| [Decoration::Block, Decoration::BufferBlock].iter().any(|&d| self.module.has_decoration(ty, d));
+        let is_block = |ty| {
+            [Decoration::Block, Decoration::BufferBlock].iter().any(|&d| self.resolved.module().has_decoration(ty, d))
+        };
         self.is_array(ty)
             && match class {
                 StorageClass::UniformConstant => true,
@@ -186,117 +183,68 @@ impl<'m> Types<'m> {
         }
     }
 
-    fn read_type(&mut self, op: Op, inst: Inst<'_>) -> Result<Type> {
-        // Parts must come first, which also keeps a type from containing itself.
-        let part = |this: &Self, ty: Id| match this.types.get(ty as usize) {
-            Some(found) if found.leaves > 0 || matches!(found.kind, Kind::Struct { .. } | Kind::Summary { .. }) => {
-                Ok(found.leaves)
+    fn split_type(&mut self, ty: TypeId) -> Type {
+        let part = |part: TypeId| (self.resolved[part].id, self.types[part.index()].leaves);
+        let summary = |(element, leaves)| (Kind::Summary { element }, leaves);
+        let (kind, leaves) = match self.resolved[ty].kind {
+            resolved::Kind::Void => (Kind::Opaque, 0),
+            resolved::Kind::Scalar(scalar @ (Scalar::Bool | Scalar::Int { .. })) => {
+                (Kind::Integer { bits: scalar.bits() as u8 }, 1)
             }
-            _ => {
-                let damaged = || inst.error(format_args!("uses %{ty} before it is a type"));
-                Err(this.module.unknown_definition(ty).unwrap_or_else(damaged))
+            resolved::Kind::Scalar(Scalar::Float(_)) | resolved::Kind::Function | resolved::Kind::Opaque => {
+                (Kind::Opaque, 1)
             }
-        };
-        let (kind, leaves) = match op {
-            Op::TypeVoid => (Kind::Opaque, 0),
-            Op::TypeBool => (Kind::Integer { bits: 1 }, 1),
-            Op::TypeInt => match inst.operand(0)? {
-                bits @ 1..=64 => (Kind::Integer { bits: bits as u8 }, 1),
-                _ => (Kind::Opaque, 1),
-            },
-            Op::TypePointer | Op::TypeUntypedPointerKHR => {
-                let class = StorageClass::from_u32(inst.operand(0)?);
-                (Kind::Pointer { class, target: inst.operand(1).unwrap_or(0) }, 2)
+            resolved::Kind::Pointer { class, pointee, .. } => {
+                (Kind::Pointer { class, target: pointee.unwrap_or(0) }, 2)
             }
-            Op::TypeVector | Op::TypeMatrix | Op::TypeArray | Op::TypeRuntimeArray | Op::TypeVectorIdEXT => {
-                let element = inst.operand(0)?;
-                let length = match op {
-                    Op::TypeVector | Op::TypeMatrix => Some(inst.operand(1)?.into()),
-                    Op::TypeArray => self.scalar(inst.operand(1)?),
-                    _ => None,
-                };
-                let leaves = part(self, element)?;
-                match length.and_then(|length| u32::try_from(length).ok()?.checked_mul(leaves)) {
-                    Some(total @ 1..=MAX_ARRAY_LEAVES) => (Kind::Sequence { element, length: total / leaves }, total),
-                    _ => (Kind::Summary { element }, leaves),
+            resolved::Kind::Vector(elements) | resolved::Kind::Matrix(elements) | resolved::Kind::Array(elements) => {
+                let ((element, leaves), length) = (part(elements.ty), elements.length);
+                // A length of 0 is waiting to be specialised.
+                let stated = self.resolved.length_constant(ty).and_then(|id| self.resolved.integer(id).ok());
+                let is_known = stated.is_none_or(|stated| stated.defined() == Some(length.into()));
+                match length.checked_mul(leaves).filter(|_| is_known) {
+                    Some(total @ 1..=MAX_ARRAY_LEAVES) => (Kind::Sequence { element, length }, total),
+                    _ => summary((element, leaves)),
                 }
             }
-            Op::TypeCooperativeMatrixKHR | Op::TypeCooperativeMatrixNV => {
+            resolved::Kind::CooperativeVector { component } => summary(part(component)),
+            resolved::Kind::CooperativeMatrix { component } => {
                 self.has_matrices = true;
-                (Kind::Summary { element: inst.operand(0)? }, part(self, inst.operand(0)?)?)
+                summary(part(component))
             }
-            Op::TypeStruct => {
-                let (first, mut leaves) = (self.members.len() as u32, 0);
-                for &member in inst.operands() {
-                    self.members.push((member, leaves));
-                    leaves = (leaves + part(self, member)?).min(MAX_LEAVES + 1);
+            resolved::Kind::Struct { length, .. } => {
+                let (first, mut total) = (self.members.len() as u32, 0);
+                for (member, leaves) in self.resolved.members(ty).iter().map(|member| part(member.ty)) {
+                    self.members.push((member, total));
+                    total = (total + leaves).min(MAX_LEAVES + 1);
                 }
-                (Kind::Struct { first, count: inst.operands().len() as u32 }, leaves)
+                (Kind::Struct { first, count: length }, total)
             }
-            _ => (Kind::Opaque, 1),
         };
-        Ok(Type { kind, leaves })
+        Type { kind, leaves }
     }
 
-    fn read_constant(&mut self, op: Op, inst: Inst<'_>, overrides: &[(u32, u64)]) -> Result<()> {
-        let count = self.leaf_count(inst.ty())? as usize;
-        let start = self.leaves.len();
+    fn split_constant(&mut self, constant: Constant) -> Result<()> {
+        let (start, ty) = (self.leaves.len(), self.resolved[constant.ty].id);
         if start > MAX_CONSTANT_LEAVES {
             return Err(Error::Limit(format!("the constants have more than {MAX_CONSTANT_LEAVES} parts")));
         }
-        let literal = || inst.operands().iter().take(2).rev().fold(0, |value, &word| value << 32 | u64::from(word));
-        let specialised = |default| {
-            let id = self.module.decoration(inst.id(), Decoration::SpecId);
-            overrides.iter().rfind(|given| Some(given.0) == id).map_or(default, |given| given.1)
-        };
-        let scalar = match op {
-            Op::Constant => Some(literal()),
-            Op::ConstantTrue => Some(1),
-            Op::ConstantFalse | Op::ConstantNull => Some(0),
-            Op::SpecConstant => Some(specialised(literal())),
-            Op::SpecConstantTrue => Some((specialised(1) != 0).into()),
-            Op::SpecConstantFalse => Some((specialised(0) != 0).into()),
-            Op::SpecConstantOp if count == 1 => self.evaluate(inst),
-            Op::ConstantComposite | Op::SpecConstantComposite => {
-                if !matches!(self.kind(inst.ty()), Kind::Summary { .. }) {
-                    for &part in inst.operands() {
-                        let size = (self.size(self.of(part)) as usize).min(start + count - self.leaves.len());
-                        let first = self.constants.get(part as usize).and_then(|first| first.checked_sub(1));
-                        // A part that came before its own type has fewer leaves than that type.
-                        match first.filter(|&first| first as usize + size <= start) {
-                            Some(first) => self.leaves.extend_from_within(first as usize..first as usize + size),
-                            None => self.leaves.resize(self.leaves.len() + size, None),
-                        }
-                    }
+        let end = start + self.leaf_count(ty)? as usize;
+        let filling = match constant.value {
+            Value::Number(number) => number.defined(),
+            Value::Parts { .. } if !matches!(self.kind(ty), Kind::Summary { .. }) => {
+                let parts = self.resolved.parts(constant);
+                // The one part of a replicated composite repeats until the leaves are full.
+                for part in parts.iter().cycle().take(parts.len().max(end - start)) {
+                    let (first, next) =
+                        (self.constants[part.index()] as usize, self.constants[part.index() + 1] as usize);
+                    self.leaves.extend_from_within(first..next.min(first + end - self.leaves.len()));
                 }
                 None
             }
-            _ => None,
+            Value::Parts { .. } | Value::Unknown(_) => None,
         };
-        let bits = self.bits(inst.ty()).unwrap_or(64);
-        self.leaves.resize(start + count, scalar.map(|value| value & mask(bits)));
-        self.constants[inst.id() as usize] = start as u32 + 1;
+        self.leaves.resize(end, filling);
         Ok(())
-    }
-
-    /// The value of a scalar `OpSpecConstantOp`.
-    fn evaluate(&self, inst: Inst<'_>) -> Option<u64> {
-        match (Op::from_u32(*inst.operands().first()?)?, inst.operands_from(1)) {
-            (Op::Select, &[condition, a, b]) => self.scalar(if self.scalar(condition)? != 0 { a } else { b }),
-            (Op::CompositeExtract, &[vector, index]) => {
-                self.bits(self.of(vector))?;
-                *self.constant(vector)?.get(index as usize)?
-            }
-            (op, operands) => {
-                let bits = self.bits(self.of(*operands.first()?))?;
-                let constant = |value| Fact::constant(value & mask(bits), bits);
-                let values: Option<Vec<_>> = operands.iter().map(|&id| self.scalar(id).map(constant)).collect();
-                let (a, b) = (*values.as_ref()?.first()?, *values?.last()?);
-                let arithmetic = Arithmetic::of(op, bits, self.bits(inst.ty())?)?;
-                let (a, b) = arithmetic.arrange(a, b, constant);
-                let result = apply(arithmetic.operation, bits, a, b).range.constant()?;
-                Some(result ^ u64::from(arithmetic.is_negated))
-            }
-        }
     }
 }

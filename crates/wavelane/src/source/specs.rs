@@ -1,8 +1,11 @@
 //! Specialisation constants: finds the one that each `ID=VALUE` names, and gives it its value.
 
-use wavelane_spirv::Module;
-use wavelane_spirv::raw::{Inst, one_line};
-use wavelane_spirv::spirv::{Decoration, Op};
+use std::collections::HashMap;
+
+use wavelane_spirv::raw::one_line;
+use wavelane_spirv::resolved::{FloatFormat, Scalar, SpecConstant};
+use wavelane_spirv::spirv::Op;
+use wavelane_spirv::{Module, Resolved};
 
 use super::value::Type;
 use super::{SourceError, SourceOptions};
@@ -16,31 +19,31 @@ pub(super) struct Specs {
     pub unknown: Vec<String>,
 }
 
-fn constants(module: &Module) -> impl Iterator<Item = (u32, Inst<'_>)> {
-    module.globals().filter_map(|inst| Some((module.decoration(inst.id(), Decoration::SpecId)?, inst)))
-}
-
-fn type_of(module: &Module, constant: Inst<'_>) -> Option<Type> {
-    let ty = module.get(constant.ty())?;
-    Some(match (ty.op()?, ty.operands()) {
-        (Op::TypeBool, _) => Type::Bool,
-        (Op::TypeInt, &[bits @ 1..=64, signed]) => Type::Integer { bits, signed: signed != 0 },
-        (Op::TypeFloat, [16]) => Type::F16,
-        (Op::TypeFloat, [32]) => Type::F32,
-        (Op::TypeFloat, [64]) => Type::F64,
-        _ => return None,
+fn type_of(constant: &SpecConstant) -> Option<Type> {
+    Some(match constant.scalar? {
+        Scalar::Bool => Type::Bool,
+        Scalar::Int { bits, signed } => Type::Integer { bits: bits.into(), signed },
+        Scalar::Float(FloatFormat::F16) => Type::F16,
+        Scalar::Float(FloatFormat::F32) => Type::F32,
+        Scalar::Float(FloatFormat::F64) => Type::F64,
+        Scalar::Float(FloatFormat::BFloat16 | FloatFormat::Float8E4M3 | FloatFormat::Float8E5M2) => return None,
     })
 }
 
 pub(super) fn resolve(module: &Module, options: &SourceOptions) -> Result<Specs, SourceError> {
     let mut specs = Specs::default();
+    if options.specs.is_empty() {
+        return Ok(specs);
+    }
+    let resolved = Resolved::new(module, &[]);
+    let constants = || resolved.spec_constants().iter();
     for (key, value) in &options.specs {
-        let is_named = |inst: Inst<'_>| module.name(inst.id()).is_some_and(|name| name == key.as_str());
-        match constants(module).find(|&(id, inst)| key.parse() == Ok(id) || is_named(inst)) {
-            Some((id, inst)) => {
-                let bits = parse(type_of(module, inst), key, value)?;
+        let is_named = |constant: &SpecConstant| module.name(constant.id).is_some_and(|name| name == key.as_str());
+        match constants().find(|constant| key.parse() == Ok(constant.spec_id) || is_named(constant)) {
+            Some(constant) => {
+                let (id, bits) = (constant.spec_id, parse(type_of(constant), key, value)?);
                 // Constants with one id all get these bits, and one of them may be narrower.
-                for twin in constants(module).filter(|twin| twin.0 == id).map(|twin| type_of(module, twin.1)) {
+                for twin in constants().filter(|twin| twin.spec_id == id).map(type_of) {
                     if matches!(twin, Some(Type::Integer { bits: width @ ..64, .. }) if bits >> width != 0) {
                         parse(twin, key, value)?;
                     }
@@ -50,10 +53,10 @@ pub(super) fn resolve(module: &Module, options: &SourceOptions) -> Result<Specs,
             }
             None if options.allow_unknown_specs => specs.unknown.push(key.clone()),
             None => {
-                let describe = |(id, inst): (u32, Inst<'_>)| {
-                    module.name(inst.id()).map_or_else(|| id.to_string(), |name| format!("{id} ({name})"))
+                let describe = |&SpecConstant { spec_id, id, .. }| {
+                    module.name(id).map_or_else(|| spec_id.to_string(), |name| format!("{spec_id} ({name})"))
                 };
-                return Err(unknown("specialisation constant", key, constants(module).map(describe)));
+                return Err(unknown("specialisation constant", key, constants().map(describe)));
             }
         }
     }
@@ -63,15 +66,16 @@ pub(super) fn resolve(module: &Module, options: &SourceOptions) -> Result<Specs,
 /// The module's bytes with `values` as the constants' defaults. Nothing moves.
 pub(super) fn with_defaults(module: &Module, values: &[(u32, u64)]) -> Vec<u8> {
     let mut words = module.words().to_vec();
-    for (id, inst) in constants(module) {
-        let Some(&(_, bits)) = values.iter().find(|value| value.0 == id) else { continue };
+    let values: HashMap<_, _> = values.iter().copied().collect();
+    for constant in Resolved::new(module, &[]).spec_constants() {
+        let (Some(&bits), Some(inst)) = (values.get(&constant.spec_id), module.get(constant.id)) else { continue };
         let words = &mut words[inst.offset() as usize..inst.end() as usize];
         if inst.is(Op::SpecConstantTrue) || inst.is(Op::SpecConstantFalse) {
             let op = if bits == 0 { Op::SpecConstantFalse } else { Op::SpecConstantTrue };
             words[0] = words[0] & !0xffff | op as u32;
         } else if inst.is(Op::SpecConstant) {
             // A narrow literal fills its word with its sign.
-            let bits = type_of(module, inst).map_or(bits, |ty| ty.extend(bits));
+            let bits = type_of(constant).map_or(bits, |ty| ty.extend(bits));
             words[3..].iter_mut().zip([bits as u32, (bits >> 32) as u32]).for_each(|(word, new)| *word = new);
         }
     }

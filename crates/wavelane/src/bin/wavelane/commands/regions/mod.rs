@@ -100,13 +100,8 @@ fn render(args: &Args, path: &Path, shader: &Shader) -> Result<Report, Failure> 
 /// The functions that have a body or, with `entry`, those of them that it may call.
 fn functions<'m>(module: &'m Module, entry: Option<&str>) -> Result<Vec<Function<'m>>, Failure> {
     let mut is_wanted = vec![entry.is_none(); module.functions().len()];
-    if let Some(name) = entry {
-        let mut pending: Vec<_> = module.entry_points().filter(|it| it.name == name).map(|it| it.function).collect();
-        if pending.is_empty() {
-            let names: Vec<_> = module.entry_points().map(|entry| entry.name.to_string()).collect();
-            let names = if names.is_empty() { "none".into() } else { names.join(", ") };
-            return Err(Failure::new(format!("there is no entry point `{name}`; the shader has {names}")));
-        }
+    if entry.is_some() {
+        let mut pending: Vec<_> = module.entry_points_named(entry)?.map(|entry| entry.function).collect();
         while let Some(function) = pending.pop() {
             if !std::mem::replace(&mut is_wanted[function.index()], true) {
                 for call in function.insts().filter(|inst| inst.is(Op::FunctionCall)) {

@@ -1,6 +1,7 @@
 //! The type of number that a buffer holds.
 
 use half::f16;
+use wavelane_spirv::resolved::{FloatFormat, Scalar};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Element {
@@ -15,6 +16,24 @@ impl Element {
 
     pub fn new(kind: char, bytes: usize) -> Option<Self> {
         matches!((kind, bytes), ('u' | 'i', 1 | 2 | 4 | 8) | ('f', 2 | 4 | 8)).then_some(Self { kind, bytes })
+    }
+
+    /// `None` for a type that NumPy lacks or that no buffer holds.
+    pub fn of(scalar: Scalar) -> Option<Self> {
+        let kind = match scalar {
+            Scalar::Int { bits, signed } if bits.is_multiple_of(8) => {
+                if signed {
+                    'i'
+                } else {
+                    'u'
+                }
+            }
+            Scalar::Float(FloatFormat::F16 | FloatFormat::F32 | FloatFormat::F64) => 'f',
+            Scalar::Float(FloatFormat::BFloat16 | FloatFormat::Float8E4M3 | FloatFormat::Float8E5M2)
+            | Scalar::Int { .. }
+            | Scalar::Bool => return None,
+        };
+        Self::new(kind, scalar.bits() as usize / 8)
     }
 
     pub fn name(self) -> String {

@@ -131,7 +131,7 @@ pub fn run(args: &Args) -> Outcome {
     let mut dispatch = Dispatch::new(args.groups);
     dispatch.step_limit = args.step_limit;
     dispatch.threads = args.threads.map_or(0, Into::into);
-    let declarations = Declarations::new(shader.module(), args.compile.shader.entry.as_deref(), &args.pushed_addresses);
+    let declarations = Declarations::new(&shader, args.compile.shader.entry.as_deref(), &args.pushed_addresses);
     let buffers = Buffers::bind(&args.buffers, &declarations, &mut dispatch)?;
     dispatch.allow_undefined = args.allow.contains(&Fault::Undefined);
     if let Some(path) = &args.push {
