@@ -10,22 +10,9 @@
 //! - A value that depends only on the launch is *floating*: it may be used anywhere.
 
 use crate::facts::Facts;
-use crate::{Inst, Op, Ty, Value};
+use crate::{Hint, Inst, Op, Ty, Value};
 
 pub(crate) const NONE: u32 = u32::MAX;
-
-/// What the source asks of a loop or a selection.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Hint {
-    #[default]
-    None,
-    /// `Unroll` or `Flatten`.
-    Remove,
-    /// `DontUnroll` or `DontFlatten`.
-    Keep,
-    /// The first arm is seldom run, so nothing is worth moving out of it.
-    Unlikely,
-}
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Construct {

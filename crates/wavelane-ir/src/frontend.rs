@@ -1,8 +1,11 @@
 //! The whole front end: import, then the passes.
 
+use std::convert::Infallible;
+
 use wavelane_spirv::Module;
 
 use crate::passes::{Enabled, Passes};
+use crate::replay::replay;
 use crate::{Builder, Error, Importer, Kernel, Options, PassControl};
 
 /// Holds the front end's buffers. Keep one to compile many kernels.
@@ -17,23 +20,33 @@ pub struct Frontend {
 impl Frontend {
     /// Makes a kernel of one of the module's entry points.
     pub fn lower(&mut self, module: &Module, options: &Options, control: &mut PassControl) -> Result<&Kernel, Error> {
-        self.builder.enabled = Enabled::by(control);
-        self.importer.import(module, options, &mut self.builder)?;
-        Ok(self.finish(control))
+        self.run(control, |importer, builder| importer.import(module, options, builder))
     }
 
-    /// Makes a kernel of what `build` builds, which must close every construct that it opens.
-    pub fn build(&mut self, control: &mut PassControl, build: impl FnOnce(&mut Builder)) -> &Kernel {
-        self.builder.enabled = Enabled::by(control);
-        self.builder.start();
-        build(&mut self.builder);
-        self.finish(control)
+    /// Makes a kernel of what `build` builds, which must close every construct that it opens. It may be called twice.
+    pub fn build(&mut self, control: &mut PassControl, mut build: impl FnMut(&mut Builder)) -> &Kernel {
+        let Ok(kernel) = self.run(control, |_, builder| {
+            builder.start();
+            build(builder);
+            Ok::<_, Infallible>(())
+        });
+        kernel
     }
 
-    fn finish(&mut self, control: &mut PassControl) -> &Kernel {
-        self.passes.run(&mut self.builder, &mut self.kernel);
-        debug_assert_eq!(self.kernel.verify(), Ok(()), "in\n{}", self.kernel);
-        control.print("batch", &self.kernel);
-        &self.kernel
+    /// Runs the passes on a kernel that obeys the rules of the IR, as a parsed one does.
+    pub fn optimise(&mut self, kernel: &Kernel, control: &mut PassControl) -> &Kernel {
+        self.build(control, |builder| replay(kernel, builder))
+    }
+
+    fn run<E>(
+        &mut self,
+        control: &mut PassControl,
+        mut fill: impl FnMut(&mut Importer, &mut Builder) -> Result<(), E>,
+    ) -> Result<&Kernel, E> {
+        let Frontend { importer, builder, passes, kernel } = self;
+        builder.enabled = Enabled::by(control);
+        fill(importer, builder)?;
+        passes.run(builder, control, kernel);
+        Ok(kernel)
     }
 }

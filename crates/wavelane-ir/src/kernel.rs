@@ -29,7 +29,7 @@
 //! - A definition dominates its uses. `Const` and `Undef` need only come earlier in the list.
 //! - A value defined in a loop leaves it only as the operand of a jump, so temporal divergence shows at a `Param`.
 
-use crate::{Interface, Op, Ty};
+use crate::{Interface, Op, Space, Ty};
 
 /// An instruction's position in [`Kernel::insts`], and so the value that it defines.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -83,6 +83,32 @@ impl Inst {
         Inst { arity: Inst::POOLED, ..Inst::new(op, ty, &range, imm) }
     }
 
+    /// The operands of an access, by name.
+    #[inline]
+    pub fn memory_operands(&self) -> MemoryOperands {
+        let at = self.offset_index();
+        let (base, data) =
+            ((at > 0).then_some(self.args[0]), (usize::from(self.arity) > at + 1).then_some(self.args[at + 1]));
+        MemoryOperands { base, offset: self.args[at], data }
+    }
+
+    #[inline]
+    pub(crate) fn offset_mut(&mut self) -> &mut Value {
+        &mut self.args[self.offset_index()]
+    }
+
+    /// What a store or an atomic writes.
+    #[inline]
+    pub(crate) fn data_mut(&mut self) -> &mut Value {
+        &mut self.args[self.offset_index() + 1]
+    }
+
+    #[inline]
+    fn offset_index(&self) -> usize {
+        debug_assert!(self.op.space().is_some(), "{:?} is no access", self.op);
+        usize::from(self.op.space() == Some(Space::Global))
+    }
+
     #[inline]
     pub(crate) fn operands<'a>(&'a self, pool: &'a [Value]) -> &'a [Value] {
         match self.arity {
@@ -90,6 +116,37 @@ impl Inst {
             arity => &self.args[..usize::from(arity)],
         }
     }
+}
+
+/// What the source asks of a loop or a selection.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Hint {
+    #[default]
+    None,
+    /// `Unroll` or `Flatten`.
+    Remove,
+    /// `DontUnroll` or `DontFlatten`.
+    Keep,
+    /// The first arm is seldom run, so nothing is worth moving out of it.
+    Unlikely,
+}
+
+/// A local array that the optimiser has not yet given a home.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct SlotInfo {
+    pub bytes: u32,
+    /// The variable that it is an instance of. No two instances are alive at once, so they can share scratch memory.
+    pub variable: Option<u32>,
+}
+
+/// The operands of a `Load`, a `Store` or an `Atomic`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct MemoryOperands {
+    /// In global memory, and only there.
+    pub base: Option<Value>,
+    pub offset: Value,
+    /// For all but a `Load`.
+    pub data: Option<Value>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -101,6 +158,10 @@ pub struct Kernel {
     /// For each one-word value, an unsigned bound that it never exceeds. `u32::MAX` for all others.
     pub upper_bounds: Vec<u32>,
     pub pool: Vec<Value>,
+    /// The loops and `If`s that have a hint, in order.
+    pub hints: Vec<(Value, Hint)>,
+    /// What the slots of [`crate::EarlyOp`]s are. Empty in a finished kernel.
+    pub slots: Vec<SlotInfo>,
 }
 
 impl Kernel {
@@ -118,6 +179,10 @@ impl Kernel {
     pub fn constant(&self, value: Value) -> Option<u32> {
         let inst = self.inst(value);
         (inst.op == Op::Const).then_some(inst.imm)
+    }
+
+    pub fn hint(&self, opener: Value) -> Hint {
+        self.hints.binary_search_by_key(&opener, |&(opener, _)| opener).map_or(Hint::None, |at| self.hints[at].1)
     }
 
     /// The `End` of the construct that `opener` starts.

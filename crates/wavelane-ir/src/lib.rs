@@ -1,7 +1,6 @@
 //! Internal to Wavelane, with no promise of stability: the compiler's SSA form, its import and its optimiser.
 
 mod builder;
-mod display;
 mod divergence;
 mod draft;
 mod evaluate;
@@ -15,11 +14,12 @@ mod op;
 mod pass_control;
 mod passes;
 mod properties;
+mod replay;
+mod text;
 mod verify;
 
 pub use builder::{Address, Builder, Label, Slot, Variable};
 pub use divergence::Divergence;
-pub use draft::Hint;
 pub use evaluate::evaluate;
 pub use frontend::Frontend;
 pub use import::{Error, ErrorKind, Importer, Options};
@@ -28,3 +28,4 @@ pub use kernel::*;
 pub use op::*;
 pub use pass_control::{PassControl, PassName};
 pub use passes::PASSES;
+pub use text::ParseError;

@@ -30,9 +30,13 @@ impl PassControl {
         !names(&self.disable, pass)
     }
 
+    pub fn prints(&self, pass: &str) -> bool {
+        names(&self.print_after, pass)
+    }
+
     /// Prints `code` if the output of `pass` was asked for.
     pub fn print(&mut self, pass: &str, code: impl Display) {
-        if names(&self.print_after, pass) {
+        if self.prints(pass) {
             write!(self.printed, "; after {pass}\n{code}").expect("a string takes any text");
         }
     }

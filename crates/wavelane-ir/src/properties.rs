@@ -42,6 +42,12 @@ impl Op {
         }
     }
 
+    /// Whether it opens, divides or closes a construct, or jumps.
+    #[inline]
+    pub(crate) fn is_control(self) -> bool {
+        matches!(self, Op::Block | Op::Loop | Op::If | Op::Else | Op::End | Op::Jump)
+    }
+
     /// Whether the first two operands may change places.
     #[inline]
     pub(crate) fn commutes(self) -> bool {

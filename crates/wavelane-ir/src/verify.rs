@@ -3,7 +3,7 @@
 
 use std::ops::Range;
 
-use crate::{AtomicOp, FloatOp, Inst, Kernel, Number, Op, Precision, Space, Ty, Value};
+use crate::{Access, AtomicOp, Coherence, EarlyOp, FloatOp, Inst, Kernel, Number, Op, Precision, Space, Ty, Value};
 
 #[derive(Clone, Copy)]
 struct Open {
@@ -16,6 +16,7 @@ struct Open {
 
 struct Verifier<'a> {
     kernel: &'a Kernel,
+    stage: Stage,
     open: Vec<Open>,
     /// For each instruction so far, its immediate dominator and the `End` of its loop.
     dominators: Vec<Value>,
@@ -29,21 +30,38 @@ fn require(holds: bool, fault: &'static str) -> Verdict {
     if holds { Ok(()) } else { Err(fault) }
 }
 
+/// Which operations a kernel may hold.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Stage {
+    /// Any, since the optimiser has yet to see it or to finish.
+    Unfinished,
+    /// No [`EarlyOp`].
+    Finished,
+}
+
 impl Kernel {
-    /// Names the first instruction that breaks a rule of the IR. That would be a bug in Wavelane.
+    /// Names the first instruction that breaks a rule of the IR, or that the back end cannot take.
     pub fn verify(&self) -> Result<(), String> {
+        self.verify_as(Stage::Finished)
+    }
+
+    pub(crate) fn verify_as(&self, stage: Stage) -> Result<(), String> {
         let count = self.insts.len();
         let has_root = self.insts.first().is_some_and(|root| root.op == Op::Block);
         if !has_root || self.origins.len() != count || self.upper_bounds.len() != count {
             return Err("the root or a side table is missing".into());
         }
-        let values = (0..count as u32).map(Value);
-        let blame = |value: Value, fault: &str| format!("%{} ({:?}) {fault}", value.0, self.inst(value).op);
+        self.find_fault(stage).map_err(|(value, fault)| format!("`{}` {fault}", self.inst_text(value)))
+    }
+
+    /// The first faulty instruction of a kernel that has a root, and the rest of a sentence about it.
+    pub(crate) fn find_fault(&self, stage: Stage) -> Result<(), (Value, &'static str)> {
+        let values = (0..self.insts.len() as u32).map(Value);
         let mut verifier =
-            Verifier { kernel: self, open: vec![], dominators: vec![], loop_ends: vec![], reachable: true };
-        values.clone().try_for_each(|value| verifier.check(value).map_err(|fault| blame(value, fault)))?;
-        if !verifier.open.is_empty() {
-            return Err("a construct is never closed".into());
+            Verifier { kernel: self, stage, open: vec![], dominators: vec![], loop_ends: vec![], reachable: true };
+        values.clone().try_for_each(|value| verifier.check(value).map_err(|fault| (value, fault)))?;
+        if let Some(open) = verifier.open.last() {
+            return Err((open.opener, "is never closed"));
         }
         let subtrees = subtrees(&verifier.dominators);
         let reaches = |operand: Value, user: Value| {
@@ -54,7 +72,7 @@ impl Kernel {
         let mut strays = values.filter(|&user| !self.args(user).iter().all(|&operand| reaches(operand, user)));
         strays
             .next()
-            .map_or(Ok(()), |user| Err(blame(user, "uses a value of a closed loop or one that does not dominate it")))
+            .map_or(Ok(()), |user| Err((user, "uses a value of a closed loop or one that does not dominate it")))
     }
 }
 
@@ -80,6 +98,9 @@ impl Verifier<'_> {
         let closes = matches!(inst.op, Op::Else | Op::End);
         require(self.reachable != closes, if closes { "is fallen into" } else { "is unreachable" })?;
         require(kernel.args(value).iter().all(|&operand| operand < value), "uses a later value")?;
+        let is_early = matches!(inst.op, Op::Early(_));
+        require(!is_early || self.stage == Stage::Unfinished, "is an operation that the optimiser must expand")?;
+        require(keeps_checks_whole(kernel, value), "uses a `range` or an `index` other than as a checked address")?;
         self.dominators.push(Value(value.0.saturating_sub(1)));
         self.loop_ends.push(self.open.last().map_or(Value(u32::MAX), |open| open.loop_end));
         match inst.op {
@@ -87,7 +108,10 @@ impl Verifier<'_> {
             Op::Else | Op::End => self.close_arm(value),
             Op::Jump => self.jump(value),
             Op::Const | Op::Undef => Ok(()),
-            _ => require(is_well_typed(kernel, value), "is not a finished operation on operands of the right types"),
+            _ => {
+                require(is_valid_form(kernel, inst), "is a form of its operation that does not exist")?;
+                require(is_well_typed(kernel, value), "does not have operands of the right types")
+            }
         }
     }
 
@@ -145,6 +169,55 @@ impl Verifier<'_> {
     }
 }
 
+/// Whether each `Range` and `Index` among the operands is where the expansion of checks will look for it.
+fn keeps_checks_whole(kernel: &Kernel, value: Value) -> bool {
+    let (op, operands) = (kernel.inst(value).op, kernel.args(value));
+    let is_checked = is_checked(kernel, value);
+    operands.iter().enumerate().all(|(place, &operand)| match kernel.inst(operand).op {
+        Op::Early(EarlyOp::Range { .. }) => is_checked && place == 0,
+        Op::Early(EarlyOp::Index) => is_checked && place == 1 || op == Op::Early(EarlyOp::Index) && place == 0,
+        _ => true,
+    })
+}
+
+fn is_checked(kernel: &Kernel, value: Value) -> bool {
+    let is_range = |base: &Value| matches!(kernel.inst(*base).op, Op::Early(EarlyOp::Range { .. }));
+    matches!(kernel.inst(value).op, Op::Load(access) | Op::Store(access) if access.space == Space::Global)
+        && kernel.args(value).first().is_some_and(is_range)
+}
+
+/// Whether an operation's sizes, immediate and variant are among those that [`Op`] allows.
+fn is_valid_form(kernel: &Kernel, inst: &Inst) -> bool {
+    use FloatOp::*;
+    let constant = |place: usize| kernel.constant(*inst.operands(&kernel.pool).get(place)?);
+    match inst.op {
+        Op::Argument => inst.imm.is_multiple_of(4),
+        Op::WorkgroupId | Op::LocalId => inst.imm < 3,
+        Op::Float(op, Precision::F16x2) => matches!(op, Add | Mul | Fma | Min | Max | Neg),
+        Op::Float(op, Precision::F16) => op != FrexpExponent,
+        Op::Float(op, Precision::F64) => !matches!(op, Exp2 | Log2 | SinTurns | CosTurns),
+        Op::FloatCompare(_, precision) => precision != Precision::F16x2,
+        Op::Convert { from, to } => {
+            let has = |number: Number| from == number || to == number;
+            from != to && (has(Number::F32) || has(Number::F64) && !has(Number::F16))
+        }
+        Op::Load(Access { space, bytes, align, coherence }) | Op::Store(Access { space, bytes, align, coherence }) => {
+            let may_be_constant = space == Space::Global && matches!(inst.op, Op::Load(_));
+            matches!(bytes, 1 | 2 | 4 | 8 | 12 | 16)
+                && (align.is_power_of_two() && (bytes.min(4)..=16).contains(&align))
+                && (coherence != Coherence::Constant || may_be_constant)
+        }
+        Op::Atomic(op, space, _) => space == Space::Shared || space == Space::Global && op != AtomicOp::AddF32,
+        Op::Reduce(_) => inst.imm.is_power_of_two() && (2..=kernel.interface.wave_size).contains(&inst.imm),
+        Op::Early(EarlyOp::LoadSlot { bytes } | EarlyOp::StoreSlot { bytes }) => {
+            matches!(bytes, 1 | 2 | 4) && constant(0).is_some_and(|slot| (slot as usize) < kernel.slots.len())
+        }
+        Op::Early(EarlyOp::Range { scalar_bytes }) => matches!(scalar_bytes, 1 | 2 | 4 | 8),
+        Op::Early(EarlyOp::Index) => constant(2).is_some(),
+        _ => true,
+    }
+}
+
 fn is_well_typed(kernel: &Kernel, value: Value) -> bool {
     use Ty::{Bool, Void, W1, W2};
     let inst = kernel.inst(value);
@@ -154,13 +227,18 @@ fn is_well_typed(kernel: &Kernel, value: Value) -> bool {
     let float = |precision: Precision| if precision == Precision::F64 { W2 } else { W1 };
     let number = |number: Number| if number == Number::F64 { W2 } else { W1 };
     let access = |space: Space, result: Ty, data: &[Ty]| {
-        is(result, &[if space == Space::Global { &[W2, W1][..] } else { &[W1] }, data].concat())
+        let address: &[Ty] = match (space, &types[..]) {
+            (_, [_, W2, ..]) if is_checked(kernel, value) => &[W2, W2],
+            (Space::Global, _) => &[W2, W1],
+            _ => &[W1],
+        };
+        types.split_at_checked(address.len()) == Some((address, data)) && ty == result
     };
     let of_bytes = |bytes: u8| Ty::of_words(usize::from(bytes).div_ceil(4));
     let ballot = if kernel.interface.wave_size == 64 { W2 } else { W1 };
     match inst.op {
         Op::Param => matches!(kernel.inst(Value(value.0 - 1)).op, Op::Param | Op::End | Op::Loop) && is(ty, &[]),
-        Op::Tuple => ty.words() > 1 && is(ty, &vec![W1; ty.words()]),
+        Op::Tuple => ty.words() > 1 && is(ty, &[W1; 4][..ty.words()]),
         Op::Extract => is(W1, &[first]) && first.words() > (inst.imm as usize).max(1),
         Op::Argument | Op::WorkgroupId | Op::LocalId | Op::LaneId => is(W1, &[]),
         Op::ConstantData | Op::ArgumentAddress => is(W2, &[]),
@@ -198,6 +276,11 @@ fn is_well_typed(kernel: &Kernel, value: Value) -> bool {
         Op::CountBelow => is(W1, &[ballot]),
         Op::Any => is(Bool, &[Bool]),
         Op::Reduce(_) | Op::InclusiveScan(_) | Op::ExclusiveScan(_) => is(W1, &[W1]) || is(W2, &[W2]),
-        Op::Block | Op::Loop | Op::If | Op::Else | Op::End | Op::Jump | Op::Const | Op::Undef | Op::Early(_) => false,
+        Op::Early(EarlyOp::Divide { .. }) => is(W1, &[W1, W1]) || is(W2, &[W2, W2]),
+        Op::Early(EarlyOp::LoadSlot { .. }) => is(W1, &[W1, W1]),
+        Op::Early(EarlyOp::StoreSlot { .. }) => is(Void, &[W1, W1, W1]),
+        Op::Early(EarlyOp::Range { .. }) => is(W2, &[W2, W1]),
+        Op::Early(EarlyOp::Index) => ty == W2 && matches!(types[..], [W1 | W2, W1 | W2, W1]),
+        Op::Block | Op::Loop | Op::If | Op::Else | Op::End | Op::Jump | Op::Const | Op::Undef => false,
     }
 }

@@ -24,11 +24,11 @@ impl Builder {
             // A kernel with a loop is always built again, with more known.
             return None;
         }
-        let at = usize::from(space == Space::Global);
         if let Op::Store(access) = inst.op
             && access.bytes < 4
         {
-            inst.args[at + 1] = self.only_for(if access.bytes == 1 { 0xff } else { LOW_HALF }, inst.args[at + 1]);
+            let data = inst.data_mut();
+            *data = self.only_for(if access.bytes == 1 { 0xff } else { LOW_HALF }, *data);
         }
         if space == Space::Global {
             if self.has_checked_accesses && matches!(self.draft.inst(inst.args[0]).op, Op::Early(EarlyOp::Range { .. }))
@@ -43,7 +43,7 @@ impl Builder {
         }
         if let Op::Atomic(op, ..) = inst.op
             && self.is_first_draft
-            && let Some(old) = self.combine_atomics(inst, op, space)
+            && let Some(old) = self.combine_atomics(inst, op)
         {
             return Some(old);
         }
@@ -72,8 +72,9 @@ impl Builder {
             let mut part =
                 Inst { op: Op::Load(access), ty: Ty::W1, imm: inst.imm.wrapping_add(4 * u32::from(index)), ..inst };
             if inst.ty == Ty::Void {
-                let data = &mut part.args[usize::from(inst.arity) - 1];
-                (part.op, part.ty, *data) = (Op::Store(access), Ty::Void, self.extract(*data, index.into()));
+                (part.op, part.ty) = (Op::Store(access), Ty::Void);
+                let data = part.data_mut();
+                *data = self.extract(*data, index.into());
             }
             *word = self.numbered(&part);
         }
@@ -100,8 +101,7 @@ impl Builder {
 
     /// Gives the variable and the constant part of an offset into a buffer, if the constant cannot move yet.
     fn take_from_offset(&mut self, inst: &mut Inst, space: Space) -> Option<(Value, u32)> {
-        let at = usize::from(space == Space::Global);
-        let (variable, constant) = self.split_addend(inst.args[at]);
+        let (variable, constant) = self.split_addend(inst.memory_operands().offset);
         let imm = i64::from(inst.imm as i32);
         let total = imm + if space == Space::Shared { i64::from(constant as i32) } else { constant.into() };
         let moves = match space {
@@ -110,7 +110,7 @@ impl Builder {
             _ => (self.upper_bound(variable) | constant) >> 31 == 0 && GLOBAL_IMMEDIATES.contains(&total),
         };
         if moves {
-            (inst.args[at], inst.imm) = (variable, total as u32);
+            (*inst.offset_mut(), inst.imm) = (variable, total as u32);
         }
         (!moves && space == Space::Global && !inst.exact).then_some((variable, constant))
     }
@@ -151,12 +151,13 @@ impl Builder {
 
     /// What this lane has just stored where a load reads.
     fn stored_value(&mut self, load: &Inst, space: Space) -> Option<Value> {
-        let (last, parts) = (self.last_write(space), usize::from(load.arity));
+        let last = self.last_write(space);
         let store = *self.draft.inst(last);
         let (Op::Load(read), Op::Store(written)) = (load.op, store.op) else { return None };
-        let is_same = store.args[..parts] == load.args[..parts] && (store.imm, written.bytes) == (load.imm, read.bytes);
+        let (from, to) = (load.memory_operands(), store.memory_operands());
+        let is_same = (to.base, to.offset, store.imm, written.bytes) == (from.base, from.offset, load.imm, read.bytes);
         let is_plain = [read.coherence, written.coherence] == [Coherence::Plain; 2];
-        let is_last = self.draft.note(last).available;
-        (is_same && is_plain && is_last).then(|| self.extend(false, store.args[parts], 8 * u32::from(read.bytes)))
+        let data = to.data.filter(|_| is_same && is_plain && self.draft.note(last).available)?;
+        Some(self.extend(false, data, 8 * u32::from(read.bytes)))
     }
 }

@@ -1,8 +1,8 @@
 //! Opening and closing constructs, and jumps.
 
 use super::Builder;
-use crate::draft::{Construct, Hint, NONE};
-use crate::{Inst, Op, Ty, Value};
+use crate::draft::{Construct, NONE};
+use crate::{Hint, Inst, Op, Ty, Value};
 
 /// An open construct. A jump to it goes to its end.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

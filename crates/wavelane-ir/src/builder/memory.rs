@@ -1,7 +1,7 @@
 //! Loads, stores, atomics and local arrays.
 
 use super::Builder;
-use crate::{Access, AtomicOp, EarlyOp, Fence, Op, Scope, Space, Ty, Value};
+use crate::{Access, AtomicOp, EarlyOp, Fence, Op, Scope, SlotInfo, Space, Ty, Value};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Address {
@@ -18,13 +18,6 @@ pub struct Address {
 /// stored as an integer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Slot(pub(crate) u32);
-
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct SlotInfo {
-    pub bytes: u32,
-    /// The variable that it is an instance of. No two instances are alive at once, so they can share scratch memory.
-    pub variable: u32,
-}
 
 impl Builder {
     pub fn load(&mut self, access: Access, address: Address) -> Value {
@@ -56,7 +49,7 @@ impl Builder {
 
     /// Each inlined call gives the same `variable` for the same local of its function.
     pub fn slot(&mut self, variable: u32, bytes: u32) -> Slot {
-        self.slots.push(SlotInfo { bytes, variable });
+        self.slots.push(SlotInfo { bytes, variable: Some(variable) });
         Slot(self.slots.len() as u32 - 1)
     }
 

@@ -19,7 +19,6 @@ mod variables;
 
 pub(crate) use addresses::GLOBAL_IMMEDIATES;
 pub use control::Label;
-pub(crate) use memory::SlotInfo;
 pub use memory::{Address, Slot};
 pub(crate) use robust::Checked;
 pub(crate) use simplify::opposite;
@@ -30,7 +29,7 @@ use crate::evaluate::evaluate_wide;
 use crate::facts::Facts;
 use crate::hash::WordMap;
 use crate::passes::Enabled;
-use crate::{Inst, Interface, Op, Ty, Value};
+use crate::{Inst, Interface, Op, SlotInfo, Ty, Value};
 
 #[derive(Debug, Default)]
 pub struct Builder {

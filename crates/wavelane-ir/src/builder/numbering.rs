@@ -164,7 +164,7 @@ impl Builder {
         self.order_operands(&mut inst);
         let entry = self.numbering.entry(&self.draft.insts, &inst);
         let found = self.numbering.table[entry];
-        if self.draft.note(found).available {
+        if self.enabled.cse && self.draft.note(found).available {
             return Err(found);
         }
         let value = self.draft.push(inst, Note { scope: self.scope(), available: true, truth: None, ..*old });

@@ -72,7 +72,7 @@ impl Anchors {
             let imm = i64::from(draft.inst(offset.access).imm as i32) + i64::from(distance);
             if distance == 0 || distance.unsigned_abs() <= MAX_DISTANCE && GLOBAL_IMMEDIATES.contains(&imm) {
                 draft.insts[offset.access.index()].imm = imm as u32;
-                return self.moves.push((offset.access, draft.inst(anchor.access).args[1]));
+                return self.moves.push((offset.access, draft.inst(anchor.access).memory_operands().offset));
             }
         }
         self.latest.insert(offset.variable, self.stack.len());

@@ -2,7 +2,7 @@
 
 use super::liveness::Liveness;
 use crate::draft::Draft;
-use crate::{Inst, Kernel, Op, Ty, Value};
+use crate::{Hint, Inst, Kernel, Op, Ty, Value};
 
 #[derive(Debug, Default)]
 pub(crate) struct Emitter {
@@ -20,6 +20,7 @@ impl Emitter {
         kernel.origins.clear();
         kernel.upper_bounds.clear();
         kernel.pool.clear();
+        kernel.hints.clear();
         self.renamed.clear();
         self.renamed.resize(draft.insts.len(), Value::ROOT);
         self.bracket(draft, Value::ROOT, kernel);
@@ -30,7 +31,7 @@ impl Emitter {
         }
         for &value in &order[1..] {
             match draft.inst(value).op {
-                Op::Block | Op::Loop | Op::If | Op::Else | Op::End | Op::Jump => self.bracket(draft, value, kernel),
+                op if op.is_control() => self.bracket(draft, value, kernel),
                 _ => self.define(draft, value, kernel),
             }
         }
@@ -126,6 +127,10 @@ impl Emitter {
     fn open(&mut self, draft: &Draft, source: Value, op: Op, kernel: &mut Kernel) -> Value {
         let bracket = self.control(draft, source, op, 0, kernel);
         self.open.push(bracket);
+        let hint = draft.construct(draft.inst(source).imm).hint;
+        if hint != Hint::None && matches!(op, Op::Loop | Op::If) {
+            kernel.hints.push((bracket, hint));
+        }
         bracket
     }
 

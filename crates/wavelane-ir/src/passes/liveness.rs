@@ -80,7 +80,7 @@ impl Liveness {
     pub fn replace_offsets(&mut self, draft: &mut Draft, moves: &[(Value, Value)]) {
         for &(access, offset) in moves {
             self.uses[offset.index()] += 1;
-            self.pending.push(std::mem::replace(&mut draft.insts[access.index()].args[1], offset));
+            self.pending.push(std::mem::replace(draft.insts[access.index()].offset_mut(), offset));
         }
         while let Some(value) = self.pending.pop() {
             let uses = &mut self.uses[value.index()];

@@ -3,7 +3,7 @@
 
 use crate::draft::{Draft, Note};
 use crate::facts::Facts;
-use crate::{Access, Coherence, Inst, Op, Space, Ty, Value};
+use crate::{Access, Coherence, Inst, MemoryOperands, Op, Space, Ty, Value};
 
 /// How many instructions apart two accesses may be, as the joined one holds registers for that long.
 const MAX_DISTANCE: u32 = 256;
@@ -14,6 +14,7 @@ struct Family {
     /// The position of the last instruction that they could not pass.
     epoch: u32,
     offset: Value,
+    /// The root, outside global memory.
     base: Value,
     kind: u8,
 }
@@ -41,8 +42,8 @@ fn access_of(inst: &Inst) -> Access {
 }
 
 impl Merger {
-    /// Rewrites a run of instructions that has no control flow in it.
-    pub fn run(&mut self, draft: &mut Draft, run: &mut Vec<Value>) {
+    /// Appends a basic block to `order`, with its accesses joined.
+    pub fn run(&mut self, draft: &mut Draft, run: &mut [Value], order: &mut Vec<Value>) {
         self.collect(draft, run);
         self.words.sort_unstable();
         self.inserted.clear();
@@ -54,15 +55,14 @@ impl Merger {
                 join(draft, run, group, &mut self.inserted);
             }
         }
-        // From the back, so that it is done in place.
         self.inserted.sort_unstable();
-        let mut unmoved = run.len();
-        run.resize(unmoved + self.inserted.len(), Value::ROOT);
-        for (earlier, &(index, value)) in self.inserted.iter().enumerate().rev() {
-            run.copy_within(index as usize..unmoved, index as usize + earlier + 1);
-            (run[index as usize + earlier], unmoved) = (value, index as usize);
+        let mut inserted = self.inserted.iter().peekable();
+        for (index, &value) in (0..).zip(&*run) {
+            while let Some(&(_, new)) = inserted.next_if(|(before, _)| *before == index) {
+                order.push(new);
+            }
+            order.extend((value != Value::ROOT).then_some(value));
         }
-        run.retain(|&value| value != Value::ROOT);
     }
 
     fn collect(&mut self, draft: &Draft, run: &[Value]) {
@@ -78,9 +78,9 @@ impl Merger {
                 continue;
             };
             let (space, is_store) = (access.space as usize, inst.ty == Ty::Void);
-            let (base, offset) = (inst.args[0], inst.args[usize::from(access.space == Space::Global)]);
+            let MemoryOperands { base, offset, .. } = inst.memory_operands();
             let kind = (space as u8) << 3 | (access.coherence as u8) << 1 | u8::from(is_store);
-            let mut family = Family { epoch: 0, offset, base, kind };
+            let mut family = Family { epoch: 0, offset, base: base.unwrap_or_default(), kind };
             let joins = access.bytes == 4 && access.coherence != Coherence::Device;
             if is_store {
                 let open = open_stores[space].filter(|&open| Family { epoch: 0, ..open } == family);
@@ -100,7 +100,9 @@ impl Merger {
 fn alignment(draft: &Draft, value: Value) -> u8 {
     let (inst, access) = (draft.inst(value), access_of(draft.inst(value)));
     match access.space {
-        Space::Shared => access.align.max(1 << (draft.facts(inst.args[0]).bits | inst.imm | 16).trailing_zeros()),
+        Space::Shared => {
+            access.align.max(1 << (draft.facts(inst.memory_operands().offset).bits | inst.imm | 16).trailing_zeros())
+        }
         _ => access.align,
     }
 }
@@ -137,13 +139,15 @@ fn join(draft: &mut Draft, run: &mut [Value], group: &[Word], inserted: &mut Vec
         value
     };
     if wide.ty == Ty::Void {
-        let (last, at) = (indices.max().expect("a group has members"), usize::from(wide.arity) - 1);
+        let last = indices.max().expect("a group has members");
         let mut data = [Value::ROOT; 4];
         for word in group {
-            data[place(word) as usize] = draft.inst(std::mem::take(&mut run[word.index as usize])).args[at];
+            let store = draft.inst(std::mem::take(&mut run[word.index as usize]));
+            data[place(word) as usize] = store.memory_operands().data.expect("a store has data");
         }
         let tuple = Inst::with_pool(Op::Tuple, Ty::of_words(words), &data[..words], 0, &mut draft.pool);
-        (wide.op, wide.args[at]) = (Op::Store(access), if words == 1 { data[0] } else { insert(draft, last, tuple) });
+        wide.op = Op::Store(access);
+        *wide.data_mut() = if words == 1 { data[0] } else { insert(draft, last, tuple) };
         insert(draft, last, wide);
     } else if words > 1 {
         (wide.op, wide.ty) = (Op::Load(access), Ty::of_words(words));

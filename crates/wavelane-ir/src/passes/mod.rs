@@ -7,6 +7,8 @@ mod anchors;
 mod batch;
 mod emit;
 mod hoist;
+mod inspect;
+mod iterations;
 mod liveness;
 mod merge;
 mod names;
@@ -14,14 +16,17 @@ mod rebuild;
 mod schedule;
 mod slots;
 mod survey;
-mod trips;
 
 pub(crate) use names::Enabled;
 pub use names::PASSES;
 
 use crate::draft::Draft;
-use crate::{Builder, Kernel};
+use crate::{Builder, Kernel, PassControl};
+use inspect::Snapshot;
 
+/// The passes that each round does together, in one walk.
+const ROUND_PASSES: [&str; 5] = ["simplify", "cse", "unroll", "flatten", "slots"];
+const CHECK_PASSES: [&str; 2] = ["group-checks", "expand-checks"];
 /// In the first round that does not unroll, all slots and divisions are expanded.
 const UNROLLING_ROUNDS: u32 = 2;
 const ROUNDS: u32 = 4;
@@ -37,49 +42,93 @@ pub(crate) struct Passes {
     slots: slots::Slots,
     rebuilder: rebuild::Rebuilder,
     anchors: anchors::Anchors,
-    scheduler: schedule::Scheduler,
+    hoister: hoist::Hoister,
+    merger: merge::Merger,
+    batcher: batch::Batcher,
+    schedule: schedule::Schedule,
     emitter: emit::Emitter,
+    inspector: inspect::Inspector,
 }
 
 impl Passes {
-    pub fn run(&mut self, builder: &mut Builder, kernel: &mut Kernel) {
-        let Passes { old, liveness, survey, slots, rebuilder, anchors, scheduler, emitter } = self;
+    pub fn run(&mut self, builder: &mut Builder, control: &mut PassControl, kernel: &mut Kernel) {
         builder.end();
-        let (enabled, max_size) = (builder.enabled, UNROLLED_SIZE.0 + UNROLLED_SIZE.1 * builder.size());
-        liveness.run(&mut builder.draft, builder.slots.len());
-        for round in 0..ROUNDS + u32::from(builder.has_checked_accesses) {
-            survey.run(
-                &builder.draft,
-                liveness,
-                enabled.flatten && round < ROUNDS,
-                enabled.unroll && round < UNROLLING_ROUNDS,
-            );
-            let has_slots = slots.survey(&builder.draft, liveness, &builder.slots);
-            let learns_more = enabled.simplify && (liveness.found_copies || round == 0 && liveness.has_loops);
-            let has_work = has_slots || survey.divides || survey.flattens || survey.unrolls || learns_more;
-            // Checked accesses are expanded last, in a round of their own.
-            let expands_checks = (!has_work || round == ROUNDS) && builder.has_checked_accesses;
-            if !has_work && !expands_checks {
-                break;
-            }
-            std::mem::swap(old, &mut builder.draft);
-            builder.restart(old.insts.len().max(survey.of(0).cost as usize).min(max_size));
-            builder.defer_division = survey.unrolls;
-            slots.settle(!survey.unrolls, builder);
-            rebuilder.run(rebuild::Plan { old, liveness, survey, slots, max_size, expands_checks }, builder);
-            if !has_slots || !survey.unrolls {
-                builder.slots.clear();
-            }
-            liveness.run(&mut builder.draft, builder.slots.len());
-            if expands_checks {
-                break;
-            }
+        let max_size = UNROLLED_SIZE.0 + UNROLLED_SIZE.1 * builder.size();
+        self.liveness.run(&mut builder.draft, builder.slots.len());
+        self.inspector.after("import", unscheduled(builder, &self.liveness), control);
+
+        let mut round = 0;
+        while self.survey(builder, round) {
+            self.rebuild(builder, max_size, false);
+            self.inspector.verify(&ROUND_PASSES, unscheduled(builder, &self.liveness), control);
+            round += 1;
         }
+        self.inspector.print(&ROUND_PASSES, unscheduled(builder, &self.liveness), control);
+
+        if builder.has_checked_accesses {
+            self.rebuild(builder, max_size, true);
+            self.inspector.verify(&CHECK_PASSES, unscheduled(builder, &self.liveness), control);
+        }
+        self.inspector.print(&CHECK_PASSES, unscheduled(builder, &self.liveness), control);
+
+        self.order(builder, control);
+        self.emitter.run(&builder.draft, &self.liveness, &self.schedule.order, kernel);
+        kernel.interface = std::mem::take(&mut builder.interface);
+        if control.verify {
+            assert_eq!(kernel.verify(), Ok(()), "in\n{kernel}");
+        }
+    }
+
+    /// Plans a round, and tells whether it has anything to do.
+    fn survey(&mut self, builder: &Builder, round: u32) -> bool {
+        let (Passes { liveness, survey, slots, .. }, enabled) = (self, builder.enabled);
+        // The expansion of checks needs a plan even then.
+        if round == ROUNDS && !builder.has_checked_accesses {
+            return false;
+        }
+        let (may_flatten, may_unroll) = (enabled.flatten && round < ROUNDS, enabled.unroll && round < UNROLLING_ROUNDS);
+        survey.run(&builder.draft, liveness, may_flatten, may_unroll);
+        let has_slots = slots.survey(&builder.draft, liveness, &builder.slots);
+        let learns_more = enabled.simplify && (liveness.found_copies || round == 0 && liveness.has_loops);
+        round < ROUNDS && (has_slots || survey.divides || survey.flattens || survey.unrolls || learns_more)
+    }
+
+    /// Builds the draft again, as the last survey has planned.
+    fn rebuild(&mut self, builder: &mut Builder, max_size: usize, expands_checks: bool) {
+        let Passes { old, liveness, survey, slots, rebuilder, .. } = self;
+        std::mem::swap(old, &mut builder.draft);
+        builder.restart(old.insts.len().max(survey.of(0).cost as usize).min(max_size));
+        builder.defer_division = survey.unrolls;
+        slots.settle(!survey.unrolls, builder);
+        rebuilder.run(rebuild::Plan { old, liveness, survey, slots, max_size, expands_checks }, builder);
+        if !slots.is_any_accessed() || !survey.unrolls {
+            builder.slots.clear();
+        }
+        liveness.run(&mut builder.draft, builder.slots.len());
+    }
+
+    /// The passes that edit and order the last draft in place.
+    fn order(&mut self, builder: &mut Builder, control: &mut PassControl) {
+        let Passes { liveness, anchors, hoister, merger, batcher, schedule, inspector, .. } = self;
+        let enabled = builder.enabled;
         if enabled.share_offsets {
             anchors.run(&mut builder.draft, liveness);
         }
-        let order = scheduler.run(&mut builder.draft, liveness, enabled);
-        emitter.run(&builder.draft, liveness, order, kernel);
-        kernel.interface = std::mem::take(&mut builder.interface);
+        inspector.after("share-offsets", unscheduled(builder, liveness), control);
+        hoister.run(&builder.draft, liveness, enabled.hoist);
+        schedule.lay_out(&builder.draft, liveness, hoister);
+        inspector.after("hoist", Snapshot { builder, liveness, order: Some(&schedule.order) }, control);
+        if enabled.merge {
+            schedule.merge(&mut builder.draft, merger);
+        }
+        inspector.after("merge", Snapshot { builder, liveness, order: Some(&schedule.order) }, control);
+        if enabled.batch {
+            schedule.batch(&builder.draft, batcher);
+        }
+        inspector.after("batch", Snapshot { builder, liveness, order: Some(&schedule.order) }, control);
     }
+}
+
+fn unscheduled<'a>(builder: &'a Builder, liveness: &'a liveness::Liveness) -> Snapshot<'a> {
+    Snapshot { builder, liveness, order: None }
 }

@@ -17,7 +17,7 @@ pub const PASSES: &[PassName] = &[
     optional("cse"),
     optional("unroll"),
     optional("flatten"),
-    required("arrays"),
+    required("slots"),
     optional("group-checks"),
     required("expand-checks"),
     optional("share-offsets"),

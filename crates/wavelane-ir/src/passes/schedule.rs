@@ -1,6 +1,7 @@
 //! Puts the live instructions in their final order. The back end keeps that order.
 
-use super::Enabled;
+use std::ops::Range;
+
 use super::batch::Batcher;
 use super::hoist::Hoister;
 use super::liveness::Liveness;
@@ -8,59 +9,73 @@ use super::merge::Merger;
 use crate::draft::Draft;
 use crate::{Op, Value};
 
-#[derive(Debug, Default)]
-pub(crate) struct Scheduler {
-    hoister: Hoister,
-    merger: Merger,
-    batcher: Batcher,
-    /// The instructions since the last bracket, and how many of them are loads and stores.
-    run: Vec<Value>,
+/// A basic block with more than one load, or more than one store.
+#[derive(Clone, Debug, Default)]
+struct Block {
+    /// A range of [`Schedule::order`].
+    range: Range<usize>,
     loads: u32,
     stores: u32,
-    order: Vec<Value>,
 }
 
-impl Scheduler {
-    /// Leaves out `Param`s, floating values and brackets that mean nothing.
-    pub fn run(&mut self, draft: &mut Draft, liveness: &Liveness, enabled: Enabled) -> &[Value] {
+#[derive(Debug, Default)]
+pub(crate) struct Schedule {
+    /// The live instructions, but for `Param`s, floating values and the markers of transparent constructs.
+    pub order: Vec<Value>,
+    blocks: Vec<Block>,
+    old_order: Vec<Value>,
+}
+
+impl Schedule {
+    /// Keeps the draft's order, but for the moves that `hoister` has chosen.
+    pub fn lay_out(&mut self, draft: &Draft, liveness: &Liveness, hoister: &Hoister) {
         self.order.clear();
-        self.hoister.run(draft, liveness, enabled.hoist);
-        let mut hoisted = 0;
+        self.blocks.clear();
+        let (mut moves, mut block) = (hoister.moves.iter().peekable(), Block::default());
         for &value in &liveness.live {
-            let inst = *draft.inst(value);
-            match inst.op {
-                Op::Block | Op::Loop | Op::If | Op::Else | Op::End | Op::Jump => {
-                    while let Some(&(_, moved)) = self.hoister.moves.get(hoisted).filter(|(before, _)| *before == value)
-                    {
-                        self.run.push(moved);
-                        hoisted += 1;
-                    }
-                    if !draft.construct(inst.imm).is_transparent() {
-                        self.end_run(draft, enabled);
-                        self.order.push(value);
-                    }
+            let inst = draft.inst(value);
+            if inst.op.is_control() {
+                while let Some(&(_, moved)) = moves.next_if(|(before, _)| *before == value) {
+                    self.order.push(moved);
                 }
-                _ if self.hoister.has_moved(value) => {}
-                op => {
-                    self.loads += u32::from(matches!(op, Op::Load(_)));
-                    self.stores += u32::from(matches!(op, Op::Store(_)));
-                    self.run.push(value);
+                if !draft.construct(inst.imm).is_transparent() {
+                    block.range.end = self.order.len();
+                    self.order.push(value);
+                    let next = Block { range: self.order.len()..0, ..Block::default() };
+                    let ended = std::mem::replace(&mut block, next);
+                    self.blocks.extend((ended.loads.max(ended.stores) > 1).then_some(ended));
                 }
+            } else if !hoister.has_moved(value) {
+                block.loads += u32::from(matches!(inst.op, Op::Load(_)));
+                block.stores += u32::from(matches!(inst.op, Op::Store(_)));
+                self.order.push(value);
             }
         }
-        &self.order
     }
 
-    fn end_run(&mut self, draft: &mut Draft, enabled: Enabled) {
-        let [loads, stores] = [&mut self.loads, &mut self.stores].map(std::mem::take);
-        if enabled.merge && loads.max(stores) > 1 {
-            self.merger.run(draft, &mut self.run);
+    pub fn merge(&mut self, draft: &mut Draft, merger: &mut Merger) {
+        self.rewrite_blocks(|_, block, order| merger.run(draft, block, order));
+    }
+
+    pub fn batch(&mut self, draft: &Draft, batcher: &mut Batcher) {
+        self.rewrite_blocks(|loads, block, order| match loads {
+            0 | 1 => order.extend_from_slice(block),
+            _ => batcher.run(draft, block, order),
+        });
+    }
+
+    /// Gives `rewrite` each block's number of loads and its instructions, for it to append to the new order.
+    fn rewrite_blocks(&mut self, mut rewrite: impl FnMut(u32, &mut [Value], &mut Vec<Value>)) {
+        let Schedule { order, blocks, old_order } = self;
+        std::mem::swap(order, old_order);
+        order.clear();
+        let mut copied = 0;
+        for Block { range, loads, .. } in blocks {
+            order.extend_from_slice(&old_order[copied..range.start]);
+            let start = order.len();
+            rewrite(*loads, &mut old_order[range.clone()], order);
+            (copied, *range) = (range.end, start..order.len());
         }
-        if enabled.batch && loads > 1 {
-            self.batcher.run(draft, &self.run, &mut self.order);
-        } else {
-            self.order.extend_from_slice(&self.run);
-        }
-        self.run.clear();
+        order.extend_from_slice(&old_order[copied..]);
     }
 }

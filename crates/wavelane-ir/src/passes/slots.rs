@@ -7,10 +7,11 @@
 use std::collections::HashMap;
 
 use super::liveness::Liveness;
-use crate::builder::SlotInfo;
 use crate::draft::Draft;
 use crate::facts::Facts;
-use crate::{Access, Address, Builder, Coherence, EarlyOp, Inst, IntCondition, Op, Space, Ty, Value, Variable};
+use crate::{
+    Access, Address, Builder, Coherence, EarlyOp, Inst, IntCondition, Op, SlotInfo, Space, Ty, Value, Variable,
+};
 
 /// The most elements that one access selects among.
 const MAX_CHOICES: u32 = 64;
@@ -33,7 +34,7 @@ pub(crate) struct Slots {
 #[derive(Clone, Copy, Debug)]
 struct Plan {
     bytes: u32,
-    variable: u32,
+    variable: Option<u32>,
     /// The size of its smallest access, or `u32::MAX` if it has none.
     cell_bytes: u32,
     /// The most elements that one access may reach, or 0 if all indices are constant.
@@ -76,7 +77,7 @@ impl Slots {
         self.contents.clear();
         let plan = Plan {
             bytes: 0,
-            variable: 0,
+            variable: None,
             cell_bytes: u32::MAX,
             choices: 0,
             selects: 0,
@@ -101,6 +102,10 @@ impl Slots {
                 }
             }
         }
+        self.is_any_accessed()
+    }
+
+    pub fn is_any_accessed(&self) -> bool {
         self.slots.iter().any(|plan| plan.cell_bytes != u32::MAX)
     }
 
@@ -125,11 +130,7 @@ impl Slots {
                     room -= plan.selects + cells;
                     Home::Variables(builder.variables(Ty::W1, cells))
                 }
-                _ => Home::Private(*builder.scratch_starts.entry(plan.variable).or_insert_with(|| {
-                    let (start, size) = (builder.interface.private_bytes, plan.bytes.div_ceil(16).saturating_mul(16));
-                    builder.interface.private_bytes = start.saturating_add(size);
-                    start
-                })),
+                _ => Home::Private(scratch_start(plan, builder)),
             };
         }
     }
@@ -170,6 +171,20 @@ impl Slots {
                 Value::ROOT
             }
         }
+    }
+}
+
+/// Where a slot starts in private memory.
+fn scratch_start(plan: &Plan, builder: &mut Builder) -> u32 {
+    let mut allocate = || {
+        let unit = if plan.bytes <= 8 { 4 } else { 16 };
+        let (start, size) = (builder.interface.private_bytes, plan.bytes.div_ceil(unit).saturating_mul(unit));
+        builder.interface.private_bytes = start.saturating_add(size);
+        start
+    };
+    match plan.variable {
+        Some(variable) => *builder.scratch_starts.entry(variable).or_insert_with(allocate),
+        None => allocate(),
     }
 }
 

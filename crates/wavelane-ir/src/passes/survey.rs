@@ -1,7 +1,7 @@
 //! Measures each construct, and decides which to flatten into selects and which loops to unroll.
 
+use super::iterations::{self, Exit};
 use super::liveness::Liveness;
-use super::trips::{self, Exit};
 use crate::draft::{Draft, NONE, Spread};
 use crate::properties::Class;
 use crate::{EarlyOp, FloatOp, Hint, Inst, Op, Value};
@@ -73,7 +73,7 @@ impl Summary {
         let most = trips.min(total / self.cost.max(1)).max(1);
         let [first, last] = self.exits;
         let mut exits = first.into_iter().chain(last.filter(|_| last != first));
-        exits.find_map(|exit| trips::count(draft, id, exit, most, &known))
+        exits.find_map(|exit| iterations::count(draft, id, exit, most, &known))
     }
 }
 

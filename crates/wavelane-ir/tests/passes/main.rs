@@ -1,9 +1,10 @@
 //! The builder and the passes, tested on programs that are built by hand or at random.
 
 mod division;
-mod effects;
+mod extremes;
 mod machine;
 mod programs;
 mod random;
 mod rules;
+mod text;
 mod verifier;

@@ -2,7 +2,7 @@
 
 use wavelane_ir::IntCondition::{Eq, LeS, LeU, LtS, LtU, Ne};
 use wavelane_ir::{
-    Address, Builder, Frontend, Hint, Inst, Label, Op, PassControl, Slot, Space, Ty, Value, Variable, evaluate,
+    Address, Builder, Frontend, Hint, Inst, Label, Op, PASSES, PassControl, Slot, Space, Ty, Value, Variable, evaluate,
 };
 
 use crate::machine::{MEMORY_BYTES, access, output, run};
@@ -277,6 +277,7 @@ impl Translator<'_> {
 
 /// The variables end up in the second half of global memory.
 fn translate(builder: &mut Builder, program: &[Statement]) {
+    (builder.interface.wave_size, builder.interface.workgroup_size) = (32, [1; 3]);
     let (first, zero) = (builder.variables(Ty::W1, VARIABLES + MAX_DEPTH), builder.constant(0));
     (0..VARIABLES + MAX_DEPTH).for_each(|index| builder.write(first.offset(index), zero));
     let slots = std::array::from_fn(|index| builder.slot(index as u32, 4 * SLOT_WORDS[index]));
@@ -297,11 +298,14 @@ fn check(seeds: std::ops::Range<u64>) {
     for seed in seeds {
         let mut random = Random::new(seed);
         let program = statements(&mut random, 0, 1);
-        for optimise in [false, true] {
-            let kernel = frontend
-                .build(&mut PassControl::disabling(if optimise { &[] } else { &["all"] }), |builder| {
-                    translate(builder, &program)
-                });
+        let mut without = |passes: &[&str]| {
+            frontend.build(&mut PassControl::disabling(passes), |builder| translate(builder, &program)).clone()
+        };
+        let mut optional = PASSES.iter().filter(|pass| pass.is_optional).cycle();
+        let [plain, full, partial] =
+            [without(&["all"]), without(&[]), without(&[optional.nth(seed as usize).unwrap().name])];
+        let through_text = frontend.optimise(&plain.to_string().parse().unwrap(), &mut PassControl::default());
+        for kernel in [&plain, &full, &partial, through_text] {
             for _ in 0..4 {
                 let arguments = std::array::from_fn(|_| random.word());
                 let memory = [MEMORY_BYTES, MEMORY_BYTES, 16, 1024].map(|bytes| vec![0; bytes]);

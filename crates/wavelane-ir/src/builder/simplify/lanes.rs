@@ -1,7 +1,9 @@
 //! Lane operations on uniform values need no exchange, and an atomic at a uniform address is done once a wave.
 
 use crate::draft::Spread;
-use crate::{AtomicOp, Builder, FloatOp, Hint, Inst, IntCondition, Number, Op, Precision, Reduction, Space, Ty, Value};
+use crate::{
+    AtomicOp, Builder, FloatOp, Hint, Inst, IntCondition, MemoryOperands, Number, Op, Precision, Reduction, Ty, Value,
+};
 
 impl Builder {
     pub(super) fn simplify_lanes(&mut self, inst: &Inst) -> Option<Value> {
@@ -57,7 +59,7 @@ impl Builder {
     }
 
     /// The first active lane does the atomic for all, and each lane's result is as if they had gone in order.
-    pub(in crate::builder) fn combine_atomics(&mut self, inst: &Inst, op: AtomicOp, space: Space) -> Option<Value> {
+    pub(in crate::builder) fn combine_atomics(&mut self, inst: &Inst, op: AtomicOp) -> Option<Value> {
         let (reduction, apply) = match op {
             AtomicOp::Add => (Reduction::Add, Op::Add),
             AtomicOp::Sub => (Reduction::Add, Op::Sub),
@@ -70,13 +72,13 @@ impl Builder {
             AtomicOp::Xor => (Reduction::Xor, Op::Xor),
             AtomicOp::Exchange | AtomicOp::CompareExchange | AtomicOp::AddF32 => return None,
         };
-        let last = 1 + usize::from(space == Space::Global);
-        let is_one_address = inst.args[..last].iter().all(|&part| self.spread(part) == Spread::Uniform);
+        let MemoryOperands { base, offset, data } = inst.memory_operands();
+        let is_one_address = base.into_iter().chain([offset]).all(|part| self.spread(part) == Spread::Uniform);
         if inst.ty != Ty::W1 || !is_one_address || self.seems_to_be_one_lane() {
             return None;
         }
-        let (data, mut once) = (inst.args[last], *inst);
-        once.args[last] = self.reduce(reduction, data, self.interface.wave_size);
+        let (data, mut once) = (data?, *inst);
+        *once.data_mut() = self.reduce(reduction, data, self.interface.wave_size);
         let (below, zero) = (self.count_active_lanes_below(), self.constant(0));
         let is_first = self.compare(IntCondition::Eq, below, zero);
         let label = self.begin_if(is_first, Hint::Keep);

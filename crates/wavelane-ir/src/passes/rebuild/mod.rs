@@ -5,10 +5,10 @@
 
 mod groups;
 
+use super::iterations;
 use super::liveness::Liveness;
 use super::slots::Slots;
 use super::survey::Survey;
-use super::trips;
 use crate::draft::{Draft, NONE};
 use crate::properties::Class;
 use crate::{Builder, EarlyOp, FloatOp, Inst, Label, Op, Precision, Ty, Value};
@@ -214,7 +214,7 @@ impl Walk<'_> {
         for param in self.old.params(id) {
             let (first, new) = (self.renamed(param), &self.builder.draft);
             let outside = |value| new.facts(self.renamed(value));
-            let facts = trips::counter_facts(self.old, param, new.facts(first), exit, outside);
+            let facts = iterations::counter_facts(self.old, param, new.facts(first), exit, outside);
             let value = self.builder.draft.push_param(label.0, self.old.inst(param).ty, &[first], facts);
             self.rename(param, value);
         }

@@ -1,0 +1,257 @@
+//! The names of operations, such as `cmp.lt_u` and `load.global.16.constant`. Each is written once, for both directions.
+
+use std::fmt::{self, Write};
+use std::iter::Peekable;
+use std::str::{FromStr, Split};
+
+use crate::{
+    Access, AtomicOp, Coherence, EarlyOp, Fence, FloatCondition, FloatOp, Hint, IntCondition, Number, Op, Precision,
+    Reduction, Scope, Space, Ty,
+};
+
+/// An enum with a word for each variant.
+pub(super) trait Named: Sized {
+    fn name(self) -> &'static str;
+    fn named(name: &str) -> Option<Self>;
+}
+
+macro_rules! names {
+    ($($type:ident { $($variant:ident $name:literal)* })*) => {$(
+        impl Named for $type {
+            fn name(self) -> &'static str {
+                match self { $(Self::$variant => $name,)* }
+            }
+
+            fn named(name: &str) -> Option<Self> {
+                match name { $($name => Some(Self::$variant),)* _ => None }
+            }
+        }
+    )*};
+}
+
+names! {
+    Ty { Void "void" Bool "bool" W1 "w1" W2 "w2" W3 "w3" W4 "w4" }
+    IntCondition { Eq "eq" Ne "ne" LtU "lt_u" LeU "le_u" LtS "lt_s" LeS "le_s" }
+    FloatCondition { Eq "eq" Lt "lt" Le "le" Lg "lg" Ordered "ordered" }
+    Precision { F16 "f16" F16x2 "f16x2" F32 "f32" F64 "f64" }
+    Number { U32 "u32" I32 "i32" F16 "f16" F32 "f32" F64 "f64" }
+    Space { Global "global" Shared "shared" Private "private" }
+    Coherence { Constant "constant" Plain "plain" Device "device" }
+    Scope { Subgroup "subgroup" Workgroup "workgroup" Device "device" }
+    FloatOp {
+        Add "add" Mul "mul" Fma "fma" Min "min" Max "max" Neg "neg" Abs "abs" Floor "floor" Ceil "ceil" Trunc "trunc"
+        RoundEven "round_even" Fract "fract" Ldexp "ldexp" FrexpMantissa "frexp_mantissa" FrexpExponent "frexp_exponent"
+        Rcp "rcp" Rsq "rsq" Sqrt "sqrt" Exp2 "exp2" Log2 "log2" SinTurns "sin_turns" CosTurns "cos_turns"
+    }
+    AtomicOp {
+        Exchange "exchange" CompareExchange "compare_exchange" Add "add" Sub "sub" MinU "min_u" MinS "min_s"
+        MaxU "max_u" MaxS "max_s" And "and" Or "or" Xor "xor" AddF32 "add_f32"
+    }
+}
+
+/// Defines `stem`, the part of an operation's name before any dot, and `bare`, its inverse for the first group.
+macro_rules! stems {
+    ({ $($bare:ident $name:literal)* } { $($other:pat => $stem:expr,)* }) => {
+        fn stem(op: Op) -> &'static str {
+            match op { $(Op::$bare => $name,)* $($other => $stem,)* }
+        }
+
+        fn bare(stem: &str) -> Option<Op> {
+            match stem { $($name => Some(Op::$bare),)* _ => None }
+        }
+    };
+}
+
+stems!({
+    Block "block" Loop "loop" If "if" Else "else" End "end" Jump "jump" Param "param" Tuple "tuple" Extract "extract"
+    Argument "argument" ConstantData "constant_data" ArgumentAddress "argument_address" WorkgroupId "workgroup_id"
+    LocalId "local_id" LaneId "lane_id" Add "add" Sub "sub" Mul "mul" MulHighU "mul_high_u" MulHighS "mul_high_s"
+    And "and" Or "or" Xor "xor" Not "not" Shl "shl" ShrU "shr_u" ShrS "shr_s" MinU "min_u" MinS "min_s" MaxU "max_u"
+    MaxS "max_s" BitFieldU "bit_field_u" BitFieldS "bit_field_s" BitSelect "bit_select" BitCount "bit_count"
+    BitReverse "bit_reverse" LeadingZeros "leading_zeros" TrailingZeros "trailing_zeros" PackHalves "pack_halves"
+    Select "select" Barrier "barrier" Ballot "ballot" InverseBallot "inverse_ballot" CountBelow "count_below"
+    Any "any" ReadFirst "read_first" Shuffle "shuffle"
+} {
+    Op::Const => "const",
+    Op::Undef => "undef",
+    Op::Dot4 { .. } => "dot4",
+    Op::Compare(_) | Op::FloatCompare(..) => "cmp",
+    Op::Float(op, _) => op.name(),
+    Op::Convert { .. } => "convert",
+    Op::Load(_) => "load",
+    Op::Store(_) => "store",
+    Op::Atomic(..) => "atomic",
+    Op::Fence(_) => "fence",
+    Op::Reduce(_) => "reduce",
+    Op::InclusiveScan(_) => "inclusive_scan",
+    Op::ExclusiveScan(_) => "exclusive_scan",
+    Op::Early(EarlyOp::Divide { .. }) => "div",
+    Op::Early(EarlyOp::LoadSlot { .. }) => "load_slot",
+    Op::Early(EarlyOp::StoreSlot { .. }) => "store_slot",
+    Op::Early(EarlyOp::Range { .. }) => "range",
+    Op::Early(EarlyOp::Index) => "index",
+});
+
+const AXES: [&str; 3] = ["x", "y", "z"];
+
+/// The word after a loop or an `if` that gives its hint.
+pub(super) fn hint_name(hint: Hint, construct: Op) -> Option<&'static str> {
+    match (hint, construct == Op::Loop) {
+        (Hint::None, _) => None,
+        (Hint::Remove, true) => Some("unroll"),
+        (Hint::Remove, false) => Some("flatten"),
+        (Hint::Keep, true) => Some("dont_unroll"),
+        (Hint::Keep, false) => Some("dont_flatten"),
+        (Hint::Unlikely, _) => Some("unlikely"),
+    }
+}
+
+/// Whether an operation's `imm` is a number of bytes, which follows its operands.
+pub(super) fn has_displacement(op: Op) -> bool {
+    op.space().is_some() || matches!(op, Op::Early(EarlyOp::LoadSlot { .. } | EarlyOp::StoreSlot { .. }))
+}
+
+/// The operation that a reduction repeats, which gives it its name.
+fn step_of(reduction: Reduction) -> Op {
+    match reduction {
+        Reduction::Add => Op::Add,
+        Reduction::Mul => Op::Mul,
+        Reduction::MinU => Op::MinU,
+        Reduction::MinS => Op::MinS,
+        Reduction::MaxU => Op::MaxU,
+        Reduction::MaxS => Op::MaxS,
+        Reduction::And => Op::And,
+        Reduction::Or => Op::Or,
+        Reduction::Xor => Op::Xor,
+        Reduction::FloatAdd(precision) => Op::Float(FloatOp::Add, precision),
+        Reduction::FloatMul(precision) => Op::Float(FloatOp::Mul, precision),
+        Reduction::FloatMin(precision) => Op::Float(FloatOp::Min, precision),
+        Reduction::FloatMax(precision) => Op::Float(FloatOp::Max, precision),
+    }
+}
+
+pub(super) fn write(out: &mut impl Write, op: Op, imm: u32) -> fmt::Result {
+    let sign = |signed: bool| if signed { "s" } else { "u" };
+    out.write_str(stem(op))?;
+    match op {
+        Op::Extract | Op::Argument | Op::Early(EarlyOp::Index) => write!(out, ".{imm}"),
+        Op::WorkgroupId | Op::LocalId => write!(out, ".{}", AXES.get(imm as usize).unwrap_or(&"?")),
+        Op::Dot4 { a_signed, b_signed } => write!(out, ".{}.{}", sign(a_signed), sign(b_signed)),
+        Op::Compare(condition) => write!(out, ".{}", condition.name()),
+        Op::Float(_, precision) => write!(out, ".{}", precision.name()),
+        Op::FloatCompare(condition, precision) => write!(out, ".{}.{}", condition.name(), precision.name()),
+        Op::Convert { from, to } => write!(out, ".{}.{}", from.name(), to.name()),
+        Op::Load(access) | Op::Store(access) => {
+            write!(out, ".{}.{}", access.space.name(), access.bytes)?;
+            if access.align != access.bytes.min(4) {
+                write!(out, ".align{}", access.align)?;
+            }
+            if access.coherence == Coherence::Plain { Ok(()) } else { write!(out, ".{}", access.coherence.name()) }
+        }
+        Op::Atomic(op, space, scope) => write!(out, ".{}.{}.{}", op.name(), space.name(), scope.name()),
+        Op::Fence(Fence { scope, acquire, release, global }) => {
+            let parts = [(true, scope.name()), (acquire, "acquire"), (release, "release"), (global, "global")];
+            parts.iter().filter(|(is_set, _)| *is_set).try_for_each(|(_, part)| write!(out, ".{part}"))
+        }
+        Op::Reduce(reduction) | Op::InclusiveScan(reduction) | Op::ExclusiveScan(reduction) => {
+            out.write_char('.')?;
+            write(out, step_of(reduction), 0)?;
+            if matches!(op, Op::Reduce(_)) { write!(out, ".{imm}") } else { Ok(()) }
+        }
+        Op::Early(EarlyOp::Divide { signed }) => write!(out, ".{}", sign(signed)),
+        Op::Early(
+            EarlyOp::LoadSlot { bytes } | EarlyOp::StoreSlot { bytes } | EarlyOp::Range { scalar_bytes: bytes },
+        ) => {
+            write!(out, ".{bytes}")
+        }
+        _ => Ok(()),
+    }
+}
+
+/// The operation of this name, and its `imm` if the name holds that.
+pub(super) fn parse(name: &str) -> Option<(Op, u32)> {
+    let mut parts = Parts(name.split('.').peekable());
+    let op = parts.op()?;
+    let imm = match op {
+        Op::Extract | Op::Argument | Op::Reduce(_) | Op::Early(EarlyOp::Index) => parts.number()?,
+        Op::WorkgroupId | Op::LocalId => parts.read(|part| AXES.iter().position(|&axis| axis == part))? as u32,
+        _ => 0,
+    };
+    parts.0.next().is_none().then_some((op, imm))
+}
+
+/// The parts of a name that are still to be read. A method that reads one part takes it only if it fits.
+struct Parts<'a>(Peekable<Split<'a, char>>);
+
+impl Parts<'_> {
+    fn read<T>(&mut self, parse: impl FnOnce(&str) -> Option<T>) -> Option<T> {
+        parse(self.0.peek()?).inspect(|_| _ = self.0.next())
+    }
+
+    fn named<T: Named>(&mut self) -> Option<T> {
+        self.read(T::named)
+    }
+
+    fn number<T: FromStr>(&mut self) -> Option<T> {
+        self.read(|part| part.parse().ok())
+    }
+
+    fn flag(&mut self, name: &str) -> bool {
+        self.0.next_if_eq(&name).is_some()
+    }
+
+    fn is_signed(&mut self) -> Option<bool> {
+        self.read(|part| matches!(part, "s" | "u").then_some(part == "s"))
+    }
+
+    fn op(&mut self) -> Option<Op> {
+        Some(match self.0.next()? {
+            "dot4" => Op::Dot4 { a_signed: self.is_signed()?, b_signed: self.is_signed()? },
+            "cmp" => match (self.0.next()?, self.named()) {
+                (condition, Some(precision)) => Op::FloatCompare(Named::named(condition)?, precision),
+                (condition, None) => Op::Compare(Named::named(condition)?),
+            },
+            "convert" => Op::Convert { from: self.named()?, to: self.named()? },
+            "load" => Op::Load(self.access()?),
+            "store" => Op::Store(self.access()?),
+            "atomic" => Op::Atomic(self.named()?, self.named()?, self.named()?),
+            "fence" => {
+                let (scope, [acquire, release, global]) =
+                    (self.named()?, ["acquire", "release", "global"].map(|name| self.flag(name)));
+                Op::Fence(Fence { scope, acquire, release, global })
+            }
+            "reduce" => Op::Reduce(self.reduction()?),
+            "inclusive_scan" => Op::InclusiveScan(self.reduction()?),
+            "exclusive_scan" => Op::ExclusiveScan(self.reduction()?),
+            "div" => Op::Early(EarlyOp::Divide { signed: self.is_signed()? }),
+            "load_slot" => Op::Early(EarlyOp::LoadSlot { bytes: self.number()? }),
+            "store_slot" => Op::Early(EarlyOp::StoreSlot { bytes: self.number()? }),
+            "range" => Op::Early(EarlyOp::Range { scalar_bytes: self.number()? }),
+            "index" => Op::Early(EarlyOp::Index),
+            stem => self.arithmetic(stem)?,
+        })
+    }
+
+    fn arithmetic(&mut self, stem: &str) -> Option<Op> {
+        self.named().map_or_else(|| bare(stem), |precision| Some(Op::Float(Named::named(stem)?, precision)))
+    }
+
+    fn access(&mut self) -> Option<Access> {
+        let (space, bytes): (Space, u8) = (self.named()?, self.number()?);
+        let align = self.read(|part| part.strip_prefix("align")?.parse().ok()).unwrap_or(bytes.min(4));
+        Some(Access { space, bytes, align, coherence: self.named().unwrap_or(Coherence::Plain) })
+    }
+
+    fn reduction(&mut self) -> Option<Reduction> {
+        use Reduction::*;
+        let stem = self.0.next()?;
+        let step = self.arithmetic(stem)?;
+        let is_named = |reduction: &Reduction| step_of(*reduction) == step;
+        match step {
+            Op::Float(_, precision) => {
+                [FloatAdd, FloatMul, FloatMin, FloatMax].map(|float| float(precision)).into_iter().find(is_named)
+            }
+            _ => [Add, Mul, MinU, MinS, MaxU, MaxS, And, Or, Xor].into_iter().find(is_named),
+        }
+    }
+}
