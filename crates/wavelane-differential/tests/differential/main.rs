@@ -21,4 +21,5 @@ mod regressions;
 mod robust;
 mod settings;
 mod subgroups;
+mod text;
 mod tools;
