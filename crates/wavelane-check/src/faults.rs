@@ -49,7 +49,7 @@ pub fn check(module: &Module, options: &Options) -> Result<Vec<Finding>> {
             severity,
             message,
             entry,
-            place: sources.place(inst),
+            place: sources.place(inst, inst, None),
             label,
             causes,
             help,

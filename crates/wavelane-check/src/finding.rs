@@ -1,8 +1,9 @@
 //! What the checker reports, as plain data.
 
 use std::fmt;
+use std::ops::Range;
 
-use crate::Rule;
+use crate::{Rule, Span};
 
 /// One divergence bug.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -47,6 +48,8 @@ pub struct Cause {
     pub kind: CauseKind,
     /// What happens there.
     pub message: String,
+    /// Where `message` quotes the variable, function or opcode that it is about, without the backticks.
+    pub quoted: Option<Range<usize>>,
     /// Where it happens.
     pub place: Place,
 }
@@ -81,6 +84,8 @@ pub struct Place {
     pub offset: u32,
     /// Its source line, if the module has debug info.
     pub line: Option<Line>,
+    /// What to underline there, if the module embeds the source: the name that a cause is about, or else the line's code.
+    pub span: Option<Span>,
 }
 
 /// A position in a source file.

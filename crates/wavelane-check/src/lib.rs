@@ -19,6 +19,7 @@ mod rules;
 mod scope;
 mod shader;
 mod sources;
+mod span;
 mod trace;
 
 pub use error::{Error, Result};
@@ -29,3 +30,4 @@ pub use fix::fix;
 pub use options::Options;
 pub use rules::Rule;
 pub use scope::{Scope, Uniformity};
+pub use span::{LineIndex, Position, Span};

@@ -1,10 +1,14 @@
 use std::fmt;
 
+/// Why LLVM IR text could not be read.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Error {
+    /// Neither the text nor the options name a target.
     MissingTriple,
+    /// The target is neither AMDGPU nor NVPTX.
     UnsupportedTriple(String),
+    /// The text has a problem on a line, counted from 1.
     Invalid { line: usize, problem: String },
 }
 

@@ -17,6 +17,7 @@ pub use function::Function;
 
 /// What to assume about the target.
 #[derive(Clone, Debug, Default)]
+#[non_exhaustive]
 pub struct Options {
     /// Replaces the file's `target triple`.
     pub triple: Option<String>,

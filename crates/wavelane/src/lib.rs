@@ -43,20 +43,41 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
-//! The library neither prints nor exits. Turn off the default `cli` feature to leave out the command's dependencies.
+//! [`check`] finds divergence bugs, [`report`] shows them, [`fix`] mends some, and [`explain`] tells what is uniform.
+//!
+//! The library neither prints nor exits. Turn off the default `cli` feature to leave out the command's dependencies,
+//! and add back what you need of `reports` (JSON, SARIF and HTML), `mlir` and `llvm`.
 //! A program that needs only the compiler can depend on `wavelane-core`, which this crate re-exports.
 
 #![warn(missing_docs)]
 
 mod check;
+#[doc(hidden)]
+pub mod escape;
+mod explain;
+#[cfg(feature = "llvm")]
+mod llvm;
+#[cfg(feature = "mlir")]
+mod mlir;
+pub mod report;
 mod source;
 mod stack;
 mod temporary;
 
-pub use check::{Cause, CauseKind, CheckError, CheckOptions, Finding, Line, Place, Rule, Severity, check, render};
+pub use check::{check, fix};
+pub use explain::{Explained, explain};
+#[cfg(feature = "llvm")]
+pub use llvm::{LlvmError, LlvmFunction, LlvmOptions, explain_llvm};
+#[cfg(feature = "mlir")]
+pub use mlir::{MlirError, mlir};
+pub use report::render;
 #[doc(hidden)]
 pub use source::read_text;
-pub use source::{Language, Purpose, Shader, SourceError, SourceOptions};
+pub use source::{Language, Purpose, Shader, SourceError, SourceOptions, TextError};
 #[doc(hidden)]
 pub use temporary::Temporary;
+pub use wavelane_check::{
+    Cause, CauseKind, Error as CheckError, Explanation, Finding, Line, Options as CheckOptions, Place, Position, Rule,
+    Scope, Severity, Span, Subject, Uniformity, Verdict,
+};
 pub use wavelane_core::*;

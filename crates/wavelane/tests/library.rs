@@ -1,6 +1,9 @@
 //! The library, as a program that embeds it would use it.
 
-use wavelane::{ArgumentKind, Binding, Compiler, Dispatch, ErrorKind, Options, Refusal, Shader, SourceOptions};
+use wavelane::{
+    ArgumentKind, Binding, CheckOptions, Compiler, Device, Dispatch, ErrorKind, Interpreter, Launch, Options,
+    Placement, Refusal, Shader, SourceOptions,
+};
 
 const SCALE: &str = "
     @group(1) @binding(0) var<storage, read_write> output: array<u32, 4>;
@@ -79,24 +82,59 @@ fn a_dispatch_carries_its_inputs_and_results() {
     assert_eq!(dispatch.buffer(Binding::new(1, 0)).unwrap(), [3, 6, 9, 12].map(u32::to_le_bytes).concat());
 }
 
+/// The first word that the kernel writes, which the compiler, the interpreter and both kinds of device must agree on.
+fn first_word(spirv: &[u8], options: &Options) -> i32 {
+    let mut compiled = Dispatch::new([1, 1, 1]);
+    let mut interpreted = compiled.bind(0, vec![0; 256]).clone();
+    Compiler::new().compile(spirv, options).unwrap().emulate(&mut compiled).unwrap();
+    Interpreter::default().run(spirv, options, &mut interpreted).unwrap();
+    assert_eq!(compiled.buffer(0), interpreted.buffer(0));
+    let word = *compiled.buffer(0).unwrap().first_chunk().unwrap();
+    for device in [Device::emulator(), Device::interpreter(Interpreter::default())] {
+        let (memory, mut bytes) = (device.allocate(256, Placement::Device).unwrap(), [0; 4]);
+        device.load(spirv, options).unwrap().launch(Launch::new([1, 1, 1]).bind(0, &memory)).unwrap();
+        memory.read(0, &mut bytes).unwrap();
+        assert_eq!(bytes, word);
+    }
+    i32::from_le_bytes(word)
+}
+
+/// The shader with constant 0 set to -2, and constant 1 to true.
+fn with_constants(name: &str, bytes: &[u8]) -> Shader {
+    let mut source = SourceOptions::default();
+    source.specs = vec![("0".into(), "-2".into()), ("1".into(), "true".into())];
+    Shader::read(name, bytes, &source).unwrap()
+}
+
 #[test]
-fn constants_given_with_a_shader_reach_the_compiler_through_its_bytes() {
+fn constants_given_with_spirv_reach_every_engine_unless_the_options_override_them() {
     let globals = "OpDecorate %n SpecId 0; OpDecorate %on SpecId 1; %short = OpTypeInt 16 1
         %n = OpSpecConstant %short 1; %on = OpSpecConstantFalse %bool";
     let body = "%wide = OpSConvert %uint %n; %x = OpSelect %uint %on %wide %u0; OpStore %out %x; OpReturn";
-    let mut source = SourceOptions::default();
-    source.specs = vec![("0".into(), "-2".into()), ("1".into(), "true".into())];
-    let module = wavelane_shapes::assemble(&wavelane_shapes::kernel(globals, body));
-    let shader = Shader::read("k.spv", &module[..], &source).unwrap();
-    let first_word = |options: &Options| {
-        let mut dispatch = Dispatch::new([1, 1, 1]);
-        Compiler::new().compile(shader.spirv(), options).unwrap().emulate(dispatch.bind(0, vec![0; 256])).unwrap();
-        i32::from_le_bytes(*dispatch.buffer(0).unwrap().first_chunk().unwrap())
-    };
+    let shader = with_constants("k.spv", &wavelane_shapes::assemble(&wavelane_shapes::kernel(globals, body)));
     let mut options = Options::default();
-    assert_eq!(first_word(&options), -2);
+    assert_eq!(first_word(shader.spirv(), &options), -2);
+    assert_eq!(first_word(wavelane::fix(&shader, &CheckOptions::default()).unwrap().spirv(), &options), -2);
     options.specialisations.push((0, 9));
-    assert_eq!(first_word(&options), 9);
+    assert_eq!(first_word(shader.spirv(), &options), 9);
+}
+
+#[test]
+fn constants_given_with_wgsl_reach_every_engine() {
+    let text = b"@id(0) override n = 1i; @id(1) override on = false;
+        @group(0) @binding(0) var<storage, read_write> o: i32;
+        @compute @workgroup_size(1) fn main() { o = select(0, n, on); }";
+    assert_eq!(first_word(with_constants("k.wgsl", text).spirv(), &Options::default()), -2);
+}
+
+#[test]
+#[ignore = "needs glslang"]
+fn constants_given_with_glsl_reach_every_engine() {
+    let text = b"#version 460
+        layout(constant_id = 0) const int n = 1; layout(constant_id = 1) const bool on = false;
+        layout(binding = 0) buffer Output { int o; };
+        void main() { o = on ? n : 0; }";
+    assert_eq!(first_word(with_constants("k.comp", text).spirv(), &Options::default()), -2);
 }
 
 #[test]

@@ -1,10 +1,12 @@
 //! Follows the analysis's reasons from a fault back to the source of divergence.
 
+mod message;
 mod wording;
 
 use std::cell::Cell;
 use std::collections::HashSet;
 
+use self::message::Message;
 use crate::analysis::{Analysis, Frame, InstanceId, Reason};
 use crate::graph::{BlockId, Choice, Function, NodeId, Op};
 use crate::sources::Sources;
@@ -39,7 +41,7 @@ enum Cursor {
 struct Step {
     kind: CauseKind,
     inst: u32,
-    message: String,
+    message: Message,
 }
 
 struct Walk<'a> {
@@ -76,24 +78,23 @@ impl<'a> Tracer<'a> {
 
         let mut steps = walk.steps;
         if let Some(last) = steps.last_mut().filter(|_| seen.len() >= limit) {
-            last.message.push_str(" (the chain goes on)");
+            last.message.text.push_str(" (the chain goes on)");
         }
         steps.dedup_by(|a, b| a.message == b.message && self.sources.position(a.inst) == self.sources.position(b.inst));
         if steps.len() > MAX_CAUSES {
             let skipped = steps.drain(MAX_CAUSES - 4..steps.len() - 4).count();
-            steps[MAX_CAUSES - 4].message.insert_str(0, &format!("({skipped} steps further back) "));
+            steps[MAX_CAUSES - 4].message.prepend(&format!("({skipped} steps further back) "));
         }
+        let module = analysis.program.shader.module;
+        let function_of = |inst| module.function_at(inst).map(|function| function.id());
         let mut causes: Vec<Cause> = Vec::new();
-        for Step { kind, inst, message } in steps {
-            let mut place = self.sources.place(inst);
+        for Step { kind, inst, message: Message { text, name } } in steps {
             // naga loads an entry point's inputs before its first line, so they are shown where they are used.
-            let is_unmarked = kind == CauseKind::Source && analysis.program.shader.module.location(inst).is_none();
-            let user = is_unmarked.then(|| causes.last().map(|user| user.place.offset).or(first_user)).flatten();
-            if let Some(user) = user.map(|user| self.sources.place(user)).filter(|user| user.function == place.function)
-            {
-                place.line = user.line;
-            }
-            causes.push(Cause { kind, message, place });
+            let is_unmarked = kind == CauseKind::Source && module.location(inst).is_none();
+            let user = causes.last().map(|user| user.place.offset).or(first_user);
+            let shown_at = user.filter(|&user| is_unmarked && function_of(user) == function_of(inst)).unwrap_or(inst);
+            let place = self.sources.place(inst, shown_at, name.clone().map(|name| &text[name]));
+            causes.push(Cause { kind, message: text, quoted: name, place });
         }
         causes
     }
@@ -108,8 +109,8 @@ impl<'a> Walk<'a> {
         self.analysis.function(self.instance())
     }
 
-    fn note(&mut self, kind: CauseKind, inst: u32, message: String) {
-        self.steps.push(Step { kind, inst, message });
+    fn note(&mut self, kind: CauseKind, inst: u32, message: impl Into<Message>) {
+        self.steps.push(Step { kind, inst, message: message.into() });
     }
 
     /// Goes to the caller, and returns the block that ends in the call.
@@ -134,7 +135,7 @@ impl<'a> Walk<'a> {
                 return self.branch(branch, Some(block));
             }
             block = self.leave()?;
-            self.describe_call(block, |callee| format!("`{callee}` is called here"));
+            self.describe_call(block, |callee| Message::about("", callee, " is called here"));
         }
     }
 
@@ -143,8 +144,8 @@ impl<'a> Walk<'a> {
         while let Choice::Call { .. } = self.function().block(block).choice {
             let callee = self.analysis.instance(self.analysis.instance(self.instance()).callee(block)?);
             self.describe_call(block, |name| match callee.ends_apart {
-                Some(_) => format!("some invocations end inside `{name}`"),
-                None => format!("nothing promises that invocations meet again after `{name}`"),
+                Some(_) => Message::about("some invocations end inside ", name, ""),
+                None => Message::about("nothing promises that invocations meet again after ", name, ""),
             });
             self.enter(block)?;
             (block, missed) = (callee.ends_apart.or(callee.returns_apart)?, Some(self.function().exit()));
@@ -163,16 +164,16 @@ impl<'a> Walk<'a> {
             (Reason::Join(block) | Reason::Temporal { exit: block, .. }, _) => Cursor::Branch(block),
             (Reason::Itself, Op::Branch) => Cursor::Branch(function.node(node).block),
             (Reason::Itself, Op::Output(index)) => {
-                self.describe_call(call_of(node), |callee| format!("it comes from `{callee}`"));
+                self.describe_call(call_of(node), |callee| Message::about("it comes from ", callee, ""));
                 self.enter(call_of(node))?;
                 Cursor::Node(self.function().outputs[index as usize].1)
             }
             (Reason::Itself, Op::Input(index)) => {
                 let Some(block) = self.leave() else {
-                    self.note(CauseKind::Source, function.node(node).inst, "no caller is known for this input".into());
+                    self.note(CauseKind::Source, function.node(node).inst, "no caller is known for this input");
                     return None;
                 };
-                self.describe_call(block, |callee| format!("`{callee}` gets it from this call"));
+                self.describe_call(block, |callee| Message::about("", callee, " gets it from this call"));
                 let (caller, branch) = (self.function(), self.function().block(block).branch()?);
                 Cursor::Node(caller.operands(caller.operands(branch)[0])[index as usize])
             }

@@ -4,7 +4,7 @@ use spirv::{Op as Spirv, StorageClass};
 use wavelane_spirv::raw::Inst;
 use wavelane_spirv::{Id, Module};
 
-use super::Walk;
+use super::{Message, Walk};
 use crate::CauseKind;
 use crate::analysis::{Reason, Stability, uniform_within};
 use crate::graph::{BlockId, Choice, NodeId, Op, Origin};
@@ -28,11 +28,11 @@ impl<'a> Walk<'a> {
         Some(source.block(source.block_index(self.function().block(block).label)?).terminator())
     }
 
-    pub(super) fn describe_call(&mut self, block: BlockId, message: impl FnOnce(String) -> String) {
+    pub(super) fn describe_call(&mut self, block: BlockId, message: impl FnOnce(&str) -> Message) {
         let (function, data) = (self.function(), self.function().block(block));
         if let (Choice::Call { callee }, Some(branch)) = (&data.choice, data.branch()) {
             let name = names::of(self.module(), self.analysis.program.graph.functions[*callee].id);
-            self.note(CauseKind::Call, function.node(branch).inst, message(name));
+            self.note(CauseKind::Call, function.node(branch).inst, message(&name));
         }
     }
 
@@ -74,7 +74,7 @@ impl<'a> Walk<'a> {
             (Spirv::Branch, [_]) => "some skip to the next trip here",
             _ => return None,
         };
-        self.note(CauseKind::Exit, terminator.offset(), message.into());
+        self.note(CauseKind::Exit, terminator.offset(), message);
         Some(())
     }
 
@@ -85,29 +85,29 @@ impl<'a> Walk<'a> {
         if inst.is(Spirv::Load) && op != Op::Phi {
             self.name.clone_from(&accessed);
         }
-        let subject = self.name.as_ref().map_or("the value".into(), |name| format!("`{name}`"));
+        let about_value = |rest| Message::starting_with(self.name.as_deref(), "the value", rest);
         let branch_of = |block| function.block(block).branch().map_or(inst.offset(), |it| function.node(it).inst);
         match (reason, op) {
             (Reason::Join(block), _) => {
-                self.note(CauseKind::Value, branch_of(block), format!("{subject} depends on the path taken here"));
+                self.note(CauseKind::Value, branch_of(block), about_value("depends on the path taken here"));
             }
             (Reason::Temporal { exit, .. }, _) => {
-                let message = format!("{subject} changes in the loop, and is read after it");
+                let message = about_value("changes in the loop, and is read after it");
                 self.note(CauseKind::Value, branch_of(exit), message);
             }
             (Reason::Itself, Op::Source(origin)) => self.describe_source(origin, inst),
             (_, Op::Output(_)) if reason != Reason::Itself => {
                 let block = function.node(function.operands(node)[0]).block;
-                self.describe_call(block, |callee| format!("`{callee}` passes on what it is given"));
+                self.describe_call(block, |callee| Message::about("", callee, " passes on what it is given"));
             }
             (_, Op::Copy) if inst.is(Spirv::Store) => {
                 if let Some(name) = accessed {
-                    self.note(CauseKind::Value, inst.offset(), format!("`{name}` is set here"));
+                    self.note(CauseKind::Value, inst.offset(), Message::about("", &name, " is set here"));
                 }
             }
             (_, Op::Mix | Op::Source(_)) if inst.is(Spirv::Load) && !is_descriptor(module, inst.ty()) => {
-                let name = accessed.map_or("memory".into(), |name| format!("`{name}`"));
-                self.note(CauseKind::Value, inst.offset(), format!("{name} is read at a varying index"));
+                let message = Message::starting_with(accessed.as_deref(), "memory", "is read at a varying index");
+                self.note(CauseKind::Value, inst.offset(), message);
             }
             _ => {}
         }
@@ -124,20 +124,21 @@ impl<'a> Walk<'a> {
             }
             None => format!("differs within a {}", self.group(self.analysis.scope)),
         };
-        let name = |otherwise: &str| {
+        let about_result = |rest: String| Message::about("the result of ", &inst.name(), &rest);
+        let about_memory = |otherwise: &str, rest: &str| {
             let name = inst.operand(0).ok().and_then(|pointer| names::of_pointer(module, pointer));
-            name.map_or(otherwise.into(), |name| format!("`{name}`"))
+            Message::starting_with(name.as_deref(), otherwise, rest)
         };
         let mut write = None;
         let message = match origin {
             Origin::BuiltIn(built_in, axis) => {
                 let name = names::of_built_in(module, inst, built_in, axis);
-                format!("`{name}` {}", varies(uniform_within(program.shader, built_in)))
+                Message::about("", &name, &format!(" {}", varies(uniform_within(program.shader, built_in))))
             }
             Origin::Input { variable, scope, .. } => {
-                format!("the input `{}` {}", names::of(module, variable), varies(scope))
+                Message::about("the input ", &names::of(module, variable), &format!(" {}", varies(scope)))
             }
-            Origin::Shared(scope) => format!("the result of `{}` {}", inst.name(), varies(Some(scope))),
+            Origin::Shared(scope) => about_result(format!(" {}", varies(Some(scope)))),
             Origin::Memory(access) => match program.stability[access as usize] {
                 Stability::Racy { write: offset } => {
                     let is_shared = program.graph.accesses[access as usize].location.is_shared();
@@ -146,11 +147,11 @@ impl<'a> Walk<'a> {
                         false => "this write may run at the same time, in any workgroup or primitive",
                     };
                     write = Some((offset, message));
-                    format!("{} can change while invocations read it", name("this memory"))
+                    about_memory("this memory", "can change while invocations read it")
                 }
-                _ => format!("{} {}", name("shared memory"), varies(Some(Scope::Workgroup))),
+                _ => about_memory("shared memory", &varies(Some(Scope::Workgroup))),
             },
-            Origin::Escaped => format!("{} is reached through a pointer that cannot be followed", name("a variable")),
+            Origin::Escaped => about_memory("a variable", "is reached through a pointer that cannot be followed"),
             Origin::Own if inst.op().is_some_and(is_atomic) => "an atomic gives each invocation its own result".into(),
             Origin::Own if is_matrix_type(module, inst.ty()) => {
                 "each invocation holds other elements of a matrix".into()
@@ -159,16 +160,16 @@ impl<'a> Walk<'a> {
                 let class =
                     module.type_of(inst.operand(0).unwrap_or(0)).and_then(|ty| ty.enumerant(0, StorageClass::from_u32));
                 let memory = class.map_or("this memory".into(), |class| format!("this {class:?} memory"));
-                format!("{} {}", name(&memory), varies(None))
+                about_memory(&memory, &varies(None))
             }
             Origin::Own if inst.op().is_none() => {
-                format!("the result of `{}`{} is taken to differ", inst.name(), module.extension_note(inst))
+                about_result(format!("{} is taken to differ", module.extension_note(inst)))
             }
-            Origin::Own => format!("the result of `{}` {}", inst.name(), varies(None)),
+            Origin::Own => about_result(format!(" {}", varies(None))),
         };
         self.note(CauseKind::Source, inst.offset(), message);
         if let Some((offset, message)) = write {
-            self.note(CauseKind::Write, offset, message.into());
+            self.note(CauseKind::Write, offset, message);
         }
     }
 }

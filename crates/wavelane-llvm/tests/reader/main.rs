@@ -14,7 +14,9 @@ const SAMPLES: [&str; 3] =
 
 /// With a triple for files that name none.
 fn options(text: &str) -> Options {
-    Options { triple: (!text.contains("target triple")).then(|| "amdgcn--".into()), cpu: None }
+    let mut options = Options::default();
+    options.triple = (!text.contains("target triple")).then(|| "amdgcn--".into());
+    options
 }
 
 /// Each as `function value`.

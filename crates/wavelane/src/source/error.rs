@@ -1,6 +1,7 @@
 use std::{fmt, io};
 
 use super::Shader;
+use crate::{Refusal, Span};
 
 /// Why a shader could not be loaded. The message leaves it to the caller to name the file.
 #[derive(Debug)]
@@ -19,10 +20,30 @@ pub enum SourceError {
         /// The package that has it in Debian and Ubuntu.
         package: &'static str,
     },
-    /// The source text has errors, or the options do not fit it.
+    /// A WGSL text has an error at a known place.
+    Text(Box<TextError>),
+    /// The source text has other errors, such as those that glslang reports, or the options do not fit it.
     Invalid(String),
     /// The SPIR-V cannot be read.
     Spirv(wavelane_spirv::Error),
+}
+
+/// An error at a known place in a source text.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct TextError {
+    /// Whether the text is invalid or passes a limit.
+    pub refusal: Refusal,
+    /// What is wrong.
+    pub message: String,
+    /// Where it is.
+    pub span: Span,
+    /// The parts of the text that have a share in it, each with a remark that may be empty.
+    pub labels: Vec<(Span, String)>,
+    /// Further remarks.
+    pub notes: Vec<String>,
+    /// All of that for a terminal, as the [`SourceError`] displays it.
+    pub(super) report: String,
 }
 
 impl fmt::Display for SourceError {
@@ -39,6 +60,7 @@ impl fmt::Display for SourceError {
                 "reading this language needs `{program}` on PATH; install it with `apt install {package}`, or from \
                  the Vulkan SDK"
             ),
+            Self::Text(error) => f.write_str(&error.report),
             Self::Invalid(message) => f.write_str(message),
             Self::Spirv(error) => error.fmt(f),
         }

@@ -13,7 +13,7 @@ use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-pub use error::SourceError;
+pub use error::{SourceError, TextError};
 pub use language::Language;
 use wavelane_spirv::Module;
 use wavelane_spirv::raw::is_spirv;
@@ -106,11 +106,15 @@ impl Shader {
     }
 
     /// The shader with these constants in place of [`Self::specs`], each a `SpecId` and the bits of its value. Ids that
-    /// it lacks are ignored, as in Vulkan.
+    /// it lacks are ignored, as in Vulkan. WGSL has no such ids: only [`SourceOptions::specs`] sets its overrides.
     pub fn specialised(mut self, values: &[(u32, u64)]) -> Self {
         self.spirv = specs::with_defaults(&self.module, values);
         self.specs.values = values.to_vec();
         self
+    }
+
+    pub(crate) fn of_module(module: Module, values: &[(u32, u64)]) -> Self {
+        Self { language: Language::Spirv, spirv: Vec::new(), module, specs: Default::default() }.specialised(values)
     }
 
     fn convert(name: &Path, on_disk: bool, bytes: Vec<u8>, options: &SourceOptions) -> Result<Self, SourceError> {

@@ -88,8 +88,7 @@ impl BatchArgs {
 
 fn report_failure(path: &Path, failure: Failure, json: bool) -> Outcome {
     if json {
-        let line = serde_json::json!({"file": path.to_string_lossy(), "error": failure.message()});
-        console::print(console::json_line(line))?;
+        console::print(wavelane::report::json_failure(&path.to_string_lossy(), failure.message()))?;
     } else {
         console::error(&failure.in_file(path));
     }

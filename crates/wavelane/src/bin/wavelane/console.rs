@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use clap::ColorChoice;
 use clap::builder::styling::{AnsiColor, Style};
-use wavelane_spirv::raw::is_unprintable;
+pub use wavelane::escape::{printable, printable_json, printable_line};
 pub use wavelane_spirv::raw::one_line;
 
 use crate::outcome::Failure;
@@ -58,41 +58,9 @@ pub fn error(failure: &Failure) {
     write_error_line(format_args!("{style}error:{style:#} {}", printable(failure.message())));
 }
 
-/// Lines that can neither drive a terminal nor command a CI runner. Names in them must have been through [`one_line`].
-pub fn printable(text: &str) -> String {
-    without_commands(&text.split('\n').map(one_line).collect::<Vec<_>>().join("\n"))
-}
-
-/// A name or a line of source, escaped and made [`printable`].
-pub fn printable_line(text: impl std::fmt::Display) -> String {
-    without_commands(&one_line(text))
-}
-
-/// GitHub's runner obeys a line that starts with `::`, or that holds `##[`.
-pub fn without_commands(text: &str) -> String {
-    let defuse = |line: &str| match line.trim_start().starts_with("::") {
-        true => line.replacen("::", "\\::", 1),
-        false => line.to_owned(),
-    };
-    text.split_inclusive('\n').map(defuse).collect::<String>().replace("##[", "##\\[")
-}
-
 /// One line of [`printable_json`].
 pub fn json_line(value: serde_json::Value) -> String {
     printable_json(&format!("{value}\n"))
-}
-
-/// JSON that means the same, and is as harmless as [`printable`] text. `serde_json` escapes only what JSON demands.
-pub fn printable_json(json: &str) -> String {
-    let mut text = String::with_capacity(json.len());
-    for c in json.chars() {
-        if is_unprintable(c) && c != '\n' || c == '[' && text.ends_with("##") {
-            text += &format!("\\u{:04x}", u32::from(c));
-        } else {
-            text.push(c);
-        }
-    }
-    text
 }
 
 pub fn count(number: usize, noun: &str) -> String {

@@ -9,7 +9,6 @@ mod files;
 mod folders;
 mod outcome;
 mod progress;
-mod sarif;
 mod shader_args;
 #[cfg(unix)]
 mod signals;

@@ -3,6 +3,7 @@
 //! naga limits nested brackets, but it also recurses along chains: of operators, of `else if`, and of declarations that
 //! use one another.
 
+use super::errors;
 use crate::source::SourceError;
 
 const MOST_OPERATORS: usize = 1 << 14;
@@ -36,8 +37,7 @@ pub(super) fn stack_bytes(text: &str) -> Result<usize, SourceError> {
             (declarations, MOST_DECLARATIONS, "declarations and array types"),
         ];
         if let Some((_, most, what)) = limits.into_iter().find(|(count, most, _)| count > most) {
-            let line = 1 + text[..at].matches('\n').count();
-            return Err(SourceError::Invalid(format!("limit exceeded on line {line}: more than {most} {what}")));
+            return Err(errors::over_limit(text, at..at + token.len(), format!("more than {most} {what}")));
         }
         previous = token;
     }

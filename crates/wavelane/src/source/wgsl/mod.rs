@@ -1,6 +1,8 @@
 //! WGSL, through naga.
 
 mod depth;
+mod errors;
+mod lines;
 mod overrides;
 mod pointer_arguments;
 
@@ -10,7 +12,7 @@ use naga::back::pipeline_constants::{PipelineConstantError, process_overrides};
 use naga::back::spv;
 use naga::proc::{BoundsCheckPolicies, BoundsCheckPolicy};
 use naga::valid::{ValidationFlags, Validator};
-use naga::{Barrier, Block, ShaderStage, Statement};
+use naga::{Arena, Barrier, Block, EntryPoint, Function, ShaderStage, Statement};
 use wavelane_spirv::Module;
 use wavelane_spirv::raw::one_line;
 use wavelane_spirv::spirv::{Capability, Op};
@@ -31,18 +33,14 @@ pub(super) fn translate(name: &str, text: &str, options: &SourceOptions) -> Resu
 }
 
 fn through_naga(name: &str, text: &str, options: &SourceOptions) -> Result<(Vec<u8>, Specs), SourceError> {
-    let invalid = |report: String| {
-        let lines = report.trim_start_matches("error: ").trim_end().lines();
-        SourceError::Invalid(lines.map(one_line).collect::<Vec<_>>().join("\n"))
-    };
-    let shown_name = &one_line(name);
+    let invalid = |message: String| SourceError::Invalid(one_line(message));
     let mut module = naga::front::wgsl::parse_str(&without_enable_subgroups(text))
-        .map_err(|error| invalid(error.emit_to_string_with_path(text, shown_name)))?;
+        .map_err(|error| errors::unparsed(name, text, &error))?;
     // Divergence is for `check` to judge, with its own messages.
     let flags = ValidationFlags::all() - ValidationFlags::CONTROL_FLOW_UNIFORMITY;
     let validate = |module: &naga::Module| {
         let mut validator = Validator::new(flags, spv::supported_capabilities());
-        validator.validate(module).map_err(|error| invalid(error.emit_to_string_with_path(text, shown_name)))
+        validator.validate(module).map_err(|error| errors::rejected(name, text, &error))
     };
     let mut info = validate(&module)?;
     if pointer_arguments::copy_in_and_out(&mut module) {
@@ -53,13 +51,14 @@ fn through_naga(name: &str, text: &str, options: &SourceOptions) -> Result<(Vec<
         PipelineConstantError::MissingValue(key) => {
             invalid(format!("the override `{key}` needs a value: --spec {key}=VALUE"))
         }
-        PipelineConstantError::ValidationError(error) => invalid(error.emit_to_string_with_path(text, shown_name)),
+        PipelineConstantError::ValidationError(error) => errors::rejected(name, text, &error),
         error => invalid(format!("cannot set the overrides: {error}")),
     })?;
     let mut module = module.into_owned();
     let discards = mark_discards(&mut module);
     let debug_info = spv::DebugInfo { source_code: text, file_name: name, language: spv::SourceLanguage::WGSL };
-    let words = spv::write_vec(&module, &info, &writer_options(options.purpose, debug_info), None)
+    let writer_options = writer_options(options.purpose, debug_info);
+    let words = lines::write_with_lines(module, text, |module| spv::write_vec(module, &info, &writer_options, None))
         .map_err(|error| invalid(format!("cannot translate it to SPIR-V: {error}")))?;
     let words = if discards { demote_at_marks(&Module::from_words(words)?) } else { words };
     Ok((words.into_iter().flat_map(u32::to_le_bytes).collect(), specs))
@@ -112,10 +111,8 @@ fn entry<'o>(module: &naga::Module, options: &'o SourceOptions) -> Result<Option
 /// WGSL's `discard` demotes, but naga writes `OpKill` and drops what follows. So each one passes through naga as a
 /// plain memory barrier, which WGSL itself cannot express. Returns whether there was any.
 fn mark_discards(module: &mut naga::Module) -> bool {
-    let functions = module.functions.iter_mut().map(|(_, function)| function);
-    let entries = module.entry_points.iter_mut().map(|entry| &mut entry.function);
     let mut found = false;
-    for function in functions.chain(entries) {
+    for function in functions(&mut module.functions, &mut module.entry_points) {
         for_each_block(&mut function.body, |block| {
             for statement in block.iter_mut().filter(|statement| matches!(statement, Statement::Kill)) {
                 (*statement, found) = (Statement::MemoryBarrier(Barrier::WORK_GROUP), true);
@@ -123,6 +120,13 @@ fn mark_discards(module: &mut naga::Module) -> bool {
         });
     }
     found
+}
+
+fn functions<'m>(
+    helpers: &'m mut Arena<Function>,
+    entry_points: &'m mut [EntryPoint],
+) -> impl Iterator<Item = &'m mut Function> {
+    helpers.iter_mut().map(|(_, function)| function).chain(entry_points.iter_mut().map(|entry| &mut entry.function))
 }
 
 fn for_each_block(body: &mut Block, mut visit: impl FnMut(&mut Block)) {

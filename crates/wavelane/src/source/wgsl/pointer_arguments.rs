@@ -21,9 +21,8 @@ pub(super) fn copy_in_and_out(module: &mut Module) -> bool {
     };
     let parameters = |function: &Function| function.arguments.iter().map(|argument| pointee(argument.ty)).collect();
     let callees: Vec<Vec<_>> = module.functions.iter().map(|(_, function)| parameters(function)).collect();
-    let functions = module.functions.iter_mut().map(|(_, function)| function);
     let mut changed = false;
-    for function in functions.chain(module.entry_points.iter_mut().map(|entry| &mut entry.function)) {
+    for function in super::functions(&mut module.functions, &mut module.entry_points) {
         let Function { body, expressions, local_variables, .. } = function;
         let mut copier = Copier { expressions, locals: local_variables, globals: &mut module.global_variables };
         super::for_each_block(body, |block| {

@@ -78,7 +78,7 @@ pub fn run(args: &Args) -> Outcome {
 fn render(args: &Args, path: &Path, shader: &Shader) -> Result<Report, Failure> {
     let functions = functions(shader.module(), args.shader.entry.as_deref())?;
     if args.format == Format::Mlir {
-        return Ok(Report { text: wavelane_mlir::write(shader.module(), shader.specs())?, gap: None });
+        return Ok(Report { text: wavelane::mlir(shader)?, gap: None });
     }
     let outlines = functions.into_iter().map(Outline::of).collect::<Result<Vec<_>, _>>()?;
     let options = args.analysis.options(shader, args.shader.entry.as_deref());

@@ -1,11 +1,12 @@
 //! What a run found, as a line of text, JSON or SARIF.
 
 use serde_json::json;
+use wavelane::Position;
+use wavelane::report::sarif;
 use wavelane_journal::{Finding, Place, Settings, Severity};
 
 use super::log::Summary;
 use crate::console::{self, count};
-use crate::sarif;
 
 /// The version of the JSON report's format.
 const FORMAT: u32 = 1;
@@ -51,26 +52,26 @@ pub fn json(summary: &Summary, settings: &Settings) -> String {
 }
 
 fn location<'a>(finding: &'a Finding, place: &'a Place) -> sarif::Location<'a> {
-    sarif::Location {
-        file: place.source.as_deref().filter(|source| !source.is_empty()).unwrap_or(&finding.pipeline),
-        line: place.line.map(|line| (line, 1)),
-        word: place.offset.unwrap_or(0),
-        function: &finding.entry,
-    }
+    let mut location = sarif::Location::default();
+    location.file = place.source.as_deref().filter(|source| !source.is_empty()).unwrap_or(&finding.pipeline);
+    location.start = place.line.map(|line| Position { line, column: 1 });
+    location.word = place.offset.unwrap_or(0);
+    location.function = &finding.entry;
+    location
 }
 
 pub fn sarif(summary: &Summary) -> String {
     let mut log = sarif::Log::default();
     for finding in &summary.findings {
         let help = finding.help.as_ref().map(|help| format!("; {help}")).unwrap_or_default();
-        log.add(&sarif::Finding {
-            rule: &finding.rule,
-            level: finding.severity.to_string(),
-            message: format!("in {}: {}{help}", finding.whereabouts(), finding.message),
-            location: location(finding, &finding.place),
-            label: &finding.message,
-            causes: finding.causes.iter().map(|cause| (location(finding, &cause.place), &*cause.message)).collect(),
-        });
+        let mut entry = sarif::Entry::default();
+        entry.rule = &finding.rule;
+        entry.level = finding.severity.to_string();
+        entry.message = format!("in {}: {}{help}", finding.whereabouts(), finding.message);
+        entry.location = location(finding, &finding.place);
+        entry.label = &finding.message;
+        entry.causes = finding.causes.iter().map(|cause| (location(finding, &cause.place), &*cause.message)).collect();
+        log.add_entry(&entry);
     }
     summary.failures.iter().for_each(|failure| log.add_failure(None, failure));
     log.finish()

@@ -1,16 +1,15 @@
-mod machine;
-
 use std::path::{Path, PathBuf};
 
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
+use wavelane::report::{self, sarif};
 use wavelane::{Finding, Language, Purpose, Rule, Severity, Shader};
 
 use crate::analysis_args::AnalysisArgs;
 use crate::batch::{BatchArgs, Summary};
 use crate::console::{self, count};
+use crate::files;
 use crate::outcome::{Failure, Outcome, Status};
 use crate::shader_args::{Loader, ShaderArgs};
-use crate::{files, sarif};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -80,7 +79,7 @@ pub fn run(args: &Args) -> Outcome {
         args.batch.run("checked", args.format == Format::Json, work, |path, (findings, text)| {
             console::print(text)?;
             if args.format == Format::Sarif {
-                findings.iter().for_each(|finding| log.add(&machine::sarif(&path.to_string_lossy(), finding)));
+                findings.iter().for_each(|finding| log.add(finding, &path.to_string_lossy()));
             }
             Ok(tally.add(&findings))
         })?;
@@ -91,7 +90,11 @@ pub fn run(args: &Args) -> Outcome {
                 .for_each(|(path, failure)| log.add_failure(Some(&path.to_string_lossy()), failure.message()));
             console::print(log.finish())?;
         }
-        Format::Github => console::print(failures.iter().map(machine::github_failure).collect::<String>())?,
+        Format::Github => {
+            for (path, failure) in &failures {
+                console::print(report::github_failure(&path.to_string_lossy(), failure.message()))?;
+            }
+        }
         Format::Text => tally.report(failures.len()),
         Format::Json => {}
     }
@@ -106,20 +109,19 @@ fn examine(args: &Args, path: &Path, mut shader: Shader) -> Result<(Vec<Finding>
         if shader.language() != Language::Spirv && files::is_same(path, output) {
             return Err(Failure::new("--fix writes SPIR-V, which would replace this source; give -o another name"));
         }
-        let bytes: Vec<_> =
-            wavelane_check::fix(shader.module(), &options)?.into_iter().flat_map(u32::to_le_bytes).collect();
-        files::write(output, &bytes)?;
         let before = shader.module().insts().count();
-        shader = Shader::read(path, &bytes[..], &Default::default())?;
+        shader = wavelane::fix(&shader, &options)?;
+        // The file keeps its own defaults, whatever --spec says.
+        files::write(output, shader.module().words().iter().flat_map(|word| word.to_le_bytes()).collect::<Vec<_>>())?;
         let added = count(shader.module().insts().count() - before, "instruction");
         console::note(format_args!("wrote {}, with {added} added", console::one_line(output.display())));
     }
     let findings = wavelane::check(&shader, &options)?;
     let (name, color) = (path.to_string_lossy(), console::has_color(std::io::stdout()));
     let text = findings.iter().map(|finding| match args.format {
-        Format::Text => console::without_commands(&wavelane::render(finding, &shader, &name, color)) + "\n",
-        Format::Json => console::json_line(machine::json(&name, finding)),
-        Format::Github => machine::github(&name, finding),
+        Format::Text => report::render(finding, &shader, &name, color) + "\n",
+        Format::Json => report::json(finding, &name),
+        Format::Github => report::github(finding, &name),
         Format::Sarif => String::new(),
     });
     let text = text.collect();

@@ -71,6 +71,7 @@ impl<'a> Listing<'a> {
     }
 
     /// The section and the row that show `place`.
+    #[cfg(feature = "reports")]
     pub fn find(&self, place: &Place) -> Option<(usize, usize)> {
         let on_line =
             || place.line.as_ref().and_then(|line| self.by_line.get(&(line.source.as_str(), line.number)).copied());
@@ -98,8 +99,10 @@ impl<'a> Row<'a> {
             _ => None,
         });
         let mut values: Vec<(String, &Verdict)> = Vec::new();
+        let mut positions = HashMap::new();
         for (name, verdict) in named {
-            match values.iter_mut().find(|known| known.0 == name) {
+            let position = *positions.entry(name.clone()).or_insert(values.len());
+            match values.get_mut(position) {
                 Some(known) if narrowness(verdict) > narrowness(known.1) => known.1 = verdict,
                 Some(_) => {}
                 None => values.push((name, verdict)),

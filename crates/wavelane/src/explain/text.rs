@@ -2,11 +2,11 @@
 
 use std::fmt::{self, Write};
 
-use clap::builder::styling::{AnsiColor, Style};
+use anstyle::{AnsiColor, Style};
 use wavelane_check::{CauseKind, Scope, Uniformity};
 
 use super::listing::{Listing, position, word};
-use crate::console::printable_line;
+use crate::escape::printable_line;
 
 const LEGEND: &str = "\
 flow: the widest group that reaches the line whole. value: the widest group that agrees on what it computes.\n";

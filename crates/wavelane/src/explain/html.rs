@@ -3,12 +3,12 @@
 use std::collections::{BTreeSet, HashMap};
 use std::fmt::{self, Write};
 
-use wavelane_check::{Explanation, Verdict};
+use wavelane_check::{Cause, Explanation, Verdict};
 use wavelane_spirv::Module;
+use wavelane_spirv::raw::one_line;
 
 use super::graph::Graph;
 use super::listing::{Listing, position, word};
-use crate::console::one_line;
 
 const SCOPES: [&str; 6] = ["uniform", "workgroup", "primitive", "subgroup", "quad", "divergent"];
 const ARROW: &str = r#"<svg width="0" height="0" aria-hidden="true"><marker id="arrow" viewBox="0 0 6 6" refX="6" refY="3"
@@ -50,10 +50,12 @@ fn escape(text: &str) -> String {
     html_escape::encode_safe(&one_line(text)).replace("##[", "##&#91;")
 }
 
-/// Text in which backticks mark code.
-fn prose(text: &str) -> String {
-    let part = |(index, part)| if index % 2 == 1 { format!("<code>{}</code>", escape(part)) } else { escape(part) };
-    text.split('`').enumerate().map(part).collect()
+/// A cause's message, with the name as code in place of its backticks.
+fn prose(Cause { message, quoted, .. }: &Cause) -> String {
+    let Some(name) = quoted else { return escape(message) };
+    let [before, name, after] =
+        [0..name.start - 1, name.clone(), name.end + 1..message.len()].map(|at| escape(&message[at]));
+    format!("{before}<code>{name}</code>{after}")
 }
 
 impl Page<'_> {
@@ -113,7 +115,7 @@ impl Page<'_> {
         write!(out, "<pre>{}</pre><ol>", code(*section, *row))?;
         let mut lit = BTreeSet::from([format!("#r{section}-{row}"), format!("#b{}", verdict.block)]);
         for cause in &verdict.causes {
-            write!(out, "<li>{}", prose(&cause.message))?;
+            write!(out, "<li>{}", prose(cause))?;
             if cause.place.line.is_some() {
                 write!(out, " <small>{}</small>", escape(&position(&cause.place, &sections[*section].title)))?;
             }
