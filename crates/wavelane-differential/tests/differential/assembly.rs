@@ -197,9 +197,19 @@ fn paths_that_meet_early() {
     all_agree("early joins agree", EARLY_JOINS.into_iter().enumerate().map(case).collect());
 }
 
-#[test]
-fn random_shapes() {
-    sweep("random shapes agree", &seeds(0..100), |&seed| {
+fn check_random_shapes(seeds: &[u64]) {
+    sweep("random shapes agree", seeds, |&seed| {
         agrees(&in_place(format!("shape-{seed}"), &random(seed), vec![0; BUFFER_BYTES]))
     });
+}
+
+#[test]
+fn random_shapes() {
+    check_random_shapes(&seeds(0..20));
+}
+
+#[test]
+#[ignore = "needs a release build"]
+fn many_more_random_shapes() {
+    check_random_shapes(&seeds(20..200));
 }

@@ -89,7 +89,7 @@ fn case_with_inputs(name: &str, wave: u32) -> Result<Option<(Case, Inputs, f64)>
 }
 
 #[test]
-#[ignore = "needs ../shared"]
+#[ignore = "needs the corpus"]
 fn shipped_kernels_agree() {
     for (wave, machines) in machines_by_wave() {
         let varieties = Mutex::new(Vec::new());
@@ -122,7 +122,7 @@ fn cut_a_buffer(case: &mut Case, inputs: &mut Inputs) {
 }
 
 #[test]
-#[ignore = "needs ../shared"]
+#[ignore = "needs the corpus"]
 fn shipped_kernels_agree_with_robust_access() {
     // All of them take ten minutes.
     let stride = if filter().is_some() { 1 } else { 6 };

@@ -106,7 +106,7 @@ fn damaged_golden_kernels() {
 }
 
 #[test]
-#[ignore = "needs ../shared"]
+#[ignore = "needs the corpus"]
 fn damaged_shipped_kernels() {
     let originals: Vec<_> = corpus::kernel_names().iter().map(|name| fs::read(CORPUS.join(name)).unwrap()).collect();
     fuzz(&originals, &seeds(0..5000));

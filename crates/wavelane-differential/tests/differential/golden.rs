@@ -3,10 +3,8 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use wavelane::Dispatch;
-
 use crate::case::{Case, Stress, output, same_words};
-use crate::settings::{machines_by_wave, sweep};
+use crate::settings::{Machine, machines_by_wave, sweep};
 
 pub const NAMES: [&str; 13] = [
     "bitonic-sort",
@@ -47,19 +45,33 @@ fn the_interpreter_gives_the_recorded_outputs() {
     });
 }
 
-/// The GPU had 32 lanes, so the interpreter is the reference for 64.
+/// Runs a kernel, at each wave size, in the ways that `choose` picks for that size's machines.
+fn check(name: &str, choose: impl Fn(&[Machine]) -> Vec<(Machine, Stress)>) -> Result<(), String> {
+    let mut case = case(name);
+    for (wave, machines) in machines_by_wave() {
+        // The GPU had 32 lanes, so the interpreter is the reference for 64.
+        let expected = if wave == 32 { recorded(name) } else { output(&case.interpret(wave)?).to_vec() };
+        for (machine, stress) in choose(&machines) {
+            case.stress = stress;
+            case.emulate(&[machine], |done| same_words(&expected, output(done)))?;
+        }
+    }
+    Ok(())
+}
+
+/// The kernels take turns at the machines and the stresses.
 #[test]
 fn compiled_code_gives_the_recorded_outputs() {
     sweep("golden kernels are right on the emulator", &NAMES, |name| {
-        let mut case = case(name);
-        for (wave, machines) in machines_by_wave() {
-            let expected = if wave == 32 { recorded(name) } else { output(&case.interpret(wave)?).to_vec() };
-            let judge = |done: &Dispatch| same_words(&expected, output(done));
-            for stress in Stress::ALL {
-                case.stress = stress;
-                case.emulate(if stress == Stress::None { &machines } else { &machines[..1] }, judge)?;
-            }
-        }
-        Ok(())
+        let turn = NAMES.iter().position(|other| other == name).unwrap();
+        check(name, |machines| vec![(machines[turn % machines.len()].clone(), Stress::of_seed(turn as u64))])
+    });
+}
+
+#[test]
+#[ignore = "needs a release build"]
+fn compiled_code_gives_the_recorded_outputs_on_every_machine_under_every_stress() {
+    sweep("golden kernels are right in every way", &NAMES, |name| {
+        check(name, |machines| machines.iter().flat_map(|it| Stress::ALL.map(|stress| (it.clone(), stress))).collect())
     });
 }

@@ -42,7 +42,7 @@ fn check(name: &str, specialisations: &[(u32, u64)], dispatch: Dispatch, output:
 }
 
 #[test]
-#[ignore = "needs ../shared"]
+#[ignore = "needs the corpus"]
 fn softmax() {
     let (rows, scale, mut random) = (32, 0.125f32, Rng::with_seed(1));
     let (scores, mask) =
@@ -62,7 +62,7 @@ fn softmax() {
 }
 
 #[test]
-#[ignore = "needs ../shared"]
+#[ignore = "needs the corpus"]
 fn rms_norm() {
     let (rows, epsilon, mut random) = (16, 1e-5f32, Rng::with_seed(2));
     let (values, weights) = (random_floats(&mut random, rows * COLUMNS, 3.0), random_floats(&mut random, COLUMNS, 1.0));
@@ -90,7 +90,7 @@ fn half(value: f64) -> ([u8; 2], f64) {
 }
 
 #[test]
-#[ignore = "needs ../shared"]
+#[ignore = "needs the corpus"]
 fn q4_0_matrix_times_vector() {
     let (rows, mut random) = (256, Rng::with_seed(3));
     // The vector is in q8_1, four blocks at a time: each block's scale and scaled sum, then 32 bytes for each.

@@ -1,16 +1,12 @@
 //! The outside tools and data.
 
-use std::fs;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::LazyLock;
+use std::{env, fs};
 
 use tempfile::{NamedTempFile, tempdir};
-
-pub fn shared() -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../shared")
-}
 
 /// Holds generated modules, the corpus, and the inputs of failures.
 pub fn work_folder(name: &str) -> PathBuf {
@@ -91,9 +87,14 @@ pub fn vk_run(module: &[u8], input: &[u8]) -> Vec<u8> {
     fs::read(folder.path().join("kernel.bin")).unwrap()
 }
 
-/// The corpus, with a folder for each origin.
+/// The corpus, with a folder for each origin: the one that `WAVELANE_CORPUS` names, or else CI's archive of it.
 pub static CORPUS: LazyLock<PathBuf> = LazyLock::new(|| {
+    if let Some(folder) = env::var_os("WAVELANE_CORPUS") {
+        return folder.into();
+    }
+    let archive = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../shared/outside/corpus.tar.xz");
+    assert!(archive.exists(), "set WAVELANE_CORPUS to the folder that `python3 tools/measure corpus` prints");
     let folder = work_folder("corpus");
-    output_of(Command::new("tar").arg("-xf").arg(shared().join("outside/corpus.tar.xz")).arg("-C").arg(&folder));
+    output_of(Command::new("tar").arg("-xf").arg(archive).arg("-C").arg(&folder));
     folder
 });
