@@ -1,0 +1,76 @@
+"""Repeats the figures of docs/performance.md. What it downloads and builds stays in target/measure."""
+
+import argparse
+from pathlib import Path
+
+import beside_aco
+import beside_lavapipe
+import beside_spirv_lint
+import corpus
+import graphs
+import peers
+import robust
+from processes import ROOT, run
+
+COMMANDS = {
+    "compile-time": "compile time beside ACO's",
+    "code": "instruction counts, occupancy and scratch memory beside ACO's",
+    "robust": "what robust buffer access adds to the code",
+    "emulation": "the emulator's time on two kernels beside lavapipe's",
+    "llama": "llama.cpp's time for a token, on the emulator and on lavapipe",
+    "check": "the time of `wavelane check` beside spirv-lint's",
+    "corpus": "build the corpus, and print its folder",
+    "kernels": "print the path of each buffer kernel of the corpus",
+    "graphs": "write control-flow graphs as LLVM IR, and print their paths",
+    "peers": "install glslang, SPIRV-Tools, aco-stats and vk-run, and print their folder",
+}
+
+
+def parse() -> argparse.Namespace:
+    epilog = "\n".join(f"  {name:14}{text}" for name, text in COMMANDS.items())
+    parser = argparse.ArgumentParser(
+        "tools/measure", description=__doc__, epilog=epilog, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("command", choices=COMMANDS, metavar="COMMAND", help="one of those below")
+    parser.add_argument("--wavelane", type=Path, help="the binary to measure; by default, a fresh release build")
+    parser.add_argument("--origin", action="append", choices=corpus.ORIGINS, help="use only this part of the corpus")
+    parser.add_argument("--blocks", type=int, nargs="+", default=[1000, 10_000], help="the sizes of the graphs")
+    return parser.parse_args()
+
+
+def release_build() -> Path:
+    run("cargo", "build", "--release", "--locked", "--target-dir", "target", cwd=ROOT)
+    return ROOT / "target/release/wavelane"
+
+
+def main() -> None:
+    args = parse()
+    origins: list[str] = args.origin or list(corpus.ORIGINS)
+
+    def wavelane() -> Path:
+        return Path(args.wavelane).resolve() if args.wavelane else release_build()
+
+    match args.command:
+        case "compile-time":
+            beside_aco.compile_time(wavelane(), corpus.buffer_kernels(origins))
+        case "code":
+            beside_aco.code(wavelane(), corpus.buffer_kernels(origins))
+        case "robust":
+            robust.costs(wavelane(), corpus.buffer_kernels(origins))
+        case "emulation":
+            beside_lavapipe.kernels(wavelane())
+        case "llama":
+            beside_lavapipe.tokens(wavelane())
+        case "check":
+            beside_spirv_lint.check_time(wavelane(), corpus.modules(origins))
+        case "corpus":
+            print(corpus.modules(origins)[0].parent.parent)
+        case "kernels":
+            print(*corpus.buffer_kernels(origins), sep="\n")
+        case "graphs":
+            print(*graphs.write(args.blocks), sep="\n")
+        case "peers":
+            print(peers.folder_for_path())
+
+
+main()

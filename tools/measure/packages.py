@@ -1,0 +1,65 @@
+"""Unpacks public packages, each through its registry's usual client."""
+
+import os
+import sys
+import tarfile
+import zipfile
+from pathlib import Path
+
+from processes import run
+
+
+def crate(name: str, version: str, into: Path) -> Path:
+    # This leaves the archive in Cargo's cache.
+    run("cargo", "info", f"{name}@{version}", cwd=into)
+    home = Path(os.environ.get("CARGO_HOME", Path.home() / ".cargo"))
+    with tarfile.open(next(home.glob(f"registry/cache/*/{name}-{version}.crate"))) as archive:
+        archive.extractall(into, filter="data")
+    return into / f"{name}-{version}"
+
+
+def wheel(name: str, version: str, platform: str, into: Path) -> Path:
+    flags = ["--no-deps", "--only-binary=:all:", "--python-version=3.11", f"--platform={platform}", f"--dest={into}"]
+    run(sys.executable, "-m", "pip", "download", *flags, f"{name}=={version}")
+    with zipfile.ZipFile(next(into.glob(f"{name}-*.whl"))) as archive:
+        archive.extractall(into / name)
+    return into / name
+
+
+def npm(name: str, version: str, into: Path) -> Path:
+    file = run("npm", "pack", "--silent", f"{name}@{version}", cwd=into).stdout.decode().strip()
+    folder = into / file.removesuffix(".tgz")
+    with tarfile.open(into / file) as archive:
+        archive.extractall(folder, filter="data")
+    return folder / "package"
+
+
+def conda(specs: list[str], into: Path) -> None:
+    run("micromamba", "create", "--yes", "--quiet", "--prefix", into, "--channel", "conda-forge", *specs)
+
+
+def debian(specs: list[str], into: Path, apt_options: list[str] | None = None) -> Path:
+    """Unpacks Debian packages without installing them."""
+    run("apt-get", *(apt_options or []), "download", *specs, cwd=into)
+    for package in into.glob("*.deb"):
+        run("dpkg-deb", "--extract", package, into)
+    return into
+
+
+def debian_backports(names: list[str], into: Path) -> Path:
+    """The same from bookworm-backports, on the system's own mirror, with package lists that only this folder sees."""
+    mirrors = run("apt-get", "indextargets", "--format", "$(REPO_URI)", "Codename: bookworm").stdout.decode().split()
+    if not mirrors:
+        sys.exit("this needs Debian 12 and its package lists (apt-get update)")
+    keyring = "/usr/share/keyrings/debian-archive-keyring.gpg"
+    (into / "sources.list").write_text(f"deb [signed-by={keyring}] {mirrors[0]} bookworm-backports main\n")
+    (into / "lists/partial").mkdir(parents=True)
+    options = [
+        f"-oDir::Etc::SourceList={into}/sources.list",
+        "-oDir::Etc::SourceParts=-",
+        f"-oDir::State::Lists={into}/lists",
+        "-oDir::Cache::pkgcache=",
+        "-oDir::Cache::srcpkgcache=",
+    ]
+    run("apt-get", *options, "update")
+    return debian([f"{name}/bookworm-backports" for name in names], into, options)
