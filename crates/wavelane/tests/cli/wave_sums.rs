@@ -1,4 +1,4 @@
-//! Measures the table in `docs/dpp.md`: what a wave's sum and scans cost from Wavelane, ACO and LLVM.
+//! Measures the table in `docs/performance.md`: what a wave's sum and scans cost from Wavelane, ACO and LLVM.
 
 use wavelane::{Compiler, Listing, Options, Shader, SourceOptions};
 
@@ -16,7 +16,7 @@ struct Row {
 }
 
 fn documented_rows() -> Vec<Row> {
-    let lines = include_str!("../../../../docs/dpp.md").lines().filter(|line| line.starts_with("| gfx"));
+    let lines = include_str!("../../../../docs/performance.md").lines().filter(|line| line.starts_with("| gfx"));
     let rows = lines.flat_map(|line| {
         let cells: Vec<&str> = line.split('|').map(str::trim).collect();
         ["u32", "f32"].into_iter().enumerate().map(move |(index, ty)| {
@@ -124,7 +124,7 @@ fn assert_documented(documented: fn(&Row) -> [usize; 2], measured: fn(&Row) -> [
             stale += &format!("\n{} | {} | {} | {} | {counts:?}", row.target, row.lanes, row.operation, row.ty);
         }
     }
-    assert!(stale.is_empty(), "docs/dpp.md should say:{stale}");
+    assert!(stale.is_empty(), "docs/performance.md should say:{stale}");
 }
 
 #[test]
