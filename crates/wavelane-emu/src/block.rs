@@ -6,7 +6,8 @@ use crate::history::Transitions;
 use crate::mode::Mode;
 use crate::step::{Action, Step};
 
-/// Blocks overlap where a branch enters the middle of one. This bounds what that can cost.
+/// A branch into the middle of a block starts another block, so blocks overlap. A limit on their length bounds the
+/// instructions that are decoded twice.
 const MAX_STEPS: usize = 64;
 
 pub(crate) struct Effect {
@@ -16,8 +17,8 @@ pub(crate) struct Effect {
     pub step: usize,
 }
 
-/// It follows unconditional branches, and ends at any other change of control. EXEC is the same for all its vector
-/// instructions.
+/// A block continues through unconditional branches, and ends at any other change of control. EXEC is the same for all
+/// its vector instructions.
 pub(crate) struct Block {
     /// Its number among the kernel's blocks. One that is made for a single execution has none.
     pub id: Option<usize>,
@@ -26,10 +27,10 @@ pub(crate) struct Block {
     pub effects: Box<[Effect]>,
     /// The address at which a wave goes on, unless the last instruction changes it.
     pub end: u64,
-    /// It is a `movrel`, to be resolved on each execution.
+    /// The block is one `movrel`, whose registers depend on M0 and so are worked out on each execution.
     pub is_movrel: bool,
     pub transitions: Transitions,
-    /// The float mode for which it was made, and the next block at its address, for another mode.
+    /// The float mode that the block was prepared for. `variant` is the same code, prepared for another mode.
     pub mode: Mode,
     pub variant: OnceLock<Box<Block>>,
 }

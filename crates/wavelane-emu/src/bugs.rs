@@ -1,4 +1,4 @@
-//! The faults that are the program's own, which a launch may record and run on from, and the log that holds them.
+//! The log of faults that are the kernel's own bugs. A launch may record these and continue.
 
 use std::collections::BTreeSet;
 
@@ -14,13 +14,13 @@ pub(crate) struct Place {
     pub pc: u64,
 }
 
-/// Something that can be judged only once all earlier workgroups have ended.
+/// Something whose outcome depends on earlier workgroups, so the ledger evaluates it once they have all ended.
 pub(crate) enum Event {
-    /// This thread's first fault of an instruction and cause.
+    /// The first fault that this thread met at one instruction for one cause.
     Bug(Box<Trap>),
     /// A fault that ends the launch.
     Fatal(Box<Trap>),
-    /// It is stale if an earlier batch has stored to these bytes.
+    /// A scalar load, which read stale data if an earlier batch of workgroups stored to these bytes.
     ScalarLoad { address: u64, size: usize },
     /// The batch has executed this many instructions.
     Steps(u64),

@@ -86,7 +86,7 @@ impl fmt::Display for Error {
 
 impl std::error::Error for Error {}
 
-/// A [`Fault`] before its place is known.
+/// A [`Fault`] that does not yet have its workgroup, wave and instruction.
 #[derive(Debug)]
 pub(crate) struct Trap {
     pub cause: Cause,

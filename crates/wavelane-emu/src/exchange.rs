@@ -154,7 +154,8 @@ pub(crate) fn execute(inst: &Inst, registers: &mut Registers, target: &Target, b
         }
         Op::VWritelaneB32 => {
             let lane = bugs.observe(registers.read(inst.srcs[1], Type::B32), "the lane to write")? as usize & last;
-            // A lane cannot say which bits are undefined, and a spilled mask may be defined only where it is used.
+            // A VGPR's lane does not track single undefined bits, and a spilled mask may have unused ones. So any
+            // defined bit makes the value count as defined.
             let is_undefined = registers.read(inst.srcs[0], Type::B32).poison as u32 == u32::MAX;
             (gather.written, gather.readable) = (1 << lane, u64::MAX);
             gather.run(Column::Scalar(Bits::poisoned_if(first.at(lane).into(), is_undefined)), |lane| lane)
@@ -173,7 +174,7 @@ pub(crate) fn execute(inst: &Inst, registers: &mut Registers, target: &Target, b
                 senders[addressed(lane)] = lane;
                 reached |= 1 << addressed(lane);
             }
-            // The lanes that nobody sends to get zero.
+            // A lane that no other lane sends to gets zero.
             Gather { written: exec & reached, ..gather }.run(second, |lane| senders[lane])
         }
         _ => {

@@ -17,7 +17,7 @@ use crate::loader::Descriptor;
 use crate::step::Step;
 use crate::waits::Waits;
 
-/// Beyond these, nothing more is remembered, and new paths are checked on every execution.
+/// Limits on the cache of checked histories. Past them, new paths are checked on every execution.
 const MAX_HISTORIES: usize = 1 << 14;
 const MAX_TRANSITIONS: usize = 1 << 18;
 
@@ -46,7 +46,7 @@ impl History {
 
 /// A wave's history.
 pub(crate) enum Past {
-    /// Its number, from 1.
+    /// The number of a cached history, from 1.
     Known(u16),
     Own(Arc<History>),
 }
@@ -55,7 +55,8 @@ impl Past {
     pub const START: Self = Self::Known(1);
 }
 
-/// A block's most recent transitions, for threads to read without a lock. Each has the history before in its high half.
+/// A small lock-free cache of how a block changes a history. Each entry has the number of the history before the block
+/// in its high half, and of the one after it in its low half.
 #[derive(Default)]
 pub(crate) struct Transitions([AtomicU32; 8]);
 

@@ -115,7 +115,7 @@ pub(crate) fn lane_bits() -> &'static Row {
         }
         bits
     };
-    // If the optimiser knows the values, it simplifies each lane in its own way, and then cannot vectorise them.
+    // If rustc can see these constants, it simplifies each lane differently, and then cannot vectorise the loop.
     std::hint::black_box(&BITS)
 }
 

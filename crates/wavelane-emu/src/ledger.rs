@@ -1,4 +1,5 @@
-//! Judges batches of workgroups in the order of launch, so that a verdict does not depend on the threads.
+//! Threads finish batches of workgroups in any order. The ledger evaluates their events in launch order, so that the
+//! reported faults do not depend on thread timing.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;

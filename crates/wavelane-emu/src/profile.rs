@@ -70,8 +70,8 @@ pub struct Profile {
     pub waves: u64,
     /// Every instruction that ran, in order of offset.
     pub sites: Vec<Site>,
-    /// What [`Launch::keep_going`](crate::Launch::keep_going) let pass: the first fault of each instruction and cause,
-    /// in order of workgroup.
+    /// The faults that [`Launch::keep_going`](crate::Launch::keep_going) continued past: the first of each instruction
+    /// and cause, in order of workgroup.
     pub faults: Vec<Fault>,
 }
 

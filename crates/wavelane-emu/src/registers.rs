@@ -164,7 +164,7 @@ pub(crate) const TEMPORARIES: usize = 12;
 #[derive(Clone, Copy)]
 pub(crate) enum Active {
     Exec,
-    /// Those that the instruction's lane exchange has left.
+    /// The lanes that the instruction's DPP or permute leaves to be written.
     Exchanged,
     First,
     All,

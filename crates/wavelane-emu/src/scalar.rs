@@ -19,7 +19,7 @@ pub(crate) struct Sources {
 
 type Run = fn(&ScalarOp, &mut Registers);
 
-/// A match on names, in which each arm's function is built into its own copy of `$method`.
+/// Matches on a mnemonic. Each arm gets its own copy of `$method` with the arm's function inlined.
 macro_rules! table {
     ($method:ident for $name:expr; $($pattern:pat $(if $guard:expr)? => $function:expr,)*) => {
         match $name {
@@ -96,7 +96,7 @@ impl ScalarOp {
         registers.set(self.results[0], result);
     }
 
-    // The rest are the ways in which poison flows through an instruction.
+    // Each method below runs a function, and has its own rule for which bits of the result are undefined.
 
     /// Each bit of the result depends on known bits of the sources, or on SCC as a selector.
     #[inline(always)]
@@ -128,7 +128,7 @@ impl ScalarOp {
         self.write(registers, Bits { value: function(self.extend([a, b, scc])), poison });
     }
 
-    /// Any poison spoils the whole result.
+    /// Any undefined source bit makes the whole result undefined.
     #[inline(always)]
     fn arithmetic(&self, registers: &mut Registers, function: impl Fn(Sources) -> u64) {
         let sources = self.read(registers);

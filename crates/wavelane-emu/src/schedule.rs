@@ -13,7 +13,7 @@ use crate::tally::Tally;
 
 /// Bounds the threads that a caller can ask for.
 const MAX_THREADS: usize = 1024;
-/// In place of a thread's count of spins: it has not started, or has ended.
+/// The spin count of a thread that has not started, or has ended.
 const IDLE: u64 = u64::MAX;
 
 pub(crate) struct Schedule<'a> {
@@ -117,7 +117,7 @@ impl<'a> Schedule<'a> {
         }
     }
 
-    /// The bugs that were let pass, and then the counts or the fault that ends the launch.
+    /// The faults that the launch continued past, and then either the execution counts or the fault that ended it.
     pub fn finish(&self) -> (Vec<Finding>, Result<Vec<Site>, Finding>) {
         let mut ledger = lock(&self.ledger);
         (take(&mut ledger.bugs), ledger.fatal.take().map_or_else(|| Ok(take(&mut *lock(&self.sites))), Err))

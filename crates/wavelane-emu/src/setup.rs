@@ -190,7 +190,7 @@ impl<'a> Setup<'a> {
     }
 
     fn workgroup_info(&self, wave: u32) -> u32 {
-        // RDNA2 has no ordered-append term to stand in for the wave's index, and gives it higher up.
+        // On gfx9 the ordered-append field, from bit 6, gives the wave's index. RDNA2 has a field for it from bit 20.
         let shift = if self.kernel.target().generation == wavelane_isa::Generation::Gfx9 { 6 } else { 20 };
         u32::from(wave == 0) << 31 | wave << shift | self.waves()
     }

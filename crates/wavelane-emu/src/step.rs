@@ -45,8 +45,8 @@ pub(crate) struct Step {
 }
 
 impl Step {
-    /// Hints have no action, and nor has cache control, since memory is coherent here. A `movrel` has none until it is
-    /// resolved. `s_branch` needs none, as a block follows it.
+    /// Hints and cache control have no action, since memory is coherent here. A `movrel` has none until M0 is known.
+    /// `s_branch` needs none, since its block continues at the target.
     pub fn new(pc: u64, decoded: Decoded, kernel: &Descriptor, mode: Mode) -> Outcome<(Self, Vec<Action>)> {
         let Descriptor { target, wave, .. } = *kernel;
         let inst = &decoded.inst;
@@ -124,7 +124,8 @@ impl Step {
 
     /// The same instruction with M0 added to the registers that are relative to it.
     ///
-    /// `indexed` has bits 0 to 2 for the VGPR sources and bit 3 for the result. `movrel` brings its own choice.
+    /// `indexed` has bits 0 to 2 for the VGPR sources and bit 3 for the result. For a `movrel`, the opcode decides
+    /// instead.
     pub fn resolved(&self, m0: u64, indexed: u8, kernel: &Descriptor, mode: Mode) -> Outcome<(Self, Vec<Action>)> {
         let mut decoded = self.decoded;
         let inst = &mut decoded.inst;

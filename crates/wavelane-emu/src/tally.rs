@@ -19,7 +19,7 @@ pub(crate) struct Tally<'a> {
     lanes: u64,
     /// By the block's id.
     blocks: Vec<Count<'a>>,
-    /// The instructions that ran outside any lasting block, by address.
+    /// The instructions that ran outside any cached block, by address.
     singles: BTreeMap<u64, Site>,
 }
 

@@ -25,7 +25,8 @@ impl Units<'_> {
         let Self { target, memories, bugs } = self;
         wave.pc = block.end;
         for Effect { action, pc, step } in &block.effects[..count] {
-            // The commonest by far, and it cannot fault. A test is cheaper than the match's jump.
+            // This action is by far the commonest, and cannot fault. Testing for it first is cheaper than the `match`'s
+            // indirect jump.
             if let Action::Compute(op) = action {
                 op.execute(&mut wave.registers);
                 continue;

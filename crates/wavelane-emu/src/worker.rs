@@ -19,16 +19,17 @@ use crate::wave::{Status, WaveState};
 
 /// About how many instructions a wave runs before the next gets a turn, so that one may wait for another.
 const TURN: usize = 1024;
-/// About how many instructions a workgroup runs between looks at the other threads. That takes longer than to start a
-/// thread or to submit a batch, so it is also the least work for which either is done.
+/// About how many instructions a workgroup runs between checks on the other threads. Running them takes longer than
+/// starting a thread or submitting a batch, so neither is done for less work.
 const EPOCH: u64 = 1 << 14;
-/// How many epochs a workgroup may spin after another has faulted. That one may have been holding a lock.
+/// How many epochs a workgroup may spin after another has faulted, before it is abandoned. The faulting one may have
+/// held a lock that is now never released.
 const PATIENCE: u32 = 64;
 
 /// Why a workgroup did not reach its end.
 enum Stop {
     Fault(Box<Trap>),
-    /// The launch fails in any case.
+    /// Another workgroup's fault already ends the launch.
     Abandoned,
 }
 
@@ -48,7 +49,8 @@ pub(crate) struct Worker<'scope, 'a> {
     batch: Range<u64>,
     /// The steps of the batch's earlier workgroups.
     batch_steps: u64,
-    /// The steps of the current workgroup, the most that it may take, and those that it had when the epoch began.
+    /// The current workgroup's steps so far. `limit` is the most that it may take, and `epoch_start` its count when
+    /// this epoch began.
     steps: u64,
     limit: u64,
     epoch_start: u64,
@@ -174,7 +176,7 @@ impl<'scope, 'a> Worker<'scope, 'a> {
         Ok(Some(((self.limit - self.steps) as usize, trap)))
     }
 
-    /// Takes back the epoch's steps if the workgroup has been waiting for another thread.
+    /// Does not count this epoch's steps against the limit if the workgroup spent them waiting for another thread.
     fn refund_spinning(&mut self) -> Result<(), Stop> {
         if !self.units.memories.global.polls.take_repeated() {
             return Ok(());
@@ -183,7 +185,7 @@ impl<'scope, 'a> Worker<'scope, 'a> {
             self.steps = self.epoch_start;
             thread::yield_now();
         } else if self.schedule.has_fault() {
-            // To run into a step limit now would hide that fault.
+            // Give up before the step limit, whose report would hide the other workgroup's fault.
             self.patience =
                 self.patience.checked_sub(1).filter(|_| self.limit - self.steps > 2 * EPOCH).ok_or(Stop::Abandoned)?;
         }
@@ -229,7 +231,7 @@ impl<'scope, 'a> Worker<'scope, 'a> {
 }
 
 vectorised!(
-    /// Runs a block that is not yet known to pass the checks, as far as it does.
+    /// Checks a block's waits and hazards for this wave's history, and runs it up to the first instruction that fails.
     fn run_unproven(worker: &mut Worker, block: &Block, wave: &mut WaveState) -> Result<(), Stop> {
         let failure = worker.check(block, wave)?;
         let passing = failure.as_ref().map_or(block.steps.len(), |&(index, _)| index);

@@ -63,9 +63,10 @@ pub(crate) struct Operation {
     pub domain: Option<fn(&Operands) -> bool>,
     /// An operand value, cut to the width, that settles the result even if the other operand is undefined.
     pub absorbing: Option<u64>,
-    /// Whether the result owes nothing to the first operand.
+    /// Whether the result is independent of the first operand, as in an exchange.
     pub replaces: bool,
-    /// How many leading operands only have their bits moved or combined in place, so that undefined ones stay apart.
+    /// How many leading operands are used only bit by bit, so that an undefined bit affects only the result's bits that
+    /// it reaches.
     pub bitwise: usize,
 }
 

@@ -154,7 +154,7 @@ pub struct Observation<'a> {
     pub active: u64,
     /// Those of them whose value the enabled [`Checks`] take to be undefined.
     pub undefined: u64,
-    /// Equal for two subgroups that are in the same chain of calls and on the same trip of each loop.
+    /// Equal for two subgroups that are in the same chain of calls and in the same iteration of each loop.
     pub instance: u64,
     /// For each scalar component, its bits in every lane of the subgroup.
     pub components: &'a [&'a [u64]],

@@ -64,7 +64,7 @@ pub(crate) fn to_f64(raw: u64, bits: u8) -> f64 {
 pub(crate) fn from_f64(value: f64, bits: u8) -> u64 {
     match bits {
         16 => {
-            // Rounding to odd on the way keeps the second rounding from meeting a false tie.
+            // The first rounding is to odd, which avoids the error of rounding twice to nearest.
             let truncated = round_toward(value, 32, Direction::Zero);
             let sticky = u64::from(to_f64(truncated, 32) != value);
             f16::from_f32(f32::from_bits((truncated | sticky) as u32)).to_bits().into()

@@ -1,6 +1,6 @@
 //! The terms of Vulkan's memory model.
 
-/// A set of invocations round one, from the smallest to the largest.
+/// A scope: the invocations that an operation involves, from the smallest set to the largest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Scope {
     Invocation,

@@ -49,13 +49,13 @@ pub(crate) struct Place {
 }
 
 pub(crate) struct Atomic {
-    /// Makes the new value of the old one and the operands. A load has none.
+    /// Computes the new value from the old one and the operands. A load has none.
     pub update: Option<Operation>,
     pub operands: [Slot; 2],
     /// False for a store.
     pub reads: bool,
     pub semantics: Semantics,
-    /// For a compare-exchange, those when the old value is not the first operand.
+    /// For a compare-exchange, the semantics that apply when the comparison fails.
     pub unequal: Option<Semantics>,
 }
 
@@ -132,7 +132,7 @@ pub(crate) enum Step {
     Selection {
         merge: Block,
     },
-    /// Starts a trip of a loop.
+    /// Starts an iteration of a loop.
     Loop {
         merge: Block,
         continuing: Option<Block>,

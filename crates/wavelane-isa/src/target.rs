@@ -79,7 +79,7 @@ pub struct Hazards {
     pub sgpr_read: bool,
     /// The result of `v_mad_u64_u32` and `v_mad_i64_i32` must not overlap a source.
     pub mad64_overlap: bool,
-    /// A scratch access with an SGPR and a VGPR offset goes astray if their sum carries out of bit 1.
+    /// A scratch access with an SGPR and a VGPR offset gets a wrong address if their sum carries out of bit 1.
     pub scratch_swizzle: bool,
     /// A VOPD may read a stale VGPR if its halves' first sources, or their second ones, are both even or both odd.
     pub dual_parity: bool,

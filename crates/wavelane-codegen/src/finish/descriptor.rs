@@ -14,7 +14,8 @@ const RSRC2: u32 = 52 * 8;
 const PROPERTIES: u32 = 56 * 8;
 const KEEP_DENORMALS: u32 = 3;
 
-/// One field: its `.amdhsa_` directive with the value there, and its first bit with the value there.
+/// One field of the descriptor: its `.amdhsa_` directive and value in assembly, and its first bit and encoded value in
+/// the object.
 pub struct Field {
     pub directive: &'static str,
     pub value: u32,
@@ -77,7 +78,8 @@ pub fn for_each_field(kernel: &Kernel, launch: &LaunchLayout, cost: &Cost, mut v
     field("float_denorm_mode_16_64", RSRC1 + 18, KEEP_DENORMALS);
     if generation < Generation::Gfx12 {
         field("dx10_clamp", RSRC1 + 21, 1);
-        // In IEEE mode a signalling NaN wins a minimum or a maximum, where `NMin` and `NMax` want the number.
+        // In IEEE mode, the minimum or maximum of a number and a signalling NaN is a NaN, but `NMin` and `NMax` must
+        // give the number.
         field("ieee_mode", RSRC1 + 23, 0);
     }
     if generation >= Generation::Gfx10 {

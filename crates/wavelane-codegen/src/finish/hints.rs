@@ -32,7 +32,8 @@ impl Pipeline {
         self.issued += 1;
     }
 
-    /// How far back the latest unready result is that `user` reads, and when it is ready.
+    /// Finds the latest result that `user` reads and that is not ready by `now`. Gives how many results back it is, and
+    /// the cycle at which it is ready.
     #[inline]
     fn dependency(&self, slots: &[Slot], user: &Slot, now: u32, depth: usize) -> Option<(u16, u32)> {
         let latest_first = (0..depth).map(|back| (back as u16, self.results[self.issued.wrapping_sub(back + 1) % 4]));
@@ -44,7 +45,8 @@ impl Pipeline {
 pub fn insert_delays(slots: &mut [Slot], target: &Target) {
     let (mut valus, mut transcendentals) = (Pipeline::default(), Pipeline::default());
     let (mut now, mut issued) = (0, 0);
-    // The last delay, if its second field is free, and the number of the instruction that follows it.
+    // An `s_delay_alu` has room for two dependencies. This is the slot of the last one with room left, and how many
+    // instructions had been issued before that slot's.
     let mut open: Option<(usize, u32)> = None;
     for at in 0..slots.len() {
         let slot = &slots[at];

@@ -43,7 +43,8 @@ struct Fixup {
     is_branch: bool,
 }
 
-/// A branch beyond this many words becomes a long one, leaving room for others that then grow.
+/// If any branch is out of reach, each one beyond this many words becomes a long branch. The margin is for the growth
+/// of the code between.
 const COMFORTABLE_REACH: usize = 0x6000;
 
 #[derive(Debug, Default)]

@@ -77,7 +77,7 @@ struct Lowering<'a> {
     kernel: &'a Kernel<'a>,
     code: &'a mut Code,
     origin: u32,
-    /// What a fence asks of the next slot.
+    /// The queues that a preceding fence needs empty before the next instruction.
     drain: Queues,
     /// The first slot that pairing may move.
     window: usize,
@@ -179,7 +179,7 @@ impl Lowering<'_> {
         let [low, high] = [sgpr, sgpr + 1].map(Operand::Sgpr);
         self.plain(Inst::new(Op::SGetpcB64, &[low], &[]));
         if self.kernel.target.generation == Generation::Gfx12 {
-            // There the PC is 48 bits, extended with zeros.
+            // On gfx12, `s_getpc` extends the 48-bit PC with zeros, but an address needs its sign extended.
             self.plain(Inst::new(Op::SSextI32I16, &[high], &[high]));
         }
         let behind = matches!(place, Place::Label(label) if self.code.labels[label.0 as usize].slot.is_some());
@@ -205,7 +205,7 @@ impl Lowering<'_> {
         if self.kernel.is_one_wave() {
             return;
         }
-        // After it, another wave may overwrite what a scalar load has yet to read.
+        // Scalar loads must complete first, since after the barrier another wave may overwrite what they read.
         self.drain.insert(Queue::Scalar);
         if self.kernel.target.has(Op::SBarrier) {
             return self.plain(Inst::immediate(Op::SBarrier, 0));

@@ -73,7 +73,7 @@ impl Finisher {
         let (target, wave, code) = (kernel.target, kernel.wave, &mut self.code);
         let launch = LaunchLayout::new(target, wave, kernel.launch);
         self.far_labels.clear();
-        // Only a kernel whose branches turn out too far goes round again.
+        // The passes run again only if a branch turns out to be out of reach.
         loop {
             lower::lower(kernel, &launch, switches, &self.far_labels, code);
             if !switches.omit_waits {

@@ -1,4 +1,5 @@
-//! Joins two independent VALU instructions into one VOPD. The later one rises and the earlier one sinks until they meet.
+//! Joins two independent VALU instructions into one VOPD. The later one moves up and the earlier one moves down until
+//! they are adjacent.
 
 use wavelane_isa::{Generation, Inst, Op, Operand, Target};
 
@@ -8,7 +9,8 @@ use super::slot::{Role, Slot};
 /// How many slots back a partner may be.
 const REACH: usize = 16;
 
-/// What an unpaired instruction would take up in a VOPD, whichever way round its sources go.
+/// An instruction's constraints as half of a VOPD. Two instructions can pair only if they share no bit. Bit 0 stands
+/// for an even result, bit 1 for an odd one, and bit 2 for an opcode that fits only the second half.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Seats(u8);
 
@@ -30,7 +32,7 @@ impl Seats {
     }
 }
 
-/// Pairs the last slot, which has free seats, with an earlier one if any suits it. All of `slots` may be reordered.
+/// Pairs the last slot, which must be pairable, with an earlier one if any suits it. All of `slots` may be reordered.
 pub fn pair_last(slots: &mut [Slot], target: &Target) {
     let start = slots.len().saturating_sub(REACH + 1);
     let slots = &mut slots[start..];
@@ -38,13 +40,13 @@ pub fn pair_last(slots: &mut [Slot], target: &Target) {
     let suits = |early: &Slot| early.seats.0 & late.seats.0 == 0 && !early.writes.meets(&late.reads);
     let Some(first) = before.iter().position(suits) else { return };
 
-    // Rising above a load could bring a wait along, and so hold the load back.
+    // An instruction that moved above a load could bring its wait with it, and so delay the load.
     let is_load = |slot: &Slot| slot.format.is_memory() && !slot.writes.is_empty();
     let touched = late.reads | late.writes;
     let holds_down = |slot: &Slot| slot.writes.meets(&touched) || slot.reads.meets(&late.writes) || is_load(slot);
     let highest = before[first..].iter().rposition(holds_down).map_or(first, |at| first + at + 1);
 
-    // The earliest partner leaves the most for what follows.
+    // Taking the earliest partner leaves the nearer ones for the instructions that follow.
     for (at, early) in before.iter().enumerate().skip(first).filter(|(_, early)| suits(early)) {
         let crossed = before.get(at + 1..highest).unwrap_or_default();
         if can_sink(early, crossed)
@@ -61,7 +63,7 @@ fn can_sink(slot: &Slot, past: &[Slot]) -> bool {
     !past.iter().any(|other| other.reads.meets(&slot.writes) || other.writes.meets(&touched))
 }
 
-/// The same instruction with its VGPR source in other banks.
+/// An equivalent instruction that reads its VGPR as the other source, which may avoid a bank conflict.
 fn other_form(inst: &Inst, target: &Target) -> Option<Inst> {
     match inst.op {
         _ if !inst.srcs[0].is_vgpr() => None,

@@ -11,7 +11,8 @@ pub const EXEC: u128 = 3 << 126;
 /// The numbered SGPRs.
 pub const SGPRS: u128 = (1 << 106) - 1;
 
-/// It is exact for scalar registers. VGPRs that lie 64 apart share a bit, so two sets can seem to meet when they do not.
+/// A set of registers, exact for scalar ones. VGPRs that lie 64 apart share a bit, so two sets can seem to overlap when
+/// they do not.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Registers {
     /// By [`Operand::scalar_index`], with SCC among them. A `u128` would pad the set.

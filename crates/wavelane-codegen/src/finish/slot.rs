@@ -1,4 +1,5 @@
-//! The list that the passes work on. They annotate its slots instead of inserting instructions.
+//! The list that the finishing passes work on. A slot holds one instruction or label. The passes record waits and hints
+//! in a slot's fields, instead of inserting instructions.
 
 use wavelane_isa::{AluWait, Encoding, Format, Inst};
 
@@ -24,7 +25,8 @@ pub enum Role {
     Branch(Label),
     /// Its literal is the distance to a place from the end of the last `s_getpc`.
     Distance(Place),
-    /// The first half of a VOPD pair. It carries the annotations of both, and each half the registers of both.
+    /// The first half of a VOPD pair. It holds the pair's waits and hints. In each half, `reads` and `writes` cover
+    /// both.
     DualFirst,
     DualSecond,
 }

@@ -1,4 +1,4 @@
-//! Waits for memory results, each as late and as weak as it can be.
+//! Inserts the waits for memory results. Each comes as late as it can, and leaves as many accesses in flight as it can.
 //!
 //! Each load in flight is kept with its age: the number of instructions that its counter has counted since. Waiting
 //! until at most that many are outstanding proves that it has landed. Where paths meet, the lower age holds.
@@ -134,7 +134,7 @@ impl State for InFlight {
 }
 
 impl InFlight {
-    /// Says whether that was news.
+    /// Records a load in flight. Returns whether the state changed.
     fn track(&mut self, load: Load) -> bool {
         let same = |known: &&mut Load| (known.vgpr, known.dwords, known.queue) == (load.vgpr, load.dwords, load.queue);
         match self.loads.iter_mut().find(same) {
@@ -145,7 +145,8 @@ impl InFlight {
         true
     }
 
-    /// Makes `wait` cover the loads into `needed` that `matters` confirms.
+    /// Tightens `wait` to cover each load that writes a register of `needed`. Those sets can overlap falsely, so
+    /// `matters` gives the exact answer for a load.
     fn demand(&self, needed: &Registers, wait: &mut Wait, target: &Target, matters: impl Fn(Load) -> bool) {
         if needed.scalars() & self.registers.scalars() != 0 {
             wait.tighten(Queue::Scalar.counter(target), 0);
@@ -194,7 +195,8 @@ impl InFlight {
         }
     }
 
-    /// Waits before a loop for what the loop reads, so that the wait does not also hold up its own loads on each trip.
+    /// Waits before a loop for the earlier loads that it reads. Inside the loop, that wait would also stall on the
+    /// loop's own loads in each iteration.
     fn enter_loop(&self, body: &[Slot], wait: &mut Wait, target: &Target) {
         let needed = body.iter().fold(Registers::EMPTY, |all, slot| all | slot.reads);
         self.demand(&needed, wait, target, |_| true);

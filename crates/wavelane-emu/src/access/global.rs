@@ -29,9 +29,10 @@ pub(crate) struct Global<'a> {
     used: Vec<&'a Region>,
     /// The current instruction's entry in `recent`.
     site: usize,
-    /// What this batch has stored. By host address, like the next, since several regions may show the same bytes.
+    /// The bytes that this batch has stored. This and `scalar_loads` use host addresses, since several regions may map
+    /// the same bytes.
     written: ByteSet,
-    /// What the scalar loads read that no wait has covered yet, each with its wave.
+    /// The wave and the bytes of each scalar load that has not been waited for.
     scalar_loads: Vec<(u32, Range<usize>)>,
     /// The instructions and addresses of this batch's [`Event::ScalarLoad`]s. The first batch needs none.
     logged_loads: Option<HashSet<(u64, u64)>>,
@@ -81,7 +82,7 @@ impl<'a> Span<'a> {
         format!("a scalar load at offset {} of {} reads what this dispatch wrote", self.offset, self.region.name)
     }
 
-    /// Holds off other threads while a 64-bit value is read or written.
+    /// Locks out other threads while a 64-bit value is read or written.
     fn lock(self) -> Option<WideLock> {
         (self.size == 8).then(|| WideLock::new(self.on_host().start))
     }
@@ -140,7 +141,8 @@ impl<'a> Global<'a> {
         })
     }
 
-    /// For accesses of `size` bytes at `base` plus a VGPR: the region that holds the one at `base + sample`.
+    /// The window for accesses of `size` bytes at `base` plus a VGPR. `sample` is one lane's value of the VGPR, and
+    /// picks the region.
     #[inline(always)]
     pub(super) fn window(
         &mut self,

@@ -1,4 +1,5 @@
-//! The vector memory instructions: each lane's address, then what moves between it and the registers.
+//! The vector memory instructions. Each computes an address for every lane, and then moves data between memory and
+//! registers.
 
 use std::sync::atomic::Ordering::{Acquire, Release};
 use std::sync::atomic::fence;

@@ -1,7 +1,7 @@
 //! Loads and stores that are checked once for the whole wave.
 //!
-//! These handle only accesses in which nothing is amiss. Otherwise they give `None`, and the transfer is made
-//! lane by lane, which overwrites whatever they had loaded.
+//! This fast path handles only accesses that raise no fault. Otherwise it gives `None`, and the transfer is made again
+//! lane by lane, which overwrites whatever it had loaded.
 
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
@@ -32,7 +32,7 @@ impl Word for Cell {
     }
 }
 
-/// Some memory, and the values of an address VGPR that keep an access inside it: from `first` to `first + span`.
+/// A range of memory. An access stays inside it if its address VGPR is between `first` and `first + span`.
 #[derive(Clone, Copy)]
 pub(super) struct Window<'a, W> {
     pub words: &'a [W],
@@ -42,7 +42,7 @@ pub(super) struct Window<'a, W> {
     pub skew: u32,
 }
 
-/// Where the lanes that are on access a window.
+/// The offset of each active lane's access in a [`Window`].
 pub(super) struct Offsets {
     pub lanes: u64,
     /// From the first word.

@@ -11,7 +11,7 @@ use super::value::{Inputs, Output, Plain, Relation, Run, Signature};
 use crate::lanes::{Lanes, Row, all_ones_if, lane_bits, lanes_of, vectorised};
 use crate::registers::{Active, Bits, Registers, Slot, Vgpr, blend};
 
-/// A value that a function can read as it lies: one or two VGPRs, half of one, or a constant.
+/// A value that a function can read in place: one or two VGPRs, half of one, or a constant.
 #[derive(Clone)]
 pub(crate) struct Argument {
     pub constant: Option<Box<Vgpr>>,
@@ -92,13 +92,13 @@ impl Extraction {
     }
 }
 
-/// One application of a function. What most functions need comes first.
+/// One function with its operands. The fields that most functions read come first, to share a cache line.
 #[repr(C)]
 pub(crate) struct Compute {
     pub run: Run,
     pub result: Landing,
     pub active: Active,
-    /// The function leaves it to the host which NaN it gives.
+    /// The function may give a NaN whose bits depend on the host, so such results are replaced.
     pub makes_nans: bool,
     pub relation: Relation,
     /// Minimum and maximum turn a signalling NaN into a quiet one, instead of ignoring it.

@@ -1,4 +1,4 @@
-//! The three helpers round which compilers build a correctly rounded division.
+//! `v_div_scale`, `v_div_fmas` and `v_div_fixup`, from which compilers build a correctly rounded division.
 //!
 //! AMD's pseudocode leaves out the direction of some scalings. Here each goes the only way that lets the usual
 //! sequence give the right quotient, which the tests confirm on clang's code.

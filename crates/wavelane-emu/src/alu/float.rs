@@ -172,7 +172,8 @@ pub(super) fn ldexp(value: f64, by: i32) -> f64 {
     mantissa * power_of_two(exponent / 2) * power_of_two(exponent - exponent / 2)
 }
 
-/// The larger or the smaller number, with -0 below +0. A NaN loses to a number, unless it signals in IEEE mode.
+/// The larger or the smaller number, with -0 below +0. Of a NaN and a number it gives the number, except for a
+/// signalling NaN in IEEE mode.
 #[inline(always)]
 pub(crate) fn extreme<F: Float>(a: F, b: F, larger: bool, ieee: bool) -> F {
     let (less, greater) = (a.native() < b.native(), a.native() > b.native());

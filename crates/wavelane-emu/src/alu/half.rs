@@ -68,7 +68,7 @@ impl Widened {
     /// Stands for `near + lost`, where `near` is the nearest `f32` to that sum. Only the sign of `lost` matters.
     #[inline(always)]
     pub fn of_sum(near: f32, lost: f32) -> Self {
-        // Rounding to odd on the way keeps the second rounding from seeing a false tie.
+        // The first rounding is to odd, which avoids the error of rounding twice to nearest.
         let inexact = u32::from(lost.abs() > 0.0);
         let rounded_away = inexact & (near.to_bits() ^ lost.to_bits()) >> 31;
         Self(f32::from_bits(near.to_bits().wrapping_sub(rounded_away) | inexact))

@@ -1,4 +1,5 @@
-//! Turns an instruction's passes into operations. Whatever a function cannot take as it lies goes through a temporary.
+//! Turns an instruction's passes into operations. An operand that a function cannot read in place goes through a
+//! temporary.
 
 use wavelane_isa::{Operand, Rest, Type, Wave};
 
@@ -15,7 +16,7 @@ use crate::mode::Mode;
 use crate::registers::{Active, Slot, TEMPORARIES, Vgpr};
 use crate::step::Action;
 
-/// Each source of each pass has a pair.
+/// The temporaries of one pass: two for each of its three sources.
 const PASS_TEMPORARIES: usize = TEMPORARIES / 2;
 
 /// The operations for one or two passes, which all read before any writes.

@@ -87,7 +87,7 @@ struct Destination {
     ty: Type,
 }
 
-/// Which sources a result's poison comes from.
+/// Which undefined sources make a result undefined.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Flow {
     All,
@@ -107,13 +107,13 @@ pub(crate) struct Pass {
     mask_source: Operand,
     dpp: Option<Box<DppPlan>>,
     destination: Option<Destination>,
-    /// Where the lane mask that the function gives goes. `Scc` takes it from a scalar compare.
+    /// The registers that get the function's lane mask. For a scalar compare, that is `Scc`.
     mask_destinations: [Operand; 2],
     /// Runs once, whatever EXEC is.
     scalar: bool,
     /// Floats pass through as they are, whatever the denormal mode.
     exact_bits: bool,
-    /// The function leaves it to the host which NaN it gives.
+    /// The function may give a NaN whose bits depend on the host, so such results are replaced.
     makes_nans: bool,
     clamp: bool,
     omod: u8,

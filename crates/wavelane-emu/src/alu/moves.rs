@@ -1,4 +1,4 @@
-//! The operations that bring a value to a function or take one from it, where it cannot work in place.
+//! The moves into and out of temporaries, for operands that a function cannot use in place.
 
 use wavelane_isa::Rest;
 

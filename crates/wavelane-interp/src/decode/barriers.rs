@@ -8,7 +8,8 @@ use crate::semantics::{Scope, Semantics};
 use crate::step::Step;
 
 impl Decoder<'_> {
-    /// GLSL450 is what older compilers declare, and they leave unsaid some of what their languages promise.
+    /// Older compilers declare the GLSL450 memory model, and leave out some semantics that their source languages
+    /// promise.
     pub(super) fn has_vulkan_model(&self) -> bool {
         self.memory_model == Some(MemoryModel::Vulkan)
     }

@@ -9,7 +9,7 @@ use crate::scalar::{Scalar, ones};
 use crate::step::{Block, Slot, Step, ZERO};
 
 const MOST_WORK: u64 = 1 << 23;
-/// From here on, a component's slot is a position in [`Decoder::literals`].
+/// A slot number from this one up is an index into [`Decoder::literals`], and not a real slot.
 const FIRST_LITERAL: Slot = 1 << 31;
 
 impl Component {
@@ -96,7 +96,7 @@ impl Decoder<'_> {
         Ok(())
     }
 
-    /// A value that later writes to the slots of `values` leave alone.
+    /// Copies `values` to new slots, which later writes to the old ones do not affect.
     pub(super) fn snapshot(&mut self, values: &[Component]) -> Vec<Component> {
         values
             .iter()

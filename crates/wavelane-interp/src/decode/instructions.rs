@@ -78,7 +78,7 @@ impl Decoder<'_> {
                 self.concatenate(operands)?.into_iter().cycle().take(count).collect()
             }
             Op::CompositeExtract => {
-                // Only the part is paid for, as the whole may be a large constant.
+                // Only the extracted part gets slots, as the whole may be a large constant.
                 let whole = self.known_value(self.take::<1>(operands)?[0])?;
                 self.in_slots(&whole.components[self.part(&whole.ty, &operands[1..])?])
             }

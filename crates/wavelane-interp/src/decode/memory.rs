@@ -66,7 +66,7 @@ impl Decoder<'_> {
                 let value = self.load(&pointer, &*self.result_type()?)?;
                 self.define(value)?;
             }
-            // A table holds its one value already.
+            // A constant table already holds the only value that is ever stored to it.
             Op::Store if self.table(self.take::<1>(operands)?[0])?.is_some() => {}
             Op::Store => {
                 let [pointer, value] = self.take(operands)?;
@@ -120,7 +120,8 @@ impl Decoder<'_> {
 
     fn places(&mut self, pointer: &Value, ty: &Type) -> Result<Vec<Place>> {
         let cursor = self.cursor(pointer)?;
-        // Other memory has bytes, which any type can view.
+        // A local variable is held as scalars, so the access's type must match it. Other memory is bytes, which any
+        // type can view.
         if let (Layout::Components, Ok(pointee)) = (cursor.layout, self.pointee(&pointer.ty))
             && pointee.id != ty.id
             && self.scalars(&pointee)? != self.scalars(ty)?
@@ -212,7 +213,8 @@ impl Decoder<'_> {
             if steps_over && position == 0 {
                 self.advance(&mut cursor, pointer::ADVANCE, index, self.pointer_stride(&base, &ty)?, 0);
             } else if let Some((element, stride)) = ty.element(cursor.layout) {
-                // An overrun that stays in a buffer does the same on every GPU, and real kernels rely on that.
+                // An index past its array is not checked inside a buffer. Every GPU then accesses what follows, and
+                // real kernels rely on that.
                 let (operation, length) = match cursor.class {
                     StorageClass::Uniform | StorageClass::StorageBuffer if !self.buffer_arrays.contains(&ty.id) => {
                         (pointer::ADVANCE, 0)
@@ -220,7 +222,8 @@ impl Decoder<'_> {
                     StorageClass::Uniform | StorageClass::StorageBuffer => (pointer::PICK_BUFFER, ty.length()),
                     _ => (pointer::ADVANCE, ty.length()),
                 };
-                // naga clamps the index of a buffer for an access, but not for the array length that bounds it.
+                // In an array of buffers, naga clamps the index when it accesses a buffer, but not when it asks for
+                // that buffer's length.
                 if self.is_from_webgpu && self.buffer_arrays.contains(&ty.id) && length != 0 {
                     index = self.with(Glsl::UMin, index, length - 1);
                 }

@@ -19,7 +19,7 @@ struct Pattern {
 #[derive(Clone, Copy)]
 enum Size {
     Any,
-    /// The same in every pattern of the signature that says so.
+    /// All of a signature's operands and results that are marked `Same` must have one size.
     Same,
     /// So many bits, or so many components.
     Is(u8),

@@ -31,7 +31,8 @@ struct Candidate {
 }
 
 impl Tables {
-    /// A variable counts if each read surely follows a store, so that reading an unwritten one is still caught.
+    /// A variable becomes a table only if each read is sure to follow a store, so that a read of an unwritten one is
+    /// still reported.
     pub fn find(module: &Module, entry: Function<'_>) -> Self {
         let mut search =
             Search { module, roots: HashMap::new(), candidates: HashMap::new(), arguments: HashMap::new() };

@@ -57,7 +57,8 @@ pub(super) struct Member {
     matrix: MatrixLayout,
 }
 
-/// SPIR-V hangs this on the struct member, not on the matrix, so it travels with each pointer into the member.
+/// SPIR-V decorates the struct member with a matrix's layout, and not the matrix type, so each pointer into the member
+/// carries it.
 #[derive(Clone, Copy, Default)]
 pub(super) struct MatrixLayout {
     stride: Option<u32>,

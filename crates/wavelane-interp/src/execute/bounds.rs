@@ -1,4 +1,4 @@
-//! Where a pointer leads, and why it leads nowhere.
+//! Resolves a pointer to the memory that it accesses, or to the reason that it is out of range.
 
 use wavelane_memory::View;
 
@@ -39,7 +39,7 @@ pub(super) enum Target<'a> {
     View(Origin, &'a View, usize),
 }
 
-/// Why an access lands nowhere.
+/// Why an access is out of range.
 #[derive(Clone, Copy)]
 pub(super) enum Miss {
     Null,
@@ -101,7 +101,7 @@ impl<'a> Machine<'a> {
         }
     }
 
-    /// Whether robust buffer access gives the miss a meaning.
+    /// Whether robust buffer access defines the result of this out-of-range access.
     pub(super) fn forgives(&self, miss: Miss) -> bool {
         self.dispatch.robust && matches!(miss, Miss::OutsideView { origin: Origin::Buffer(_), .. })
     }

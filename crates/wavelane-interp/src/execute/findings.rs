@@ -1,4 +1,4 @@
-//! The faults that a run goes on after, one for each place.
+//! The faults that a run continues past, one for each instruction and kind.
 
 use std::collections::HashSet;
 

@@ -82,7 +82,8 @@ impl Flow {
         self.stack.len()
     }
 
-    /// Stands for the open calls and the trips of the open loops.
+    /// A hash of the call stack and of each open loop's iteration, which identifies one dynamic instance of an
+    /// instruction.
     pub fn instance(&self) -> u64 {
         let mut hasher = DefaultHasher::new();
         for group in self.stack.iter().filter(|group| group.role != Role::Plain) {

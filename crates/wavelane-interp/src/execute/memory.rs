@@ -92,7 +92,8 @@ impl Subgroup {
         machine.report(kind, self.step, |machine| self.trap(kind, 1 << lane, machine.explain(miss, size)))
     }
 
-    /// An undefined value may rest in a variable, but a buffer shows it to the world. A dropped store does not.
+    /// Storing an undefined value in a variable is no fault, but storing it in a buffer is, unless robust access drops
+    /// the store.
     fn require_defined_in_buffers(&self, machine: &mut Machine, place: Place, value: Slot) -> Result<(), Box<Trap>> {
         let lands = |&lane: &usize| {
             matches!(machine.resolve(self.registers.raw(place.pointer, lane), place), Ok(Target::View(..)))
@@ -134,7 +135,7 @@ impl Subgroup {
         Ok(())
     }
 
-    /// What a lane leaves in the place of `old`.
+    /// The value that a lane stores where memory held `old`.
     fn updated(&self, Visit { lane, place, action }: Visit, old: Cell) -> Cell {
         match action {
             Action::Store(value) => self.registers.get(value, lane),
@@ -228,7 +229,7 @@ impl Subgroup {
                 machine.races.as_ref().expect("it found the race").explain(machine, event, offset, race)
             }),
             Err(Problem::OutOfMemory) => {
-                // The report needs a little memory too.
+                // Free the detector's records, so that there is memory to build the report.
                 machine.races = None;
                 Err(self.trap(FaultKind::OutOfMemory, self.active, "the race detector is out of memory".into()))
             }

@@ -9,7 +9,7 @@ use crate::scalar::ones;
 use crate::step::{self, Block, Slot, Step};
 use crate::{Dispatch, Observation, Program};
 
-/// A subgroup gives way after so many loop trips, in case it spins on what another is yet to write.
+/// A subgroup yields after this many loop iterations, in case it spins on a value that another has yet to write.
 const TRIPS_A_TURN: u32 = 1024;
 /// Only control flow that breaks SPIR-V's rules of structure can pile up so many groups of waiting lanes.
 const DEEPEST_FLOW: usize = 1 << 14;

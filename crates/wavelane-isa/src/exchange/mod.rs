@@ -77,7 +77,7 @@ impl Search<'_> {
     fn best(&self, pattern: &Pattern, budget: u32) -> Option<Plan> {
         let mut best = Best { plan: None, budget };
         best.offer(self.single(pattern));
-        // No longer plan can beat this one.
+        // A plan of several moves costs at least 2, so it cannot be better.
         if best.budget < 2 || best.plan.is_some() && best.budget == 2 {
             return best.plan;
         }
@@ -97,7 +97,7 @@ impl Search<'_> {
         Some(Plan::EMPTY.then(read, Input::Source).then(Move::Copy, Input::Scalar))
     }
 
-    /// A masked DPP move serves some lanes, on top of a plan for the others.
+    /// Tries plans in which a masked DPP move gives some lanes their values, after a plan for the other lanes.
     fn overlays(&self, pattern: &Pattern, best: &mut Best) {
         let mut widest = None;
         overlay::each(self.target, pattern, self.lanes, |overlay| {
@@ -106,7 +106,7 @@ impl Search<'_> {
                 widest = Some(overlay);
             }
         });
-        // Going deeper pays only if moves as wide as this one could serve all lanes within the budget.
+        // Recursing is worth it only if moves that each fill this many lanes could fill them all within the budget.
         let lanes = pattern.cared().count_ones();
         if let Some(overlay) =
             widest.filter(|widest| best.budget > 2 && widest.served.count_ones() * best.budget >= lanes)
@@ -117,7 +117,7 @@ impl Search<'_> {
         }
     }
 
-    /// A permutation carries every value to a lane from which one more move can fetch it.
+    /// Tries plans of two moves, in which the first is a permutation and the second reads its result.
     fn chains(&self, pattern: &Pattern, best: &mut Best) {
         use DppCtrl::*;
         let mut try_after = |carrier: Move, rest: Pattern| {
@@ -127,7 +127,7 @@ impl Search<'_> {
         if pattern.wave() == Wave::W64 && self.target.has(Op::VPermlane64B32) {
             try_after(Move::Permlane64, pattern.after(|lane| lane ^ 32));
         }
-        // Elsewhere, one permlane does all that two moves within a row can.
+        // Only CDNA needs these. On RDNA, one permlane does all that two moves within a row can.
         if self.target.dpp_wave_controls {
             let rotations = (1..16).map(|by| (RowRor(by), RowRor(16 - by)));
             let others =
@@ -139,7 +139,7 @@ impl Search<'_> {
         }
     }
 
-    /// The few lanes that read from furthest away get their values through a scalar register.
+    /// Tries plans in which the few lanes with the most distant sources use `v_readlane` and `v_writelane`.
     fn patches(&self, pattern: &Pattern, best: &mut Best) {
         for far in [32, 32 | 16, u8::MAX].map(|bits| pattern.crossing(bits)) {
             let Some(budget) = best.budget.checked_sub(2 * far.count_ones()).filter(|_| far != 0) else { continue };

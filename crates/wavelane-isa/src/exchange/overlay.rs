@@ -1,4 +1,4 @@
-//! Masked DPP moves that serve some lanes of a pattern and leave the others alone.
+//! Masked DPP moves that give some lanes of a pattern their values and leave the others unchanged.
 
 use super::{Lanes, Pattern, single};
 use crate::{Dpp16, DppCtrl, Target};
@@ -10,7 +10,8 @@ pub(super) struct Overlay {
     pub served: u64,
 }
 
-/// Visits each control that some lane could use, with each widest choice of rows and banks that harms no lane.
+/// Visits each control that gives some lane its value, with each maximal row and bank mask under which no lane gets a
+/// wrong one.
 pub(super) fn each(target: &Target, pattern: &Pattern, lanes: Lanes, mut visit: impl FnMut(Overlay)) {
     let by_lane = pattern.pairs().flat_map(|(lane, source)| single::controls(target, lane, source));
     let by_quad = (0..16).filter_map(|quad| single::quad_perm(pattern.without(!(15 << (4 * quad))).pairs()));
@@ -25,7 +26,8 @@ pub(super) fn each(target: &Target, pattern: &Pattern, lanes: Lanes, mut visit: 
 fn with_control(ctrl: DppCtrl, pattern: &Pattern, lanes: Lanes, visit: &mut impl FnMut(Overlay)) {
     let read = |lane: u8| ctrl.source_lane(lane.into(), pattern.wave());
     let right = pattern.lanes_where(|lane, source| read(lane) == Some(source.into()));
-    // Without bound control, a lane with no source keeps its value. That is undisputed only if no source is off.
+    // Without bound control, a lane with no source keeps its value. Descriptions of the hardware agree on that only if
+    // all lanes are active.
     let sourceless = if lanes == Lanes::All { pattern.lanes_where(|lane, _| read(lane).is_none()) } else { 0 };
     let harmed = pattern.cared() & !right & !sourceless;
     let quads = |lanes: u64, row: u8| {

@@ -2,7 +2,7 @@
 
 use crate::Wave;
 
-/// For each lane of a wave, the lane that it reads, unless it does not care.
+/// For each lane of a wave, the lane that it reads. A lane may be a "don't care", for which any value will do.
 #[derive(Clone, Copy, Debug)]
 pub struct Pattern {
     wave: Wave,
@@ -43,7 +43,7 @@ impl Pattern {
         self.cared
     }
 
-    /// Each lane that cares, with its source.
+    /// Each lane that needs a value, with its source.
     pub(super) fn pairs(&self) -> impl Iterator<Item = (u8, u8)> {
         lanes_of(self.cared).map(|lane| (lane as u8, self.sources[lane]))
     }
@@ -67,7 +67,7 @@ impl Pattern {
         Self { cared: self.cared & !lanes, ..*self }
     }
 
-    /// What is left to do once the value of each lane has moved to the lane that `place` gives.
+    /// The pattern that remains after each lane's value has moved to the lane that `place` gives.
     pub(super) fn after(&self, place: impl Fn(u8) -> u8) -> Self {
         Self { sources: self.sources.map(place), ..*self }
     }

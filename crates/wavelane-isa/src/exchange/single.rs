@@ -117,7 +117,8 @@ impl<const N: usize> Selectors<N> {
 }
 
 impl Selectors<16> {
-    /// The ways to fill the free nibbles that may make a half an inline constant, or both halves one literal.
+    /// Candidates for the selectors that no lane constrains. They may make a 32-bit half an inline constant, or make
+    /// both halves equal, so that they share a literal.
     fn fillings(&self) -> [u64; 3] {
         let pack = |free: &dyn Fn(usize) -> u8| {
             (0..16).rfold(0, |bits, place| bits << 4 | u64::from(self.0[place].unwrap_or_else(|| free(place))))

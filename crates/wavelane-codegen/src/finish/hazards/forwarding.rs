@@ -18,9 +18,10 @@ pub struct Write {
 
 /// A transcendental's result is safe to read after this many VALU instructions, or after two transcendentals.
 const TRANSCENDENTAL_VALUS: u8 = 6;
-/// The later of two writes round a change of EXEC is safe after this many VALU instructions.
+/// Reading two VGPRs, written before and after a change of EXEC, is safe this many VALU instructions after the later
+/// write.
 const FORWARDED_VALUS: u8 = 5;
-/// The two writes are safe if more VALU instructions than this part them.
+/// It is also safe if more VALU instructions than this lie between the two writes.
 const FORWARDED_GAP: u8 = 2;
 
 #[derive(Clone, Copy)]

@@ -12,7 +12,7 @@ use wavelane_isa::{Target, Wave};
 use super::flow::{self, State};
 use super::slot::Code;
 
-/// The last few events of some kind. Where paths meet, those of both stay.
+/// The last few events of some kind. At a join, the events of all predecessors are kept.
 #[derive(Debug)]
 struct Recent<Event>(Vec<Event>);
 

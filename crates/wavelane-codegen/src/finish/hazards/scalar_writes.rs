@@ -38,7 +38,7 @@ impl State for MaskReads {
 }
 
 impl MaskReads {
-    /// Looks at the first slot. The wait for its write goes straight after it, where LLVM has it too.
+    /// Checks `slots[0]`. If its write needs a wait, that goes straight after it, where LLVM puts it too.
     #[inline]
     pub fn step(&mut self, slots: &mut [Slot]) {
         let [slot, next, ..] = slots else { return };

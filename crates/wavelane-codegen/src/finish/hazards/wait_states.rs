@@ -26,11 +26,11 @@ struct Event {
     age: u8,
 }
 
-/// No rule asks for more wait states.
+/// The most wait states that any rule asks for.
 const LONGEST: u8 = 5;
 
 impl Event {
-    /// How many wait states must part this from `slot`.
+    /// How many wait states must lie between this event and `slot`.
     fn distance(&self, slot: &Slot, wave: Wave) -> u8 {
         let inst = &slot.inst;
         let (valu, dpp, lane_access) = (slot.format.is_valu(), inst.mods.dpp.is_some(), inst.op.is(Flags::LANE_ACCESS));
@@ -48,7 +48,7 @@ impl Event {
                 ((slot.format.is_vmem() || dpp) && scalars & EXEC != 0, 5),
                 (lane_access && (scalars & EXEC != 0 || reads_source(1)), 4),
                 (inst.op.is(Flags::READS_VCC) && valu && scalars & VCC != 0, 4),
-                // Only a chain of like dot products, through their accumulator, runs with no pause.
+                // A dot product needs no wait states only if it feeds the accumulator of another with the same opcode.
                 (
                     op.is(Flags::DOT)
                         && (reads_vector || writes_vector)
@@ -82,7 +82,7 @@ pub struct History {
 
 impl State for History {
     fn merge(&mut self, other: &Self) -> bool {
-        // A branch breaks a run, so none arrives from elsewhere.
+        // A branch ends a run, so a run never continues across a join.
         self.events.merge(&other.events)
     }
 

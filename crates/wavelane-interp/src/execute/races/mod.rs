@@ -265,8 +265,9 @@ impl Judge<'_> {
         }
     }
 
-    /// The witness to keep beside this access. Whatever races with an ordered one also races with this access, and
-    /// a barrier that orders the farther of two also orders the nearer.
+    /// Which of two earlier accesses to remember along with this one. One that is ordered before this access can be
+    /// dropped, since whatever races with it also races with this access. Of two unordered ones, the one from the more
+    /// distant invocation is kept, since a barrier that orders it also orders the nearer.
     fn farthest(&self, [last, other]: [Touch; 2]) -> Touch {
         match (self.is_ordered(last), self.is_ordered(other)) {
             (true, true) => Touch::default(),

@@ -1,7 +1,8 @@
 //! The happens-before relation for one class of memory.
 //!
-//! A release fence puts what a lane has done, and what it knows of, into a clock. A barrier or an atomic carries that
-//! clock to other lanes, where it is pending until they acquire it. Each of these steps has a scope.
+//! A release fence records the lane's own accesses, and those already ordered before it, in a vector clock. A barrier
+//! or an atomic carries that clock to other lanes, where it is pending until they acquire it. Each of these steps has a
+//! scope.
 
 use std::mem::take;
 use std::ops::{Range, RangeInclusive};
@@ -55,7 +56,8 @@ impl Knowledge {
     }
 }
 
-/// Lanes of a subgroup that know the same. Most subgroups are one cohort, so a barrier costs little for each lane.
+/// The lanes of a subgroup that have the same clocks. Most subgroups are one cohort, so a barrier costs little for each
+/// lane.
 struct Cohort {
     lanes: u64,
     knowledge: Knowledge,
@@ -119,7 +121,7 @@ impl Order {
         self.knowledge(invocation).pending.iter().any(|pending| pending.covers(agent, time))
     }
 
-    /// Changes what some lanes of a subgroup know.
+    /// Changes the clocks of some lanes of a subgroup.
     fn update(&mut self, subgroup: usize, lanes: u64, mut change: impl FnMut(&mut Knowledge)) {
         let cohorts = &mut self.cohorts[subgroup];
         for index in 0..cohorts.len() {
@@ -179,7 +181,8 @@ impl Order {
                 knowledge.known.join(&pool.known, running);
                 knowledge.released[at..].clone_from_slice(&pool.released[at..]);
                 knowledge.pending[at..].clone_from_slice(&pool.pending[at..]);
-                // The whole workgroup has these now, so its atomics need not carry them.
+                // Every lane of the workgroup now has these clocks, so releases at workgroup scope or below need not
+                // carry them again.
                 if at == WORKGROUP {
                     knowledge.released[..DEVICE].fill(Released::default());
                 }

@@ -6,7 +6,8 @@ use rustc_hash::FxHashMap;
 use super::clock::{Agent, LOCAL_BITS, Time};
 
 const PAGE_BYTES: usize = 256;
-/// With more, all are forgotten. That may hide a race between distant accesses, and never invents one.
+/// Past this many pages, all records are discarded. That may hide a race between distant accesses, but never reports a
+/// false one.
 const MOST_PAGES: usize = (128 << 20) / PAGE_BYTES;
 
 /// One lane's access. All zeros stand for none.
@@ -31,7 +32,8 @@ impl Touch {
     }
 }
 
-/// Each kind has its own witnesses, so that an atomic never hides a plain access, nor a read a write.
+/// Earlier accesses are remembered separately for each kind, so that an atomic never displaces a plain access, nor a
+/// read a write.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Kind {
     Write,

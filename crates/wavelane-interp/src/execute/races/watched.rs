@@ -7,7 +7,8 @@ use wavelane_memory::View;
 use crate::{Dispatch, Program};
 
 pub(super) struct Watched {
-    /// The host's addresses of the bytes that may be written, sorted, with ends that never fall.
+    /// The host addresses that may be written, sorted by start. Each end is raised to the highest so far, for a binary
+    /// search.
     ranges: Vec<Range<usize>>,
 }
 
