@@ -5,6 +5,7 @@
 
 mod decorations;
 mod dialect;
+mod fixed;
 mod function;
 mod module;
 mod syntax;
@@ -12,13 +13,14 @@ mod types;
 
 use std::fmt;
 
-use wavelane_spirv::Module;
+use wavelane_spirv::{Module, Resolved};
 
 /// Writes `module` as a `spirv.module`. `specs` gives new defaults to specialisation constants: bits, by `SpecId`.
+/// One that sizes an array or a workgroup is fixed at that value, and a comment in the text says so.
 ///
 /// A valid module gives text that MLIR serialises to a valid module of the same meaning, or an error.
 pub fn write(module: &Module, specs: &[(u32, u64)]) -> Result<String> {
-    module::write(module, specs)
+    module::write(&Resolved::new(module, specs))
 }
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;

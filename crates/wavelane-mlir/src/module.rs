@@ -2,12 +2,13 @@
 
 use std::collections::{HashMap, HashSet};
 
-use spirv::{BuiltIn, Capability, Decoration, ExecutionMode, ExecutionModel, Op};
+use spirv::{Capability, Decoration, ExecutionMode, Op};
 use wavelane_spirv::raw::{EntryPoint, Inst};
-use wavelane_spirv::{Id, Module};
+use wavelane_spirv::{Id, Module, Resolved};
 
+use crate::fixed::{Fixed, is_spec_constant};
 use crate::syntax::{list, number, optional, symbol};
-use crate::types::{Kind, SPECIALISE_FIRST, Types};
+use crate::types::{Kind, SPECIALISE, Types};
 use crate::{Error, MAX_BYTES, Result, decorations, dialect, function, lacks};
 
 /// A longer `OpName` is left out: each use repeats it, and with a suffix it might not fit an instruction.
@@ -16,6 +17,8 @@ const MAX_NAME_BYTES: usize = 1024;
 /// What all functions share.
 pub struct Globals<'m> {
     pub module: &'m Module,
+    pub resolved: &'m Resolved<'m>,
+    pub fixed: Fixed<'m>,
     pub types: Types<'m>,
     /// The `@name` of each function, global variable and specialisation constant.
     pub symbols: HashMap<Id, String>,
@@ -25,14 +28,15 @@ pub struct Globals<'m> {
     room: usize,
 }
 
-pub fn write(module: &Module, specs: &[(u32, u64)]) -> Result<String> {
-    let (types, symbols) = (Types::new(module), symbols(module)?);
-    let mut globals = Globals { module, types, symbols, initialised: Vec::new(), room: MAX_BYTES };
+pub fn write<'m>(resolved: &'m Resolved<'m>) -> Result<String> {
+    let module = resolved.module();
+    let (fixed, types, symbols) = (Fixed::new(resolved), Types::new(resolved), symbols(module)?);
+    let mut globals = Globals { module, resolved, fixed, types, symbols, initialised: Vec::new(), room: MAX_BYTES };
     let mut body = String::new();
     for inst in module.globals() {
         match module.known_op(inst)? {
             Op::Variable => body += &globals.variable(inst)?,
-            Op::SpecConstant | Op::SpecConstantTrue | Op::SpecConstantFalse => body += &globals.spec(inst, specs)?,
+            _ if is_spec_constant(inst) => body += &globals.spec(inst)?,
             _ => {}
         }
     }
@@ -58,9 +62,7 @@ fn symbols(module: &Module) -> Result<HashMap<Id, String>> {
             ));
         }
     }
-    let has_symbol = |inst: &Inst<'_>| {
-        matches!(inst.op(), Some(Op::Variable | Op::SpecConstant | Op::SpecConstantTrue | Op::SpecConstantFalse))
-    };
+    let has_symbol = |&inst: &Inst<'_>| inst.is(Op::Variable) || is_spec_constant(inst);
     let functions = module.functions().map(|function| function.id());
     for id in module.globals().filter(has_symbol).map(Inst::id).chain(functions) {
         symbols.entry(id).or_insert_with(|| {
@@ -113,14 +115,16 @@ impl<'m> Globals<'m> {
         Ok(format!("  spirv.GlobalVariable {symbol}{attributes} : {}\n", self.types.text(ty)))
     }
 
-    fn spec(&mut self, inst: Inst<'m>, specs: &[(u32, u64)]) -> Result<String> {
+    fn spec(&mut self, inst: Inst<'m>) -> Result<String> {
         let (ty, spec_id) = (self.types.of(inst.ty())?, self.module.decoration(inst.id(), Decoration::SpecId));
-        let default = inst.operands().iter().rev().fold(0, |bits, &word| bits << 32 | u64::from(word));
-        let given = specs.iter().find(|spec| Some(spec.0) == spec_id).map(|spec| spec.1);
-        let value = number(self.types.kind(ty), given.unwrap_or(default | u64::from(inst.is(Op::SpecConstantTrue))));
+        let value = number(self.types.kind(ty), self.resolved.number(self.resolved.constant(inst.id())?)?.bits);
         let spec_id = spec_id.map(|id| format!(" spec_id({id})")).unwrap_or_default();
+        let symbol = &self.symbols[&inst.id()];
+        if self.fixed.scalar(inst.id()).is_some() {
+            return Ok(format!("  // {symbol}{spec_id} is fixed at {value}, as it sizes an array or the workgroup.\n"));
+        }
         let ty = if *self.types.kind(ty) == Kind::Bool { String::new() } else { format!(" : {}", self.types.text(ty)) };
-        Ok(format!("  spirv.SpecConstant {}{spec_id} = {value}{ty}\n", self.symbols[&inst.id()]))
+        Ok(format!("  spirv.SpecConstant {symbol}{spec_id} = {value}{ty}\n"))
     }
 
     fn entry_point(&mut self, entry: EntryPoint<'m>) -> Result<String> {
@@ -147,21 +151,11 @@ impl<'m> Globals<'m> {
         Ok(text)
     }
 
-    /// The workgroup size, if constants give it and not literals.
     fn workgroup_size(&self, entry: EntryPoint<'m>) -> Result<Option<Vec<u32>>> {
-        let is_size = |inst: &Inst<'_>| {
-            matches!(inst.op(), Some(Op::ConstantComposite | Op::SpecConstantComposite))
-                && self.module.decoration(inst.id(), Decoration::BuiltIn) == Some(BuiltIn::WorkgroupSize as u32)
-        };
-        let has_workgroups = matches!(
-            entry.model,
-            ExecutionModel::GLCompute | ExecutionModel::Kernel | ExecutionModel::TaskEXT | ExecutionModel::MeshEXT
-        );
-        let built_in = self.module.globals().find(is_size).filter(|_| has_workgroups).map(Inst::operands);
-        let Some(ids) = built_in.or(entry.mode(ExecutionMode::LocalSizeId)) else { return Ok(None) };
-        match ids.iter().map(|&id| self.module.constant(id).map(|extent| extent as u32)).collect() {
-            None => lacks(format_args!("workgroup size that is a specialisation constant; {SPECIALISE_FIRST}")),
-            size => Ok(size),
-        }
+        let Some(size) = self.resolved.workgroup_size(entry)? else { return Ok(None) };
+        let extents = size.iter().map(|extent| u32::try_from(extent.invocations.defined()?).ok().filter(|&it| it != 0));
+        extents
+            .collect::<Option<_>>()
+            .map_or_else(|| lacks(format_args!("workgroup of this size; {SPECIALISE}")), |size| Ok(Some(size)))
     }
 }

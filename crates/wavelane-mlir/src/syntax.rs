@@ -2,6 +2,8 @@
 
 use std::fmt::Display;
 
+use wavelane_spirv::resolved::FloatFormat;
+
 use crate::types::Kind;
 
 pub fn list<T: Display>(items: impl IntoIterator<Item = T>) -> String {
@@ -38,11 +40,14 @@ pub fn number(kind: &Kind, bits: u64) -> String {
         Kind::Bool => (bits != 0).to_string(),
         Kind::Int { width, is_signed: true } => ((bits as i64) << (64 - width) >> (64 - width)).to_string(),
         Kind::Int { width, .. } => (bits << (64 - width) >> (64 - width)).to_string(),
-        Kind::Float { width } => {
-            let value = match width {
-                32 => f32::from_bits(bits as u32).into(),
-                64 => f64::from_bits(bits),
-                _ => f64::NAN,
+        Kind::Float(format) => {
+            let value = match format {
+                FloatFormat::F32 => f32::from_bits(bits as u32).into(),
+                FloatFormat::F64 => f64::from_bits(bits),
+                // These are always written as their bits.
+                FloatFormat::F16 | FloatFormat::BFloat16 | FloatFormat::Float8E4M3 | FloatFormat::Float8E5M2 => {
+                    f64::NAN
+                }
             };
             // MLIR reads a decimal as a double first, so only one that is exact as a double is safe.
             let decimal = format!("{value:?}");

@@ -25,6 +25,8 @@ fn types() {
         ("%1 = OpTypeImage %float 1 0 0 0 0 0 0", "OpTypeImage"),
         ("%texels = OpTypeImage %float 5 0 0 0 1 0; %1 = OpTypeSampledImage %texels", "sampled image of DimBuffer"),
         ("%ulong = OpTypeInt 64 0; %n = OpConstant %ulong 4294967297L; %1 = OpTypeArray %uint %n", "4294967297 elem"),
+        ("%n = OpSpecConstantOp %uint 134 %u1 %u0; %1 = OpTypeArray %uint %n", "array of an undefined length"),
+        ("%1 = OpTypeFloat 32 9", "OpTypeFloat"),
     ] {
         assert_refused(with_type(globals), name);
     }
@@ -54,6 +56,7 @@ fn operands_that_the_verifier_rejects() {
         ("%1 = OpGroupNonUniformRotateKHR %uint %u3 %lane %u1 %u3", "cluster size of 3"),
         ("%1 = OpGroupNonUniformQuadSwap %uint %u3 %lane %spec", "direction that is not a constant"),
         ("%1 = OpGroupNonUniformBroadcast %uint %u3 %lane %low", "lane that is not a constant"),
+        ("%1 = OpImageFetch %vec4 %texture %uv2 2 %u1", "OpImageFetch with Lod"),
         ("OpMemoryBarrier %u1 %u1", "memory semantics 0x1"),
         ("%1 = OpLoad %uint %out 2 3", "alignment of 3"),
     ] {
@@ -66,6 +69,12 @@ fn a_bitcast_of_a_pointer_needs_an_integer_of_its_width() {
     assert_refused(Shader::new("", "%1 = OpBitcast %physical %lane").physical(), "between a pointer and i32");
     let halves = Shader::new("%1 = OpUndef %uvec2", "%2 = OpBitcast %physical %1").physical();
     assert_refused(halves.replace("OpCapability Int64", ""), "without the Int64 capability");
+}
+
+#[test]
+fn only_an_address_can_step_by_a_stride() {
+    let step = Shader::new("", "%1 = OpPtrAccessChain %to_word %out %u1");
+    assert_refused(step.annotations("OpDecorate %to_word ArrayStride 8"), "ArrayStride on a pointer");
 }
 
 #[test]

@@ -4,7 +4,7 @@ mod common;
 
 use common::tools::{assert_survives, round_trip};
 use common::{PHYSICAL, Shader, breaks_after, glsl, nested_structs};
-use spirv::{Capability, Decoration, GlslStd450Op};
+use spirv::{Capability, Decoration, GlslStd450Op, Op};
 use wavelane_shapes::mutate;
 use wavelane_spirv::Module;
 
@@ -146,6 +146,120 @@ fn decorations() -> Vec<Case> {
     ]
 }
 
+/// `%n` sizes an array through `%length`. `%twin` has the same `SpecId`, and `%free` another.
+fn specialised_array() -> Shader {
+    let add = Op::IAdd as u32;
+    let globals = format!(
+        "%n = OpSpecConstant %uint 3; %twin = OpSpecConstant %uint 3; %free = OpSpecConstant %uint 9
+        %length = OpSpecConstantOp %uint {add} %n %u2; %mixed = OpSpecConstantOp %uint {add} %twin %free
+        %array = OpTypeArray %uint %length; %to_array = OpTypePointer Private %array
+        %to_item = OpTypePointer Private %uint; %items = OpVariable %to_array Private"
+    );
+    let body = "%1 = OpAccessChain %to_item %items %n; OpStore %1 %mixed; %2 = OpLoad %uint %1
+        %3 = OpIMul %uint %2 %length; OpStore %out %3";
+    Shader::new(&globals, body)
+        .debug_info("OpName %n \"n\"; OpName %twin \"twin\"; OpName %free \"free\"")
+        .annotations("OpDecorate %n SpecId 1; OpDecorate %twin SpecId 1; OpDecorate %free SpecId 2")
+}
+
+fn sizes() -> Vec<Case> {
+    let size = "%uvec3 = OpTypeVector %uint 3; %x = OpSpecConstant %uint 8
+        %size = OpSpecConstantComposite %uvec3 %x %u2 %u1";
+    let workgroup = Shader::new(size, "%1 = OpCompositeExtract %uint %size 0; OpStore %out %1").annotations(&format!(
+        "OpDecorate %x SpecId 0; OpDecorate %size BuiltIn {}",
+        spirv::BuiltIn::WorkgroupSize as u32
+    ));
+    let fixed = &[
+        "!spirv.array<5 x i32>",
+        "// @n spec_id(1) is fixed at 3,",
+        "// @twin spec_id(1) is fixed at 3,",
+        "spirv.SpecConstant @free spec_id(2) = 9",
+        "referenceof @free",
+    ];
+    vec![
+        Case::new("a specialised array", specialised_array(), fixed)
+            .without(&["SpecConstant @n", "SpecConstant @twin"])
+            .run(),
+        Case::new(
+            "a specialised workgroup",
+            workgroup,
+            &["\"LocalSize\", 8, 2, 1", "is fixed at 8", "dense<[8, 2, 1]>"],
+        )
+        .without(&["SpecConstant"])
+        .run(),
+    ]
+}
+
+#[test]
+fn a_size_is_fixed_at_the_value_that_is_given() {
+    let text = wavelane_mlir::write(&Module::parse(&specialised_array().spirv()).unwrap(), &[(1, 10), (2, 4)]).unwrap();
+    for part in
+        ["!spirv.array<12 x i32>", "// @n spec_id(1) is fixed at 10,", "@free spec_id(2) = 4", "Constant 12 : i32"]
+    {
+        assert!(text.contains(part), "no `{part}` in\n{text}");
+    }
+}
+
+fn expansions() -> Vec<Case> {
+    let vote = |op: Op| {
+        let body = format!(
+            "%1 = OpULessThan %bool %lane %u9; %2 = OpUGreaterThan %bool %lane %u3; %3 = OpCompositeConstruct %bvec3 %odd %1 %2
+            %4 = Op{op:?} %bool %3; %5 = OpSelect %uint %4 %u1 %u2; OpStore %out %5"
+        );
+        Shader::new("%bvec3 = OpTypeVector %bool 3", &body)
+    };
+    // `%x` runs from -1 to 3.2, and `%v` holds four numbers near it.
+    let on_floats = |body: String| {
+        let numbers = "%1 = OpISub %int %lane %u15; %2 = OpConvertSToF %float %1; %3 = OpConvertUToF %float %u15
+            %x = OpFDiv %float %2 %3; %y = OpFMul %float %x %x; %z = OpFNegate %float %x; %w = OpFSub %float %y %x
+            %v = OpCompositeConstruct %vec4 %x %y %z %w";
+        Shader::new("%vec4 = OpTypeVector %float 4", &format!("{numbers}; {body}; OpStore %out %bits"))
+    };
+    let picked =
+        "%4 = OpBitwiseAnd %uint %lane %u3; %5 = OpVectorExtractDynamic %float %r %4; %bits = OpBitcast %uint %5";
+    let [trunc, smooth, pack, unpack] = {
+        use GlslStd450Op::*;
+        [Trunc, SmoothStep, PackUnorm4x8, UnpackUnorm4x8].map(glsl)
+    };
+    // Vulkan lets it round as its formula does, so only the leading digits are compared.
+    let smooth = format!(
+        "%low_edge = OpConvertUToF %float %u0; %high_edge = OpConvertUToF %float %u2
+        %r = OpExtInst %float {smooth} %low_edge %high_edge %x; %many = OpShiftLeftLogical %uint %u1 %u14
+        %scale = OpConvertUToF %float %many; %scaled = OpFMul %float %r %scale; %bits = OpConvertFToU %uint %scaled"
+    );
+    let unpack = format!("%word = OpLoad %uint %out; %r = OpExtInst %vec4 {unpack} %word; {picked}");
+
+    let plain = "%loose = OpTypeStruct %uint %pair; %whole = OpTypeStruct %uint %loose";
+    let copies = "%1 = OpLoad %outer %element; %2 = OpCopyLogical %whole %1; %3 = OpCompositeExtract %uint %2 1 1 1
+        %4 = OpCompositeInsert %whole %3 %2 0; %5 = OpCopyLogical %outer %4; OpStore %element %5";
+    let copies = nested_structs(plain, copies).replace("\"main\" %index", "\"main\" %index %buffer").version(4);
+
+    let fetch = Shader::new(
+        "%uvec4 = OpTypeVector %uint 4; %image = OpTypeImage %uint 1 0 0 0 1 0; %to_image = OpTypePointer 0 %image
+        %texture = OpVariable %to_image 0; %at = OpConstantComposite %uvec2 %u1 %u2",
+        "%1 = OpLoad %image %texture; %2 = OpImageFetch %uvec4 %1 %at 2 %u0",
+    );
+    // The kernel steps back from an address and forward again, and stores where it lands.
+    let steps = "%1 = OpConvertUToPtr %to_pair %base; %2 = OpSNegate %uint %lane; %3 = OpPtrAccessChain %to_pair %1 %2
+        %4 = OpPtrAccessChain %physical %3 %three %u1; %5 = OpConvertPtrToU %ulong %4; %6 = OpUConvert %uint %5
+        OpStore %out %6";
+    let addresses = format!(
+        "%to_pair = OpTypePointer {PHYSICAL} %uvec2; %base = OpConstant %ulong 65536L; %three = OpConstant %ulong 3L"
+    );
+    let steps = Shader::new(&addresses, steps).physical().annotations("OpDecorate %to_pair ArrayStride 24");
+    vec![
+        Case::new("OpAll", vote(Op::All), &["LogicalAnd"]).run(),
+        Case::new("OpAny", vote(Op::Any), &["LogicalOr"]).run(),
+        Case::new("Trunc", on_floats(format!("%r = OpExtInst %vec4 {trunc} %v; {picked}")), &["GL.Floor"]).run(),
+        Case::new("SmoothStep", on_floats(smooth), &["GL.FClamp"]).run(),
+        Case::new("PackUnorm4x8", on_floats(format!("%bits = OpExtInst %uint {pack} %v")), &["GL.Round"]).run(),
+        Case::new("UnpackUnorm4x8", on_floats(unpack), &["ConvertUToF"]).run(),
+        Case::new("OpCopyLogical", copies, &["CompositeConstruct"]).run(),
+        Case::new("a fetch of level 0", fetch, &["spirv.ImageFetch"]).without(&["Lod"]),
+        Case::new("a pointer's stride", steps, &["Constant 24 : i64", "SConvert"]).without(&["PtrAccessChain"]).run(),
+    ]
+}
+
 fn others() -> Vec<Case> {
     // The inner selection's result reaches a phi by a fall-through, so it is copied.
     let fall_through = "%1 = OpCompositeConstruct %uvec2 %lane %u1; %2 = OpCompositeConstruct %uvec2 %u9 %lane
@@ -173,7 +287,7 @@ fn others() -> Vec<Case> {
 }
 
 fn cases() -> impl Iterator<Item = Case> {
-    [signs(), pointers(), structs(), decorations(), others()].into_iter().flatten()
+    [signs(), pointers(), structs(), decorations(), sizes(), expansions(), others()].into_iter().flatten()
 }
 
 #[test]

@@ -72,7 +72,7 @@ fn floats_keep_their_bits_and_names_stay_text() {
 fn what_the_dialect_lacks_is_named() {
     for (globals, body, name) in [
         ("OpExtension \"SPV_KHR_maximal_reconvergence\"", "", "extension SPV_KHR_maximal_reconvergence"),
-        ("%n = OpSpecConstant %uint 4; %array = OpTypeArray %uint %n", "%1 = OpUndef %array", "array whose length"),
+        ("%fp8 = OpTypeFloat 8 4214", "%1 = OpUndef %fp8", "OpTypeFloat"),
         ("%sampler = OpTypeSampler", "%1 = OpUndef %sampler", "OpTypeSampler"),
         ("OpDecorate %1 5300", "%1 = OpIAdd %uint %lane %lane", "decoration NonUniform on OpIAdd"),
     ] {

@@ -6,13 +6,10 @@ use spirv::{Op, StorageClass};
 use wavelane_spirv::Id;
 use wavelane_spirv::raw::Inst;
 
-use super::{Value, Writer};
+use super::{MAX_CONSTITUENTS, Value, Writer};
 use crate::syntax::{list, number};
 use crate::types::{Kind, Type};
 use crate::{Result, decorations, lacks};
-
-/// The most operands that one instruction can have.
-const MAX_CONSTITUENTS: u64 = 65_532;
 
 impl<'m> Writer<'_, 'm> {
     pub(super) fn value(&mut self, id: Id) -> Result<Value> {
@@ -86,7 +83,8 @@ impl<'m> Writer<'_, 'm> {
                 continue;
             }
             pending.push((inst, true));
-            if !inst.is(Op::Variable) && self.vector_bits(inst).is_none() {
+            let fixed = &self.globals.fixed;
+            if !inst.is(Op::Variable) && fixed.scalar(inst.id()).is_none() && fixed.vector(inst.id()).is_none() {
                 for part in module.id_operands(inst) {
                     let part = module.def(part)?;
                     if part.offset() >= inst.offset() {
@@ -99,20 +97,13 @@ impl<'m> Writer<'_, 'm> {
         Ok(())
     }
 
-    /// The components of a constant vector.
-    fn vector_bits(&self, inst: Inst<'m>) -> Option<Vec<u64>> {
-        let module = self.globals.module;
-        let is_vector = inst.is(Op::ConstantComposite) && module.get(inst.ty())?.is(Op::TypeVector);
-        is_vector.then(|| inst.operands().iter().map(|&id| module.constant(id)).collect())?
-    }
-
     fn global(&mut self, inst: Inst<'m>) -> Result<()> {
         let ty = self.globals.types.of(inst.result_type().ok_or_else(|| inst.error("is used as a value"))?)?;
         let text = self.type_text(ty);
         let value = match (
             self.globals.module.known_op(inst)?,
-            self.globals.module.constant(inst.id()),
-            self.vector_bits(inst),
+            self.globals.fixed.scalar(inst.id()),
+            self.globals.fixed.vector(inst.id()),
         ) {
             (_, Some(bits), _) => self.scalar(ty, bits)?,
             (_, _, Some(bits)) => self.vector(ty, &bits)?,
@@ -138,7 +129,7 @@ impl<'m> Writer<'_, 'm> {
         Ok(())
     }
 
-    fn vector(&mut self, ty: Type, bits: &[u64]) -> Result<Value> {
+    pub(super) fn vector(&mut self, ty: Type, bits: &[u64]) -> Result<Value> {
         let Kind::Vector { element, .. } = *self.kind(ty) else { unreachable!("callers pass a vector type") };
         let components = list(bits.iter().map(|&bits| number(self.kind(element), bits)));
         self.constant(ty, format!("spirv.Constant dense<[{components}]> : {}", self.type_text(ty)))
@@ -166,7 +157,9 @@ impl<'m> Writer<'_, 'm> {
             }
             let (members, repeats) = match *self.kind(ty) {
                 Kind::Struct { ref members, .. } if !members.is_empty() => (members.clone(), 1),
-                Kind::Array { element, length: length @ 1..=MAX_CONSTITUENTS } => (vec![element], length as usize),
+                Kind::Array { element, length } if length <= MAX_CONSTITUENTS as u64 => {
+                    (vec![element], length as usize)
+                }
                 _ => (Vec::new(), 0),
             };
             let value =

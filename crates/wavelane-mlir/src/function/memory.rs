@@ -2,8 +2,8 @@
 
 use std::fmt;
 
-use spirv::{Op, StorageClass};
-use wavelane_spirv::Id;
+use spirv::{Capability, Op, StorageClass};
+use wavelane_spirv::{Id, resolved};
 
 use super::{Value, Writer, mask_text};
 use crate::dialect::Form;
@@ -77,6 +77,43 @@ impl Writer<'_, '_> {
         let pointee = self.pointee_of(inst.id())?;
         let (ty, text) = self.chain_text(&path, pointee)?;
         self.result(ty, text)
+    }
+
+    /// The `ArrayStride` of a pointer's type.
+    pub(super) fn stride_of(&self, pointer: Id) -> Result<Option<u32>> {
+        let resolved = self.globals.resolved;
+        match resolved[resolved.type_id(self.globals.module.def(pointer)?.ty())?].kind {
+            resolved::Kind::Pointer { stride, .. } => Ok(stride),
+            _ => Err(self.inst.error("needs a pointer").into()),
+        }
+    }
+
+    /// `OpPtrAccessChain`, as arithmetic on the address. The dialect's pointers have no stride.
+    pub(super) fn strided_chain(&mut self, base: Id, element: Id, stride: u32, indices: &[Id]) -> Result<()> {
+        let (base, element, types) = (self.value(base)?, self.value(element)?, &mut self.globals.types);
+        if !types.is_physical_pointer(base.ty) || !types.has_capability(Capability::Int64) {
+            return lacks(
+                "ArrayStride on a pointer, and only a physical pointer can be stepped by 64-bit integers instead",
+            );
+        }
+        let long = types.int(64, false);
+        // The element counts as signed, whatever its type.
+        let steps = if types.bits(element.ty) == 64 {
+            self.bitcast(element, long)?
+        } else {
+            self.apply("SConvert", &[element], long)?
+        };
+        let (address, stride) = (self.apply("ConvertPtrToU", &[base], long)?, self.scalar(long, stride.into())?);
+        let distance = self.apply("IMul", &[steps, stride], long)?;
+        let moved = self.apply("IAdd", &[address, distance], long)?;
+        let mut pointer = self.apply("ConvertUToPtr", &[moved], base.ty)?;
+        if !indices.is_empty() {
+            let (path, pointee) =
+                ([vec![pointer], self.values_of(indices)?].concat(), self.pointee_of(self.inst.id())?);
+            pointer = self.address(&path, pointee)?;
+        }
+        self.alias(pointer);
+        Ok(())
     }
 
     /// A pointer to a `pointee`. `path` is a base and its indices.

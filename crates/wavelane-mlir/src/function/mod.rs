@@ -4,6 +4,7 @@ mod casts;
 mod constants;
 mod control;
 mod exits;
+mod expansions;
 mod memory;
 mod nested_structs;
 mod operations;
@@ -26,6 +27,9 @@ use crate::{Error, MAX_DEPTH, Result, decorations, lacks};
 
 /// Deeper regions are not indented further, so that the text stays linear in size.
 const MAX_INDENT: usize = 32;
+
+/// The most operands that one instruction can have.
+const MAX_CONSTITUENTS: usize = 65_532;
 
 #[derive(Clone, Copy)]
 struct Value {

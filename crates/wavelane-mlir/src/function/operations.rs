@@ -19,6 +19,9 @@ const SEMANTICS: &[&str] = &[
 ];
 const NAMED_SEMANTICS: u32 = 0xffde;
 
+/// The bit of `Lod` among the image operands.
+const LOD: u32 = 2;
+
 impl<'m> Writer<'_, 'm> {
     pub(super) fn operation(&mut self, inst: Inst<'m>) -> Result<()> {
         self.inst = inst;
@@ -44,6 +47,15 @@ impl<'m> Writer<'_, 'm> {
             Op::CopyMemory => self.copy_memory(),
             // Without indices a chain gives its base, so it serves for a copy of any value.
             Op::AccessChain | Op::InBoundsAccessChain | Op::CopyObject => self.access_chain(),
+            Op::All | Op::Any => self.reduce_booleans(op).map(|value| self.alias(value)),
+            Op::CopyLogical => self.copy_logical().map(|value| self.alias(value)),
+            // Without a level, a fetch reads the first. The dialect takes none there.
+            Op::ImageFetch
+                if let &[image, coordinate, LOD, level] = inst.operands()
+                    && self.globals.fixed.scalar(level) == Some(0) =>
+            {
+                self.core(op, &[image, coordinate])
+            }
             Op::FunctionCall => {
                 let (arguments, ty) = (self.values_of(inst.operands_from(1))?, self.result_type()?);
                 let (callee, types) = (self.globals.symbol(inst, inst.operand(0)?)?, self.types_of(&arguments));
@@ -53,8 +65,10 @@ impl<'m> Writer<'_, 'm> {
             }
             Op::ExtInst if self.globals.module.ext_set(inst.operand(0)?) == Some(ExtSet::Glsl) => {
                 let op = inst.enumerant(1, GlslStd450Op::from_u32)?;
-                let Some(form) = dialect::glsl_form(op) else { return lacks(format_args!("GLSL.std.450 {op:?}")) };
-                self.write(&format!("GL.{op:?}"), form, inst.operands_from(2))
+                match dialect::glsl_form(op) {
+                    Some(form) => self.write(&format!("GL.{op:?}"), form, inst.operands_from(2)),
+                    None => self.expand_glsl(op, inst.operands_from(2)).map(|value| self.alias(value)),
+                }
             }
             Op::ExtInst => {
                 let set = self.globals.module.def(inst.operand(0)?)?.text(0)?;
@@ -65,6 +79,12 @@ impl<'m> Writer<'_, 'm> {
     }
 
     pub(super) fn core(&mut self, op: Op, operands: &[u32]) -> Result<()> {
+        if matches!(op, Op::PtrAccessChain | Op::InBoundsPtrAccessChain)
+            && let &[base, element, ref indices @ ..] = operands
+            && let Some(stride) = self.stride_of(base)?
+        {
+            return self.strided_chain(base, element, stride, indices);
+        }
         let Some(form) = dialect::core_form(op) else { return lacks(format_args!("Op{op:?}")) };
         let ty = self.result_type()?;
         self.check_types(op, operands, ty)?;
@@ -148,8 +168,8 @@ impl<'m> Writer<'_, 'm> {
         result: Type,
     ) -> Result<(Vec<Value>, Vec<String>)> {
         let (mut values, mut attributes) = (Vec::<Value>::new(), Vec::new());
-        let (module, inst) = (self.globals.module, self.inst);
-        let constant = |id| match module.constant(id) {
+        let inst = self.inst;
+        let constant = |writer: &Self, id| match writer.globals.fixed.scalar(id) {
             Some(bits) => Ok(bits as u32),
             None => lacks(format_args!("{} whose scope or semantics is not a constant", inst.name())),
         };
@@ -170,20 +190,21 @@ impl<'m> Writer<'_, 'm> {
                     continue;
                 }
                 Operand::ClusterSize => {
-                    if let Some(size) = module.constant(word).filter(|size| !size.is_power_of_two()) {
+                    if let Some(size) = self.globals.fixed.scalar(word).filter(|size| !size.is_power_of_two()) {
                         return lacks(format_args!("{} with a cluster size of {size}", inst.name()));
                     }
                     values.push(self.unsigned_constant(word, "with a cluster size")?);
                     continue;
                 }
                 Operand::Scope(name, allowed) => {
-                    let scope = Scope::from_u32(constant(word)?).ok_or_else(|| inst.error("has an unknown scope"))?;
+                    let scope =
+                        Scope::from_u32(constant(self, word)?).ok_or_else(|| inst.error("has an unknown scope"))?;
                     if !allowed.contains(&scope) {
                         return lacks(format_args!("{} in the {scope:?} scope", inst.name()));
                     }
                     format!("{name} = #spirv.scope<{scope:?}>")
                 }
-                Operand::Semantics(name) => match constant(word)? {
+                Operand::Semantics(name) => match constant(self, word)? {
                     mask if mask & !NAMED_SEMANTICS != 0 => return lacks(format_args!("memory semantics {mask:#x}")),
                     mask => format!("{name} = #spirv.memory_semantics<{}>", mask_text(mask, SEMANTICS)),
                 },
@@ -191,7 +212,7 @@ impl<'m> Writer<'_, 'm> {
                     Some(operation) if word <= 3 => format!("group_operation = #spirv.group_operation<{operation:?}>"),
                     _ => return lacks(format_args!("partitioned {}", inst.name())),
                 },
-                Operand::ImageOperands if word & 2 != 0 && !inst.is(Op::ImageSampleExplicitLod) => {
+                Operand::ImageOperands if word & LOD != 0 && !inst.is(Op::ImageSampleExplicitLod) => {
                     return lacks(format_args!("{} with Lod", inst.name()));
                 }
                 Operand::ImageOperands if word < 8 => {
@@ -211,7 +232,7 @@ impl<'m> Writer<'_, 'm> {
 
     /// The constant `id` without its sign. A cast would not be a constant.
     fn unsigned_constant(&mut self, id: Id, role: &str) -> Result<Value> {
-        let Some(bits) = self.globals.module.constant(id) else {
+        let Some(bits) = self.globals.fixed.scalar(id) else {
             return lacks(format_args!("{} {role} that is not a constant", self.inst.name()));
         };
         let ty = self.globals.types.of(self.globals.module.def(id)?.ty())?;

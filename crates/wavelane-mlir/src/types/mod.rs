@@ -7,7 +7,8 @@ use std::fmt::Write;
 
 use spirv::{Capability, Decoration, Dim, ImageFormat, Op, StorageClass};
 use wavelane_spirv::raw::Inst;
-use wavelane_spirv::{Id, Module};
+use wavelane_spirv::resolved::{self, Elements, FloatFormat, Scalar, TypeId};
+use wavelane_spirv::{Id, Module, Resolved};
 
 pub use self::structs::marks_block;
 use crate::syntax::list;
@@ -24,9 +25,7 @@ pub enum Kind {
         width: u32,
         is_signed: bool,
     },
-    Float {
-        width: u32,
-    },
+    Float(FloatFormat),
     Vector {
         element: Type,
         length: u32,
@@ -63,7 +62,7 @@ impl Kind {
                 std::slice::from_ref(element)
             }
             Self::Struct { members, .. } => members,
-            Self::Void | Self::Bool | Self::Int { .. } | Self::Float { .. } => &[],
+            Self::Void | Self::Bool | Self::Int { .. } | Self::Float(_) => &[],
             Self::Pointer { .. } | Self::Image { .. } => &[],
         }
     }
@@ -78,6 +77,7 @@ struct Entry {
 
 pub struct Types<'m> {
     module: &'m Module,
+    resolved: &'m Resolved<'m>,
     /// The declared capabilities.
     capabilities: HashSet<Capability>,
     entries: Vec<Entry>,
@@ -91,13 +91,23 @@ pub struct Types<'m> {
     pub moved_buffer_block: bool,
 }
 
-pub const SPECIALISE_FIRST: &str = "`spirv-opt --freeze-spec-const --fold-spec-const-op-composite` removes those";
+pub const SPECIALISE: &str = "give its specialisation constants other values";
 
 impl<'m> Types<'m> {
-    pub fn new(module: &'m Module) -> Self {
-        let (entries, by_spelling, by_id, buffer_blocks, aliases) = Default::default();
+    pub fn new(resolved: &'m Resolved<'m>) -> Self {
+        let (module, (entries, by_spelling, by_id, buffer_blocks, aliases)) = (resolved.module(), Default::default());
         let capabilities = module.capabilities().collect();
-        Self { module, capabilities, entries, by_spelling, by_id, buffer_blocks, aliases, moved_buffer_block: false }
+        Self {
+            module,
+            resolved,
+            capabilities,
+            entries,
+            by_spelling,
+            by_id,
+            buffer_blocks,
+            aliases,
+            moved_buffer_block: false,
+        }
     }
 
     pub fn text(&self, ty: Type) -> &str {
@@ -143,8 +153,14 @@ impl<'m> Types<'m> {
         self.intern(format!("{}{width}", if is_signed { "si" } else { "i" }), Kind::Int { width, is_signed }, None)
     }
 
-    fn vector(&mut self, element: Type, length: u32) -> Type {
+    pub fn vector(&mut self, element: Type, length: u32) -> Type {
         self.intern(format!("vector<{length}x{}>", self.text(element)), Kind::Vector { element, length }, None)
+    }
+
+    /// The type of a comparison of two of `ty`.
+    pub fn booleans_like(&mut self, ty: Type) -> Type {
+        let bool = self.bool();
+        if let Kind::Vector { length, .. } = *self.kind(ty) { self.vector(bool, length) } else { bool }
     }
 
     /// An integer or a vector of them without its sign, and any other type as it is.
@@ -176,7 +192,8 @@ impl<'m> Types<'m> {
     /// The size of a number or of a vector of them, and 0 for anything else.
     pub fn bits(&self, ty: Type) -> u32 {
         match *self.kind(ty) {
-            Kind::Int { width, .. } | Kind::Float { width } => width,
+            Kind::Int { width, .. } => width,
+            Kind::Float(format) => format.bits(),
             Kind::Vector { element, length } => self.bits(element) * length,
             _ => 0,
         }
@@ -223,71 +240,103 @@ impl<'m> Types<'m> {
         if !inst.is(Op::TypeStruct) {
             decorations::check(self.module, inst, &[Decoration::ArrayStride])?;
         }
+        // Only the layout that the module states is written, as a type in a local variable may have none.
         let stride = self.module.decoration(inst.id(), Decoration::ArrayStride);
         if stride == Some(0) {
             return lacks("ArrayStride of 0");
         }
         let stride = stride.map(|stride| format!(", stride={stride}")).unwrap_or_default();
-        let (text, kind, alias) = match (self.module.known_op(inst)?, inst.operands(), &parts[..]) {
-            (Op::TypeVoid, ..) => return Ok(self.void()),
-            (Op::TypeBool, ..) => return Ok(self.bool()),
-            (Op::TypeInt, &[width @ (8 | 16 | 32 | 64), sign], _) => return Ok(self.int(width, sign != 0)),
-            (Op::TypeFloat, &[width @ (16 | 32 | 64)], _) => (format!("f{width}"), Kind::Float { width }, None),
-            (Op::TypeFloat, [16, 0], _) => ("bf16".into(), Kind::Float { width: 16 }, None),
-            (Op::TypeVector, &[_, length @ (2..=4 | 8 | 16)], &[element]) if self.is_scalar(element) => {
+        let declared = self.resolved.type_id(inst.id())?;
+        let (text, kind, alias) = match (self.resolved[declared].kind, &parts[..]) {
+            (resolved::Kind::Void, _) => return Ok(self.void()),
+            (resolved::Kind::Scalar(scalar), _) if let Some(ty) = self.scalar(scalar) => return Ok(ty),
+            (resolved::Kind::Vector(Elements { length: length @ (2..=4 | 8 | 16), .. }), &[element])
+                if self.is_scalar(element) =>
+            {
                 return Ok(self.vector(element, length));
             }
-            (Op::TypeMatrix, &[_, length @ 2..=4], &[element]) => {
+            (resolved::Kind::Matrix(Elements { length: length @ 2..=4, .. }), &[element]) => {
                 let text = format!("!spirv.matrix<{length} x {}>", self.text(element));
-                (text, Kind::Array { element, length: length.into() }, Some("matrix"))
+                (text, Kind::Array { element, length: length.into() }, "matrix")
             }
-            (Op::TypeArray, &[_, length], &[element]) => {
-                let Some(length) = self.module.constant(length) else {
-                    return lacks(format_args!("array whose length is a specialisation constant; {SPECIALISE_FIRST}"));
-                };
-                if length == 0 || length > u32::MAX.into() {
-                    return lacks(format_args!("array of {length} elements"));
+            (resolved::Kind::Array(_), &[element]) => match self.length(declared)? {
+                Some(length) => {
+                    let text = format!("!spirv.array<{length} x {}{stride}>", self.text(element));
+                    (text, Kind::Array { element, length }, "array")
                 }
-                let text = format!("!spirv.array<{length} x {}{stride}>", self.text(element));
-                (text, Kind::Array { element, length }, Some("array"))
-            }
-            (Op::TypeRuntimeArray, _, &[element]) => (
-                format!("!spirv.rtarray<{}{stride}>", self.text(element)),
-                Kind::RuntimeArray { element },
-                Some("array"),
-            ),
-            (Op::TypeStruct, ..) => {
+                None => {
+                    (format!("!spirv.rtarray<{}{stride}>", self.text(element)), Kind::RuntimeArray { element }, "array")
+                }
+            },
+            (resolved::Kind::Struct { .. }, _) => {
                 let (text, kind) = self.translate_struct(inst, parts)?;
-                (text, kind, Some("struct"))
+                (text, kind, "struct")
             }
-            (Op::TypePointer, ..) if !stride.is_empty() => return lacks("ArrayStride on a pointer"),
-            (Op::TypePointer, &[_, pointee_id], &[pointee]) => {
+            // Its stride matters only to pointer arithmetic, which is written without it.
+            (resolved::Kind::Pointer { pointee: Some(pointee_id), .. }, &[pointee]) => {
                 let is_buffer = self.buffer_blocks.contains(&pointee_id);
                 self.moved_buffer_block |= is_buffer;
                 let class = dialect::storage_class(inst.enumerant(0, StorageClass::from_u32)?)?;
                 let is_moved = is_buffer && class == StorageClass::Uniform;
                 return Ok(self.pointer(pointee, if is_moved { StorageClass::StorageBuffer } else { class }));
             }
+            _ => {
+                let (text, kind) = self.translate_image(inst, &parts)?;
+                (text, kind, "image")
+            }
+        };
+        let ty = self.intern(text, kind, Some(alias));
+        self.entries[ty.0].has_layout |= !stride.is_empty() && !self.entries[ty.0].kind.parts().is_empty();
+        Ok(ty)
+    }
+
+    fn scalar(&mut self, scalar: Scalar) -> Option<Type> {
+        let format = match scalar {
+            Scalar::Bool => return Some(self.bool()),
+            Scalar::Int { bits: bits @ (8 | 16 | 32 | 64), signed } => return Some(self.int(bits.into(), signed)),
+            Scalar::Int { .. } => return None,
+            Scalar::Float(format) => format,
+        };
+        let name = match format {
+            FloatFormat::F16 => "f16",
+            FloatFormat::F32 => "f32",
+            FloatFormat::F64 => "f64",
+            FloatFormat::BFloat16 => "bf16",
+            FloatFormat::Float8E4M3 | FloatFormat::Float8E5M2 => return None,
+        };
+        Some(self.intern(name.into(), Kind::Float(format), None))
+    }
+
+    /// The length of an array, or `None` for a runtime array.
+    fn length(&self, array: TypeId) -> Result<Option<u64>> {
+        let Some(constant) = self.resolved.length_constant(array) else { return Ok(None) };
+        match (self.resolved.integer(constant)?.defined(), self.resolved.part_count(array)) {
+            (None, _) => lacks(format_args!("array of an undefined length; {SPECIALISE}")),
+            (Some(stated), 0) => lacks(format_args!("array of {stated} elements")),
+            (Some(_), length) => Ok(Some(length.into())),
+        }
+    }
+
+    /// Any other type that is left over is refused.
+    fn translate_image(&self, inst: Inst<'m>, parts: &[Type]) -> Result<(String, Kind)> {
+        Ok(match (self.module.known_op(inst)?, inst.operands(), parts) {
             // An eighth operand would be an access qualifier.
             (Op::TypeImage, &[_, _, _, arrayed, _, _, _], &[texel]) => {
-                (self.image_text(inst, texel)?, Kind::Image { is_arrayed: arrayed != 0 }, Some("image"))
+                (self.image_text(inst, texel)?, Kind::Image { is_arrayed: arrayed != 0 })
             }
             (Op::TypeSampledImage, &[image_id], &[image]) => {
                 let dim = self.module.def(image_id)?.enumerant(1, Dim::from_u32)?;
                 if matches!(dim, Dim::DimBuffer | Dim::DimSubpassData) {
                     return lacks(format_args!("sampled image of {dim:?}"));
                 }
-                (format!("!spirv.sampled_image<{}>", self.text(image)), self.kind(image).clone(), Some("image"))
+                (format!("!spirv.sampled_image<{}>", self.text(image)), self.kind(image).clone())
             }
             _ => return lacks(format_args!("type like `{}`", self.module.disassemble(inst))),
-        };
-        let ty = self.intern(text, kind, alias);
-        self.entries[ty.0].has_layout |= !stride.is_empty() && !self.entries[ty.0].kind.parts().is_empty();
-        Ok(ty)
+        })
     }
 
     pub fn is_scalar(&self, ty: Type) -> bool {
-        matches!(self.kind(ty), Kind::Bool | Kind::Int { .. } | Kind::Float { .. })
+        matches!(self.kind(ty), Kind::Bool | Kind::Int { .. } | Kind::Float(_))
     }
 
     fn image_text(&self, inst: Inst<'m>, texel: Type) -> Result<String> {
@@ -324,7 +373,7 @@ impl<'m> Types<'m> {
         let is_storage_only = match kind {
             Kind::Int { width: 8, .. } => !self.has_capability(Capability::Int8),
             Kind::Int { width: 16, .. } => !self.has_capability(Capability::Int16),
-            Kind::Float { .. } if spelling == "f16" => !self.has_capability(Capability::Float16),
+            Kind::Float(FloatFormat::F16) => !self.has_capability(Capability::Float16),
             _ => kind.parts().iter().any(|&part| self.is_storage_only(part)),
         };
         self.entries.push(Entry { text, kind, has_layout, is_storage_only });

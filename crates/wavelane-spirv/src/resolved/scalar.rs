@@ -74,6 +74,11 @@ impl FloatFormat {
         }
     }
 
+    /// The bits of the value nearest to `number`, or `None` for the 8-bit formats.
+    pub fn nearest(self, number: f64) -> Option<u64> {
+        self.ieee().map(|ieee| ieee.encode(number, FPRoundingMode::RTE))
+    }
+
     /// `None` for the 8-bit formats, in which a conversion may saturate.
     pub(super) fn ieee(self) -> Option<Ieee> {
         match self {
