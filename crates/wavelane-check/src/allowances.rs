@@ -19,7 +19,7 @@ fn code(line: &str) -> &str {
     line.split("//").next().and_then(|line| line.split("/*").next()).unwrap_or_default().trim()
 }
 
-/// The lines of the statement round `at`, with the comment that stands directly above it.
+/// The lines of the statement around `at`, with the comment that stands directly above it.
 fn statement<'a>(lines: &'a [&str], at: usize) -> &'a [&'a str] {
     let goes_on = |line: &str| !code(line).ends_with([';', '{', '}']) && !code(line).starts_with('#');
     let is_joined = |line: &&&str| !line.trim().is_empty() && goes_on(line);

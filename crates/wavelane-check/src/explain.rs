@@ -23,7 +23,7 @@ pub struct Explanation {
     pub name: String,
     /// Its results, stores, returns and branches that can run, in the order of the module.
     pub verdicts: Vec<Verdict>,
-    /// Each use of a value that changes in a loop which a subgroup leaves on different trips: the offsets of the
+    /// Each use of a value that changes in a loop which a subgroup leaves on different iterations: the offsets of the
     /// value's instruction and of its user.
     pub temporal: Vec<(u32, u32)>,
     /// How long the analyses of the entry points that reach the function took.
@@ -145,12 +145,12 @@ impl Table<'_> {
                         .verdicts
                         .entry(inst)
                         .or_insert_with(|| Verdict::new(shader.module, inst, function.block(block).label));
-                    let is_parted = frame.is_parted || instance.parting(block).is_some();
-                    if is_parted {
+                    let is_flow_divergent = frame.is_flow_divergent || instance.divergent_branch(block).is_some();
+                    if is_flow_divergent {
                         verdict.flow.remove(lost);
                     }
                     let start = match verdict.subject {
-                        Subject::Barrier if is_parted => Start::Flow(block),
+                        Subject::Barrier if is_flow_divergent => Start::Flow(block),
                         _ if instance.fact(node).is_uniform() => continue,
                         _ => Start::Value(node),
                     };

@@ -76,10 +76,10 @@ pub(crate) fn for_each_fault(
         let mut program = Program::new(shader, &graph);
         // A closer look at races costs a second analysis, which most shaders do without.
         for is_last in [false, true] {
-            let survey = Survey::new(&program, &requirements);
-            if is_last || survey.faults().next().is_none() || !program.has_races() {
+            let analyses = Analyses::new(&program, &requirements);
+            if is_last || analyses.faults().next().is_none() || !program.has_races() {
                 let is_allowed = |fault: &Fault<'_>| sources.allows(fault.requirement.inst, fault.requirement.rule);
-                survey.faults().filter(|fault| !is_allowed(fault)).for_each(&mut visit);
+                analyses.faults().filter(|fault| !is_allowed(fault)).for_each(&mut visit);
                 break;
             }
             program.refine();
@@ -89,51 +89,51 @@ pub(crate) fn for_each_fault(
 }
 
 /// The analyses of a shader at the scopes that its requirements name.
-struct Survey<'a> {
+struct Analyses<'a> {
     requirements: &'a [Requirement],
-    passes: Vec<Pass<'a>>,
+    scopes: Vec<ScopeAnalysis<'a>>,
 }
 
-struct Pass<'a> {
+struct ScopeAnalysis<'a> {
     analysis: Analysis<'a>,
     frames: Frames,
     /// By requirement: the first frame that does not meet it at this scope.
     failures: Vec<Option<(usize, Start)>>,
 }
 
-impl<'a> Survey<'a> {
+impl<'a> Analyses<'a> {
     fn new(program: &'a Program<'a>, requirements: &'a [Requirement]) -> Self {
-        let mut survey = Self { requirements, passes: Vec::new() };
+        let mut analyses = Self { requirements, scopes: Vec::new() };
         for (index, requirement) in requirements.iter().enumerate() {
             for scope in [requirement.scope].into_iter().chain(requirement.alternative) {
-                if survey.pass(scope).is_none() {
-                    survey.passes.push(Pass::new(program, requirements, scope));
+                if analyses.at(scope).is_none() {
+                    analyses.scopes.push(ScopeAnalysis::new(program, requirements, scope));
                 }
-                if survey.pass(scope).is_some_and(|pass| pass.failures[index].is_none()) {
+                if analyses.at(scope).is_some_and(|it| it.failures[index].is_none()) {
                     break;
                 }
             }
         }
-        survey
+        analyses
     }
 
-    fn pass(&self, scope: Scope) -> Option<&Pass<'a>> {
-        self.passes.iter().find(|pass| pass.analysis.scope == scope)
+    fn at(&self, scope: Scope) -> Option<&ScopeAnalysis<'a>> {
+        self.scopes.iter().find(|it| it.analysis.scope == scope)
     }
 
     fn faults(&self) -> impl Iterator<Item = Fault<'_>> {
         self.requirements.iter().enumerate().filter_map(|(index, requirement)| {
-            let Pass { analysis, frames, failures } = self.pass(requirement.scope)?;
+            let ScopeAnalysis { analysis, frames, failures } = self.at(requirement.scope)?;
             let (frame, start) = failures[index]?;
             if let Some(scope) = requirement.alternative {
-                self.pass(scope)?.failures[index]?;
+                self.at(scope)?.failures[index]?;
             }
             Some(Fault { shader: analysis.program.shader, requirement, analysis, frames, frame, start })
         })
     }
 }
 
-impl<'a> Pass<'a> {
+impl<'a> ScopeAnalysis<'a> {
     fn new(program: &'a Program<'a>, requirements: &[Requirement], scope: Scope) -> Self {
         let analysis = program.analyse(scope);
         let (frames, mut failures) = (analysis.frames(), vec![None; requirements.len()]);
@@ -147,9 +147,8 @@ impl<'a> Pass<'a> {
                     continue;
                 }
                 let start = match site.operand {
-                    None => {
-                        (frame.is_parted || instance.parting(site.block).is_some()).then_some(Start::Flow(site.block))
-                    }
+                    None => (frame.is_flow_divergent || instance.divergent_branch(site.block).is_some())
+                        .then_some(Start::Flow(site.block)),
                     Some(node) if instance.fact(node).is_uniform() => None,
                     Some(node) => {
                         (!analysis.guards(frame, site.block).make_uniform(node)).then_some(Start::Value(node))

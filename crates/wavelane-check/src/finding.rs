@@ -60,9 +60,9 @@ pub struct Cause {
 pub enum CauseKind {
     /// A call on the way.
     Call,
-    /// A branch at which invocations part.
+    /// A branch at which invocations diverge.
     Branch,
-    /// The return, kill, break or continue that keeps them apart.
+    /// The return, kill, break or continue that keeps them from reconverging.
     Exit,
     /// A value that passes the divergence on.
     Value,

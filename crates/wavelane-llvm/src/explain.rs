@@ -63,7 +63,7 @@ impl<'a> Listing<'_, 'a> {
             Cause::Operand { operand, .. } => format!("reads {}", name(operand)),
             Cause::Join { branch, .. } => format!("joins lanes that the branch in %{} parted", label(branch)),
             Cause::Temporal { operand, cycle, branch, .. } => format!(
-                "reads {} after the loop at %{}, which the branch in %{} makes lanes leave on different trips",
+                "reads {} after the loop at %{}, which the branch in %{} makes lanes leave on different iterations",
                 name(operand),
                 header(cycle),
                 label(branch)

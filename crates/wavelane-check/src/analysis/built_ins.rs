@@ -2,9 +2,9 @@
 
 use spirv::{BuiltIn, ExecutionMode, ExecutionModel};
 
+use super::affine::{Affine, LaneId};
 use super::fact::Fact;
 use super::range::Range;
-use super::spread::{LaneId, Spread};
 use crate::Scope;
 use crate::graph::{Function, NodeId, Op, Origin};
 use crate::shader::Shader;
@@ -21,8 +21,8 @@ pub(super) fn fact(shader: &Shader<'_>, built_in: BuiltIn, axis: u8, scope: Scop
     let shared = uniform_within(shader, built_in).is_some_and(|known| shader.implies(known, scope));
     // One subgroup may hold the vertices or fragments of several draws.
     let spans_draws = is_per_draw(built_in) && scope == Scope::Subgroup && !shader.has_workgroups();
-    let shared = (shared && !spans_draws).then_some(Spread::UNIFORM);
-    let (range, spread) = match built_in {
+    let shared = (shared && !spans_draws).then_some(Affine::UNIFORM);
+    let (range, affine) = match built_in {
         BuiltIn::LocalInvocationId => (below(extent), local_id(shader, axis, scope, false)),
         BuiltIn::GlobalInvocationId if shader.model == ExecutionModel::Kernel => {
             (Range::ALL, local_id(shader, axis, scope, true).filter(|_| extent == Some(1)))
@@ -45,7 +45,7 @@ pub(super) fn fact(shader: &Shader<'_>, built_in: BuiltIn, axis: u8, scope: Scop
             let (step, count) = if scope == Scope::Quad { (4, 4) } else { (0, size) };
             (
                 below(Some(size)),
-                Spread::lanes(step, count, LaneId::Subgroup).filter(|_| Scope::Subgroup.contains(scope)),
+                Affine::lanes(step, count, LaneId::Subgroup).filter(|_| Scope::Subgroup.contains(scope)),
             )
         }
         BuiltIn::InvocationId if shader.model == ExecutionModel::TessellationControl => {
@@ -54,7 +54,7 @@ pub(super) fn fact(shader: &Shader<'_>, built_in: BuiltIn, axis: u8, scope: Scop
         }
         _ => (Range::ALL, shared),
     };
-    Fact::new(range, spread, 32)
+    Fact::new(range, affine, 32)
 }
 
 /// How many consecutive local indices make one group of `scope`, if groups are known to be such runs.
@@ -68,30 +68,30 @@ fn run_length(shader: &Shader<'_>, scope: Scope) -> Option<(u32, LaneId)> {
     }
 }
 
-fn local_index(shader: &Shader<'_>, scope: Scope) -> Option<Spread> {
+fn local_index(shader: &Shader<'_>, scope: Scope) -> Option<Affine> {
     let count = shader.invocations().filter(|_| Scope::Workgroup.contains(scope))?;
     match run_length(shader, scope).filter(|&(length, _)| length < count) {
-        Some((length, id)) => Spread::lanes(length, length, id),
-        None => Spread::lanes(0, count, LaneId::LocalIndex),
+        Some((length, id)) => Affine::lanes(length, length, id),
+        None => Affine::lanes(0, count, LaneId::LocalIndex),
     }
 }
 
 /// One component of the local id or, with `is_global`, of the global id.
-fn local_id(shader: &Shader<'_>, axis: u8, scope: Scope, is_global: bool) -> Option<Spread> {
+fn local_id(shader: &Shader<'_>, axis: u8, scope: Scope, is_global: bool) -> Option<Affine> {
     let size = shader.workgroup_size.filter(|_| Scope::Workgroup.contains(scope))?;
     let extent = *size.get(usize::from(axis))?;
     let stride: u32 = size[..usize::from(axis)].iter().product();
     let id = if Some(extent) == shader.invocations() { LaneId::LocalIndex } else { LaneId::Local(axis) };
     if scope == Scope::Quad && shader.mode(ExecutionMode::DerivativeGroupQuadsKHR).is_some() {
-        return if axis < 2 { Spread::lanes(2, 2, LaneId::Local(axis)) } else { Some(Spread::UNIFORM) };
+        return if axis < 2 { Affine::lanes(2, 2, LaneId::Local(axis)) } else { Some(Affine::UNIFORM) };
     }
     match run_length(shader, scope) {
-        Some((length, _)) if stride.is_multiple_of(length) => Some(Spread::UNIFORM),
-        Some((length, lane)) if stride == 1 && extent.is_multiple_of(length) => Spread::lanes(length, length, lane),
+        Some((length, _)) if stride.is_multiple_of(length) => Some(Affine::UNIFORM),
+        Some((length, lane)) if stride == 1 && extent.is_multiple_of(length) => Affine::lanes(length, length, lane),
         Some((length, _)) if length.is_multiple_of(stride) && extent.is_multiple_of(length / stride) => {
-            Spread::lanes(length / stride, length / stride, LaneId::Local(axis))
+            Affine::lanes(length / stride, length / stride, LaneId::Local(axis))
         }
-        _ => Spread::lanes(if is_global { extent } else { 0 }, extent, id),
+        _ => Affine::lanes(if is_global { extent } else { 0 }, extent, id),
     }
 }
 

@@ -1,7 +1,9 @@
 //! Asks `wavelane-uniformity` what divergent branches do to values and to flow.
 //!
-//! It is shown only the edges that can be taken. To it, a value is "uniform" if it has a spread: a join or a loop exit
-//! destroys a spread just as it destroys uniformity.
+//! It is shown only the edges that can be taken. To it, a value is "uniform" if it has an [`Affine`] form: a
+//! divergent join or loop exit destroys that form just as it destroys uniformity.
+//!
+//! [`Affine`]: super::affine::Affine
 
 use wavelane_uniformity::{Cause, Context, Merge, Rule, Uniformity};
 
@@ -19,10 +21,10 @@ pub(super) struct View<'a> {
 }
 
 pub(super) struct Verdicts {
-    /// The nodes that lose their spread.
-    pub scattered: Vec<(NodeId, Reason)>,
+    /// The nodes that lose their affine form.
+    pub diverged: Vec<(NodeId, Reason)>,
     /// By block.
-    pub partings: Vec<Option<BlockId>>,
+    pub divergent_branches: Vec<Option<BlockId>>,
 }
 
 pub(super) fn examine(view: &View<'_>) -> Verdicts {
@@ -39,18 +41,18 @@ pub(super) fn examine(view: &View<'_>) -> Verdicts {
             _ => return None,
         })
     };
-    let candidates = view.schedule.order.iter().copied().filter(|&node| view.can_scatter(node) && !is_call(node));
-    let parting = |block| view.instance.is_live(block).then(|| uniformity.parting_branch(block)).flatten();
+    let candidates = view.schedule.order.iter().copied().filter(|&node| view.can_diverge(node) && !is_call(node));
+    let divergent_branch = |block| view.instance.is_live(block).then(|| uniformity.parting_branch(block)).flatten();
     Verdicts {
-        scattered: candidates.filter_map(|node| Some((node, reason(node)?))).collect(),
-        partings: (0..=view.function.exit()).map(parting).collect(),
+        diverged: candidates.filter_map(|node| Some((node, reason(node)?))).collect(),
+        divergent_branches: (0..=view.function.exit()).map(divergent_branch).collect(),
     }
 }
 
 impl View<'_> {
-    fn can_scatter(&self, node: NodeId) -> bool {
+    fn can_diverge(&self, node: NodeId) -> bool {
         let fact = self.instance.fact(node);
-        fact.scattered() != fact
+        fact.diverged() != fact
     }
 
     /// The operands of a phi that bring a value, each with the block that it comes from.
@@ -90,11 +92,11 @@ impl Context for View<'_> {
 
     fn operands(&self, node: NodeId) -> impl Iterator<Item = NodeId> {
         let op = self.function.node(node).op;
-        let reads = self.can_scatter(node) && (op != Op::Call || self.joins_calls);
+        let reads = self.can_diverge(node) && (op != Op::Call || self.joins_calls);
         let matters = move |&operand: &NodeId| match op {
             Op::Phi => !self.instance.fact(operand).is_undefined(),
             Op::Either => self.instance.fact(operand).is_uniform(),
-            _ => self.can_scatter(operand),
+            _ => self.can_diverge(operand),
         };
         let count = if reads { usize::MAX } else { 0 };
         self.instance.live_operands(self.function, self.schedule, node).take(count).filter(matters)
@@ -106,8 +108,8 @@ impl Context for View<'_> {
 
     fn rule(&self, node: NodeId) -> Rule {
         match self.function.node(node).op {
-            _ if self.instance.fact(node).spread.is_none() => Rule::Divergent,
-            _ if !self.can_scatter(node) => Rule::Pure,
+            _ if self.instance.fact(node).affine.is_none() => Rule::Divergent,
+            _ if !self.can_diverge(node) => Rule::Pure,
             Op::Phi => Rule::Phi,
             Op::Either => Rule::Custom,
             Op::Source(Origin::Memory(access)) if self.stability[access as usize] == Stability::Unwritten => Rule::Pure,

@@ -1,28 +1,28 @@
 //! What is known about one scalar, at one scope.
 
+use super::affine::Affine;
 use super::range::{Range, sign_extend};
-use super::spread::Spread;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Fact {
     /// Over all invocations and all executions.
     pub range: Range,
     /// Among the invocations of one group that compute the value together. `None` if anything may differ.
-    pub spread: Option<Spread>,
+    pub affine: Option<Affine>,
 }
 
 impl Fact {
     /// Nothing has defined the value. Joining it to a fact gives that fact.
-    pub const UNDEFINED: Self = Self { range: Range::EMPTY, spread: Some(Spread::UNIFORM) };
-    pub const UNIFORM: Self = Self { range: Range::ALL, spread: Some(Spread::UNIFORM) };
-    pub const VARYING: Self = Self { range: Range::ALL, spread: None };
+    pub const UNDEFINED: Self = Self { range: Range::EMPTY, affine: Some(Affine::UNIFORM) };
+    pub const UNIFORM: Self = Self { range: Range::ALL, affine: Some(Affine::UNIFORM) };
+    pub const VARYING: Self = Self { range: Range::ALL, affine: None };
 
-    pub fn new(range: Range, spread: Option<Spread>, bits: u8) -> Self {
-        range.constant().map_or(Self { range, spread }, |value| Self::constant(value, bits))
+    pub fn new(range: Range, affine: Option<Affine>, bits: u8) -> Self {
+        range.constant().map_or(Self { range, affine }, |value| Self::constant(value, bits))
     }
 
     pub fn constant(value: u64, bits: u8) -> Self {
-        Self { range: Range::exactly(value), spread: Some(Spread::constant(sign_extend(value, bits))) }
+        Self { range: Range::exactly(value), affine: Some(Affine::constant(sign_extend(value, bits))) }
     }
 
     pub fn uniform_if(uniform: bool) -> Self {
@@ -30,7 +30,7 @@ impl Fact {
     }
 
     pub fn is_uniform(self) -> bool {
-        self.spread.is_some_and(Spread::is_uniform)
+        self.affine.is_some_and(Affine::is_uniform)
     }
 
     pub fn is_undefined(self) -> bool {
@@ -42,22 +42,22 @@ impl Fact {
         if self.is_undefined() { Self::UNIFORM } else { self }
     }
 
-    /// What holds of a choice between the two that all invocations make alike.
+    /// What holds of a uniform choice between the two.
     pub fn join(self, other: Self) -> Self {
         if self.is_undefined() || self == other {
             other
         } else if other.is_undefined() {
             self
         } else {
-            let uniform = (self.is_uniform() && other.is_uniform()).then_some(Spread::UNIFORM);
-            let spread = self.spread.zip(other.spread).and_then(|(a, b)| a.join(b));
-            Self { range: self.range.hull(other.range), spread: spread.or(uniform) }
+            let uniform = (self.is_uniform() && other.is_uniform()).then_some(Affine::UNIFORM);
+            let affine = self.affine.zip(other.affine).and_then(|(a, b)| a.join(b));
+            Self { range: self.range.hull(other.range), affine: affine.or(uniform) }
         }
     }
 
-    /// What is left when invocations may hold results of different executions.
-    pub fn scattered(self) -> Self {
-        if self.range.low < self.range.high { Self { spread: None, ..self } } else { self }
+    /// What still holds after a divergent join or loop exit, where invocations hold results of different executions.
+    pub fn diverged(self) -> Self {
+        if self.range.low < self.range.high { Self { affine: None, ..self } } else { self }
     }
 
     /// Only whether the value is uniform.

@@ -16,7 +16,7 @@ pub(crate) struct Frame {
     /// The calling frame, and the block that ends in the call.
     pub caller: Option<(usize, BlockId)>,
     /// Whether some invocations are missing when the call starts.
-    pub is_parted: bool,
+    pub is_flow_divergent: bool,
     pub(super) inherited: Inherited,
 }
 
@@ -26,18 +26,22 @@ pub(crate) type Frames = Vec<Frame>;
 
 impl Analysis<'_> {
     pub fn frames(&self) -> Frames {
-        let mut frames =
-            vec![Frame { instance: self.root, caller: None, is_parted: false, inherited: Inherited::default() }];
+        let mut frames = vec![Frame {
+            instance: self.root,
+            caller: None,
+            is_flow_divergent: false,
+            inherited: Inherited::default(),
+        }];
         let (mut seen, mut next) = (HashSet::new(), 0);
         while let Some(&frame) = frames.get(next) {
             let instance = self.instance(frame.instance);
             for (block, callee) in (0..).zip(&instance.callees).filter_map(|(block, callee)| Some((block, (*callee)?)))
             {
-                let is_parted = frame.is_parted || instance.parting(block).is_some();
+                let is_flow_divergent = frame.is_flow_divergent || instance.divergent_branch(block).is_some();
                 let guards = (frames.len() < GUARDED_FRAMES).then(|| self.guards(&frame, block));
                 let inherited = guards.map(|guards| guards.pass_on()).unwrap_or_default();
-                if seen.insert((callee, is_parted, inherited)) {
-                    frames.push(Frame { instance: callee, caller: Some((next, block)), is_parted, inherited });
+                if seen.insert((callee, is_flow_divergent, inherited)) {
+                    frames.push(Frame { instance: callee, caller: Some((next, block)), is_flow_divergent, inherited });
                 }
             }
             next += 1;

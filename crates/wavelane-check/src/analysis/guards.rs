@@ -5,7 +5,7 @@
 
 use spirv::Op as Spirv;
 
-use super::spread::LaneId;
+use super::affine::LaneId;
 use super::{Analysis, Frame, Instance};
 use crate::Scope;
 use crate::graph::{BlockId, Choice, Function, Integer, NodeId, Op};
@@ -15,7 +15,7 @@ const REACH: usize = 64;
 /// How many blocks may lie between a guard's operands and its use.
 const DISTANCE: BlockId = 1024;
 
-/// What the guards round a call prove inside the callee.
+/// What the guards around a call prove inside the callee.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Inherited {
     is_alone: bool,
@@ -40,7 +40,7 @@ impl Analysis<'_> {
         let mut guards =
             Guards { function, instance, block, inherited, is_alone: inherited.is_alone, uniform: Vec::new() };
         let within_subgroup = self.program.shader.implies(Scope::Subgroup, self.scope);
-        let is_one_lane = |node| match instance.fact(node).spread.and_then(|spread| spread.lane_id()) {
+        let is_one_lane = |node| match instance.fact(node).affine.and_then(|affine| affine.lane_id()) {
             Some(LaneId::LocalIndex | LaneId::Subgroup) => true,
             Some(LaneId::Local(_)) | None => false,
         };
@@ -85,7 +85,7 @@ impl Analysis<'_> {
 }
 
 impl Guards<'_> {
-    /// Whether invocations may have computed `node` on different trips of a loop that they have since left.
+    /// Whether invocations may have computed `node` on different iterations of a loop that they have since left.
     fn is_from_ended_loop(&self, node: NodeId) -> bool {
         let from = self.function.node(node).block;
         let ends_loop = |block| loop_ended_by(self.function, block).is_some_and(|header| header <= from);

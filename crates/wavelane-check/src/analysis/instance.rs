@@ -17,14 +17,14 @@ pub(crate) struct Instance {
     pub(super) is_taken: Vec<bool>,
     /// By block: the instance that it calls.
     pub(super) callees: Vec<Option<InstanceId>>,
-    /// By block: a branch that keeps some invocations from it. Empty if no branch does.
-    pub(super) partings: Vec<Option<BlockId>>,
+    /// By block: a divergent branch that keeps some invocations from it. Empty if there is none.
+    pub(super) divergent_branches: Vec<Option<BlockId>>,
     /// Whether an invocation can end inside.
     pub(super) ends: bool,
     /// A branch after which some invocations end and others return.
-    pub ends_apart: Option<BlockId>,
-    /// A branch after which invocations return with no promise that they meet again.
-    pub returns_apart: Option<BlockId>,
+    pub divergent_end: Option<BlockId>,
+    /// A branch after which invocations return with no promise of reconvergence.
+    pub divergent_return: Option<BlockId>,
     /// By output: the input that it varies because of.
     pub(super) passes_on: Vec<Option<u32>>,
 }
@@ -34,9 +34,9 @@ pub(crate) enum Reason {
     /// The node is an input, a source, or the result of a call, and nothing else in this function explains it.
     Itself,
     Operand(NodeId),
-    /// The node merges values from paths that this block's branch parted.
+    /// The node merges values from paths that diverged at this block's branch.
     Join(BlockId),
-    /// The node reads `operand` after a loop that the branch of `exit` makes invocations leave on different trips.
+    /// The node reads `operand` after a loop that the branch of `exit` makes invocations leave on different iterations.
     Temporal {
         operand: NodeId,
         exit: BlockId,
@@ -61,8 +61,8 @@ impl Instance {
         self.callees[block as usize]
     }
 
-    pub fn parting(&self, block: BlockId) -> Option<BlockId> {
-        *self.partings.get(block as usize)?
+    pub fn divergent_branch(&self, block: BlockId) -> Option<BlockId> {
+        *self.divergent_branches.get(block as usize)?
     }
 
     /// The next node on the way from `node` back to the source of its divergence, within this function.

@@ -1,23 +1,23 @@
 //! Integer and Boolean operations on facts.
 
+use super::affine::Affine;
 use super::fact::Fact;
 use super::range::{Range, mask, sign_extend};
-use super::spread::Spread;
 use crate::graph::Integer;
 
 /// The result of `operation` on two operands of `bits` bits.
 pub(crate) fn apply(operation: Integer, bits: u8, a: Fact, b: Fact) -> Fact {
-    let operand = |fact: Fact, bits| Fact { range: fact.defined().range.within(bits), spread: fact.spread };
+    let operand = |fact: Fact, bits| Fact { range: fact.defined().range.within(bits), affine: fact.affine };
     let is_shift = matches!(operation, Integer::ShiftLeft | Integer::ShiftRight { .. });
     let (a, b) = (operand(a, bits), operand(b, if is_shift { 64 } else { bits }));
-    let uniform = (a.is_uniform() && b.is_uniform()).then_some(Spread::UNIFORM);
+    let uniform = (a.is_uniform() && b.is_uniform()).then_some(Affine::UNIFORM);
     let result_bits = match operation {
         Integer::Convert { to, .. } => to,
         Integer::Less { .. } | Integer::Equal => 1,
         _ => bits,
     };
     let range = range(operation, bits, a.range, b.range).unwrap_or(Range::up_to(mask(result_bits)));
-    Fact::new(range, spread(operation, bits, a, b).or(uniform), result_bits)
+    Fact::new(range, affine(operation, bits, a, b).or(uniform), result_bits)
 }
 
 fn range(operation: Integer, bits: u8, a: Range, b: Range) -> Option<Range> {
@@ -60,64 +60,64 @@ fn range(operation: Integer, bits: u8, a: Range, b: Range) -> Option<Range> {
     }
 }
 
-fn spread(operation: Integer, bits: u8, a: Fact, b: Fact) -> Option<Spread> {
-    let loose = |fact: Fact| fact.spread.or_else(|| Spread::between(fact.range.low, fact.range.high));
+fn affine(operation: Integer, bits: u8, a: Fact, b: Fact) -> Option<Affine> {
+    let loose = |fact: Fact| fact.affine.or_else(|| Affine::between(fact.range.low, fact.range.high));
     let factor = |fact: Fact| fact.range.constant().map(|value| sign_extend(value, bits));
     let power = || b.range.constant().filter(|&amount| amount < 31).map(|amount| 1 << amount);
     let divisor = |signed| factor(b).filter(|&divisor| divisor > 0 && a.range.bounds(signed, bits).0 >= 0);
     let is_below = |a: Fact, b: Fact, signed| a.range.bounds(signed, bits).1 <= b.range.bounds(signed, bits).0;
     match operation {
-        Integer::Add | Integer::Subtract if a.spread.is_none() && b.spread.is_none() => None,
+        Integer::Add | Integer::Subtract if a.affine.is_none() && b.affine.is_none() => None,
         Integer::Add => loose(a)?.add(loose(b)?),
         Integer::Subtract => loose(a)?.add(loose(b)?.scale(-1)?),
         Integer::Multiply => match (factor(a), factor(b)) {
-            (Some(factor), _) => b.spread?.scale(factor),
-            (_, Some(factor)) => a.spread?.scale(factor),
-            _ => (a.is_uniform() && b.is_uniform()).then_some(a.spread?.product(b.spread?)),
+            (Some(factor), _) => b.affine?.scale(factor),
+            (_, Some(factor)) => a.affine?.scale(factor),
+            _ => (a.is_uniform() && b.is_uniform()).then_some(a.affine?.product(b.affine?)),
         },
-        Integer::Divide { signed } => a.spread?.divide(divisor(signed)?),
-        Integer::Remainder { signed } => a.spread?.remainder(divisor(signed)?),
-        Integer::ShiftLeft => a.spread?.scale(power()?),
-        Integer::ShiftRight { signed } if a.range.bounds(signed, bits).0 >= 0 => a.spread?.divide(power()?),
-        Integer::ShiftRight { .. } => a.spread?.shares_quotient(power()?).then_some(Spread::UNIFORM),
+        Integer::Divide { signed } => a.affine?.divide(divisor(signed)?),
+        Integer::Remainder { signed } => a.affine?.remainder(divisor(signed)?),
+        Integer::ShiftLeft => a.affine?.scale(power()?),
+        Integer::ShiftRight { signed } if a.range.bounds(signed, bits).0 >= 0 => a.affine?.divide(power()?),
+        Integer::ShiftRight { .. } => a.affine?.shares_quotient(power()?).then_some(Affine::UNIFORM),
         Integer::And => masked(a, b).or_else(|| masked(b, a)),
         Integer::Or | Integer::Xor if fills_zeros(a, b) || fills_zeros(b, a) => loose(a)?.add(loose(b)?),
         Integer::Or | Integer::Xor => None,
-        Integer::Minimum { signed } if is_below(a, b, signed) => a.spread,
-        Integer::Minimum { signed } if is_below(b, a, signed) => b.spread,
-        Integer::Maximum { signed } if is_below(a, b, signed) => b.spread,
-        Integer::Maximum { signed } if is_below(b, a, signed) => a.spread,
+        Integer::Minimum { signed } if is_below(a, b, signed) => a.affine,
+        Integer::Minimum { signed } if is_below(b, a, signed) => b.affine,
+        Integer::Maximum { signed } if is_below(a, b, signed) => b.affine,
+        Integer::Maximum { signed } if is_below(b, a, signed) => a.affine,
         Integer::Minimum { .. } | Integer::Maximum { .. } => {
-            a.spread?.join(b.spread?).filter(|_| a.is_uniform() && b.is_uniform())
+            a.affine?.join(b.affine?).filter(|_| a.is_uniform() && b.is_uniform())
         }
-        Integer::Less { .. } => loose(a)?.agrees_on_less(loose(b)?).then_some(Spread::UNIFORM),
-        Integer::Equal => loose(a)?.agrees_on_equal(loose(b)?).then_some(Spread::UNIFORM),
+        Integer::Less { .. } => loose(a)?.agrees_on_less(loose(b)?).then_some(Affine::UNIFORM),
+        Integer::Equal => loose(a)?.agrees_on_equal(loose(b)?).then_some(Affine::UNIFORM),
         Integer::Convert { signed, to } => {
             let (low, high) = a.range.bounds(signed, bits);
-            a.spread.filter(|_| low >= 0 && high <= mask(to.min(bits)).into() && high < mask(bits).into())
+            a.affine.filter(|_| low >= 0 && high <= mask(to.min(bits)).into() && high < mask(bits).into())
         }
     }
 }
 
 /// `value & bits`, where `bits` is a constant.
-fn masked(value: Fact, bits: Fact) -> Option<Spread> {
-    let (spread, bits) = (value.spread?, bits.range.constant()?);
+fn masked(value: Fact, bits: Fact) -> Option<Affine> {
+    let (affine, bits) = (value.affine?, bits.range.constant()?);
     if bits < 1 << 30 && (bits + 1).is_power_of_two() {
-        return spread.remainder(bits as i64 + 1);
+        return affine.remainder(bits as i64 + 1);
     }
     let step = 1 << bits.trailing_zeros().min(30);
-    spread.shares_quotient(step).then_some(Spread::multiple_of(step))
+    affine.shares_quotient(step).then_some(Affine::multiple_of(step))
 }
 
 /// Whether all set bits of `low` lie below those of the uniform `high`.
 fn fills_zeros(high: Fact, low: Fact) -> bool {
-    high.spread.is_some_and(|spread| low.range.high < 1 << spread.divisor().trailing_zeros().min(30))
+    high.affine.is_some_and(|affine| low.range.high < 1 << affine.divisor().trailing_zeros().min(30))
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::analysis::spread::LaneId;
+    use crate::analysis::affine::LaneId;
 
     fn concrete(operation: Integer, a: u32, b: u32) -> Option<u32> {
         let read = |value: u32| if operation.is_signed() { i64::from(value as i32) } else { value.into() };
@@ -150,7 +150,7 @@ mod tests {
         let mut proofs = 0;
         for _ in 0..20_000 {
             let (group, parameter) = (random(9) as u32, (random(40) as u32).wrapping_sub(20));
-            let lanes = |step, range| Fact::new(range, Spread::lanes(step, 8, LaneId::Local(0)), 32);
+            let lanes = |step, range| Fact::new(range, Affine::lanes(step, 8, LaneId::Local(0)), 32);
             let mut pool: Vec<(Fact, [u32; 8])> = vec![
                 (lanes(0, Range::up_to(7)), std::array::from_fn(|lane| lane as u32)),
                 (lanes(8, Range::up_to(1 << 20)), std::array::from_fn(|lane| group * 8 + lane as u32)),
@@ -181,7 +181,7 @@ mod tests {
                 let results: Option<Vec<_>> = (0..8).map(|lane| concrete(operation, a.1[lane], b.1[lane])).collect();
                 let Some(Ok(values)) = results.map(<[u32; 8]>::try_from) else { continue };
                 let wraps = |values: [u32; 8]| values.iter().any(|value| value.abs_diff(values[0]) > 1 << 30);
-                let cancels = [a, b].iter().all(|it| it.0.spread.is_some_and(|spread| spread.lane_id().is_some()));
+                let cancels = [a, b].iter().all(|it| it.0.affine.is_some_and(|affine| affine.lane_id().is_some()));
                 if matches!(operation, Integer::Less { .. }) && cancels && (wraps(a.1) || wraps(b.1)) {
                     continue;
                 }

@@ -4,10 +4,11 @@
 //! `solver` propagates ranges and lane offsets along the edges that can be taken, and `control` has
 //! `wavelane-uniformity` add what divergent branches do to values and to flow.
 
+mod affine;
 mod built_ins;
 mod control;
 mod fact;
-mod first_trip;
+mod first_iteration;
 mod frames;
 mod guards;
 mod instance;
@@ -16,7 +17,6 @@ mod races;
 mod range;
 mod schedule;
 mod solver;
-mod spread;
 mod strict;
 
 use std::collections::HashMap;

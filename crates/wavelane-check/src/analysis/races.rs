@@ -8,7 +8,7 @@ use std::collections::HashMap;
 use spirv::{Decoration, StorageClass};
 use wavelane_spirv::Module;
 
-use super::{Analysis, Program, first_trip};
+use super::{Analysis, Program, first_iteration};
 use crate::graph::{Choice, Event, Graph, Location, Op, Origin, binding};
 
 /// Once the search has taken this many steps, the remaining loads are taken to race with any write.
@@ -113,6 +113,16 @@ enum LinkKind {
     ToCaller,
 }
 
+/// A block that the search from a write has yet to visit.
+struct Search {
+    block: usize,
+    write: u32,
+    /// Set in the write's own block, whose events up to the write are skipped.
+    is_before_write: bool,
+    /// Whether the search may leave this function for any of its callers.
+    may_return: bool,
+}
+
 impl<'a> Paths<'a> {
     fn new(program: &Program<'a>, analysis: Option<&Analysis<'_>>) -> Self {
         let graph = program.graph;
@@ -122,14 +132,14 @@ impl<'a> Paths<'a> {
             events.extend(function.blocks.iter().map(|block| &block.events[..]));
         }
         let mut taken: Vec<_> = program.schedules.iter().map(|it| vec![analysis.is_none(); it.edge_count()]).collect();
-        // By function and loop header: the block that every first trip goes on to.
+        // By function and loop header: the block that every first iteration goes on to.
         let mut shortcuts = HashMap::new();
         for (analysis, frame) in analysis.iter().flat_map(|it| it.frames().into_iter().map(move |frame| (it, frame))) {
             let (function, instance) = (analysis.function(frame.instance), analysis.instance(frame.instance));
             taken[instance.function].iter_mut().zip(&instance.is_taken).for_each(|(any, this)| *any |= this);
             let is_loop = |&block: &u32| function.block(block).predecessors.last() >= Some(&block);
             for header in (0..function.exit()).filter(|block| is_loop(block) && instance.is_live(*block)) {
-                let first = first_trip::first_block(function, instance, header);
+                let first = first_iteration::first_block(function, instance, header);
                 let agreed = shortcuts.entry((instance.function, header)).or_insert(first);
                 *agreed = agreed.filter(|_| *agreed == first);
             }
@@ -184,8 +194,9 @@ impl<'a> Paths<'a> {
         for (direction, links) in self.links.iter().enumerate() {
             // A search that went into a callee must not come out at another of its calls.
             let mut seen = std::collections::HashSet::new();
-            let mut pending: Vec<_> = writes.iter().map(|&write| (self.block_of(write), write, true, true)).collect();
-            while let Some((block, write, mut is_before_write, may_return)) = pending.pop() {
+            let start = |&write| Search { block: self.block_of(write), write, is_before_write: true, may_return: true };
+            let mut pending: Vec<_> = writes.iter().map(start).collect();
+            while let Some(Search { block, write, mut is_before_write, may_return }) = pending.pop() {
                 let events = self.events[block];
                 *steps += events.len() + 1;
                 let mut events =
@@ -206,7 +217,7 @@ impl<'a> Paths<'a> {
                 {
                     let may_return = may_return && link.kind != LinkKind::IntoCallee;
                     if seen.insert((link.to, may_return)) {
-                        pending.push((link.to, write, false, may_return));
+                        pending.push(Search { block: link.to, write, is_before_write: false, may_return });
                     }
                 }
             }

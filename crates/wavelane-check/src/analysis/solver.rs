@@ -1,6 +1,6 @@
 //! Propagates facts through one function, along the edges that can be taken.
 //!
-//! This is Wegman and Zadeck's sparse conditional constant propagation, over ranges and spreads.
+//! This is Wegman and Zadeck's sparse conditional constant propagation, over ranges and affine forms.
 
 use super::control::{self, View};
 use super::schedule::Schedule;
@@ -23,35 +23,35 @@ pub(super) fn solve(analysis: &mut Analysis<'_>, index: usize, inputs: &[Fact]) 
         is_live: vec![false; blocks],
         is_taken: vec![false; schedule.edge_count()],
         callees: vec![None; blocks],
-        partings: Vec::new(),
+        divergent_branches: Vec::new(),
         ends: false,
-        ends_apart: None,
-        returns_apart: None,
+        divergent_end: None,
+        divergent_return: None,
         passes_on: Vec::new(),
     };
-    let pending = Pending { words: vec![0; schedule.order.len().div_ceil(64)], first_word: 0 };
+    let pending = Worklist { words: vec![0; schedule.order.len().div_ceil(64)], first_word: 0 };
     let mut solver =
         Solver { analysis, function, schedule, inputs, instance, pending, changes: vec![0; nodes], edges_taken: 0 };
-    solver.revive(0);
+    solver.mark_live(0);
     solver.propagate();
     solver.add_control();
 
     let Solver { mut instance, .. } = solver;
     let is_end = |block: &u32| function.block(*block).successors.is_empty() && instance.is_live(*block);
     instance.ends = function.may_end && (0..function.exit()).any(|block| is_end(&block));
-    instance.ends_apart = instance.parting(function.exit()).filter(|_| instance.ends);
+    instance.divergent_end = instance.divergent_branch(function.exit()).filter(|_| instance.ends);
     strict::apply(analysis, &mut instance);
     instance.summarise(function);
     instance
 }
 
 /// Positions in the schedule, which come out lowest first.
-struct Pending {
+struct Worklist {
     words: Vec<u64>,
     first_word: usize,
 }
 
-impl Pending {
+impl Worklist {
     fn push(&mut self, position: usize) {
         self.words[position / 64] |= 1 << (position % 64);
         self.first_word = self.first_word.min(position / 64);
@@ -72,7 +72,7 @@ struct Solver<'s, 'a> {
     schedule: &'a Schedule,
     inputs: &'s [Fact],
     instance: Instance,
-    pending: Pending,
+    pending: Worklist,
     changes: Vec<u8>,
     edges_taken: usize,
 }
@@ -93,21 +93,21 @@ impl Solver<'_, '_> {
                 joins_calls: round >= PRECISE_ROUNDS,
             });
             let edges_taken = self.edges_taken;
-            for &(node, reason) in &verdicts.scattered {
+            for &(node, reason) in &verdicts.diverged {
                 self.instance.reasons[node as usize].get_or_insert(reason);
-                self.set(node, self.instance.fact(node).scattered());
+                self.set(node, self.instance.fact(node).diverged());
             }
-            self.instance.partings = verdicts.partings;
-            let has_news = self.propagate();
-            if !has_news && edges_taken == self.edges_taken {
+            self.instance.divergent_branches = verdicts.divergent_branches;
+            let has_changed = self.propagate();
+            if !has_changed && edges_taken == self.edges_taken {
                 return;
             }
         }
     }
 
-    /// Returns whether any node lost its spread, or any branch its uniformity.
+    /// Returns whether any node lost its affine form, or any branch its uniformity.
     fn propagate(&mut self) -> bool {
-        let mut has_news = false;
+        let mut has_changed = false;
         while let Some(position) = self.pending.pop() {
             let node = self.schedule.order[position];
             let (old, new) = (self.instance.fact(node), self.evaluate(node));
@@ -122,21 +122,21 @@ impl Solver<'_, '_> {
                 new.range.low = if new.range.low < old.range.low { 0 } else { new.range.low };
                 new.range.high = if new.range.high > old.range.high { u64::MAX } else { new.range.high };
             }
-            has_news |= old.spread.is_some() && new.spread.is_none();
+            has_changed |= old.affine.is_some() && new.affine.is_none();
             if !new.is_uniform() && self.instance.reason(node).is_none() {
                 self.instance.reasons[node as usize] = Some(self.reason(node));
             }
             self.set(node, new);
         }
-        has_news
+        has_changed
     }
 
     fn set(&mut self, node: NodeId, fact: Fact) {
         self.instance.facts[node as usize] = fact;
-        self.wake_users(node);
+        self.enqueue_users(node);
     }
 
-    fn wake_users(&mut self, node: NodeId) {
+    fn enqueue_users(&mut self, node: NodeId) {
         for &user in self.schedule.users(node) {
             if self.instance.is_live(self.function.node(user).block) {
                 self.pending.push(self.schedule.position(user));
@@ -150,7 +150,7 @@ impl Solver<'_, '_> {
     }
 
     /// Marks `block` as live, and those that must follow it.
-    fn revive(&mut self, mut block: BlockId) {
+    fn mark_live(&mut self, mut block: BlockId) {
         while !std::mem::replace(&mut self.instance.is_live[block as usize], true) {
             self.schedule.nodes_in(block).iter().for_each(|&node| self.pending.push(self.schedule.position(node)));
             match (&self.function.block(block).choice, &self.function.block(block).successors[..]) {
@@ -194,14 +194,14 @@ impl Solver<'_, '_> {
             Op::Phi | Op::Select | Op::Pick => {
                 let choices = instance.live_operands(self.function, self.schedule, node).skip((op != Op::Phi).into());
                 let joined = choices.fold(Fact::UNDEFINED, |joined, choice| joined.join(instance.fact(choice)));
-                if op == Op::Phi || fact(0).is_uniform() { joined } else { joined.scattered() }
+                if op == Op::Phi || fact(0).is_uniform() { joined } else { joined.diverged() }
             }
             Op::Call => {
                 let inputs = operands.iter().map(|&operand| instance.fact(operand)).collect();
                 if let Choice::Call { callee } = self.function.block(block).choice {
                     let callee = Some(self.analysis.instance_for(callee, inputs));
                     if std::mem::replace(&mut self.instance.callees[block as usize], callee) != callee {
-                        self.wake_users(node);
+                        self.enqueue_users(node);
                     }
                 }
                 Fact::UNIFORM
@@ -252,7 +252,7 @@ impl Solver<'_, '_> {
                 [has_default].into_iter().chain(cases).collect()
             }
             Choice::Call { .. } => self.callee_of(operand).map_or(Vec::new(), |(function, callee)| {
-                is_uniform = callee.ends_apart.is_none();
+                is_uniform = callee.divergent_end.is_none();
                 vec![callee.is_live(function.exit()), callee.ends]
             }),
         };
@@ -262,7 +262,7 @@ impl Solver<'_, '_> {
                 forks |= *first.get_or_insert(target) != target;
             }
             if self.mark_edge(block, target) {
-                self.revive(target);
+                self.mark_live(target);
             }
         }
         Fact::uniform_if(is_uniform || !forks)

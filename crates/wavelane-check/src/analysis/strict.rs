@@ -1,6 +1,7 @@
-//! Takes back the meetings that GPUs grant but core SPIR-V does not promise.
+//! `--strict`: marks control flow as divergent wherever core SPIR-V does not promise reconvergence.
 //!
-//! The one promise is that a whole invocation group which enters a construct is whole again at its merge block.
+//! The rest of the analysis assumes that invocations reconverge wherever they can, as they do on GPUs. Core SPIR-V
+//! promises only that a whole invocation group which enters a construct reconverges at its merge block.
 
 use spirv::ExecutionMode;
 
@@ -9,12 +10,12 @@ use crate::Scope;
 use crate::graph::BlockId;
 
 pub(super) struct Promises {
-    /// By function and block: whether a header there makes no promise. Empty if all do.
-    is_void: Vec<Vec<bool>>,
+    /// By function and block: whether invocations need not reconverge at that header's merge block. Empty if they all must.
+    is_unpromised: Vec<Vec<bool>>,
 }
 
 impl Promises {
-    /// `None` if invocations may be taken to meet wherever they can.
+    /// `None` if invocations may be taken to reconverge wherever they can.
     pub fn new(program: &Program<'_>, scope: Scope) -> Option<Self> {
         let shader = program.shader;
         let has = |mode| shader.mode(mode).is_some();
@@ -26,22 +27,22 @@ impl Promises {
             Scope::Subgroup | Scope::Quad => has(ExecutionMode::SubgroupUniformControlFlowKHR),
             Scope::Primitive => false,
         };
-        let mut is_void = Vec::new();
+        let mut is_unpromised = Vec::new();
         if !covers_scope {
-            is_void = program.graph.functions.iter().map(|function| vec![false; function.blocks.len()]).collect();
+            is_unpromised = program.graph.functions.iter().map(|function| vec![false; function.blocks.len()]).collect();
             let whole = program.analyse(shader.invocation_group());
             for frame in whole.frames() {
                 let instance = whole.instance(frame.instance);
-                for (block, is_void) in (0..).zip(&mut is_void[instance.function]) {
-                    *is_void |= frame.is_parted || instance.parting(block).is_some();
+                for (block, is_unpromised) in (0..).zip(&mut is_unpromised[instance.function]) {
+                    *is_unpromised |= frame.is_flow_divergent || instance.divergent_branch(block).is_some();
                 }
             }
         }
-        Some(Self { is_void })
+        Some(Self { is_unpromised })
     }
 
     fn holds_at(&self, function: usize, header: BlockId) -> bool {
-        self.is_void.get(function).is_none_or(|blocks| !blocks[header as usize])
+        self.is_unpromised.get(function).is_none_or(|blocks| !blocks[header as usize])
     }
 }
 
@@ -53,33 +54,40 @@ pub(super) fn apply(analysis: &Analysis<'_>, instance: &mut Instance) {
         let edges = function.block(block).predecessors.iter().zip(schedule.edges_into(block));
         edges.filter(|&(_, edge)| instance.is_taken[edge]).map(|(&from, _)| from)
     };
-    let parts_at = |block: BlockId| {
+    let diverges_at = |block: BlockId| {
         let is_divergent = function.block(block).branch().is_some_and(|branch| !instance.fact(branch).is_uniform());
-        is_divergent || instance.callee(block).is_some_and(|callee| analysis.instance(callee).returns_apart.is_some())
+        is_divergent
+            || instance.callee(block).is_some_and(|callee| analysis.instance(callee).divergent_return.is_some())
     };
-    // By block: the branch whose invocations may still be apart when they first come to it.
-    let mut unmet: Vec<Option<BlockId>> = vec![None; function.blocks.len()];
-    let after = |unmet: &[Option<BlockId>], block: BlockId| {
-        unmet[block as usize].or(instance.parting(block)).or(parts_at(block).then_some(block))
+    // By block: a divergent branch whose invocations may not have reconverged when they first reach the block.
+    let mut unconverged: Vec<Option<BlockId>> = vec![None; function.blocks.len()];
+    let after = |unconverged: &[Option<BlockId>], block: BlockId| {
+        unconverged[block as usize].or(instance.divergent_branch(block)).or(diverges_at(block).then_some(block))
     };
     for block in 1..=function.exit() {
         let mut before = taken_into(block).filter(|&from| from < block);
-        unmet[block as usize] = match function.block(block).header {
-            Some(header) if promises.holds_at(instance.function, header) => unmet[header as usize],
-            _ if instance.parting(block).is_some() => before.find_map(|from| unmet[from as usize]),
-            _ => before.find_map(|from| after(&unmet, from)),
+        unconverged[block as usize] = match function.block(block).header {
+            Some(header) if promises.holds_at(instance.function, header) => unconverged[header as usize],
+            _ if instance.divergent_branch(block).is_some() => before.find_map(|from| unconverged[from as usize]),
+            _ => before.find_map(|from| after(&unconverged, from)),
         };
     }
 
-    // Invocations that are apart at the end of one trip are apart for all of the next.
-    let (mut partings, mut torn_loop) = (Vec::with_capacity(unmet.len()), None);
+    // Invocations that are diverged at the end of one iteration stay so for all of the next.
+    let (mut divergent_branches, mut divergent_loop) = (Vec::with_capacity(unconverged.len()), None);
     for block in 0..=function.exit() {
-        torn_loop = torn_loop.filter(|&(merge, _)| block < merge).or_else(|| {
-            let branch = taken_into(block).filter(|&from| from >= block).find_map(|latch| after(&unmet, latch))?;
+        divergent_loop = divergent_loop.filter(|&(merge, _)| block < merge).or_else(|| {
+            let branch =
+                taken_into(block).filter(|&from| from >= block).find_map(|latch| after(&unconverged, latch))?;
             Some((function.block(block).merge?.0, branch))
         });
-        partings.push(instance.parting(block).or(unmet[block as usize]).or(torn_loop.map(|(_, branch)| branch)));
+        divergent_branches.push(
+            instance
+                .divergent_branch(block)
+                .or(unconverged[block as usize])
+                .or(divergent_loop.map(|(_, branch)| branch)),
+        );
     }
-    let returns_apart = taken_into(function.exit()).find_map(|from| partings[from as usize]);
-    (instance.partings, instance.returns_apart) = (partings, returns_apart);
+    let divergent_return = taken_into(function.exit()).find_map(|from| divergent_branches[from as usize]);
+    (instance.divergent_branches, instance.divergent_return) = (divergent_branches, divergent_return);
 }

@@ -21,6 +21,6 @@ fn describe(shader: &Shader<'_>, _: Inst<'_>, requirement: &Requirement) -> Word
     Wording {
         message: format!("only part of the {group} may reach this barrier"),
         label: format!("waits for every invocation of the {group}"),
-        help: "let every invocation reach the barrier, and put only the work round it under the condition".into(),
+        help: "let every invocation reach the barrier, and put only the work around it under the condition".into(),
     }
 }

@@ -23,15 +23,17 @@ pub(super) fn require(shader: &Shader<'_>, op: Op, inst: Inst<'_>) -> Option<Req
 fn describe(_: &Shader<'_>, inst: Inst<'_>, requirement: &Requirement) -> Wording {
     let group = requirement.scope;
     let (what, label, help) = match inst.op() {
-        Some(Op::ImageQueryLod) => {
-            ("query", "finds the level of detail from the neighbours' coordinates", "ask before the invocations part")
-        }
+        Some(Op::ImageQueryLod) => (
+            "query",
+            "finds the level of detail from the neighbours' coordinates",
+            "ask before the invocations diverge",
+        ),
         Some(op) if has_implicit_lod(op) => (
             "texture lookup",
             "picks its mip level from the neighbours' coordinates",
-            "sample before the invocations part, or give the level or the gradients yourself (`textureLod`, `textureGrad`)",
+            "sample before the invocations diverge, or give the level or the gradients yourself (`textureLod`, `textureGrad`)",
         ),
-        _ => ("derivative", "subtracts the neighbours' values", "take the derivative before the invocations part"),
+        _ => ("derivative", "subtracts the neighbours' values", "take the derivative before the invocations diverge"),
     };
     Wording { message: format!("only part of a {group} may reach this {what}"), label: label.into(), help: help.into() }
 }

@@ -38,6 +38,7 @@ enum Cursor {
     Node(NodeId),
 }
 
+/// A cause that has no place yet.
 struct Step {
     kind: CauseKind,
     inst: u32,
@@ -64,7 +65,7 @@ impl<'a> Tracer<'a> {
     pub fn causes(&self, analysis: &Analysis<'_>, frames: &[Frame], frame: usize, start: Start) -> Vec<Cause> {
         let mut walk = Walk { analysis, frames, frame, entered: Vec::new(), name: None, steps: Vec::new() };
         let (mut cursor, first_user) = match start {
-            Start::Flow(block) => (walk.find_parting(block), None),
+            Start::Flow(block) => (walk.find_divergent_branch(block), None),
             Start::Value(node) => (Some(Cursor::Node(node)), Some(walk.function().node(node).inst)),
         };
         let (limit, mut seen) = (self.steps_left.get().max(MIN_STEPS), HashSet::new());
@@ -109,7 +110,7 @@ impl<'a> Walk<'a> {
         self.analysis.function(self.instance())
     }
 
-    fn note(&mut self, kind: CauseKind, inst: u32, message: impl Into<Message>) {
+    fn add_step(&mut self, kind: CauseKind, inst: u32, message: impl Into<Message>) {
         self.steps.push(Step { kind, inst, message: message.into() });
     }
 
@@ -129,9 +130,9 @@ impl<'a> Walk<'a> {
     }
 
     /// Goes up through the calls to the branch that keeps some invocations from `block`.
-    fn find_parting(&mut self, mut block: BlockId) -> Option<Cursor> {
+    fn find_divergent_branch(&mut self, mut block: BlockId) -> Option<Cursor> {
         loop {
-            if let Some(branch) = self.analysis.instance(self.instance()).parting(block) {
+            if let Some(branch) = self.analysis.instance(self.instance()).divergent_branch(block) {
                 return self.branch(branch, Some(block));
             }
             block = self.leave()?;
@@ -143,12 +144,12 @@ impl<'a> Walk<'a> {
     fn branch(&mut self, mut block: BlockId, mut missed: Option<BlockId>) -> Option<Cursor> {
         while let Choice::Call { .. } = self.function().block(block).choice {
             let callee = self.analysis.instance(self.analysis.instance(self.instance()).callee(block)?);
-            self.describe_call(block, |name| match callee.ends_apart {
+            self.describe_call(block, |name| match callee.divergent_end {
                 Some(_) => Message::about("some invocations end inside ", name, ""),
                 None => Message::about("nothing promises that invocations meet again after ", name, ""),
             });
             self.enter(block)?;
-            (block, missed) = (callee.ends_apart.or(callee.returns_apart)?, Some(self.function().exit()));
+            (block, missed) = (callee.divergent_end.or(callee.divergent_return)?, Some(self.function().exit()));
         }
         self.describe_branch(block);
         self.describe_exit(block, missed);
@@ -170,7 +171,7 @@ impl<'a> Walk<'a> {
             }
             (Reason::Itself, Op::Input(index)) => {
                 let Some(block) = self.leave() else {
-                    self.note(CauseKind::Source, function.node(node).inst, "no caller is known for this input");
+                    self.add_step(CauseKind::Source, function.node(node).inst, "no caller is known for this input");
                     return None;
                 };
                 self.describe_call(block, |callee| Message::about("", callee, " gets it from this call"));

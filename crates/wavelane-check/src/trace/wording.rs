@@ -32,7 +32,7 @@ impl<'a> Walk<'a> {
         let (function, data) = (self.function(), self.function().block(block));
         if let (Choice::Call { callee }, Some(branch)) = (&data.choice, data.branch()) {
             let name = names::of(self.module(), self.analysis.program.graph.functions[*callee].id);
-            self.note(CauseKind::Call, function.node(branch).inst, message(&name));
+            self.add_step(CauseKind::Call, function.node(branch).inst, message(&name));
         }
     }
 
@@ -43,11 +43,11 @@ impl<'a> Walk<'a> {
         let leaves_loop = data.successors.iter().any(|&next| function.block(next).header.is_some_and(is_loop));
         let message = match data.choice {
             Choice::Switch(_) => format!("the invocations of a {group} may pick different cases here"),
-            _ if leaves_loop => format!("the invocations of a {group} may leave this loop on different trips"),
+            _ if leaves_loop => format!("the invocations of a {group} may leave this loop on different iterations"),
             _ => format!("the invocations of a {group} may go different ways here"),
         };
         if let Some(branch) = data.branch() {
-            self.note(CauseKind::Branch, function.node(branch).inst, message);
+            self.add_step(CauseKind::Branch, function.node(branch).inst, message);
         }
     }
 
@@ -71,10 +71,10 @@ impl<'a> Walk<'a> {
                 "some end here; demoted, they would still help their neighbours"
             }
             (Spirv::Branch, &[next]) if function.block(next).header.is_some() => "some break out here",
-            (Spirv::Branch, [_]) => "some skip to the next trip here",
+            (Spirv::Branch, [_]) => "some skip to the next iteration here",
             _ => return None,
         };
-        self.note(CauseKind::Exit, terminator.offset(), message);
+        self.add_step(CauseKind::Exit, terminator.offset(), message);
         Some(())
     }
 
@@ -89,11 +89,11 @@ impl<'a> Walk<'a> {
         let branch_of = |block| function.block(block).branch().map_or(inst.offset(), |it| function.node(it).inst);
         match (reason, op) {
             (Reason::Join(block), _) => {
-                self.note(CauseKind::Value, branch_of(block), about_value("depends on the path taken here"));
+                self.add_step(CauseKind::Value, branch_of(block), about_value("depends on the path taken here"));
             }
             (Reason::Temporal { exit, .. }, _) => {
                 let message = about_value("changes in the loop, and is read after it");
-                self.note(CauseKind::Value, branch_of(exit), message);
+                self.add_step(CauseKind::Value, branch_of(exit), message);
             }
             (Reason::Itself, Op::Source(origin)) => self.describe_source(origin, inst),
             (_, Op::Output(_)) if reason != Reason::Itself => {
@@ -102,12 +102,12 @@ impl<'a> Walk<'a> {
             }
             (_, Op::Copy) if inst.is(Spirv::Store) => {
                 if let Some(name) = accessed {
-                    self.note(CauseKind::Value, inst.offset(), Message::about("", &name, " is set here"));
+                    self.add_step(CauseKind::Value, inst.offset(), Message::about("", &name, " is set here"));
                 }
             }
             (_, Op::Mix | Op::Source(_)) if inst.is(Spirv::Load) && !is_descriptor(module, inst.ty()) => {
                 let message = Message::starting_with(accessed.as_deref(), "memory", "is read at a varying index");
-                self.note(CauseKind::Value, inst.offset(), message);
+                self.add_step(CauseKind::Value, inst.offset(), message);
             }
             _ => {}
         }
@@ -167,9 +167,9 @@ impl<'a> Walk<'a> {
             }
             Origin::Own => about_result(format!(" {}", varies(None))),
         };
-        self.note(CauseKind::Source, inst.offset(), message);
+        self.add_step(CauseKind::Source, inst.offset(), message);
         if let Some((offset, message)) = write {
-            self.note(CauseKind::Write, offset, message);
+            self.add_step(CauseKind::Write, offset, message);
         }
     }
 }

@@ -141,7 +141,7 @@ fn low_zeros(site: &Site, value: Token) -> u32 {
 }
 
 /// Whether an `extractvalue` takes a scalar register from a result that is divergent as a whole. In another block,
-/// lanes might hold results from different trips of a loop.
+/// lanes might hold results from different iterations of a loop.
 fn is_scalar_member(statement: &Statement, site: &Site) -> Option<bool> {
     let [aggregate, index] = statement.binary_operands()?;
     let (made, index) = (site.definition(aggregate)?, index.text.parse().ok()?);

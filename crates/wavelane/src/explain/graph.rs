@@ -1,4 +1,4 @@
-//! A function's blocks, edges and regions as SVG: one block a row, indented by the regions round it.
+//! A function's blocks, edges and regions as SVG: one block a row, indented by the regions around it.
 
 use std::collections::HashMap;
 use std::fmt::{self, Write};
@@ -20,7 +20,7 @@ pub struct Graph<'a> {
     function: Function<'a>,
     /// Functions that declare no structure have none.
     tree: Option<RegionTree>,
-    /// By row: a block's index, and how many regions are round it.
+    /// By row: a block's index, and how many regions are around it.
     rows: Vec<(u32, usize)>,
     /// By label.
     positions: HashMap<Id, usize>,

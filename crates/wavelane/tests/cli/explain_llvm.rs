@@ -43,7 +43,7 @@ loop:  ; the branch in %loop may keep some lanes out
                ; reads %again
 exit:
   divergent  %last = mul i32 %i, %n
-               ; reads %i after the loop at %loop, which the branch in %loop makes lanes leave on different trips
+               ; reads %i after the loop at %loop, which the branch in %loop makes lanes leave on different iterations
              ret void
 ";
     assert_eq!(folder().run(&["explain", "k.ll", "--entry", "count"]).output(), expected);

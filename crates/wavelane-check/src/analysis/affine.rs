@@ -1,4 +1,4 @@
-//! How an integer differs between invocations: a shared base plus a small offset.
+//! Affine forms: an integer as a base that all invocations share, plus a small offset for each.
 //!
 //! This is what shows that `global_id / workgroup_width` is uniform. Steps that are not powers of two, and
 //! `start + id < end + id`, assume that the arithmetic does not overflow.
@@ -8,7 +8,7 @@ const MAX_OFFSET: i64 = 1 << 30;
 
 /// Each invocation holds `base + offset`. All share `base`, a multiple of `step`, and `low <= offset <= high`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct Spread {
+pub(crate) struct Affine {
     /// 0 if the base is 0.
     step: i64,
     low: i64,
@@ -45,7 +45,7 @@ fn small_divisor(value: i64) -> i64 {
     if value.unsigned_abs() <= MAX_OFFSET as u64 { value.abs() } else { 1 << (value | MAX_OFFSET).trailing_zeros() }
 }
 
-impl Spread {
+impl Affine {
     pub const UNIFORM: Self = Self::multiple_of(1);
 
     pub const fn multiple_of(step: i64) -> Self {
@@ -144,7 +144,7 @@ impl Spread {
         }
     }
 
-    /// The remainder of [`Spread::divide`].
+    /// The remainder of [`Affine::divide`].
     pub fn remainder(self, divisor: i64) -> Option<Self> {
         let low = self.low.rem_euclid(divisor);
         Self::new(gcd(self.step, divisor), low, low + self.width(), self.term)

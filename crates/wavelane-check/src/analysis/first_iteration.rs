@@ -24,7 +24,7 @@ pub(super) fn first_block(function: &Function, instance: &Instance, header: Bloc
     None
 }
 
-/// What is known of `node` on the first trip of the loop at `header`.
+/// What is known of `node` on the first iteration of the loop at `header`.
 fn on_entry(function: &Function, instance: &Instance, header: BlockId, node: NodeId, depth: usize) -> Fact {
     let (data, operands) = (function.node(node), function.operands(node));
     let operand = |index: usize| on_entry(function, instance, header, operands[index], depth - 1);
