@@ -29,7 +29,7 @@ fn each_listing_has_its_own_form() {
     let folder = folder_with("data[i] = 12345u;");
     let list = |form| folder.run(&["compile", "k.wgsl", "--emit", form, "-o", "-"]).output();
     assert_has(&list("mir"), &["S_ENDPGM"]);
-    assert_has(&list("ir"), &["main", "Store"]);
+    assert_has(&list("ir"), &["main", "store.global"]);
 }
 
 #[test]
