@@ -131,7 +131,9 @@ fn each_policy_case_is_decided_as_the_manual_says() {
 
 #[test]
 fn each_page_has_a_bad_example_that_is_bad_and_a_good_one_that_is_good() {
-    for (&rule, stage) in Rule::ALL.iter().zip(["comp", "frag", "frag", "comp", "mesh"]) {
+    let stages = ["comp", "frag", "frag", "comp", "mesh"];
+    assert_eq!(stages.len(), Rule::ALL.len(), "each rule needs the stage of its examples");
+    for (&rule, stage) in Rule::ALL.iter().zip(stages) {
         let examples = rule.page().split("```glsl\n").skip(1).map(|rest| rest.split("```").next().unwrap());
         let rules = examples.enumerate().map(|(index, text)| {
             let shader = saved::compiled(&format!("page-{rule}-{index}.{stage}"), text, None);
