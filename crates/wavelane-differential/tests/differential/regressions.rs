@@ -2,7 +2,7 @@
 
 use wavelane::{Shader, SourceOptions};
 
-use crate::case::{Case, bytes_of};
+use crate::case::{Case, Stress, bytes_of};
 use crate::features::expect;
 use crate::golden;
 
@@ -29,6 +29,14 @@ fn the_first_lane_changes_with_the_mask() {
         "first-after-return",
         "x += subgroupBroadcastFirst(i); if i % 32u < 3u { return; } x ^= subgroupBroadcastFirst(i);",
     );
+}
+
+/// Switching all lanes on for the reduction overwrites SCC. The optimiser would move both selects above it.
+#[test]
+fn a_uniform_condition_is_used_on_both_sides_of_a_reduction_in_a_branch() {
+    let body = "let is_zero = input[0] == 0u;
+        if i < 15u { x = subgroupMin(x + select(3u, 7u, is_zero)); x += select(11u, 2u, is_zero); }";
+    Case { stress: Stress::NoOptimiser, ..case("condition-across-reduction", "", body) }.assert_agrees();
 }
 
 #[test]
