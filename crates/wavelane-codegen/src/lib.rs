@@ -1,94 +1,153 @@
-//! Internal to Wavelane: turns its IR into AMD code objects.
+//! Internal to Wavelane: turns its IR into AMD code objects. `docs/backend.md` follows a kernel through the passes.
 
+mod checker;
+mod dead_code;
+mod emit;
+mod error;
 pub mod finish;
-mod machine;
-mod physical;
+mod leave_ssa;
+mod legalise;
+pub mod machine;
 mod regalloc;
 mod select;
-mod sweep;
 
-use std::fmt;
-
-use wavelane_ir::{Divergence, Kernel};
+use wavelane_ir::{Divergence, Interface, Kernel, PassControl, PassName};
 use wavelane_isa::{Target, Wave};
 
-use finish::{FinishError, Finished, Finisher, Switches};
-use machine::Code;
-use physical::Physical;
-use regalloc::{Allocator, Budget};
+pub use checker::check_allocation;
+use dead_code::DeadCode;
+use emit::Emitter;
+pub use error::Error;
+use finish::{Finished, Finisher, Switches};
+use leave_ssa::LeaveSsa;
+use legalise::Legaliser;
+use machine::{Code, Flow, Form, Inst, Occupancy};
+use regalloc::{Allocator, Strategy};
 use select::Selection;
-use sweep::Sweep;
+
+/// The back end's passes, in order. `coalesce` and `split` are parts of `regalloc`, and `vopd` is part of `finish`.
+pub const PASSES: &[PassName] = &[
+    PassName { name: "select", is_optional: false },
+    PassName { name: "sweep", is_optional: true },
+    PassName { name: "legalise", is_optional: false },
+    PassName { name: "leave-ssa", is_optional: false },
+    PassName { name: "coalesce", is_optional: true },
+    PassName { name: "split", is_optional: true },
+    PassName { name: "regalloc", is_optional: false },
+    PassName { name: "tidy", is_optional: true },
+    PassName { name: "vopd", is_optional: true },
+    PassName { name: "finish", is_optional: false },
+];
+
+/// A workgroup's waves must all fit at once on the SIMDs that share its memory.
+const SIMDS_FOR_A_WORKGROUP: u32 = 4;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Options {
     pub target: &'static Target,
     /// Spills nearly every value, to test that path.
     pub force_spills: bool,
-    pub switches: Switches,
+    /// Makes every branch a long one, to test that path.
+    pub force_long_branches: bool,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Error {
-    WaveSize { target: &'static str, lanes: u32 },
-    SharedMemory { target: &'static str, needed: u32, limit: u32 },
-    ScratchMemory { target: &'static str, lanes: u32, needed: u32, limit: u32 },
-    OutOfRegisters,
-    Bug(FinishError),
-}
-
-impl fmt::Display for Error {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::WaveSize { target, lanes } => write!(f, "{target} has no waves of {lanes} lanes"),
-            Self::SharedMemory { target, needed, limit } => {
-                write!(f, "the kernel needs {needed} bytes of shared memory, but {target} has {limit}")
-            }
-            Self::ScratchMemory { target, lanes, needed, limit } => write!(
-                f,
-                "each lane needs {needed} bytes of scratch memory for its local arrays and spills, but the limit on \
-                 {target} in wave{lanes} is {limit}"
-            ),
-            Self::OutOfRegisters => f.write_str("the kernel needs more registers than there are, even with spilling"),
-            Self::Bug(cause) => write!(f, "a bug in Wavelane: {cause}"),
-        }
+impl Options {
+    pub fn new(target: &'static Target) -> Self {
+        Self { target, force_spills: false, force_long_branches: false }
     }
 }
-
-impl std::error::Error for Error {}
 
 /// Holds the passes' buffers. Keep one to compile many kernels with few allocations.
 #[derive(Default)]
 pub struct Backend {
+    /// What the next step works on.
+    pub code: Code,
+    spare_insts: Vec<Inst>,
+    flow: Flow,
     divergence: Divergence,
     selection: Selection,
-    code: Code,
-    sweep: Sweep,
+    dead_code: DeadCode,
+    legaliser: Legaliser,
+    leave_ssa: LeaveSsa,
     allocator: Allocator,
-    physical: Physical,
+    emitter: Emitter,
     finisher: Finisher,
 }
 
 impl Backend {
-    pub fn compile<'a>(&'a mut self, kernel: &'a Kernel, options: &Options) -> Result<Finished<'a>, Error> {
-        let Self { divergence, selection, code, sweep, allocator, physical, finisher } = self;
-        let (target, interface) = (options.target, &kernel.interface);
+    pub fn compile<'a>(
+        &'a mut self,
+        kernel: &'a Kernel,
+        options: &Options,
+        control: &mut PassControl,
+    ) -> Result<Finished<'a>, Error> {
+        self.select(kernel, options.target, control)?;
+        self.allocate(options, control)?;
+        self.finish(&kernel.interface, options, control)
+    }
+
+    pub fn select(&mut self, kernel: &Kernel, target: &'static Target, control: &mut PassControl) -> Result<(), Error> {
+        let interface = &kernel.interface;
         let wave = Wave::from_lanes(interface.wave_size).filter(|wave| target.waves.contains(wave));
         let wave = wave.ok_or(Error::WaveSize { target: target.name, lanes: interface.wave_size })?;
-        let lds_bytes = interface.shared_bytes;
-        if lds_bytes > target.lds_bytes {
-            return Err(Error::SharedMemory { target: target.name, needed: lds_bytes, limit: target.lds_bytes });
+        if interface.shared_bytes > target.lds_bytes {
+            return Err(Error::SharedMemory {
+                target: target.name,
+                needed: interface.shared_bytes,
+                limit: target.lds_bytes,
+            });
         }
+        let waves = interface.workgroup_size.iter().product::<u32>().div_ceil(SIMDS_FOR_A_WORKGROUP * wave.lanes());
+        self.code.reset(target, wave);
+        self.code.occupancy = Occupancy { required: waves, goal: waves };
+        self.code.private_bytes = interface.private_bytes;
+        self.divergence.compute(kernel);
+        self.selection.run(kernel, &self.divergence, &mut self.code);
+        inspect("select", &self.code, control)
+    }
 
-        divergence.compute(kernel);
-        let launch = selection.run(kernel, divergence, target, wave, code);
-        sweep.run(code, |_, _| false);
-        allocator.run(code, Budget::new(interface, wave, options)).map_err(|_| Error::OutOfRegisters)?;
-        sweep.run(code, |to, from| {
-            to.is_virtual() && to.class == from.class && allocator.place(to) == allocator.place(from)
-        });
-        physical.run(code, allocator, wave);
+    /// Runs the passes that the code has not yet been through, up to emission.
+    pub fn allocate(&mut self, options: &Options, control: &mut PassControl) -> Result<(), Error> {
+        let Self { code, flow, spare_insts, .. } = self;
+        if code.form == Form::Ssa && control.is_enabled("sweep") {
+            self.dead_code.run(code);
+            inspect("sweep", code, control)?;
+        }
+        flow.compute(code);
+        if code.form == Form::Ssa {
+            self.legaliser.run(code, flow, spare_insts);
+            inspect("legalise", code, control)?;
+        }
+        if code.form == Form::Legal {
+            self.leave_ssa.run(code, flow, spare_insts);
+            inspect("leave-ssa", code, control)?;
+        }
+        if code.form == Form::OutOfSsa {
+            let before = control.verify.then(|| code.clone());
+            let (coalesces, splits) = (control.is_enabled("coalesce"), control.is_enabled("split"));
+            let strategy = Strategy { coalesces, splits, force_spills: options.force_spills };
+            self.allocator.run(code, flow, strategy).map_err(|_| Error::OutOfRegisters)?;
+            inspect(asked_for(control, "regalloc", &["coalesce", "split"]), code, control)?;
+            let verdict = before.map_or(Ok(()), |before| check_allocation(&before, code));
+            verdict.map_err(|problem| Error::Bug(format!("the allocation is wrong: {problem}")))?;
+        }
+        if code.form == Form::Allocated && control.is_enabled("tidy") {
+            self.dead_code.run(code);
+            inspect("tidy", code, control)?;
+        }
+        Ok(())
+    }
 
-        let (scratch_bytes, limit) = (allocator.scratch_bytes(), target.lane_scratch_bytes(wave));
+    /// Encodes the code, which must have been allocated.
+    pub fn finish<'a>(
+        &'a mut self,
+        interface: &'a Interface,
+        options: &Options,
+        control: &mut PassControl,
+    ) -> Result<Finished<'a>, Error> {
+        let Code { target, wave, launch, .. } = self.code;
+        self.emitter.run(&self.code);
+        let (scratch_bytes, limit) = (self.emitter.scratch_bytes, target.lane_scratch_bytes(wave));
         if scratch_bytes > limit {
             return Err(Error::ScratchMemory {
                 target: target.name,
@@ -97,8 +156,23 @@ impl Backend {
                 limit,
             });
         }
-        let placed =
-            finish::Kernel { target, wave, interface, launch, lds_bytes, scratch_bytes, code: &physical.items };
-        finisher.finish(&placed, options.switches).map_err(Error::Bug)
+        let (lds_bytes, code) = (interface.shared_bytes, &self.emitter.items[..]);
+        let placed = finish::Kernel { target, wave, interface, launch, lds_bytes, scratch_bytes, code };
+        let (omit_dual_issue, force_long_branches) = (!control.is_enabled("vopd"), options.force_long_branches);
+        let switches = Switches { omit_dual_issue, force_long_branches, ..Switches::default() };
+        let finished = self.finisher.finish(&placed, switches).map_err(|error| Error::Bug(error.to_string()))?;
+        control.print(asked_for(control, "finish", &["vopd"]), finished.instructions());
+        Ok(finished)
     }
+}
+
+fn inspect(pass: &str, code: &Code, control: &mut PassControl) -> Result<(), Error> {
+    control.print(pass, code);
+    let verdict = if control.verify { machine::verify(code) } else { Ok(()) };
+    verdict.map_err(|problem| Error::Bug(format!("after `{pass}`, {problem}")))
+}
+
+/// A part of a pass has no output of its own, so printing after it prints the whole pass's.
+fn asked_for<'a>(control: &PassControl, pass: &'a str, parts: &[&'a str]) -> &'a str {
+    parts.iter().copied().find(|part| control.print_after.iter().any(|name| name == part)).unwrap_or(pass)
 }

@@ -1,7 +1,7 @@
 //! The compiler, and the kernels that it makes.
 
 use wavelane_codegen::Backend;
-use wavelane_codegen::finish::{Cost, Finished, Origin, Switches};
+use wavelane_codegen::finish::{Cost, Finished, Origin};
 use wavelane_ir::{Frontend, PassControl};
 use wavelane_isa::Target;
 use wavelane_spirv::Module;
@@ -51,7 +51,7 @@ impl Compiler {
     pub fn compile(&mut self, spirv: &[u8], options: &Options) -> Result<Kernel, Error> {
         let Self { frontend, backend, passes, control } = self;
         let (target, kernel) = lower(frontend, control, spirv, options)?;
-        let finished = generate(backend, passes, kernel, target)?;
+        let finished = generate(backend, control, passes, kernel, target)?;
         let Cost { instructions, code_bytes, vgprs, sgprs, scratch_bytes, lds_bytes, waves_per_simd } = finished.cost();
         let interface = &kernel.interface;
         Ok(Kernel {
@@ -71,8 +71,8 @@ impl Compiler {
         let Self { frontend, backend, passes, control } = self;
         let (target, kernel) = lower(frontend, control, spirv, options)?;
         Ok(match listing {
-            Listing::Assembly => generate(backend, passes, kernel, target)?.assembly(),
-            Listing::Mir => generate(backend, passes, kernel, target)?.mir(),
+            Listing::Assembly => generate(backend, control, passes, kernel, target)?.assembly(),
+            Listing::Mir => generate(backend, control, passes, kernel, target)?.mir(),
             Listing::Ir => kernel.to_string(),
         })
     }
@@ -111,20 +111,22 @@ fn lower<'a>(
 
 fn generate<'a>(
     backend: &'a mut Backend,
+    control: &mut PassControl,
     passes: &PassOptions,
     kernel: &'a wavelane_ir::Kernel,
     target: &'static Target,
 ) -> Result<Finished<'a>, Error> {
-    let PassOptions { force_spills, force_long_branches, no_dual_issue: omit_dual_issue, .. } = *passes;
-    let switches = Switches { force_long_branches, omit_dual_issue, ..Switches::default() };
-    backend.compile(kernel, &wavelane_codegen::Options { target, force_spills, switches }).map_err(|error| {
-        use wavelane_codegen::Error::*;
-        match error {
-            WaveSize { .. } => Error::new(ErrorKind::Options, error),
-            SharedMemory { .. } | ScratchMemory { .. } | OutOfRegisters => Error::refused(Refusal::Limit, error),
-            Bug(_) => Error::new(ErrorKind::Bug, error),
-        }
-    })
+    let PassOptions { force_spills, force_long_branches, .. } = *passes;
+    backend.compile(kernel, &wavelane_codegen::Options { target, force_spills, force_long_branches }, control).map_err(
+        |error| {
+            use wavelane_codegen::Error::*;
+            match error {
+                WaveSize { .. } => Error::new(ErrorKind::Options, error),
+                SharedMemory { .. } | ScratchMemory { .. } | OutOfRegisters => Error::refused(Refusal::Limit, error),
+                Bug(_) => Error::new(ErrorKind::Bug, error),
+            }
+        },
+    )
 }
 
 /// A compiled kernel.

@@ -17,7 +17,10 @@ pub struct Pass {
 impl Pass {
     /// Every pass, in the order in which they first run.
     pub fn all() -> impl Iterator<Item = Self> {
-        wavelane_ir::PASSES.iter().map(|pass| Self { name: pass.name, is_optional: pass.is_optional })
+        wavelane_ir::PASSES
+            .iter()
+            .chain(wavelane_codegen::PASSES)
+            .map(|pass| Self { name: pass.name, is_optional: pass.is_optional })
     }
 }
 
@@ -37,9 +40,6 @@ pub struct PassOptions {
     /// Makes every branch a long one, to test that path.
     #[doc(hidden)]
     pub force_long_branches: bool,
-    /// Pairs no instructions.
-    #[doc(hidden)]
-    pub no_dual_issue: bool,
 }
 
 impl PassOptions {

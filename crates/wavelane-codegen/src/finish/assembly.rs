@@ -42,7 +42,7 @@ impl Display for Assembly<'_> {
 }
 
 impl Assembly<'_> {
-    fn code(&self, f: &mut Formatter<'_>, symbol: &str) -> fmt::Result {
+    pub(super) fn code(&self, f: &mut Formatter<'_>, symbol: &str) -> fmt::Result {
         let (target, wave) = (self.0.kernel.target, self.0.kernel.wave);
         let mut pcs = 0;
         lines::for_each(&self.0.code.slots, target, |line| {

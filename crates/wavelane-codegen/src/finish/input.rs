@@ -5,7 +5,7 @@ use wavelane_isa::{Inst, Op, Scope, Target, Wave};
 
 use super::launch::LaunchNeeds;
 
-/// A kernel may use the SGPRs below this. The next two carry the address of a long branch.
+/// A kernel may use the SGPRs below this. The next two carry the address of a long branch or a far spill slot.
 pub const ALLOCATABLE_SGPRS: u8 = 100;
 
 /// A place that branches can go to. Number them densely from zero.

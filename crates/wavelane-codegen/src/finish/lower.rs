@@ -64,7 +64,7 @@ fn falls_into(label: Label, next: &[Item]) -> bool {
     next.iter().take_while(|item| matches!(item.step, Step::Label(_))).any(|item| item.step == Step::Label(label))
 }
 
-fn opposite(branch: Op) -> Option<Op> {
+pub fn opposite_branch(branch: Op) -> Option<Op> {
     let pairs = [
         (Op::SCbranchScc0, Op::SCbranchScc1),
         (Op::SCbranchVccz, Op::SCbranchVccnz),
@@ -188,7 +188,7 @@ impl Lowering<'_> {
     }
 
     fn long_branch(&mut self, op: Op, label: Label) {
-        let skip = opposite(op).map(|opposite| {
+        let skip = opposite_branch(op).map(|opposite| {
             let skip = Label(self.code.labels.len() as u32);
             self.code.labels.push(LabelInfo { used: true, ..LabelInfo::default() });
             self.branch(Inst::immediate(opposite, 0), skip);

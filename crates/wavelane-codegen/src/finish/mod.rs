@@ -23,6 +23,7 @@ use std::fmt;
 pub use input::{ALLOCATABLE_SGPRS, Fence, Item, Kernel, Label, Step, Switches};
 pub use launch::{Field, LaunchLayout, LaunchNeeds};
 pub use layout::Origin;
+pub(crate) use lower::opposite_branch;
 use wavelane_isa::{Illegal, Op};
 
 /// A fault in the code that was handed over, and so a bug in an earlier pass.
@@ -136,6 +137,11 @@ impl Finished<'_> {
     /// A complete file for `llvm-mc`.
     pub fn assembly(&self) -> String {
         assembly::Assembly(self).to_string()
+    }
+
+    /// Only the code of [`assembly`](Self::assembly).
+    pub fn instructions(&self) -> impl fmt::Display {
+        fmt::from_fn(|f| assembly::Assembly(self).code(f, &self.kernel.symbol()))
     }
 
     /// A complete file of LLVM's machine IR, for `llc` to check the waits and hazard fixes.

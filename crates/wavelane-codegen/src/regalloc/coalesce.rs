@@ -1,83 +1,77 @@
-//! Merges the two sides of each copy, with the chains that they lie in, wherever their lifetimes allow.
+//! Merges the two sides of each copy, with the tuples that they lie in, wherever their live intervals allow.
 
 use std::cmp::Reverse;
 
-use super::liveness::Move;
-use super::webs::{NONE, Webs, shifted};
-use crate::machine::Code;
+use super::intervals::{Alignment, Intervals};
+use super::liveness::CopyPair;
+use crate::machine::Reg;
 
-/// Longer chains would be hard to place in a register file with holes.
-const LONGEST_CHAIN: usize = 16;
+/// Merging two tuples that overlap in part makes a longer one. Past this length it would be hard to place.
+const LONGEST_GROWTH: usize = 16;
 
-pub fn run(code: &Code, copies: &mut [Move], webs: &mut Webs) {
-    copies.sort_by_key(|copy| Reverse(copy.loop_depth));
-    for copy in copies {
-        let inst = &code.insts[copy.at as usize];
-        let (to, from) = (webs.root(inst.defs[0].value), webs.root(inst.srcs[0].value));
-        if to != from {
-            try_merge(webs, to, from);
+#[derive(Default)]
+pub struct Coalescer {
+    tuples: [Tuple; 2],
+}
+
+/// The tuple on one side of a copy.
+#[derive(Default)]
+struct Tuple {
+    words: Vec<Reg>,
+    /// Which of the words the copy names.
+    copied: usize,
+}
+
+impl Tuple {
+    fn fill(&mut self, intervals: &Intervals, copied: Reg) {
+        self.words.clear();
+        self.words.extend(intervals.tuple_from(intervals.first_of_tuple(copied)));
+        self.copied = self.words.iter().take_while(|&&word| word != copied).count();
+    }
+}
+
+impl Coalescer {
+    pub fn run(&mut self, copies: &mut [CopyPair], intervals: &mut Intervals) {
+        copies.sort_by_key(|copy| Reverse((copy.loop_depth, copy.is_in_bare_block)));
+        for copy in copies {
+            let (to, from) = (intervals.leader(copy.to), intervals.leader(copy.from));
+            if to != from && !intervals.overlap(to, from) {
+                self.tuples[0].fill(intervals, to);
+                self.tuples[1].fill(intervals, from);
+                self.try_merge(intervals);
+            }
         }
     }
-}
 
-/// A chain, laid along an axis on which the web to merge is at `LONGEST_CHAIN`.
-struct Placed {
-    webs: [u32; 2 * LONGEST_CHAIN],
-    start: usize,
-    end: usize,
-    /// Those of the register at the axis's origin.
-    residues: u8,
-    fixed: Option<u8>,
-}
-
-impl Placed {
-    fn new(webs: &Webs, web: u32) -> Self {
-        let lowest = webs.lowest(web);
-        let start = LONGEST_CHAIN - webs.chain(lowest).take_while(|&member| member != web).count();
-        let residues = shifted(webs.web(lowest).residues, (start as u32).wrapping_neg());
-        let mut placed = Self { webs: [NONE; _], start, end: start, residues, fixed: webs.web(web).fixed };
-        for member in webs.chain(lowest) {
-            placed.webs[placed.end] = member;
-            placed.end += 1;
-        }
-        placed
-    }
-
-    /// A launch register cannot move, so its chain must not grow or ask for another place.
-    fn admits(&self, other: &Placed) -> bool {
-        self.fixed.is_none_or(|fixed| {
-            let inside = self.start <= other.start && other.end <= self.end;
-            inside && other.fixed.is_none() && other.residues >> (fixed % 4) & 1 == 1
-        })
-    }
-}
-
-fn try_merge(webs: &mut Webs, a: u32, b: u32) {
-    if webs.overlap(a, b) || webs.lowest(a) == webs.lowest(b) {
-        return;
-    }
-    let (a, b) = (Placed::new(webs, a), Placed::new(webs, b));
-    let (start, end) = (a.start.min(b.start), a.end.max(b.end));
-    let residues = a.residues & b.residues;
-    if residues == 0 || end - start > LONGEST_CHAIN || !a.admits(&b) || !b.admits(&a) {
-        return;
-    }
-    let mut shared = a.start.max(b.start)..a.end.min(b.end);
-    if shared.any(|at| at != LONGEST_CHAIN && webs.overlap(a.webs[at], b.webs[at])) {
-        return;
-    }
-    let mut below = NONE;
-    for at in start..end {
-        let web = match (a.webs[at], b.webs[at]) {
-            (NONE, only) | (only, NONE) => only,
-            (a, b) => webs.unite(a, b),
+    fn try_merge(&self, intervals: &mut Intervals) {
+        // With the two copied words lined up, `lower` starts first, and `upper` starts `shift` words into it.
+        let [a, b] = &self.tuples;
+        let (lower, upper) = if a.copied >= b.copied { (&a.words, &b.words) } else { (&b.words, &a.words) };
+        let shift = a.copied.abs_diff(b.copied);
+        let length = lower.len().max(shift + upper.len());
+        let alignment = intervals.tuple_alignment(lower[0]).and(intervals.tuple_alignment(upper[0]).below(shift));
+        // A launch register cannot move, so its tuple must not grow or ask for another place.
+        let stays_in_place = match (intervals[lower[0]].fixed, intervals[upper[0]].fixed) {
+            (None, None) => true,
+            (Some(first), None) => length == lower.len() && alignment.allows(first.into()),
+            (None, Some(first)) => length == upper.len() && alignment.allows(first.into()),
+            (Some(_), Some(_)) => false,
         };
-        (webs.web_mut(web).below, webs.web_mut(web).above) = (below, NONE);
-        if below == NONE {
-            webs.web_mut(web).residues = shifted(residues, at as u32);
-        } else {
-            webs.web_mut(below).above = web;
+        let is_placeable = alignment != Alignment::NONE && length <= LONGEST_GROWTH.max(lower.len()).max(upper.len());
+        let overlaps = || lower[shift..].iter().zip(upper).any(|(&a, &b)| intervals.overlap(a, b));
+        if lower[0] == upper[0] || !stays_in_place || !is_placeable || (length > 1 && overlaps()) {
+            return;
         }
-        below = web;
+        let mut below = None;
+        for at in 0..length {
+            let word = match (lower.get(at), at.checked_sub(shift).and_then(|at| upper.get(at))) {
+                (Some(&a), Some(&b)) => intervals.merge(a, b),
+                (Some(&only), None) | (None, Some(&only)) => only,
+                (None, None) => unreachable!("the tuples share the copied word"),
+            };
+            if let Some(below) = below.replace(word) {
+                intervals.link(below, word);
+            }
+        }
     }
 }

@@ -1,124 +1,122 @@
-//! Register allocation: lifetimes with holes, eager coalescing, then a linear scan that never splits.
+//! Register allocation: live intervals with holes, eager coalescing, and a linear scan that places tuples.
 //!
-//! When the scan runs out of registers, the cheapest values are spilled everywhere and all three steps run again.
+//! It follows Wimmer and Mössenböck, "Optimized interval splitting in a linear scan register allocator" (2005), but
+//! spills in a step of its own. If the scan runs out of registers, [`spill`] picks intervals until the pressure is
+//! under a limit, [`split`] cuts them into parts that live in registers where there is room, and the scan runs again.
+//! Each such round starts from the original code, with a lower limit.
+//!
+//! The allocator keeps the instructions and their order. It renames operands, and adds only [`Kind::Move`]s.
+//!
+//! [`Kind::Move`]: crate::machine::Kind::Move
 
 mod coalesce;
+mod intervals;
 mod liveness;
+mod pressure;
+mod register_file;
 mod scan;
 mod spill;
-mod webs;
+mod split;
 
-use wavelane_ir::Interface;
-use wavelane_isa::{Target, Wave};
-
-use crate::Options;
 use crate::finish::ALLOCATABLE_SGPRS;
-use crate::machine::{Class, Code, Operand};
+use crate::machine::{Class, Code, Flow, Form};
+use coalesce::Coalescer;
+use intervals::Intervals;
 use liveness::Liveness;
 use scan::Scan;
-pub use scan::VCC;
-use spill::Spiller;
-use webs::Webs;
-
-/// What a kernel may use.
-#[derive(Clone, Copy)]
-pub struct Budget {
-    pub target: &'static Target,
-    pub wave: Wave,
-    pub vgprs: u32,
-    /// Where spill slots start in each lane's scratch memory.
-    pub private_bytes: u32,
-    pub force_spills: bool,
-}
-
-impl Budget {
-    pub fn new(interface: &Interface, wave: Wave, options: &Options) -> Self {
-        // All of a workgroup's waves must fit at once on the four SIMDs that share its memory.
-        let waves = interface.workgroup_size.iter().product::<u32>().div_ceil(4 * wave.lanes());
-        let Options { target, force_spills, .. } = *options;
-        let vgprs = target.vgprs_for_waves(wave, waves);
-        Self { target, wave, vgprs, private_bytes: interface.private_bytes, force_spills }
-    }
-}
+use spill::{ByFile, Spills};
 
 /// Even with everything spilled, the kernel needs more registers than there are.
 pub struct OutOfRegisters;
 
+#[derive(Clone, Copy)]
+pub struct Strategy {
+    pub coalesces: bool,
+    /// Without this, a spilled value is loaded again for each instruction that reads it.
+    pub splits: bool,
+    pub force_spills: bool,
+}
+
 #[derive(Default)]
 pub struct Allocator {
     liveness: Liveness,
-    webs: Webs,
+    intervals: Intervals,
+    coalescer: Coalescer,
     scan: Scan,
-    spiller: Spiller,
-    numbers: Vec<u8>,
-    spill_lanes_base: u32,
 }
 
-/// Room left for the short lives of reloaded values. It grows each time that the scan still fails.
+/// The first limit on pressure leaves this much room for reloads, and for holes too small for a tuple.
 const SPILL_HEADROOM: u32 = 6;
 const FORCED_PRESSURE: u32 = 5;
 
+/// The register file that ran out, and how many registers ordinary values had there.
+struct Shortage {
+    class: Class,
+    available: u32,
+}
+
 impl Allocator {
-    pub fn run(&mut self, code: &mut Code, budget: Budget) -> Result<(), OutOfRegisters> {
-        self.spiller.start(budget);
-        let mut forced = if budget.force_spills { &[Class::Scalar, Class::Vector][..] } else { &[] };
-        let dual_issue = budget.target.dual_issue && budget.wave == Wave::W32;
-        let (mut scalar_headroom, mut vector_headroom) = (0, 0);
-        loop {
-            self.liveness.run(code, budget, &mut self.webs);
-            coalesce::run(code, &mut self.liveness.copies, &mut self.webs);
-            if let [class, rest @ ..] = forced {
-                self.spiller.run(code, &self.webs, *class, FORCED_PRESSURE);
-                forced = rest;
-                continue;
-            }
-            let vgprs = budget.vgprs.checked_sub(self.spiller.lane_registers()).ok_or(OutOfRegisters)?;
-            let (class, limit, headroom) =
-                match self.scan.run(code, &self.webs, ALLOCATABLE_SGPRS.into(), vgprs, dual_issue) {
-                    Err(Class::Scalar) => (Class::Scalar, ALLOCATABLE_SGPRS.into(), &mut scalar_headroom),
-                    Ok(used) => {
-                        let whole_wave_base = used.vector.next_multiple_of(budget.target.vgpr_alignment);
-                        self.spill_lanes_base = whole_wave_base + used.whole_wave;
-                        if self.spill_lanes_base <= vgprs {
-                            self.number_registers(code, whole_wave_base);
-                            return Ok(());
-                        }
-                        (Class::Vector, vgprs.saturating_sub(used.whole_wave), &mut vector_headroom)
-                    }
-                    Err(_) => (Class::Vector, vgprs, &mut vector_headroom),
-                };
-            loop {
-                if *headroom >= limit {
-                    return Err(OutOfRegisters);
-                }
-                *headroom += SPILL_HEADROOM + *headroom / 4;
-                if self.spiller.run(code, &self.webs, class, limit.saturating_sub(*headroom)) {
-                    break;
-                }
-            }
+    pub fn run(&mut self, code: &mut Code, flow: &Flow, strategy: Strategy) -> Result<(), OutOfRegisters> {
+        let vgprs_for = |waves| code.target.vgprs_for_waves(code.wave, waves);
+        let most_vgprs = vgprs_for(code.occupancy.required);
+        let goal = vgprs_for(code.occupancy.goal).min(most_vgprs);
+        self.analyse(code, flow, strategy);
+        if !strategy.force_spills && self.assign(code, goal).is_ok() {
+            return Ok(());
+        }
+        let (original, intervals) = (code.clone(), self.intervals.clone());
+        let mut spill_to = |vgprs| self.spill_to(vgprs, code, (&original, &intervals), flow, strategy);
+        spill_to(goal).or_else(|error| if goal < most_vgprs { spill_to(most_vgprs) } else { Err(error) })
+    }
+
+    fn analyse(&mut self, code: &Code, flow: &Flow, strategy: Strategy) {
+        self.liveness.run(code, flow, &mut self.intervals);
+        if strategy.coalesces {
+            self.coalescer.run(&mut self.liveness.copies, &mut self.intervals);
         }
     }
 
-    fn number_registers(&mut self, code: &Code, whole_wave_base: u32) {
-        self.numbers.clear();
-        self.numbers.extend((0..).zip(&code.registers).map(|(id, register)| {
-            let base = if register.class == Class::WholeWave { whole_wave_base as u8 } else { 0 };
-            self.scan.place(self.webs.root(id)).wrapping_add(base)
+    fn spill_to(
+        &mut self,
+        vgprs: u32,
+        code: &mut Code,
+        (original, intervals): (&Code, &Intervals),
+        flow: &Flow,
+        strategy: Strategy,
+    ) -> Result<(), OutOfRegisters> {
+        let mut limits = ByFile::both(if strategy.force_spills { FORCED_PRESSURE } else { u32::MAX });
+        let mut headroom = ByFile::both(0);
+        loop {
+            let spills = Spills::choose(original, flow, intervals, limits);
+            let spill_vgprs = spills.scalar_slots.div_ceil(code.wave.lanes());
+            code.clone_from(original);
+            split::run(code, flow, spills, strategy.splits);
+            self.analyse(code, flow, strategy);
+            let available = vgprs.checked_sub(spill_vgprs).ok_or(OutOfRegisters)?;
+            let Err(Shortage { class, available }) = self.assign(code, available) else { return Ok(()) };
+            let lower = limits[class].checked_sub(1).ok_or(OutOfRegisters)?;
+            headroom[class] += SPILL_HEADROOM + headroom[class] / 4;
+            limits[class] = available.saturating_sub(headroom[class]).min(lower);
+        }
+    }
+
+    /// The VGPRs are laid out as ordinary values, then whole-wave values, then the lanes of scalar spill slots.
+    fn assign(&mut self, code: &mut Code, vgprs: u32) -> Result<(), Shortage> {
+        let sgprs = ALLOCATABLE_SGPRS.into();
+        let used = self.scan.run(code, &self.intervals, sgprs, vgprs).map_err(|class| match class {
+            Class::Scalar => Shortage { class, available: sgprs },
+            _ => Shortage { class: Class::Vector, available: vgprs },
+        })?;
+        let whole_wave_base = used.vector.next_multiple_of(code.target.vgpr_alignment);
+        if whole_wave_base + used.whole_wave > vgprs {
+            return Err(Shortage { class: Class::Vector, available: vgprs.saturating_sub(used.whole_wave) });
+        }
+        code.places.clear();
+        code.places.extend(code.regs.iter_enumerated().map(|(reg, info)| {
+            let base = if info.class == Class::WholeWave { whole_wave_base as u8 } else { 0 };
+            self.scan.place(self.intervals.leader(reg)).unwrap_or(0) + base
         }));
-    }
-
-    /// The number of the SGPR or VGPR where a virtual register starts.
-    #[inline(always)]
-    pub fn place(&self, operand: Operand) -> u8 {
-        self.numbers[operand.value as usize]
-    }
-
-    pub fn place_spill_lanes(&self, operand: Operand) -> u8 {
-        (self.spill_lanes_base + operand.value) as u8
-    }
-
-    /// Each lane's scratch memory, spills included.
-    pub fn scratch_bytes(&self) -> u32 {
-        self.spiller.scratch_bytes()
+        (code.spill_vgpr, code.form) = (whole_wave_base + used.whole_wave, Form::Allocated);
+        Ok(())
     }
 }

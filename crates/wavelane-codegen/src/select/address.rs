@@ -41,7 +41,7 @@ impl Selector<'_> {
     fn offset_of(&self, access: Value, at: usize) -> (Option<Operand>, i64) {
         let inst = self.kernel.inst(access);
         let (offset, constant) = (self.get(inst.args[at]), i64::from(inst.imm as i32));
-        if offset.is_const() { (None, constant + i64::from(offset.value)) } else { (Some(offset), constant) }
+        offset.as_const().map_or((Some(offset), constant), |offset| (None, constant + i64::from(offset)))
     }
 
     fn plus(&mut self, word: Option<Operand>, constant: i64) -> Operand {

@@ -5,7 +5,7 @@ use wavelane_isa::Op::{self, *};
 use wavelane_isa::{Type, is_inline};
 
 use super::Selector;
-use crate::machine::{Class, Inst, Kind, Operand};
+use crate::machine::{Class, Inst, Operand};
 
 const ONE: Operand = Operand::constant(1f32.to_bits());
 
@@ -131,8 +131,11 @@ impl Selector<'_> {
     /// A word, and which of its halves feeds each half of a packed operation.
     fn packed_source(&self, value: Value) -> (Operand, bool, bool) {
         let (inst, word) = (self.kernel.inst(value), self.get(value));
-        let low = word.value & 0xffff;
-        if word.is_const() && low == word.value >> 16 && is_inline(low.into(), Type::PkF16) {
+        if let Some(bits) = word.as_const()
+            && let low = bits & 0xffff
+            && low == bits >> 16
+            && is_inline(low.into(), Type::PkF16)
+        {
             return (Operand::constant(low), false, false);
         }
         if inst.op == IrOp::PackHalves {
@@ -183,8 +186,12 @@ impl Selector<'_> {
             None => self.float_instruction(float_op(FloatOp::Mul, precision), precision, &[a, b]),
         };
         // With no modifier, the instruction has a short form.
-        if precision == Precision::F32 && b.neg && !b.abs && inst.srcs[1].is_const() && inst.srcs[1].value != 0 {
-            (inst.srcs[1].value, inst.mods.neg) = (inst.srcs[1].value ^ 1 << 31, inst.mods.neg & !0b10);
+        if precision == Precision::F32
+            && b.neg
+            && !b.abs
+            && let Some(bits @ 1..) = inst.srcs[1].as_const()
+        {
+            (inst.srcs[1], inst.mods.neg) = (Operand::constant(bits ^ 1 << 31), inst.mods.neg & !0b10);
         }
         inst
     }
@@ -270,17 +277,9 @@ impl Selector<'_> {
             if op == FloatOp::Neg { (SXorB32, VXorB32, sign) } else { (SAndB32, VAndB32, !sign) };
         let words = self.words(self.kernel.inst(value).args[0]);
         let (on_salu, top) = (self.plan.is_on_salu(value), words.len() - 1);
-        let result = self.code.new_register(if on_salu { Class::Scalar } else { Class::Vector }, words.len());
-        if top != 0 {
-            self.move_word(result.word(0), words[0]);
-        }
         let sources = [Operand::constant(bits), words[top]];
-        if on_salu {
-            self.push_salu(Inst::new(scalar, result.word(top), sources));
-        } else {
-            self.push_valu(Inst::new(vector, result.word(top), sources));
-        }
-        result
+        let signed = if on_salu { self.salu(scalar, sources) } else { self.valu(vector, sources) };
+        if top == 0 { signed } else { self.collect(signed.class, &[words[0], signed]) }
     }
 
     fn scalar_float(&mut self, value: Value, op: FloatOp) -> Operand {
@@ -295,9 +294,8 @@ impl Selector<'_> {
             FloatOp::Trunc => self.salu(STruncF32, [a]),
             FloatOp::RoundEven => self.salu(SRndneF32, [a]),
             FloatOp::Fma => {
-                let sum = self.code.new_register(Class::Scalar, 1);
-                self.move_word(sum, c);
-                self.push_salu(Inst::new(SFmacF32, sum, [a, b]).of_kind(Kind::Updates));
+                let sum = self.code.new_value(Class::Scalar, 1);
+                self.push(Inst::new(SFmacF32, sum, [a, b]).tied_to(c));
                 sum
             }
             _ => unreachable!("the plan keeps other operations off the scalar unit"),

@@ -67,7 +67,8 @@ impl Selector<'_> {
             IrOp::TrailingZeros => return self.salu(SCtzI32B32, [a]),
             IrOp::BitFieldU | IrOp::BitFieldS => {
                 let op = if inst.op == IrOp::BitFieldU { SBfeU32 } else { SBfeI32 };
-                return self.salu(op, [a, Operand::constant(b.value & 31 | (c.value & 31) << 16)]);
+                let (offset, width) = b.as_const().zip(c.as_const()).expect("the plan asks for a constant field");
+                return self.salu(op, [a, Operand::constant(offset & 31 | (width & 31) << 16)]);
             }
             IrOp::BitSelect => {
                 let parts = [self.salu(SAndB32, [b, a]), self.salu(SAndNot1B32, [c, a])];
@@ -137,8 +138,8 @@ impl Selector<'_> {
             IrOp::Add => VAddNcU32,
             IrOp::Sub => VSubNcU32,
             IrOp::Mul if self.fits_24_bits([inst.args[0], inst.args[1]]) => VMulU32U24,
-            IrOp::Mul if b.is_const() && b.value.wrapping_sub(1).is_power_of_two() => {
-                return self.valu(VLshlAddU32, [a, Operand::constant((b.value - 1).ilog2()), a]);
+            IrOp::Mul if let Some(factor) = b.as_const().filter(|factor| factor.wrapping_sub(1).is_power_of_two()) => {
+                return self.valu(VLshlAddU32, [a, Operand::constant((factor - 1).ilog2()), a]);
             }
             IrOp::Mul => VMulLoU32,
             IrOp::MulHighU if self.fits_24_bits([inst.args[0], inst.args[1]]) => VMulHiU32U24,

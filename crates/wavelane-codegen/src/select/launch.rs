@@ -16,6 +16,7 @@ struct Id {
 
 #[derive(Default)]
 pub struct Launch {
+    pub argument_address: Operand,
     /// By word.
     arguments: Vec<Operand>,
     workgroup_id: [Id; 3],
@@ -28,7 +29,7 @@ const WIDEST_LOAD: usize = 16;
 impl Selector<'_> {
     pub(super) fn start_kernel(&mut self) {
         let layout = LaunchLayout::new(self.target, self.wave, self.plan.needs);
-        self.code.arguments = self.arrive(Class::Scalar, layout.kernarg, 2);
+        self.launch.argument_address = self.arrive(Class::Scalar, layout.kernarg, 2);
         let (mut workgroup_id, mut local_id) =
             (layout.workgroup_id.map(|field| self.receive(field)), [Id::default(); 3]);
         for (axis, field) in layout.local_id.into_iter().enumerate() {
@@ -40,7 +41,7 @@ impl Selector<'_> {
         // Copies leave the allocator free to spill these, and mostly vanish.
         for id in workgroup_id.iter_mut().chain(&mut local_id).filter(|id| id.width != 0) {
             let class = if id.register.is_vector() { Class::Vector } else { Class::Scalar };
-            let copy = self.code.new_register(class, 1);
+            let copy = self.code.new_value(class, 1);
             self.push(Inst::copy(copy, std::mem::replace(&mut id.register, copy)));
         }
         (self.launch.workgroup_id, self.launch.local_id) = (workgroup_id, local_id);
@@ -48,10 +49,8 @@ impl Selector<'_> {
     }
 
     fn arrive(&mut self, class: Class, number: u8, words: usize) -> Operand {
-        let operand = self.code.new_register(class, words);
-        self.code
-            .mark(operand, |register| (register.fixed, register.unspillable) = (Some(number + register.index), true));
-        self.push(Inst::pseudo(Kind::Undefined, operand));
+        let operand = self.code.new_value(class, words);
+        self.push(Inst::pseudo(Kind::Launch { register: number }, operand, []));
         operand
     }
 
@@ -60,7 +59,7 @@ impl Selector<'_> {
         let register = match register {
             isa::Operand::Sgpr(number) => self.arrive(Class::Scalar, number, 1),
             isa::Operand::Vgpr(number) => self.arrive(Class::Vector, number, 1),
-            isa::Operand::Ttmp(number) => Operand::fixed(Class::Ttmp, number.into()),
+            isa::Operand::Ttmp(number) => Operand::numbered(Class::Ttmp, number.into()),
             _ => unreachable!("the launch fills no other register"),
         };
         Id { register, shift, width }
@@ -78,12 +77,11 @@ impl Selector<'_> {
             let window = &read[start..read.len().min(start + WIDEST_LOAD)];
             let wanted = 1 + window.iter().rposition(|&is_read| is_read).unwrap_or(0);
             let size = wanted.next_power_of_two().ilog2().min(window.len().ilog2());
-            let words = self.code.new_register(Class::Scalar, 1 << size);
-            let load = Inst::new(SCALAR_LOADS[size as usize], words, [self.code.arguments]);
-            self.push(load.with(Modifiers::offset(4 * start as i32)));
-            for (at, register) in words.registers().enumerate() {
-                self.code.registers[register].argument = u16::try_from(start + at).ok();
-                self.launch.arguments[start + at] = words.word(at);
+            let words = self.code.new_value(Class::Scalar, 1 << size);
+            let load = Inst::new(SCALAR_LOADS[size as usize], words, [self.launch.argument_address]);
+            self.push(load.with(Modifiers::offset(4 * start as i32)).of_kind(Kind::LoadArguments));
+            for (argument, word) in self.launch.arguments[start..].iter_mut().zip(words.each_word()) {
+                *argument = word;
             }
             next = start + (1 << size);
         }
@@ -94,9 +92,8 @@ impl Selector<'_> {
     }
 
     pub(super) fn constant_data(&mut self) -> Operand {
-        let address = self.code.new_register(Class::Scalar, 2);
-        self.push(Inst::pseudo(Kind::ConstantAddress, address));
-        self.scc = None;
+        let address = self.code.new_value(Class::Scalar, 2);
+        self.push(Inst::pseudo(Kind::ConstantAddress, address, []));
         address
     }
 

@@ -124,22 +124,22 @@ impl Selector<'_> {
         if self.plan.is_on_salu(value) {
             return self.load_constant(value, access, words);
         }
-        let result = self.new_vector(words);
+        let (mut parts, mut count) = ([Operand::NONE; 2], 0);
         for piece in Piece::all(access) {
             let op = match piece {
                 Piece { is_pair: true, bytes: 8, .. } => DsLoad2addrB32,
                 Piece { is_pair: true, .. } => DsLoad2addrB64,
                 _ => load_op(access.space, piece.bytes),
             };
-            let part = result.part(piece.words().start, piece.words().len());
-            let load = self.piece_address(value, access, piece).instruction(op, part, NO_DATA);
+            parts[count] = self.new_vector(piece.words().len());
+            let load = self.piece_address(value, access, piece).instruction(op, parts[count], NO_DATA);
             self.push_access(load, access);
+            count += 1;
         }
-        result
+        self.collect(Class::Vector, &parts[..count])
     }
 
     fn load_constant(&mut self, value: Value, access: Access, words: usize) -> Operand {
-        let result = self.code.new_register(Class::Scalar, words);
         let pieces: &[(Op, u8)] = match words {
             1 => &[(SLoadB32, 0)],
             2 => &[(SLoadB64, 0)],
@@ -147,12 +147,13 @@ impl Selector<'_> {
             3 => &[(SLoadB64, 0), (SLoadB32, 2)],
             _ => &[(SLoadB128, 0)],
         };
-        for &(op, first) in pieces {
-            let part = result.part(first.into(), op.info().defs[0].dwords(self.wave).into());
-            let load = self.scalar_load(value, 4 * first, op, part);
+        let mut parts = [Operand::NONE; 2];
+        for (part, &(op, first)) in parts.iter_mut().zip(pieces) {
+            *part = self.code.new_value(Class::Scalar, op.info().defs[0].dwords(self.wave).into());
+            let load = self.scalar_load(value, 4 * first, op, *part);
             self.push_access(load, access);
         }
-        result
+        self.collect(Class::Scalar, &parts[..pieces.len()])
     }
 
     /// Has the load under a sign extension do the work.
@@ -215,12 +216,16 @@ impl Selector<'_> {
     }
 
     pub(super) fn barrier(&mut self) {
-        self.push(Inst::pseudo(Kind::Barrier, Operand::NONE));
+        self.push(Inst::pseudo(Kind::Barrier, Operand::NONE, []));
     }
 
     pub(super) fn fence(&mut self, fence: ir::Fence) {
         let ir::Fence { scope, acquire, release, global } = fence;
         let scope = machine_scope(scope);
-        self.push(Inst::pseudo(Kind::Fence(Fence { scope, acquire, release, shared: true, global }), Operand::NONE));
+        self.push(Inst::pseudo(
+            Kind::Fence(Fence { scope, acquire, release, shared: true, global }),
+            Operand::NONE,
+            [],
+        ));
     }
 }

@@ -1,15 +1,17 @@
-//! Instruction selection: one walk from the IR to machine code on virtual registers, with execution masks.
+//! Instruction selection: one walk from the IR to machine code in SSA form, with execution masks.
 //!
 //! Every value is emitted in its plain form. A user that can do better, such as an addition that takes in a shift,
-//! looks through to the operands' operands, and the sweep then drops what nothing reads.
+//! looks through to the operands' operands, and the next pass drops what nothing reads. Sources that no encoding takes
+//! are left to legalisation.
 
 mod address;
+mod blocks;
 mod boolean;
 mod compare;
+mod control;
 mod convert;
 mod emit;
 mod float;
-mod flow;
 mod integer;
 mod launch;
 mod masks;
@@ -26,12 +28,11 @@ mod wide;
 use wavelane_ir::{Divergence, Kernel, Op, Ty, Value};
 use wavelane_isa::{Target, Wave};
 
-use crate::finish::{Label, LaunchNeeds};
-use crate::machine::{Class, Code, Operand};
-use flow::Frame;
+use crate::machine::{BlockId, Class, Code, MaskOps, Operand};
+use blocks::Layout;
+use control::Frame;
 use launch::Launch;
 use masks::Lanes;
-pub use masks::MaskOps;
 use plan::Plan;
 use reuse::Reuse;
 use shuffle::Permute;
@@ -41,7 +42,7 @@ use shuffle::Permute;
 struct Held {
     /// A `Tuple` has none: its words stay where they are until something needs them side by side.
     operand: Operand,
-    /// The instruction that wrote it last.
+    /// The last instruction that was emitted for it.
     writer: u32,
     /// For a lane mask, the [`Lanes::id`] outside which its bits are clear.
     clear_outside: u32,
@@ -56,7 +57,8 @@ pub struct Selection {
     frames: Vec<Frame>,
     reuse: Reuse,
     launch: Launch,
-    moves: Vec<(Operand, Operand)>,
+    layout: Layout,
+    hoisted: Vec<Operand>,
     permutes: Vec<Permute>,
 }
 
@@ -72,10 +74,11 @@ struct Selector<'a> {
     frames: &'a mut Vec<Frame>,
     reuse: &'a mut Reuse,
     launch: &'a mut Launch,
-    moves: &'a mut Vec<(Operand, Operand)>,
+    layout: &'a mut Layout,
+    hoisted: &'a mut Vec<Operand>,
     permutes: &'a mut Vec<Permute>,
     origin: u32,
-    block: Label,
+    block: BlockId,
     lanes: Lanes,
     lane_ids: u32,
     /// The `Bool` that SCC holds.
@@ -85,21 +88,18 @@ struct Selector<'a> {
 }
 
 impl Selection {
-    pub fn run(
-        &mut self,
-        kernel: &Kernel,
-        divergence: &Divergence,
-        target: &'static Target,
-        wave: Wave,
-        code: &mut Code,
-    ) -> LaunchNeeds {
+    /// Fills `code`, which must be empty.
+    pub fn run(&mut self, kernel: &Kernel, divergence: &Divergence, code: &mut Code) {
+        let (target, wave) = (code.target, code.wave);
         self.plan.run(kernel, divergence, target);
         self.held.clear();
         self.held.resize(kernel.insts.len(), Held::default());
         self.frames.clear();
         self.permutes.clear();
         self.reuse.clear();
-        code.clear();
+        self.hoisted.clear();
+        self.layout.start(code);
+        code.launch = self.plan.needs;
         let mut selector = Selector {
             kernel,
             divergence,
@@ -107,13 +107,14 @@ impl Selection {
             target,
             wave,
             masks: MaskOps::of(wave),
-            block: code.new_label(),
+            block: BlockId::ENTRY,
             code,
             held: &mut self.held,
             frames: &mut self.frames,
             reuse: &mut self.reuse,
             launch: &mut self.launch,
-            moves: &mut self.moves,
+            layout: &mut self.layout,
+            hoisted: &mut self.hoisted,
             permutes: &mut self.permutes,
             origin: 0,
             lanes: Lanes::at_launch(&kernel.interface),
@@ -121,13 +122,12 @@ impl Selection {
             scc: None,
             vector_class: Class::Vector,
         };
-        selector.place(selector.block);
         selector.start_kernel();
         for (index, &origin) in kernel.origins.iter().enumerate() {
             selector.origin = origin;
             selector.select(Value(index as u32));
         }
-        self.plan.needs
+        self.layout.finish(code);
     }
 }
 
@@ -151,7 +151,7 @@ impl Selector<'_> {
 
             Op::Extract => self.word(a, inst.imm as usize),
             Op::Argument => self.argument(inst.imm),
-            Op::ArgumentAddress => self.code.arguments,
+            Op::ArgumentAddress => self.launch.argument_address,
             Op::ConstantData => self.constant_data(),
             Op::WorkgroupId => self.workgroup_id(inst.imm as usize),
             Op::LocalId => self.local_id(inst.imm as usize),

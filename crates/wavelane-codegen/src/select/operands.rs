@@ -77,11 +77,11 @@ impl Selector<'_> {
     pub(super) fn pair(&mut self, value: Value, ty: Type) -> Operand {
         let words = self.words(value);
         let (low, high) = (words[0], words[1]);
-        let bits = u64::from(high.value) << 32 | u64::from(low.value);
-        match ty {
+        let bits = low.as_const().zip(high.as_const()).map(|(low, high)| u64::from(high) << 32 | u64::from(low));
+        match (ty, bits) {
             _ if low.is_vector() || high.is_vector() => self.gather(&words, Class::Vector),
-            Type::F64 if low == Operand::ZERO && high.is_const() && is_inline(bits, ty) => high,
-            Type::B64 if low.is_const() && high.is_const() && (-16..=64).contains(&(bits as i64)) => low,
+            (Type::F64, Some(bits)) if low == Operand::ZERO && is_inline(bits, ty) => high,
+            (Type::B64, Some(bits)) if (-16..=64).contains(&(bits as i64)) => low,
             _ => self.gather(&words, Class::Scalar),
         }
     }
@@ -95,10 +95,6 @@ impl Selector<'_> {
         self.gather(&Words::of(operand), Class::Vector)
     }
 
-    pub(super) fn constant_in_sgpr(&mut self, constant: Operand) -> Operand {
-        self.gather(&[constant], Class::Scalar)
-    }
-
     /// The words side by side in SGPRs or VGPRs.
     pub(super) fn gather(&mut self, words: &[Operand], class: Class) -> Operand {
         let in_file = if class == Class::Scalar { words[0].class == class } else { words[0].is_vector() };
@@ -107,28 +103,31 @@ impl Selector<'_> {
         }
         let recipe = if class == Class::Scalar { Recipe::InSgprs } else { Recipe::InVgprs };
         self.reused(recipe, words, |this| {
-            let class = if class == Class::Scalar { class } else { this.vector_class };
-            let tuple = this.code.new_register(class, words.len());
-            for (at, &word) in words.iter().enumerate() {
-                this.move_word(tuple.word(at), word);
+            let mut parts = [Operand::NONE; 4];
+            for (part, &word) in parts.iter_mut().zip(words) {
+                *part = if class == Class::Scalar { this.first_lane(word) } else { word };
             }
-            tuple
+            this.collect(if class == Class::Scalar { class } else { this.vector_class }, &parts[..words.len()])
         })
     }
 
-    pub(super) fn move_word(&mut self, to: Operand, from: Operand) {
-        let crosses = to.class == Class::Scalar && from.is_vector();
-        self.push(if crosses { Inst::new(Op::VReadfirstlaneB32, to, [from]) } else { Inst::copy(to, from) });
+    /// The first active lane's word, as a scalar.
+    pub(super) fn first_lane(&mut self, word: Operand) -> Operand {
+        if !word.is_vector() {
+            return word;
+        }
+        let first = self.code.new_value(Class::Scalar, 1);
+        self.push(Inst::new(Op::VReadfirstlaneB32, first, [word]));
+        first
     }
 
-    /// Whether the words follow each other in one tuple, from a place where a tuple of their own could start.
+    /// Whether the words follow each other in one value, from a place where a tuple of their own could start.
     fn is_aligned_run(&self, words: &[Operand]) -> bool {
-        let index = |word: Operand| usize::from(self.code.registers[word.value as usize].index);
-        let first = words[0];
-        let alignment =
-            if first.is_vector() { self.target.vgpr_alignment as usize } else { words.len().next_power_of_two() };
-        let follows = |(at, &word): (usize, &Operand)| word == first.word(at) && index(word) == index(first) + at;
-        index(first) % alignment == 0 && words.iter().enumerate().all(follows)
+        let (first, info) = (words[0], self.code.regs[words[0].reg()]);
+        let index = usize::from(info.index);
+        let fits =
+            index % self.code.alignment(first.class, words.len()) == 0 && index + words.len() <= info.words.into();
+        fits && words.iter().enumerate().all(|(at, &word)| word == first.word(at))
     }
 
     /// The word whose upper half `value` is, if it is one.

@@ -1,12 +1,19 @@
-//! Passes a jump's operands to its target's `Param`s.
+//! Turns each `Param` into a block parameter, and a jump's operands into arguments.
 //!
-//! A `Param` is a register that each jump writes. A VGPR takes only the jumping lanes' values by itself. A lane mask
-//! that several groups of lanes fill starts empty, and each group adds its bits.
+//! Where lanes arrive in groups, a condition that differs between lanes is the union of what each group passes.
 
 use wavelane_ir::{Op as IrOp, Ty, Value};
 
 use super::Selector;
-use crate::machine::{Class, Inst, Kind, Operand};
+use crate::machine::{Arg, BlockId, Class, Inst, Operand, Param};
+
+/// A jump whose scalar operands were copied to VGPRs ahead of its `If`.
+#[derive(Clone, Copy)]
+pub struct Hoisted {
+    pub jump: Value,
+    /// Where its copies start in [`Selector::hoisted`].
+    first: usize,
+}
 
 impl<'a> Selector<'a> {
     fn params(&self, construct: Value) -> impl Iterator<Item = Value> + use<'a> {
@@ -26,23 +33,23 @@ impl<'a> Selector<'a> {
         self.kernel.inst(value).ty == Ty::Bool && !self.plan.is_scalar(value)
     }
 
-    pub(super) fn create_params(&mut self, construct: Value) {
-        let carried = self.kernel.inst(construct).op == IrOp::Loop;
+    pub(super) fn create_params(&mut self, construct: Value, block: BlockId) {
         for param in self.params(construct) {
-            let register = match self.kernel.inst(param).ty {
+            let value = match self.kernel.inst(param).ty {
                 Ty::Bool => self.new_mask(),
-                ty if self.plan.is_scalar(param) => self.code.new_register(Class::Scalar, ty.words()),
+                ty if self.plan.is_scalar(param) => self.code.new_value(Class::Scalar, ty.words()),
                 ty => self.new_vector(ty.words()),
             };
-            self.code.mark(register, |register| (register.joins, register.carried) = (true, carried));
-            self.held[param.index()].operand = register;
-            if self.plan.is_masked(construct) && self.is_lane_mask(param) {
-                self.push(Inst::copy(register, Operand::ZERO));
-            } else if self.plan.is_masked(construct) && !register.is_vector() {
-                // It must outlast whatever the wave runs between the jump and the `End`.
-                self.push(Inst::pseudo(Kind::Undefined, register));
-            }
+            self.held[param.index()].operand = value;
+            let is_union = self.plan.is_masked(construct) && self.is_lane_mask(param);
+            self.code.push_param(block, Param { value, is_union });
         }
+    }
+
+    pub(super) fn add_union_param(&mut self, block: BlockId) -> Operand {
+        let value = self.new_mask();
+        self.code.push_param(block, Param { value, is_union: true });
+        value
     }
 
     pub(super) fn receive_params(&mut self, construct: Value) {
@@ -53,99 +60,72 @@ impl<'a> Selector<'a> {
         }
     }
 
-    /// Such a copy can never vanish, and lanes that do not jump lose nothing by it.
+    /// A copy from an SGPR or a constant to a VGPR can never be coalesced.
     fn is_worth_hoisting(&self, param: Value, operand: Value) -> bool {
-        let is_defined = self.kernel.inst(operand).op != IrOp::Undef;
-        is_defined && self.plan.is_scalar(operand) && !self.is_lane_mask(param)
+        self.kernel.inst(operand).op != IrOp::Undef && self.plan.is_scalar(operand) && self.get(param).is_vector()
     }
 
-    /// Does ahead of a divergent `If` the copies that would keep one of its arms from being empty.
-    pub(super) fn hoist_operands(&mut self, jump: Value) {
+    /// Does ahead of a divergent `If` the copies that would keep one of its sides from being empty.
+    pub(super) fn hoist_operands(&mut self, jump: Value) -> Hoisted {
+        let first = self.hoisted.len();
         for (param, operand) in self.passed(jump, Value(self.kernel.inst(jump).imm)) {
             if self.is_worth_hoisting(param, operand) {
-                self.plan_moves(param, operand);
-            }
-        }
-        self.make_moves();
-    }
-
-    /// Whether the jump's copies can run with no lane on.
-    pub(super) fn passes_harmlessly(&self, jump: Value, hoisted: bool) -> bool {
-        let mut passed = self.passed(jump, Value(self.kernel.inst(jump).imm));
-        passed
-            .all(|(param, operand)| !self.plan.is_scalar(param) || (hoisted && self.is_worth_hoisting(param, operand)))
-    }
-
-    pub(super) fn pass_operands(&mut self, jump: Value, target: Value, hoisted: bool) {
-        let is_masked = self.plan.is_masked(target);
-        for (param, operand) in self.passed(jump, target) {
-            let register = self.get(param);
-            if self.kernel.inst(operand).op == IrOp::Undef {
-                if register.is_vector() || !is_masked {
-                    self.moves.push((register, Operand::NONE));
+                for &word in self.words(operand).iter() {
+                    let copy = self.new_vector(1);
+                    self.push(Inst::copy(copy, word));
+                    self.hoisted.push(copy);
                 }
-            } else if is_masked && self.is_lane_mask(param) {
-                self.add_lanes(register, operand, target);
-            } else if !(hoisted && self.is_worth_hoisting(param, operand)) {
-                self.plan_moves(param, operand);
             }
         }
-        self.make_moves();
+        Hoisted { jump, first }
     }
 
-    fn plan_moves(&mut self, param: Value, operand: Value) {
-        let register = self.get(param);
-        if self.kernel.inst(param).ty == Ty::Bool {
-            let mask = if self.plan.is_scalar(param) { self.scalar_bool(operand) } else { self.get(operand) };
-            return self.moves.push((register, mask));
-        }
-        for at in 0..register.words.into() {
-            self.moves.push((register.word(at), self.word(operand, at)));
+    /// Whether the jump's arguments can be passed with no lane on.
+    pub(super) fn passes_harmlessly(&self, jump: Value) -> bool {
+        self.passed(jump, Value(self.kernel.inst(jump).imm)).all(|(param, _)| !self.plan.is_scalar(param))
+    }
+
+    pub(super) fn pass_operands(&mut self, jump: Value, target: Value, mut hoisted: Option<Hoisted>) {
+        for (param, operand) in self.passed(jump, target) {
+            let (to, is_undefined) = (self.get(param), self.kernel.inst(operand).op == IrOp::Undef);
+            if self.plan.is_masked(target) && self.is_lane_mask(param) {
+                if !is_undefined {
+                    self.pass_lanes(to, operand);
+                }
+            } else if is_undefined {
+                self.pass(to, Operand::UNDEF);
+            } else if self.kernel.inst(param).ty == Ty::Bool {
+                let mask = if self.plan.is_scalar(param) { self.scalar_bool(operand) } else { self.get(operand) };
+                self.pass(to, mask);
+            } else if let Some(hoisted) = hoisted.as_mut().filter(|_| self.is_worth_hoisting(param, operand)) {
+                for word in to.each_word() {
+                    self.pass(word, self.hoisted[hoisted.first]);
+                    hoisted.first += 1;
+                }
+            } else {
+                for (word, &from) in to.each_word().zip(self.words(operand).iter()) {
+                    let from = if to.is_vector() { from } else { self.first_lane(from) };
+                    self.pass(word, from);
+                }
+            }
         }
     }
 
-    /// The moves happen at once, so one that reads a loop's `Param` takes a copy first.
-    fn make_moves(&mut self) {
-        let mut moves = std::mem::take(self.moves);
-        let is_carried = |this: &Self, at: Operand| at.is_virtual() && this.code.registers[at.value as usize].carried;
-        for (to, from) in &mut moves {
-            if to != from && is_carried(self, *to) && is_carried(self, *from) {
-                let copy = self.code.new_register(to.class, to.words.into());
-                self.move_word(copy, *from);
-                *from = copy;
-            }
-        }
-        for (to, from) in moves.drain(..).filter(|(to, from)| to != from) {
-            if from == Operand::NONE {
-                self.push(Inst::pseudo(Kind::Undefined, to));
-                continue;
-            }
-            if from.class == to.class {
-                self.code.mark(from, |register| register.joins = true);
-            }
-            self.move_word(to, from);
-        }
-        *self.moves = moves;
+    pub(super) fn pass(&mut self, to: Operand, from: Operand) {
+        self.code.push_arg(self.block, Arg { to, from });
     }
 
-    /// Sets in `mask` the bits of the active lanes for which `condition` holds.
-    fn add_lanes(&mut self, mask: Operand, condition: Value, target: Value) {
-        let (frame, top) = (self.frames[self.frame_of(target)], self.frames[self.frames.len() - 1]);
-        let bits = match self.known_in_arm(condition) {
+    /// Adds to `union` the active lanes for which `condition` holds.
+    fn pass_lanes(&mut self, union: Operand, condition: Value) {
+        let lanes = match self.known_in_arm(condition) {
             Some(false) => return,
             Some(true) => Operand::EXEC,
             None => self.active_mask(condition),
         };
-        let is_first = !frame.reached && frame.arm == frame.opener && frame.loop_depth == top.loop_depth;
-        if is_first {
-            self.code.mark(bits, |register| register.joins = true);
-            self.push(Inst::copy(mask, bits));
-        } else {
-            self.push(Inst::new(self.masks.or, mask, [mask, bits]));
-        }
+        self.pass(union, lanes);
     }
 
-    /// A condition's value, if it is a constant or decides the arm that we are in.
+    /// A condition's value, if it is a constant or decides the side that we are in.
     fn known_in_arm(&self, condition: Value) -> Option<bool> {
         let top = self.frames[self.frames.len() - 1];
         let opener = self.kernel.inst(top.opener);

@@ -7,7 +7,7 @@ use wavelane_isa::{Dpp, Dpp16, DppCtrl, Format, Modifiers, Wave};
 use super::Selector;
 use super::float::float_op;
 use super::operands::Words;
-use crate::machine::{Class, Inst, Kind, Operand};
+use crate::machine::{Class, Inst, Operand};
 
 const ODD_ROWS: u8 = 0b1010;
 const UPPER_ROWS: u8 = 0b1100;
@@ -97,7 +97,7 @@ impl Selector<'_> {
                     let other = this.last_of_other_row(x);
                     let x = this.combine(operation, x, other);
                     if this.target.has(VPermlane64B32) {
-                        (x, Some(this.each_word(x, Class::Vector, |to, from| Inst::new(VPermlane64B32, to, [from]))))
+                        (x, Some(this.each_word(x, |from| Inst::new(VPermlane64B32, Operand::NONE, [from]))))
                     } else {
                         (this.read_lane(x, 0), Some(this.read_lane(x, 32)))
                     }
@@ -132,47 +132,36 @@ impl Selector<'_> {
         }
     }
 
-    /// Makes a value by one instruction for each word of `from`.
-    fn each_word(&mut self, from: Operand, class: Class, make: impl Fn(Operand, Operand) -> Inst) -> Operand {
-        let result =
-            self.code.new_register(if class == Class::Scalar { class } else { self.vector_class }, from.words.into());
-        for at in 0..from.words.into() {
-            self.push(make(result.word(at), from.word(at)));
-        }
-        result
+    /// Makes a vector value by one instruction for each word of `from`.
+    fn each_word(&mut self, from: Operand, make: impl Fn(Operand) -> Inst) -> Operand {
+        self.word_by_word(from.words.into(), |this, at| this.vector_word(make(from.word(at))))
     }
 
     fn out_of_frame(&mut self, x: Operand) -> Operand {
-        if x.class == Class::WholeWave { self.each_word(x, Class::Vector, Inst::copy) } else { x }
+        if x.class == Class::WholeWave { self.each_word(x, |from| Inst::copy(Operand::NONE, from)) } else { x }
     }
 
     fn read_lane(&mut self, x: Operand, lane: u32) -> Operand {
-        self.each_word(x, Class::Scalar, |to, from| Inst::new(VReadlaneB32, to, [from, Operand::constant(lane)]))
+        self.word_by_word(x.words.into(), |this, at| this.valu(VReadlaneB32, [x.word(at), Operand::constant(lane)]))
     }
 
     /// Without a permlane this reads lane `i ^ 16`, which serves once a row's lanes all agree.
     fn last_of_other_row(&mut self, x: Operand) -> Operand {
         let has_permlane = self.target.has(VPermlanex16B32);
-        self.each_word(x, Class::Vector, |to, from| {
+        self.each_word(x, |from| {
             if has_permlane {
-                Inst::new(VPermlanex16B32, to, [from, Operand::ONES, Operand::ONES])
+                Inst::new(VPermlanex16B32, Operand::NONE, [from, Operand::ONES, Operand::ONES])
             } else {
-                Inst::new(DsSwizzleB32, to, [from]).with(Modifiers::offset(SWAP_ROWS))
+                Inst::new(DsSwizzleB32, Operand::NONE, [from]).with(Modifiers::offset(SWAP_ROWS))
             }
         })
     }
 
     fn fill_inactive(&mut self, own: Operand, operation: Operation, active: Option<Operand>) -> Operand {
         let Some(active) = active else { return own };
-        let filled = self.new_vector(operation.words);
-        for at in 0..operation.words {
-            self.push_valu(Inst::new(
-                VCndmaskB32,
-                filled.word(at),
-                [operation.identity_word(at), own.word(at), active],
-            ));
-        }
-        filled
+        self.word_by_word(operation.words, |this, at| {
+            this.valu(VCndmaskB32, [operation.identity_word(at), own.word(at), active])
+        })
     }
 
     /// Adds to each row the totals, held in their last lanes, of the rows before it.
@@ -197,29 +186,23 @@ impl Selector<'_> {
         if self.target.dpp_wave_controls {
             return self.fetch(operation, x, shift(DppCtrl::WaveShr1));
         }
-        let shifted = self.fetch(operation, x, shift(DppCtrl::RowShr(1)));
+        let mut shifted = self.fetch(operation, x, shift(DppCtrl::RowShr(1)));
         for row_start in (16..self.wave.lanes()).step_by(16) {
             let before = self.read_lane(x, row_start - 1);
-            for at in 0..operation.words {
-                let write = Inst::new(VWritelaneB32, shifted.word(at), [before.word(at), Operand::constant(row_start)]);
-                self.push(write.of_kind(Kind::Updates));
-            }
+            shifted = self.word_by_word(operation.words, |this, at| {
+                let write = Inst::new(VWritelaneB32, Operand::NONE, [before.word(at), Operand::constant(row_start)]);
+                this.vector_word(write.tied_to(shifted.word(at)))
+            });
         }
         shifted
     }
 
     /// A DPP move, with the identity in the lanes that it does not write.
     fn fetch(&mut self, operation: Operation, from: Operand, dpp: Dpp16) -> Operand {
-        let fetched = self.new_vector(operation.words);
-        for at in 0..operation.words {
-            let mut fetch = Inst::new(VMovB32, fetched.word(at), [from.word(at)]).with(through(dpp));
-            if !dpp.bound_ctrl {
-                self.push(Inst::copy(fetched.word(at), operation.identity_word(at)));
-                fetch.kind = Kind::Updates;
-            }
-            self.push(fetch);
-        }
-        fetched
+        self.word_by_word(operation.words, |this, at| {
+            let fetch = Inst::new(VMovB32, Operand::NONE, [from.word(at)]).with(through(dpp));
+            this.vector_word(if dpp.bound_ctrl { fetch } else { fetch.tied_to(operation.identity_word(at)) })
+        })
     }
 
     /// Combines `x` with another lane's `from`. A lane that the control leaves out keeps `x`.
@@ -229,15 +212,8 @@ impl Selector<'_> {
             let fetched = self.fetch(operation, from, dpp);
             return self.combine(operation, fetched, x);
         }
-        let result = self.new_vector(1);
-        if dpp.bound_ctrl {
-            self.push(Inst::new(op, result, [from, x]).with(through(dpp)));
-        } else {
-            self.push(Inst::copy(result, x));
-            let from = if from == x { result } else { from };
-            self.push(Inst::new(op, result, [from, result]).with(through(dpp)).of_kind(Kind::Updates));
-        }
-        result
+        let combined = Inst::new(op, Operand::NONE, [from, x]).with(through(dpp));
+        self.vector_word(if dpp.bound_ctrl { combined } else { combined.tied_to(x) })
     }
 
     fn combine(&mut self, operation: Operation, a: Operand, b: Operand) -> Operand {
@@ -256,11 +232,7 @@ impl Selector<'_> {
             _ => None,
         };
         let takes_b = compare.map(|compare| self.valu(compare, [a, b]));
-        let result = self.new_vector(2);
-        for at in 0..2 {
-            let (op, mask) = takes_b.map_or((op, Operand::NONE), |mask| (VCndmaskB32, mask));
-            self.push_valu(Inst::new(op, result.word(at), [a.word(at), b.word(at), mask]));
-        }
-        result
+        let (op, mask) = takes_b.map_or((op, Operand::NONE), |mask| (VCndmaskB32, mask));
+        self.word_by_word(2, |this, at| this.valu(op, [a.word(at), b.word(at), mask]))
     }
 }

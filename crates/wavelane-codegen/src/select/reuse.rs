@@ -52,7 +52,7 @@ impl Selector<'_> {
         let Some(frame) = self.frames.last().filter(|_| self.vector_class == Class::Vector) else { return make(self) };
         let (arm, depth, now) = (frame.arm, self.frames.len() as u32 - 1, self.code.insts.len() as u32);
         let parts = std::array::from_fn(|at| words.get(at).copied().unwrap_or_default());
-        let hash = words.iter().fold(recipe as u32, |hash, word| (hash ^ word.value).wrapping_mul(0x9e37_79b1));
+        let hash = words.iter().fold(recipe as u32, |hash, word| word.hashed(hash));
         let slot = (hash >> (32 - ENTRIES.ilog2())) as usize;
         if let Some(entry) = &mut self.reuse.0[slot]
             && (entry.recipe, entry.parts) == (recipe, parts)

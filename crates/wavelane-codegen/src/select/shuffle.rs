@@ -5,7 +5,7 @@ use wavelane_isa::exchange::{self, Move, Pattern, Plan, Registers};
 use wavelane_isa::{self as isa, Dpp, Flags, Format, Modifiers, Op, Wave};
 
 use super::Selector;
-use crate::machine::{Class, Inst, Kind, Operand};
+use crate::machine::{Class, Inst, Kind, Operand, Param, WaveExit};
 
 /// The most operations that an index may have for us to work it out lane by lane.
 const LARGEST_INDEX: u32 = 24;
@@ -29,7 +29,7 @@ impl Selector<'_> {
         let source = self.in_vgprs(source);
         if !self.divergence.is_divergent(index) {
             let lane = self.scalar(index);
-            let lane = if lane.is_const() { Operand::constant(lane.value % self.wave.lanes()) } else { lane };
+            let lane = lane.as_const().map_or(lane, |lane| Operand::constant(lane % self.wave.lanes()));
             return self.valu(Op::VReadlaneB32, [source, lane]);
         }
         let sources = self.by_lane(index, &mut { LARGEST_INDEX });
@@ -81,26 +81,25 @@ impl Selector<'_> {
         const SOURCE: isa::Operand = isa::Operand::Vgpr(0);
         const RESULT: isa::Operand = isa::Operand::Vgpr(1);
         const SCALAR: isa::Operand = isa::Operand::Sgpr(0);
-        if plan.steps().is_empty() {
-            return source;
-        }
-        let (result, scalar) = (self.new_vector(1), self.code.new_register(Class::Scalar, 1));
-        let ours = |operand| match operand {
-            SOURCE => source,
-            RESULT => result,
-            SCALAR => scalar,
-            isa::Operand::Const(bits) => Operand::constant(bits),
-            _ => Operand::NONE,
-        };
+        let (mut result, mut scalar) = (source, Operand::NONE);
+        let registers = Registers { source: SOURCE, previous: RESULT, result: RESULT, scalar: SCALAR };
         for step in plan.steps() {
-            for theirs in
-                step.instructions(Registers { source: SOURCE, previous: RESULT, result: RESULT, scalar: SCALAR })
-            {
-                let mut inst = Inst::new(theirs.op, ours(theirs.defs[0]), theirs.srcs.map(ours)).with(theirs.mods);
-                if let Some(tied) = inst.op.info().tied {
-                    inst.srcs[usize::from(tied)] = Operand::NONE;
+            for theirs in step.instructions(registers) {
+                let sources = theirs.srcs.map(|operand| match operand {
+                    SOURCE => source,
+                    RESULT => result,
+                    SCALAR => scalar,
+                    isa::Operand::Const(bits) => Operand::constant(bits),
+                    _ => Operand::NONE,
+                });
+                let mut inst = Inst::new(theirs.op, Operand::NONE, sources).with(theirs.mods);
+                if theirs.defs[0] == SCALAR {
+                    scalar = self.code.new_value(Class::Scalar, 1);
+                    self.push(Inst { defs: [scalar, Operand::NONE], ..inst });
+                } else {
+                    inst.srcs[inst.tied_source()] = Operand::NONE;
+                    result = self.vector_word(if step.updates { inst.tied_to(result) } else { inst });
                 }
-                self.push(if step.updates { inst.of_kind(Kind::Updates) } else { inst });
             }
         }
         if let [exchange::Step { exchange: Move::Dpp(dpp), updates: false, .. }] = *plan.steps() {
@@ -125,7 +124,9 @@ impl Selector<'_> {
             Dpp::Dpp8(_) => true,
         };
         let is_plain = inst.mods == Modifiers::NONE && inst.kind == Kind::Plain && op.format() == Format::Valu;
-        let has_masks = inst.srcs[2].class == Class::Scalar || inst.defs[1] != Operand::NONE || op.is(Flags::COMPARE);
+        let has_masks = matches!(inst.srcs[2].class, Class::Scalar | Class::Exec)
+            || inst.defs[1] != Operand::NONE
+            || op.is(Flags::COMPARE);
         let third_fits = !inst.srcs[2].is_const() && (self.target.dpp_vop3 || !has_masks);
         let second_fits = other.is_vector() || other == Operand::NONE;
         if writes_every_lane && is_plain && second_fits && third_fits && self.target.has_dpp(op) {
@@ -153,23 +154,29 @@ impl Selector<'_> {
         self.valu(Op::VCndmaskB32, [near, far, is_far])
     }
 
-    /// With no way across the halves of a wave but the scalar unit, each trip of a loop serves one source lane.
+    /// With no way across the halves of a wave but the scalar unit, each iteration of a loop serves one source lane.
     fn read_each_lane(&mut self, source: Operand, index: Operand) -> Operand {
-        let (index, active) = (self.in_vgprs(index), self.saved_exec());
-        let (values, result) = (self.new_vector(1), self.new_vector(1));
-        // A reload inside the loop would miss the lanes that are done.
-        self.code.mark(values, |register| register.unspillable = true);
-        self.push(Inst::copy(values, source));
-        let trip = self.next_block();
-        let lane = self.valu(Op::VReadfirstlaneB32, [index]);
-        let value = self.valu(Op::VReadlaneB32, [values, lane]);
-        self.push(Inst::copy(result, value));
+        let (index, header, exit) = (self.in_vgprs(index), self.new_block(), self.new_block());
+        let (waiting, so_far) = (self.new_mask(), self.new_vector(1));
+        for (value, first) in [(waiting, Operand::EXEC), (so_far, Operand::UNDEF)] {
+            self.code.push_param(header, Param { value, is_union: false });
+            self.pass(value, first);
+        }
+        self.lanes_jump(header);
+        self.start_block(header);
+        let reader = self.salu(self.masks.first_set, [waiting]);
+        let lane = self.valu(Op::VReadlaneB32, [index, reader]);
+        let value = self.valu(Op::VReadlaneB32, [source, lane]);
         let is_served = self.valu(Op::VCmpEqU32, [lane, index]);
-        self.push(Inst::new(self.masks.and_not, Operand::EXEC, [Operand::EXEC, is_served]));
-        self.lanes_go_to(trip);
-        self.branch(Op::SCbranchExecnz, trip);
-        self.next_block();
-        self.set_exec(active);
+        let result = self.valu(Op::VCndmaskB32, [so_far, value, is_served]);
+        let still_waiting = self.salu(self.masks.and_not, [waiting, is_served]);
+        self.exit_wave(WaveExit::Branch(Op::SCbranchScc0, exit));
+        self.split_lanes(exit);
+        self.pass(waiting, still_waiting);
+        self.pass(so_far, result);
+        self.lanes_jump(header);
+        self.exit_wave(WaveExit::Jump(header));
+        self.start_block(exit);
         result
     }
 }

@@ -48,9 +48,7 @@ impl Selector<'_> {
         }
         if inst.ty != Ty::Bool {
             // An earlier copy of the word will not do, as another lane may be first by now.
-            let first = self.code.new_register(Class::Scalar, 1);
-            self.move_word(first, self.get(inst.args[0]));
-            return first;
+            return self.first_lane(self.get(inst.args[0]));
         }
         let first = self.salu(self.masks.first_set, [Operand::EXEC]);
         self.salu(self.masks.test_bit, [self.get(inst.args[0]), first]);

@@ -5,7 +5,7 @@ use wavelane_isa::Op::{self, *};
 use wavelane_isa::Type;
 
 use super::Selector;
-use crate::machine::{Class, Inst, Operand};
+use crate::machine::{Inst, Operand};
 
 impl Selector<'_> {
     pub(super) fn wide_integer(&mut self, value: Value) -> Operand {
@@ -33,34 +33,20 @@ impl Selector<'_> {
         if on_salu {
             return self.salu(scalar, [shifted, amount]);
         }
-        let amount = self.placeable_amount(amount);
         self.valu(vector, [amount, shifted])
-    }
-
-    /// Where some VGPRs must not hold a 64-bit shift's amount, a copy frees it from the tuple that it may lie in.
-    fn placeable_amount(&mut self, amount: Operand) -> Operand {
-        if !(self.target.hazards.shift64_last_vgpr && amount.is_vector()) {
-            return amount;
-        }
-        let copy = self.new_vector(1);
-        self.push(Inst::copy(copy, amount));
-        copy
     }
 
     pub(super) fn wide_sum(&mut self, a: &[Operand], b: &[Operand], subtracts: bool, on_salu: bool) -> Operand {
         if on_salu {
-            let sum = self.code.new_register(Class::Scalar, 2);
-            for (at, op) in if subtracts { [SSubU32, SSubbU32] } else { [SAddU32, SAddcU32] }.into_iter().enumerate() {
-                self.push_salu(Inst::new(op, sum.word(at), [a[at], b[at]]));
-            }
-            return sum;
+            let ops = if subtracts { [SSubU32, SSubbU32] } else { [SAddU32, SAddcU32] };
+            return self.word_by_word(2, |this, at| this.salu(ops[at], [a[at], b[at]]));
         }
         let [low, high] = if subtracts { [VSubCoU32, VSubCoCiU32] } else { [VAddCoU32, VAddCoCiU32] };
-        let (sum, carry) = (self.new_vector(2), self.new_lane_mask());
-        self.push_valu(Inst { defs: [sum.word(0), carry], ..Inst::new(low, sum, [a[0], b[0]]) });
-        let defs = [sum.word(1), self.unread_mask()];
-        self.push_valu(Inst { defs, ..Inst::new(high, sum, [a[1], b[1], carry]) });
-        sum
+        let (sum, carry) = ([self.new_vector(1), self.new_vector(1)], self.new_lane_mask());
+        self.push_valu(Inst { defs: [sum[0], carry], ..Inst::new(low, sum[0], [a[0], b[0]]) });
+        let defs = [sum[1], self.unread_mask()];
+        self.push_valu(Inst { defs, ..Inst::new(high, sum[1], [a[1], b[1], carry]) });
+        self.collect(self.vector_class, &sum)
     }
 
     /// Whether these are the two words of one product, which the slow vector multiplier would work out twice.
@@ -92,15 +78,13 @@ impl Selector<'_> {
 
     /// The low 64 bits of a product.
     pub(super) fn wide_product(&mut self, a: Operand, b: Operand) -> Operand {
-        let product = self.new_vector(2);
         let mut part = |op: Op, x: usize, y: usize| self.valu(op, [a.word(x), b.word(y)]);
         let upper = [part(VMulHiU32, 0, 0), part(VMulLoU32, 0, 1), part(VMulLoU32, 1, 0)];
-        self.push_valu(Inst::new(VMulLoU32, product.word(0), [a.word(0), b.word(0)]));
-        self.push_valu(Inst::new(VAdd3U32, product.word(1), upper));
-        product
+        let product = [part(VMulLoU32, 0, 0), self.valu(VAdd3U32, upper)];
+        self.collect(self.vector_class, &product)
     }
 
     fn unread_mask(&mut self) -> Operand {
-        if self.target.null_register { Operand::fixed(Class::Null, 0) } else { self.new_lane_mask() }
+        if self.target.null_register { Operand::NULL } else { self.new_lane_mask() }
     }
 }

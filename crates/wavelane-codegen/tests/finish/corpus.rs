@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::LazyLock;
 
-use wavelane_codegen::finish::Switches;
 use wavelane_codegen::{Backend, Options};
 use wavelane_ir::Frontend;
 use wavelane_isa::Op;
@@ -51,10 +50,12 @@ fn compile_all((target, wave): Machine) -> Vec<Compiled> {
         mixed_sign_dot: target.has(Op::VDot4I32Iu8),
         ..Default::default()
     };
-    let options = Options { target, force_spills: false, switches: Switches::default() };
+    let options = Options::new(target);
     let compile = |(name, bytes): &(String, Vec<u8>)| {
         let kernel = frontend.lower(&Module::parse(bytes).unwrap(), &import, &mut Default::default()).ok()?;
-        let done = backend.compile(kernel, &options).unwrap_or_else(|error| panic!("{name}: {error}"));
+        let done = backend
+            .compile(kernel, &options, &mut Default::default())
+            .unwrap_or_else(|error| panic!("{name}: {error}"));
         Some(Compiled { mir: done.mir(), assembly: done.assembly(), object: done.code_object(), name: name.clone() })
     };
     let mut all: Vec<_> = MODULES.iter().filter_map(compile).collect();

@@ -1,9 +1,11 @@
-//! A kernel that is printed and parsed back compiles to the same bytes.
+//! A kernel that is printed and parsed back, in either IR, compiles to the same bytes, with the verifiers and the
+//! allocator's checker on.
 
+use std::error::Error;
 use std::fs;
 use std::path::Path;
 
-use wavelane_codegen::Backend;
+use wavelane_codegen::{Backend, Options};
 use wavelane_ir::{Frontend, Kernel, PassControl};
 use wavelane_isa::{Op, Target};
 use wavelane_spirv::Module;
@@ -12,9 +14,28 @@ use crate::corpus::buffer_kernel_names;
 use crate::settings::{Machine, is_selected, machines, sweep};
 use crate::tools::CORPUS;
 
-fn code_object(kernel: &Kernel, target: &'static Target) -> Result<Vec<u8>, String> {
-    let options = wavelane_codegen::Options { target, force_spills: false, switches: Default::default() };
-    Backend::default().compile(kernel, &options).map(|done| done.code_object()).map_err(|error| error.to_string())
+/// The passes after which machine code is read back, one for each of its forms.
+const MACHINE_PASSES: [&str; 5] = ["select", "legalise", "leave-ssa", "regalloc", "tidy"];
+
+fn unchecked() -> PassControl {
+    PassControl { verify: false, ..PassControl::default() }
+}
+
+/// The code object, once the machine code of each form has gone through text to the same one.
+fn code_object(kernel: &Kernel, options: &Options) -> Result<Vec<u8>, Box<dyn Error>> {
+    let mut control = PassControl { print_after: MACHINE_PASSES.map(Into::into).into(), verify: true, ..unchecked() };
+    let mut backend = Backend::default();
+    let object = backend.compile(kernel, options, &mut control)?.code_object();
+    let texts: Vec<_> = control.printed.split("; after ").filter_map(|printed| printed.split_once('\n')).collect();
+    assert_eq!(texts.len(), MACHINE_PASSES.len());
+    for (pass, text) in texts {
+        backend.code = text.parse().map_err(|error| format!("after {pass}, {error}"))?;
+        backend.allocate(options, &mut unchecked())?;
+        if backend.finish(&kernel.interface, options, &mut unchecked())?.code_object() != object {
+            return Err(format!("the text after {pass} gives another code object").into());
+        }
+    }
+    Ok(object)
 }
 
 fn parse_back(text: &str) -> Result<Kernel, String> {
@@ -33,8 +54,12 @@ fn round_trip(path: &Path, machine: &Machine, robust_buffer_access: bool) -> Res
     // What a pass prints must parse too, so that it can become a file test.
     control.printed.parse::<Kernel>().map_err(|error| format!("after import, {error}"))?;
     let parsed = parse_back(&format!("{kernel:#}"))?;
-    let is_same = code_object(&parsed, target)? == code_object(kernel, target)?;
-    if is_same { Ok(()) } else { Err(format!("the code objects differ on {machine:?}")) }
+    let compare = |force_spills| -> Result<(), Box<dyn Error>> {
+        let (options, mut backend) = (Options { force_spills, ..Options::new(target) }, Backend::default());
+        let object = backend.compile(kernel, &options, &mut unchecked())?.code_object();
+        if object == code_object(&parsed, &options)? { Ok(()) } else { Err("the code objects differ".into()) }
+    };
+    [false, true].into_iter().try_for_each(compare).map_err(|error| format!("on {machine:?}, {error}"))
 }
 
 #[test]

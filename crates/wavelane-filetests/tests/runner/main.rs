@@ -9,6 +9,9 @@
 //! kernel "main" wave 32 workgroup 64 1 1
 //! ```
 //!
+//! A `.ir` file holds a kernel. It goes through the optimiser, or for a pass of the back end, straight to selection. A
+//! `.mach` file holds machine code, which goes through the passes that its form has yet to meet.
+//!
 //! `WAVELANE_BLESS=1` rewrites what follows the dashes. `WAVELANE_ONLY=TEXT` picks the files whose paths hold the text.
 
 mod run;

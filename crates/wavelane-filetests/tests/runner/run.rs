@@ -1,16 +1,13 @@
 //! One run line: `PASS [--target GPU] [--wave LANES] [--disable PASS,...]`.
 
-use wavelane_codegen::Backend;
-use wavelane_ir::{Frontend, Kernel, PassControl, PassName};
+use wavelane_codegen::{Backend, Options};
+use wavelane_ir::{Frontend, Interface, Kernel, PassControl, PassName};
 use wavelane_isa::Target;
 
 use crate::{RUN, Result};
 
-/// Stands for the whole compile, and prints its assembly.
-const ASSEMBLY: PassName = PassName { name: "assembly", is_optional: false };
-
 fn passes() -> impl Iterator<Item = &'static PassName> {
-    wavelane_ir::PASSES.iter().chain([&ASSEMBLY])
+    wavelane_ir::PASSES.iter().chain(wavelane_codegen::PASSES)
 }
 
 pub struct Run {
@@ -51,6 +48,7 @@ impl Run {
     pub fn output(mut self, kind: &str, input: &str) -> Result<String> {
         match kind {
             "ir" => self.compile_kernel(input)?,
+            "mach" => self.compile_machine_code(input)?,
             _ => return Err(format!("`.{kind}` is not a kind of input").into()),
         }
         let heading = format!("; after {}\n", self.pass);
@@ -62,18 +60,22 @@ impl Run {
         // The wave size goes where the first run line is, so that errors name the right line.
         let lanes = self.wave.unwrap_or(self.target.default_wave().lanes());
         let kernel: Kernel = input.replacen(RUN, &format!("wave {lanes} ;"), 1).parse()?;
-        let mut frontend = Frontend::default();
-        let kernel = frontend.optimise(&kernel, &mut self.control);
-        if wavelane_ir::PASSES.iter().any(|pass| pass.name == self.pass) { Ok(()) } else { self.generate_code(kernel) }
+        if wavelane_ir::PASSES.iter().any(|pass| pass.name == self.pass) {
+            Frontend::default().optimise(&kernel, &mut self.control);
+        } else {
+            Backend::default().compile(&kernel, &Options::new(self.target), &mut self.control)?;
+        }
+        Ok(())
     }
 
-    fn generate_code(&mut self, kernel: &Kernel) -> Result {
-        kernel.verify()?;
-        let options =
-            wavelane_codegen::Options { target: self.target, force_spills: false, switches: Default::default() };
+    fn compile_machine_code(&mut self, input: &str) -> Result {
+        let lanes = self.wave.unwrap_or(self.target.default_wave().lanes());
         let mut backend = Backend::default();
-        let assembly = backend.compile(kernel, &options)?.assembly();
-        self.control.print(ASSEMBLY.name, assembly);
+        backend.code = input.replacen(RUN, &format!("target {} wave{lanes} ;", self.target.name), 1).parse()?;
+        let options = Options::new(self.target);
+        backend.allocate(&options, &mut self.control)?;
+        let interface = Interface { name: "main".into(), workgroup_size: [lanes, 1, 1], ..Interface::default() };
+        backend.finish(&interface, &options, &mut self.control)?;
         Ok(())
     }
 }

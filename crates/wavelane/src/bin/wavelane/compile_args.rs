@@ -65,9 +65,6 @@ pub struct PassArgs {
     /// Makes every branch a long one
     #[arg(long, hide = true)]
     force_long_branches: bool,
-    /// Pairs no instructions
-    #[arg(long, hide = true)]
-    no_dual_issue: bool,
 }
 
 const PASSES: &str = "Pass options";
@@ -80,7 +77,6 @@ impl PassArgs {
         passes.verify = self.verify;
         passes.force_spills = self.force_spills;
         passes.force_long_branches = self.force_long_branches;
-        passes.no_dual_issue = self.no_dual_issue;
         Compiler::with_passes(&passes)
     }
 

@@ -5,12 +5,12 @@
 //! A jump that crosses none is a plain branch.
 
 use wavelane_ir::{Op as IrOp, Value};
-use wavelane_isa::{Modifiers, Op};
+use wavelane_isa::Op;
 
 use super::Selector;
 use super::masks::Lanes;
-use crate::finish::Label;
-use crate::machine::{Inst, Kind, Operand};
+use super::params::Hoisted;
+use crate::machine::{BlockId, Inst, Kind, Operand, WaveExit};
 
 #[derive(Clone, Copy)]
 enum Role {
@@ -20,67 +20,36 @@ enum Role {
     Restores,
     /// A `Block` that collects in a mask the lanes that arrive.
     Gathers(Operand),
-    /// The first arm of a divergent `If`.
+    /// The first side of a divergent `If`.
     Then { others: Operand, lanes: u32 },
     /// The second, with the lanes that came through the first.
     Else { waiting: Operand },
 }
 
+/// A construct that is open.
 #[derive(Clone, Copy)]
 pub struct Frame {
     pub opener: Value,
     /// The opener, or the `Else` once that has been passed.
     pub arm: Value,
-    /// How many loops it is or lies in.
-    pub loop_depth: u32,
-    /// Whether this arm has jumped to it.
-    pub reached: bool,
+    /// Whether this side has jumped to it.
+    reached: bool,
     role: Role,
     /// Where a jump to it goes.
-    target: Label,
-    /// Where the wave goes when its first arm is over or not taken.
-    otherwise: Label,
-    /// The block that ends in its condition.
-    head: Label,
+    target: BlockId,
+    /// Where the wave goes when its first side is over or not taken.
+    otherwise: BlockId,
     entry: Lanes,
     /// The innermost frame with a resume point, which may be this one.
     resume: usize,
-    /// The wave can reach its resume point with lanes missing from the arm.
+    /// The wave can reach its resume point with lanes missing from the side.
     cut_short: bool,
-    /// A jump of one of its arms whose scalar operands were copied ahead of it.
-    hoisted: Option<Value>,
+    hoisted: Option<Hoisted>,
 }
 
 impl Selector<'_> {
-    pub(super) fn place(&mut self, label: Label) {
-        self.push(Inst::pseudo(Kind::Label, Operand::NONE).with(Modifiers::offset(label.0 as i32)));
-        (self.block, self.scc) = (label, None);
-    }
-
-    pub(super) fn branch(&mut self, op: Op, label: Label) {
-        self.code.label_uses[label.0 as usize] += 1;
-        self.push(Inst::new(op, Operand::NONE, []).of_kind(Kind::Branch).with(Modifiers::offset(label.0 as i32)));
-    }
-
-    pub(super) fn lanes_go_to(&mut self, label: Label) {
-        self.code.lane_edges.push((self.block, label));
-    }
-
-    /// Starts a block that the lanes fall into.
-    pub(super) fn next_block(&mut self) -> Label {
-        let next = self.code.new_label();
-        self.lanes_go_to(next);
-        self.place(next);
-        next
-    }
-
-    fn skip_if_no_lanes(&mut self, label: Label) {
-        self.branch(Op::SCbranchExecz, label);
-        self.next_block();
-    }
-
     /// The innermost resume point, for a branch to it.
-    fn resume_point(&mut self) -> Label {
+    fn resume_point(&mut self) -> BlockId {
         let resume = self.top().resume;
         let frame = &mut self.frames[resume];
         frame.cut_short = true;
@@ -88,56 +57,63 @@ impl Selector<'_> {
     }
 
     fn resume_if_no_lanes(&mut self) {
-        let label = self.resume_point();
-        self.skip_if_no_lanes(label);
+        let resume = self.resume_point();
+        self.skip_if_no_lanes(resume);
+        self.next_block();
     }
 
     fn top(&mut self) -> &mut Frame {
         self.frames.last_mut().expect("the root is open")
     }
 
-    pub(super) fn frame_of(&self, construct: Value) -> usize {
-        self.frames.partition_point(|frame| frame.opener < construct)
-    }
-
-    fn open(&mut self, opener: Value, role: Role) {
-        self.create_params(opener);
-        let (resume, loop_depth) = self.frames.last().map_or((0, 0), |outer| (outer.resume, outer.loop_depth));
-        let target = self.code.new_label();
+    /// Returns the block that a jump to the construct goes to.
+    fn open(&mut self, opener: Value) -> BlockId {
+        let target = self.new_block();
+        self.create_params(opener, target);
+        let outer_resume = self.frames.last().map_or(0, |outer| outer.resume);
         self.frames.push(Frame {
             opener,
             arm: opener,
-            loop_depth: loop_depth + u32::from(self.kernel.inst(opener).op == IrOp::Loop),
             reached: false,
-            role,
+            role: Role::Plain,
             target,
             otherwise: target,
-            head: self.block,
             entry: self.lanes,
-            resume: if self.plan.is_masked(opener) { self.frames.len() } else { resume },
+            resume: if self.plan.is_masked(opener) { self.frames.len() } else { outer_resume },
             cut_short: false,
             hoisted: None,
         });
+        target
     }
 
     pub(super) fn open_block(&mut self, block: Value) {
-        let role = if !self.plan.is_masked(block) || block == Value::ROOT {
-            Role::Plain
-        } else if self.plan.loses_lanes(block) {
-            Role::Gathers(self.copy_mask(Operand::ZERO))
-        } else {
+        if !self.plan.is_masked(block) || block == Value::ROOT {
+            self.open(block);
+            return;
+        }
+        let loses_lanes = self.plan.loses_lanes(block);
+        if !loses_lanes {
             self.saved_exec();
-            Role::Restores
-        };
-        self.open(block, role);
+        }
+        let target = self.open(block);
+        self.top().role = if loses_lanes { Role::Gathers(self.add_union_param(target)) } else { Role::Restores };
+        if self.fork_here(target) {
+            self.next_block();
+        }
+    }
+
+    /// Records where the lanes that meet at `target` part, if it has scalar parameters, which need to know.
+    fn fork_here(&mut self, target: BlockId) -> bool {
+        let is_needed = self.code.params_of(target).iter().any(|param| !param.value.is_vector());
+        self.code.blocks[target].fork = is_needed.then_some(self.block);
+        is_needed
     }
 
     pub(super) fn open_loop(&mut self, opener: Value) {
-        self.open(opener, Role::Plain);
-        self.pass_operands(opener, opener, false);
-        let header = self.top().target;
-        self.lanes_go_to(header);
-        self.place(header);
+        let header = self.open(opener);
+        self.pass_operands(opener, opener, None);
+        self.lanes_jump(header);
+        self.start_block(header);
         if self.plan.loses_lanes(opener) {
             self.forget_lanes();
         }
@@ -145,32 +121,31 @@ impl Selector<'_> {
 
     pub(super) fn open_if(&mut self, opener: Value) {
         let inst = self.kernel.inst(opener);
-        let otherwise = self.code.new_label();
+        let otherwise = self.new_block();
         if !self.plan.is_masked(opener) {
-            self.open(opener, Role::Plain);
+            self.open(opener);
             self.top().otherwise = otherwise;
             let holds = self.test(inst.args[0]);
-            self.branch(if holds { Op::SCbranchScc0 } else { Op::SCbranchScc1 }, otherwise);
-            self.next_block();
-            return;
+            self.exit_wave(WaveExit::Branch(if holds { Op::SCbranchScc0 } else { Op::SCbranchScc1 }, otherwise));
+            return self.split_lanes(otherwise);
         }
 
         let entered = self.saved_exec();
-        self.open(opener, Role::Plain);
+        let target = self.open(opener);
+        self.fork_here(target);
         let (then_jump, else_jump) = (self.bare_jump(opener), self.bare_jump(Value(inst.imm)));
         let hoisted = [else_jump, then_jump].into_iter().flatten().find(|&jump| !self.kernel.args(jump).is_empty());
-        if let Some(jump) = hoisted {
-            self.hoist_operands(jump);
-        }
+        let hoisted = hoisted.map(|jump| self.hoist_operands(jump));
         self.narrow(inst.args[0]);
         self.forget_lanes();
         let role = Role::Then { others: self.salu(self.masks.and_not, [entered, Operand::EXEC]), lanes: self.lanes.id };
         let frame = self.top();
         (frame.role, frame.otherwise, frame.hoisted) = (role, otherwise, hoisted);
-        self.enter_arm(then_jump, otherwise);
+        self.skip_empty_side(then_jump, otherwise);
+        self.split_lanes(otherwise);
     }
 
-    /// The jump of an arm that does nothing else.
+    /// The jump of a side that does nothing else.
     fn bare_jump(&mut self, arm: Value) -> Option<Value> {
         let mut next = Value(arm.0 + 1);
         while matches!(self.kernel.inst(next).op, IrOp::Const | IrOp::Undef) {
@@ -180,18 +155,16 @@ impl Selector<'_> {
         (self.kernel.inst(next).op == IrOp::Jump).then_some(next)
     }
 
-    fn enter_arm(&mut self, bare_jump: Option<Value>, past: Label) {
-        let hoisted = self.top().hoisted;
-        if !bare_jump.is_some_and(|jump| self.passes_harmlessly(jump, hoisted == bare_jump)) {
-            self.branch(Op::SCbranchExecz, past);
+    /// Has the wave go past a side that no lane takes, unless running it does no harm.
+    fn skip_empty_side(&mut self, bare_jump: Option<Value>, past: BlockId) {
+        if !bare_jump.is_some_and(|jump| self.passes_harmlessly(jump)) {
+            self.skip_if_no_lanes(past);
         }
-        self.next_block();
     }
 
     pub(super) fn open_else(&mut self, arm: Value) {
         let frame = *self.top();
-        self.code.lane_edges.push((frame.head, frame.otherwise));
-        self.place(frame.otherwise);
+        self.start_block(frame.otherwise);
         self.top().arm = arm;
         let Role::Then { others, lanes } = frame.role else {
             self.lanes = frame.entry;
@@ -209,7 +182,8 @@ impl Selector<'_> {
         if frame.reached {
             (self.top().role, self.top().reached) = (Role::Else { waiting }, false);
             let jump = self.bare_jump(arm);
-            self.enter_arm(jump, frame.target);
+            self.skip_empty_side(jump, frame.target);
+            self.next_block();
         } else {
             // No lane waits at this `End`.
             (self.top().role, self.top().resume) = (Role::Plain, self.frames[self.frames.len() - 2].resume);
@@ -218,36 +192,36 @@ impl Selector<'_> {
     }
 
     pub(super) fn jump(&mut self, jump: Value) {
-        let target = Value(self.kernel.inst(jump).imm);
-        let (index, top) = (self.frame_of(target), *self.top());
-        self.pass_operands(jump, target, top.hoisted == Some(jump));
-        let frame = self.frames[index];
-        self.frames[index].reached = true;
-        self.lanes_go_to(frame.target);
-
-        let ends_first_arm = matches!(top.role, Role::Then { .. });
-        if let (Role::Gathers(arrived), true) = (frame.role, top.resume > index) {
-            self.push(Inst::new(self.masks.or, arrived, [arrived, Operand::EXEC]));
+        let construct = Value(self.kernel.inst(jump).imm);
+        let (index, top) = (self.frames.partition_point(|frame| frame.opener < construct), *self.top());
+        let (frame, crosses_resume_point) = (self.frames[index], top.resume > index);
+        self.pass_operands(jump, construct, top.hoisted.filter(|hoisted| hoisted.jump == jump));
+        if let (Role::Gathers(arrived), true) = (frame.role, crosses_resume_point) {
+            self.pass(arrived, Operand::EXEC);
         }
-        if ends_first_arm {
+        self.frames[index].reached = true;
+        self.lanes_jump(frame.target);
+
+        if matches!(top.role, Role::Then { .. }) {
             return;
         }
-        if top.resume <= index {
-            return self.branch(Op::SBranch, frame.target);
+        if !crosses_resume_point {
+            return self.exit_wave(WaveExit::Jump(frame.target));
         }
+        let without_lanes = self.new_block();
+        self.start_block(without_lanes);
         self.set_exec(Operand::ZERO);
-        let label = self.resume_point();
-        self.branch(Op::SBranch, label);
+        let resume = self.resume_point();
+        self.exit_wave(WaveExit::Jump(resume));
     }
 
     pub(super) fn close(&mut self) {
-        let frame = self.frames.pop().expect("brackets match");
-        if self.kernel.inst(frame.opener).op == IrOp::Loop {
+        let frame = self.frames.pop().expect("each `End` has an opener");
+        if self.kernel.inst(frame.opener).op == IrOp::Loop || !self.start_block(frame.target) {
             return;
         }
-        self.place(frame.target);
         if self.frames.is_empty() {
-            return self.push(Inst::new(Op::SEndpgm, Operand::NONE, []).of_kind(Kind::Effect));
+            return self.exit_wave(WaveExit::End);
         }
         let loses_lanes = self.plan.loses_lanes(frame.opener);
         if loses_lanes {

@@ -1,0 +1,141 @@
+//! Predecessors, loops and dominators, worked out from the blocks' exits.
+
+use std::ops::Range;
+
+use index_vec::IndexVec;
+
+use super::{BlockId, Class, Code, LaneExit};
+
+/// One of the two control-flow graphs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Edges {
+    Lane,
+    Wave,
+}
+
+impl Edges {
+    /// The graph along which values of a class must be kept.
+    pub fn of(class: Class) -> Self {
+        if class == Class::Vector { Self::Lane } else { Self::Wave }
+    }
+}
+
+impl Code {
+    pub fn successors(&self, block: BlockId, edges: Edges) -> impl Iterator<Item = BlockId> + use<> {
+        let exits = &self.blocks[block];
+        let pair = match (edges, exits.lanes) {
+            (Edges::Wave, _) => [exits.wave.falls_through().then_some(block + 1), exits.wave.target()],
+            (Edges::Lane, LaneExit::None) => [None, None],
+            (Edges::Lane, LaneExit::Jump(target)) => [Some(target), None],
+            (Edges::Lane, LaneExit::Branch(first, second)) => [Some(first), Some(second)],
+        };
+        pair.into_iter().flatten()
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+struct Node {
+    /// By [`Edges`], in [`Flow::predecessors`].
+    predecessors: [Range<u32>; 2],
+    /// For a loop's header, the loop's last block.
+    latch: Option<BlockId>,
+    /// The header of the innermost loop that it lies in.
+    header: Option<BlockId>,
+    loop_depth: u32,
+}
+
+#[derive(Debug, Default)]
+pub struct Flow {
+    nodes: IndexVec<BlockId, Node>,
+    predecessors: Vec<BlockId>,
+    open_loops: Vec<BlockId>,
+}
+
+impl Flow {
+    pub fn compute(&mut self, code: &Code) {
+        self.nodes.clear();
+        self.nodes.resize(code.blocks.len(), Node::default());
+        self.predecessors.clear();
+        self.find_predecessors(code, Edges::Lane);
+        self.find_predecessors(code, Edges::Wave);
+        self.open_loops.clear();
+        for block in code.blocks.indices() {
+            while self.open_loops.pop_if(|header| self.nodes[*header].latch < Some(block)).is_some() {}
+            let latch = self.predecessors(block, Edges::Wave).last().copied().filter(|&last| last >= block);
+            self.open_loops.extend(latch.map(|_| block));
+            let node = &mut self.nodes[block];
+            (node.latch, node.header) = (latch, self.open_loops.last().copied());
+            node.loop_depth = self.open_loops.len() as u32;
+        }
+    }
+
+    fn find_predecessors(&mut self, code: &Code, edges: Edges) {
+        let all = || code.blocks.indices().flat_map(|from| code.successors(from, edges).map(move |to| (from, to)));
+        all().for_each(|(_, to)| self.nodes[to].predecessors[edges as usize].end += 1);
+        let mut next = self.predecessors.len() as u32;
+        for node in &mut self.nodes {
+            let count = std::mem::replace(&mut node.predecessors[edges as usize], next..next).end;
+            next += count;
+        }
+        self.predecessors.resize(next as usize, BlockId::ENTRY);
+        all().for_each(|(from, to)| {
+            let range = &mut self.nodes[to].predecessors[edges as usize];
+            self.predecessors[range.end as usize] = from;
+            range.end += 1;
+        });
+    }
+
+    /// In program order.
+    #[inline]
+    pub fn predecessors(&self, block: BlockId, edges: Edges) -> &[BlockId] {
+        &self.predecessors[super::indices(&self.nodes[block].predecessors[edges as usize])]
+    }
+
+    /// The last block of the loop that starts at `header`, if one does.
+    #[inline]
+    pub fn latch(&self, header: BlockId) -> Option<BlockId> {
+        self.nodes[header].latch
+    }
+
+    #[inline]
+    pub fn loop_depth(&self, block: BlockId) -> u32 {
+        self.nodes[block].loop_depth
+    }
+
+    /// Whether every loop that holds `earlier` holds `later` too.
+    pub fn stays_in_loops_of(&self, earlier: BlockId, later: BlockId) -> bool {
+        self.nodes[earlier].header.is_none_or(|header| Some(later) <= self.nodes[header].latch)
+    }
+}
+
+/// Each block's immediate dominator in one of the graphs.
+pub struct Dominance(Vec<Option<usize>>);
+
+impl Dominance {
+    pub fn new(code: &Code, edges: Edges) -> Self {
+        let mut up = vec![None; code.blocks.len()];
+        up[0] = Some(0);
+        for from in code.blocks.indices() {
+            if up[from.index()].is_none() {
+                continue;
+            }
+            for to in code.successors(from, edges).filter(|&to| to > from) {
+                let (mut a, mut b) = (from.index(), up[to.index()].unwrap_or(from.index()));
+                while a != b {
+                    if a > b { a = up[a].unwrap() } else { b = up[b].unwrap() }
+                }
+                up[to.index()] = Some(a);
+            }
+        }
+        Self(up)
+    }
+
+    pub fn dominates(&self, earlier: BlockId, later: BlockId) -> bool {
+        let mut at = later.index();
+        while at > earlier.index() {
+            let Some(up) = self.0[at] else { return false };
+            at = up;
+        }
+        at == earlier.index()
+    }
+}
