@@ -237,12 +237,9 @@ impl DeadCode {
 /// Whether an allocated instruction needs no code.
 #[inline]
 fn vanishes(code: &Code, inst: &Inst) -> bool {
-    let (to, from) = (inst.defs[0], inst.srcs[0]);
     match inst.kind {
         Kind::Undefined | Kind::Launch { .. } => true,
-        Kind::Copy | Kind::Move if to.class == from.class => {
-            to == from || (to.is_register() && code.places[to.reg()] == code.places[from.reg()])
-        }
+        Kind::Copy | Kind::Move => code.is_same_place(inst.defs[0], inst.srcs[0]),
         _ => false,
     }
 }

@@ -29,7 +29,7 @@ impl Emitter {
         let (to, from) = (inst.defs[0], inst.srcs[0]);
         let at = |operand| place(code, operand);
         let placed = match (to.class, from.class) {
-            _ if to == from => return,
+            _ if code.is_same_place(to, from) => return,
             (Class::ScalarSlot, _) => {
                 let [register, lane] = lane_of(code, to);
                 isa::Inst::new(Op::VWritelaneB32, &[register], &[at(from), lane, register])

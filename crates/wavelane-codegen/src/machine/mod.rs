@@ -165,6 +165,13 @@ impl Code {
         }
     }
 
+    /// Whether the operands are equal, or have been allocated to the same registers.
+    #[inline]
+    pub fn is_same_place(&self, a: Operand, b: Operand) -> bool {
+        let are_placed = self.form >= Form::Allocated && a.is_register() && (a.class, a.words) == (b.class, b.words);
+        a == b || (are_placed && self.places[a.reg()] == self.places[b.reg()])
+    }
+
     /// A tuple of this class and length starts at a multiple of the result.
     #[inline]
     pub fn alignment(&self, class: Class, words: usize) -> usize {

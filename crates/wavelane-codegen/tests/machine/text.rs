@@ -8,7 +8,8 @@ use crate::{allocate, generate, parse};
 fn printed_code_parses_to_the_same_text() {
     for seed in 0..30 {
         let code = parse(&generate::program(seed));
-        for text in [code.to_string(), allocate(code, seed % 2 == 0, &["tidy"]).unwrap().to_string()] {
+        let allocated = |disable| allocate(code.clone(), seed % 2 == 0, disable).unwrap().to_string();
+        for text in [code.to_string(), allocated(&["tidy"]), allocated(&[])] {
             assert_eq!(parse(&text).to_string(), text);
         }
     }

@@ -13,8 +13,8 @@
 //! ```
 //!
 //! A definition gives the value's class (`s`, `v`, or `w` for the whole wave) and length. Variables start with `$` in
-//! place of `%`, and allocated registers end in their place, as in `%1@v4`. A block with no `wave` line falls through.
-//! The text leaves out where in the SPIR-V each instruction came from.
+//! place of `%`, and allocated registers end in their place, as in `%1@v4`. Physical code has only the places. A block
+//! with no `wave` line falls through. The text leaves out where in the SPIR-V each instruction came from.
 
 mod operands;
 mod parse;

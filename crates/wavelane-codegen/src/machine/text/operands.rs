@@ -2,10 +2,11 @@
 
 use std::str::FromStr;
 
+use index_vec::IndexVec;
 use rustc_hash::FxHashMap;
 
 use super::{NAMED_OPERANDS, NUMBERED_OPERANDS, REGISTER_CLASSES, named};
-use crate::machine::{Code, Form, MAX_WORDS, Operand, VCC};
+use crate::machine::{Class, Code, Form, MAX_WORDS, Operand, Reg, VCC};
 
 pub fn number<T: FromStr>(text: &str) -> Result<T, String> {
     text.parse().map_err(|_| format!("{text:?} is not a number in range"))
@@ -38,10 +39,22 @@ impl<'a> Register<'a> {
     }
 }
 
+/// The class, the first number and the length of registers that are written as in assembly.
+fn physical(code: &Code, text: &str) -> Option<(Class, u8, usize)> {
+    let (file, numbers) = text.split_at_checked(1).filter(|_| code.form == Form::Physical)?;
+    if text == "vcc" {
+        return Some((Class::Scalar, VCC, code.wave.mask_dwords().into()));
+    }
+    let (first, last) = split(numbers.trim_matches(['[', ']']), ':');
+    let (first, last): (u8, u8) = (first.parse().ok()?, last.unwrap_or(first).parse().ok()?);
+    let words = Some(usize::from(last.checked_sub(first)?) + 1).filter(|&words| words <= MAX_WORDS)?;
+    Some((named(&REGISTER_CLASSES, file)?, first, words))
+}
+
 #[derive(Default)]
 pub struct Values<'a> {
     by_name: FxHashMap<&'a str, Operand>,
-    is_placed: index_vec::IndexVec<crate::machine::Reg, bool>,
+    is_placed: IndexVec<Reg, bool>,
 }
 
 impl<'a> Values<'a> {
@@ -66,6 +79,12 @@ impl<'a> Values<'a> {
         let text = text.trim();
         if let Some(register) = Register::new(text) {
             return self.register(code, &register);
+        }
+        if let Some((class, first, words)) = physical(code, text) {
+            let value = code.new_value(class, words);
+            return self
+                .place(code, value, &format!("{}{first}", if value.is_vector() { 'v' } else { 's' }))
+                .map(|()| value);
         }
         let (name, words) = split(text, '*');
         let digits = name.trim_start_matches(char::is_alphabetic);
@@ -92,7 +111,7 @@ impl<'a> Values<'a> {
             }
             operand = operand.part(first, last + 1 - first);
         }
-        match (register.place, code.form >= Form::Allocated) {
+        match (register.place, code.form == Form::Allocated) {
             (None, false) => Ok(operand),
             (Some(place), true) => self.place(code, operand, place).map(|()| operand),
             _ => Err(format!("{name:?} needs a place in allocated code, and can have none before")),

@@ -141,7 +141,20 @@ impl Printer<'_> {
         if operand.words == 1 { name } else { format!("{name}*{}", operand.words) }
     }
 
+    /// As in assembly.
+    fn place(&self, operand: Operand) -> String {
+        let (file, first) = (if operand.is_vector() { 'v' } else { 's' }, self.code.places[operand.reg()]);
+        match (file, first, operand.words) {
+            ('s', VCC, words) if words == self.code.wave.mask_dwords() => "vcc".into(),
+            (.., 1) => format!("{file}{first}"),
+            (.., words) => format!("{file}[{first}:{}]", usize::from(first) + usize::from(words) - 1),
+        }
+    }
+
     fn register(&self, operand: Operand, ty: &str) -> String {
+        if self.code.form == Form::Physical {
+            return self.place(operand);
+        }
         let info = self.code.regs[operand.reg()];
         let mut numbers = self.numbers.borrow_mut();
         let next = numbers.len();
@@ -151,7 +164,7 @@ impl Printer<'_> {
             1 => format!("[{}]", info.index),
             words => format!("[{}:{}]", info.index, info.index + words - 1),
         };
-        let place = match (self.code.form >= Form::Allocated).then(|| self.code.places[operand.reg()]) {
+        let place = match (self.code.form == Form::Allocated).then(|| self.code.places[operand.reg()]) {
             None => String::new(),
             Some(number) if operand.is_vector() => format!("@v{number}"),
             Some(VCC) => "@vcc".into(),

@@ -18,7 +18,10 @@ pub fn check(code: &Code, inst: &Inst) -> Verdict {
     }
     if inst.constraints.tied {
         let (def, old) = (inst.defs[0], inst.srcs[inst.tied_source()]);
-        require(def.is_register() && (code.form < Form::OutOfSsa || old == def), "a tied result has left its source")?;
+        require(
+            def.is_register() && (code.form < Form::OutOfSsa || code.is_same_place(old, def)),
+            "a tied result has left its source",
+        )?;
         require(if old.is_register() { old.words } else { 1 } == def.words, "a tied source has another length")?;
         require(def.is_vector() || !old.is_vector(), "an SGPR is tied to a VGPR")?;
         require(!inst.constraints.early[0], "a result is both tied and early")?;
@@ -127,7 +130,13 @@ fn check_hardware(code: &Code, inst: &Inst) -> Verdict {
 
 fn check_scalar_sources(code: &Code, inst: &Inst) -> Verdict {
     let distinct = |is_counted: &dyn Fn(usize) -> bool| {
-        (0..3).filter(|&at| !inst.is_tied(at) && is_counted(at) && !inst.srcs[..at].contains(&inst.srcs[at])).count()
+        (0..3)
+            .filter(|&at| {
+                !inst.is_tied(at)
+                    && is_counted(at)
+                    && !inst.srcs[..at].iter().any(|&other| code.is_same_place(other, inst.srcs[at]))
+            })
+            .count()
     };
     let literals = distinct(&|at| inst.is_literal(at));
     require(literals <= 1, "there are two literals")?;
