@@ -13,9 +13,10 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
-//! The reader is Wavelane's own because rspirv, the usual one, refuses valid modules: it stops at any opcode or operand
-//! that its grammar lacks. This one keeps the words as they are and decodes an instruction only when asked, so an
-//! unknown extension costs only what depends on it. The enumerations come from rspirv's `spirv` crate.
+//! The reader is Wavelane's own because rspirv, the usual one, refuses valid modules. Version 0.13 cannot load one that
+//! has an `OpExecutionModeId`, as Slang writes, or a capability that is newer than its grammar. This reader keeps the
+//! words as they are and decodes an instruction only when asked, so an unknown extension costs only what depends on it.
+//! The enumerations do come from rspirv's `spirv` crate.
 #![warn(missing_docs)]
 
 mod debug_info;
