@@ -55,18 +55,32 @@ struct Shortage {
     available: u32,
 }
 
+/// What each round of spilling starts from.
+struct Original<'a> {
+    code: Code,
+    intervals: Intervals,
+    flow: &'a Flow,
+    strategy: Strategy,
+}
+
 impl Allocator {
     pub fn run(&mut self, code: &mut Code, flow: &Flow, strategy: Strategy) -> Result<(), OutOfRegisters> {
         let vgprs_for = |waves| code.target.vgprs_for_waves(code.wave, waves);
         let most_vgprs = vgprs_for(code.occupancy.required);
         let goal = vgprs_for(code.occupancy.goal).min(most_vgprs);
         self.analyse(code, flow, strategy);
-        if !strategy.force_spills && self.assign(code, goal).is_ok() {
-            return Ok(());
+        let shortage = match strategy.force_spills {
+            true => None,
+            false => match self.assign(code, goal) {
+                Ok(()) => return Ok(()),
+                Err(shortage) => Some(shortage),
+            },
+        };
+        let original = Original { code: code.clone(), intervals: self.intervals.clone(), flow, strategy };
+        match self.spill_to(goal, shortage, &original, code) {
+            Err(OutOfRegisters) if goal < most_vgprs => self.spill_to(most_vgprs, None, &original, code),
+            result => result,
         }
-        let (original, intervals) = (code.clone(), self.intervals.clone());
-        let mut spill_to = |vgprs| self.spill_to(vgprs, code, (&original, &intervals), flow, strategy);
-        spill_to(goal).or_else(|error| if goal < most_vgprs { spill_to(most_vgprs) } else { Err(error) })
     }
 
     fn analyse(&mut self, code: &Code, flow: &Flow, strategy: Strategy) {
@@ -76,27 +90,25 @@ impl Allocator {
         }
     }
 
-    fn spill_to(
-        &mut self,
-        vgprs: u32,
-        code: &mut Code,
-        (original, intervals): (&Code, &Intervals),
-        flow: &Flow,
-        strategy: Strategy,
-    ) -> Result<(), OutOfRegisters> {
+    fn spill_to(&mut self, vgprs: u32, mut shortage: Option<Shortage>, original: &Original, code: &mut Code) -> Result<(), OutOfRegisters> {
+        let Original { flow, strategy, .. } = *original;
         let mut limits = ByFile::both(if strategy.force_spills { FORCED_PRESSURE } else { u32::MAX });
         let mut headroom = ByFile::both(0);
         loop {
-            let spills = Spills::choose(original, flow, intervals, limits);
-            let spill_vgprs = spills.scalar_slots.div_ceil(code.wave.lanes());
-            code.clone_from(original);
+            if let Some(Shortage { class, available }) = shortage {
+                let lower = limits[class].checked_sub(1).ok_or(OutOfRegisters)?;
+                headroom[class] += SPILL_HEADROOM + headroom[class] / 4;
+                limits[class] = available.saturating_sub(headroom[class]).min(lower);
+            }
+            let spills = Spills::choose(&original.code, flow, &original.intervals, limits);
+            let available = vgprs.checked_sub(spills.scalar_slots.div_ceil(code.wave.lanes())).ok_or(OutOfRegisters)?;
+            code.clone_from(&original.code);
             split::run(code, flow, spills, strategy.splits);
             self.analyse(code, flow, strategy);
-            let available = vgprs.checked_sub(spill_vgprs).ok_or(OutOfRegisters)?;
-            let Err(Shortage { class, available }) = self.assign(code, available) else { return Ok(()) };
-            let lower = limits[class].checked_sub(1).ok_or(OutOfRegisters)?;
-            headroom[class] += SPILL_HEADROOM + headroom[class] / 4;
-            limits[class] = available.saturating_sub(headroom[class]).min(lower);
+            shortage = self.assign(code, available).err();
+            if shortage.is_none() {
+                return Ok(());
+            }
         }
     }
 

@@ -54,6 +54,7 @@ impl Spills {
     pub fn choose(code: &Code, flow: &Flow, intervals: &Intervals, limits: ByFile<u32>) -> Self {
         let (mut homes, argument_address) = arguments(code, intervals);
         let costs = costs(code, flow, intervals, &homes);
+        let order = order_of_definition(code, intervals);
         let mut is_spilled = index_vec![false; code.regs.len()];
         let mut scalar_slots = 0;
         let pressure = ByFile([Class::Scalar, Class::Vector].map(|class| {
@@ -61,8 +62,9 @@ impl Spills {
                 code.regs.indices().filter(|&reg| intervals.leader(reg) == reg && code.regs[reg].class == class);
             let mut ranges: Vec<_> =
                 leaders.flat_map(|reg| intervals.ranges(reg).iter().map(move |&it| (it, reg))).collect();
-            ranges.sort_by_key(|(range, _)| range.start);
-            let victims = pick_victims(&ranges, intervals, &costs, class, limits[class], &mut is_spilled);
+            ranges.sort_unstable_by_key(|&(range, reg)| (range.start, order[reg]));
+            let mut victims = pick_victims(&ranges, intervals, &costs, class, limits[class], &mut is_spilled);
+            victims.sort_unstable_by_key(|&victim| (intervals[victim].extent.start, order[victim]));
             let slots = give_slots(victims, intervals, class, &mut homes);
             if class == Class::Scalar {
                 scalar_slots = slots;
@@ -88,6 +90,16 @@ fn arguments(code: &Code, intervals: &Intervals) -> (IndexVec<Reg, Option<Operan
         }
     }
     (homes, address)
+}
+
+/// Breaks ties, so that the result does not depend on how the registers happen to be numbered.
+fn order_of_definition(code: &Code, intervals: &Intervals) -> IndexVec<Reg, usize> {
+    let mut order = index_vec![usize::MAX; code.regs.len()];
+    let defs = code.insts.iter().flat_map(|inst| inst.defs).filter(|def| def.is_register());
+    for (position, leader) in defs.flat_map(Operand::regs).map(|reg| intervals.leader(reg)).enumerate() {
+        order[leader] = order[leader].min(position);
+    }
+    order
 }
 
 /// What spilling each interval would add, with loops weighed in.
@@ -131,7 +143,8 @@ fn pick_victims(
         }
         (is_live[reg], live) = (true, live + 1);
         ends.push(Reverse((range.end, reg)));
-        if intervals[reg].fixed.is_none() {
+        // A value that dies at the next instruction would need a register there all the same.
+        if intervals[reg].fixed.is_none() && intervals[reg].extent.instructions() > 1 {
             candidates.push((SCALE * u64::from(intervals[reg].extent.instructions()) / costs[reg].max(1), order, reg));
         }
         while live > limit
@@ -153,7 +166,7 @@ fn pick_victims(
     victims
 }
 
-/// Intervals whose extents do not overlap share a slot. Returns how many slots there are.
+/// The victims are in order of their starts. Those whose extents do not overlap share a slot. Returns how many slots there are.
 fn give_slots(
     mut victims: Vec<Reg>,
     intervals: &Intervals,
@@ -162,7 +175,6 @@ fn give_slots(
 ) -> u32 {
     let class = if class == Class::Scalar { Class::ScalarSlot } else { Class::VectorSlot };
     victims.retain(|&victim| homes[victim].is_none());
-    victims.sort_by_key(|&victim| intervals[victim].extent.start);
     let mut taken = BinaryHeap::new();
     for victim in victims {
         let extent = intervals[victim].extent;

@@ -130,12 +130,13 @@ impl Selector<'_> {
             return self.split_lanes(otherwise);
         }
 
-        let entered = self.saved_exec();
         let target = self.open(opener);
         self.fork_here(target);
         let (then_jump, else_jump) = (self.bare_jump(opener), self.bare_jump(Value(inst.imm)));
         let hoisted = [else_jump, then_jump].into_iter().flatten().find(|&jump| !self.kernel.args(jump).is_empty());
         let hoisted = hoisted.map(|jump| self.hoist_operands(jump));
+        let entered = self.saved_exec();
+        self.top().entry = self.lanes;
         self.narrow(inst.args[0]);
         self.forget_lanes();
         let role = Role::Then { others: self.salu(self.masks.and_not, [entered, Operand::EXEC]), lanes: self.lanes.id };
