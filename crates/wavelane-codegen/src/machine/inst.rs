@@ -115,11 +115,6 @@ impl Inst {
         self.constraints.tied && source == self.tied_source()
     }
 
-    #[inline]
-    pub fn is_pseudo(&self) -> bool {
-        !matches!(self.kind, Kind::Plain | Kind::Effect | Kind::Narrow { .. } | Kind::Flip | Kind::LoadArguments)
-    }
-
     /// Whether a source needs a word of its own after the instruction. A 64-bit constant is always inline.
     #[inline]
     pub fn is_literal(&self, source: usize) -> bool {
@@ -130,7 +125,13 @@ impl Inst {
 
     #[inline]
     pub fn writes_scc(&self) -> bool {
-        self.op.is(Flags::WRITES_SCC) || self.kind == Kind::ConstantAddress
+        self.op.is(Flags::WRITES_SCC)
+    }
+
+    /// Whether it may leave anything in SCC. A write of EXEC can be fused with the save before it, which sets SCC.
+    #[inline]
+    pub fn clobbers_scc(&self) -> bool {
+        self.kind == Kind::ConstantAddress || self.defs[0].class == Class::Exec
     }
 
     #[inline]

@@ -90,7 +90,13 @@ impl Allocator {
         }
     }
 
-    fn spill_to(&mut self, vgprs: u32, mut shortage: Option<Shortage>, original: &Original, code: &mut Code) -> Result<(), OutOfRegisters> {
+    fn spill_to(
+        &mut self,
+        vgprs: u32,
+        mut shortage: Option<Shortage>,
+        original: &Original,
+        code: &mut Code,
+    ) -> Result<(), OutOfRegisters> {
         let Original { flow, strategy, .. } = *original;
         let mut limits = ByFile::both(if strategy.force_spills { FORCED_PRESSURE } else { u32::MAX });
         let mut headroom = ByFile::both(0);

@@ -8,7 +8,7 @@ use crate::machine::{Class, Inst, Kind, Operand};
 impl Selector<'_> {
     #[inline]
     pub(super) fn push(&mut self, inst: Inst) {
-        if inst.writes_scc() {
+        if inst.writes_scc() || inst.clobbers_scc() {
             self.scc = None;
         }
         self.code.insts.push(inst.at(self.origin));

@@ -54,8 +54,6 @@ impl Selector<'_> {
 
     pub(super) fn set_exec(&mut self, mask: Operand) {
         self.push(Inst::copy(Operand::EXEC, mask));
-        // The copy may later be fused with a save of EXEC into `s_or_saveexec`, which writes SCC.
-        self.scc = None;
     }
 
     /// Runs `work` with every lane on. It gets the mask of the lanes that were on, unless that was all of them.

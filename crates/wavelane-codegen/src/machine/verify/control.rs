@@ -80,10 +80,13 @@ pub fn check_order(code: &Code, block: BlockId) -> Result<(), String> {
             return Err(format!("{}: launch values come before all else", code.describe(block, inst)));
         }
         if inst.op.is(Flags::READS_SCC) && !has_scc {
-            return Err(format!("{}: nothing in the block has written SCC", code.describe(block, inst)));
+            return Err(format!(
+                "{}: SCC has not been written in this block, or has been lost",
+                code.describe(block, inst)
+            ));
         }
         is_at_launch &= matches!(inst.kind, Kind::Launch { .. });
-        has_scc |= inst.writes_scc();
+        has_scc = (has_scc || inst.writes_scc()) && !inst.clobbers_scc();
     }
     match code.blocks[block].wave {
         // Adding to a union would overwrite SCC.
