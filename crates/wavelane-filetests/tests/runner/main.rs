@@ -89,3 +89,15 @@ fn a_faulty_file_is_refused() {
         assert!(message.contains(expected), "{message}");
     }
 }
+
+#[test]
+fn the_manual_quotes_the_back_end_rightly() {
+    let read =
+        |path| fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join(path)).unwrap().replace("\r\n", "\n");
+    let (page, walkthrough) = (read("../../docs/backend.md"), read("tests/files/walkthrough.ir"));
+    let listings: Vec<_> = page.split("```").filter_map(|part| part.strip_prefix("text\n")).collect();
+    assert!(listings.len() > 5);
+    for listing in listings {
+        assert!(walkthrough.contains(listing), "docs/backend.md has a listing that walkthrough.ir lacks:\n{listing}");
+    }
+}
