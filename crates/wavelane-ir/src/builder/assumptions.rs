@@ -3,7 +3,8 @@
 use super::Builder;
 use super::simplify::opposite;
 use crate::draft::Spread;
-use crate::{Coherence, EarlyOp, Inst, Op, Space, Ty, Value};
+use crate::properties::LaneRule;
+use crate::{Inst, Op, Ty, Value};
 
 /// How many `And`s, `Or`s and `Not`s deep a condition is taken apart.
 const MAX_DEPTH: u32 = 3;
@@ -67,16 +68,12 @@ impl Builder {
     pub(super) fn spread_of(&self, inst: &Inst, operands: Spread) -> Spread {
         // In a loop, lanes may carry away the results of different trips.
         let once = || if self.is_in_loop() { Spread::Unknown } else { Spread::Uniform };
-        match inst.op {
-            Op::CountBelow | Op::InverseBallot | Op::Atomic(..) => Spread::Varying,
-            Op::InclusiveScan(_) | Op::ExclusiveScan(_) => Spread::Varying,
-            Op::Reduce(_) if inst.imm < self.interface.wave_size => Spread::Varying,
-            Op::Reduce(_) | Op::Ballot | Op::Any | Op::ReadFirst => once(),
-            Op::Load(access) if access.space == Space::Private => Spread::Varying,
-            Op::Load(access) if access.coherence != Coherence::Constant => operands.max(once()),
-            Op::Early(EarlyOp::Range { .. } | EarlyOp::Index) => operands,
-            Op::Shuffle | Op::Early(_) => operands.max(Spread::Unknown),
-            _ => operands,
+        match inst.lane_rule(self.interface.wave_size) {
+            LaneRule::Divergent => Spread::Varying,
+            LaneRule::Uniform => once(),
+            LaneRule::Pure => operands,
+            LaneRule::Operands => operands.max(once()),
+            LaneRule::EitherOperand | LaneRule::Phi | LaneRule::Unexpanded => operands.max(Spread::Unknown),
         }
     }
 }

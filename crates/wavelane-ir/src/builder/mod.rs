@@ -29,6 +29,7 @@ use crate::evaluate::evaluate_wide;
 use crate::facts::Facts;
 use crate::hash::WordMap;
 use crate::passes::Enabled;
+use crate::properties::Class;
 use crate::{Inst, Interface, Op, SlotInfo, Ty, Value};
 
 #[derive(Debug, Default)]
@@ -147,8 +148,7 @@ impl Builder {
     fn build_anywhere(&mut self, inst: &Inst) -> Value {
         let floats = match inst.op {
             Op::Tuple => inst.operands(&self.draft.pool).iter().all(|&word| self.draft.note(word).floating),
-            Op::Barrier | Op::Fence(_) => false,
-            _ => inst.arity == 0,
+            op => inst.arity == 0 && op.class() == Class::Pure,
         };
         match inst.op {
             _ if floats => self.floating(inst),

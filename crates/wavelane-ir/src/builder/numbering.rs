@@ -99,7 +99,8 @@ impl Builder {
         if found != Value::ROOT {
             return found;
         }
-        let mut note = Note { floating: true, spread: Spread::Uniform, ..Note::new(self.origin, 0, Facts::UNKNOWN) };
+        let spread = self.spread_of(inst, Spread::Uniform);
+        let mut note = Note { floating: true, spread, ..Note::new(self.origin, 0, Facts::UNKNOWN) };
         match (inst.op, inst.ty) {
             (Op::Const, Ty::Bool) => (note.constant, note.truth) = (true, Some(inst.imm != 0)),
             (Op::Const, _) => {
@@ -112,11 +113,9 @@ impl Builder {
             }
             (Op::LocalId, _) => {
                 let size = self.interface.workgroup_size[inst.imm as usize];
-                (note.facts, note.spread) = (Facts::at_most(size.wrapping_sub(1)), Spread::Varying);
+                note.facts = Facts::at_most(size.wrapping_sub(1));
             }
-            (Op::LaneId, _) => {
-                (note.facts, note.spread) = (Facts::at_most(self.interface.wave_size.wrapping_sub(1)), Spread::Varying);
-            }
+            (Op::LaneId, _) => note.facts = Facts::at_most(self.interface.wave_size.wrapping_sub(1)),
             _ => {}
         }
         let value = self.draft.push(*inst, note);

@@ -9,7 +9,8 @@ mod tests;
 
 use wavelane_uniformity::{Context, Merge, Rule, Storage, Uniformity, verify};
 
-use crate::{Coherence, Inst, Kernel, Op, Space, Value};
+use crate::properties::LaneRule;
+use crate::{Kernel, Op, Value};
 use graph::Graph;
 use sweep::{State, Sweep};
 
@@ -49,29 +50,6 @@ impl Divergence {
     #[inline]
     pub fn is_divergent(&self, value: Value) -> bool {
         self.sweep.states[value.index()] == State::Divergent
-    }
-}
-
-#[inline(always)]
-fn rule(inst: &Inst, wave_size: u32) -> Rule {
-    use Op::*;
-    match inst.op {
-        Param => Rule::Phi,
-        LocalId | LaneId | Atomic(..) | InverseBallot | CountBelow | InclusiveScan(_) | ExclusiveScan(_) | Early(_) => {
-            Rule::Divergent
-        }
-        Reduce(_) if inst.imm < wave_size => Rule::Divergent,
-        Load(access) if access.space == Space::Private => Rule::Divergent,
-        Reduce(_) | Ballot | Any | ReadFirst => Rule::Uniform,
-        Block | Loop | Else | End | Jump | Barrier | Fence(_) => Rule::Uniform,
-        Shuffle => Rule::Custom,
-        Load(access) if access.coherence == Coherence::Constant => Rule::Pure,
-        Load(_) | Store(_) => Rule::Operands,
-        If | Const | Undef | Tuple | Extract | Argument | ConstantData | ArgumentAddress | WorkgroupId => Rule::Pure,
-        Add | Sub | Mul | MulHighU | MulHighS | And | Or | Xor | Not | Shl | ShrU | ShrS => Rule::Pure,
-        MinU | MinS | MaxU | MaxS | BitFieldU | BitFieldS | BitSelect | BitCount | BitReverse => Rule::Pure,
-        LeadingZeros | TrailingZeros | Dot4 { .. } | PackHalves | Compare(_) | Select => Rule::Pure,
-        Float(..) | FloatCompare(..) | Convert { .. } => Rule::Pure,
     }
 }
 
@@ -141,7 +119,14 @@ impl Context for View<'_> {
 
     #[inline]
     fn rule(&self, inst: u32) -> Rule {
-        rule(self.kernel.inst(Value(inst)), self.kernel.interface.wave_size)
+        match self.kernel.inst(Value(inst)).lane_rule(self.kernel.interface.wave_size) {
+            LaneRule::Divergent | LaneRule::Unexpanded => Rule::Divergent,
+            LaneRule::Uniform => Rule::Uniform,
+            LaneRule::Pure => Rule::Pure,
+            LaneRule::Operands => Rule::Operands,
+            LaneRule::EitherOperand => Rule::Custom,
+            LaneRule::Phi => Rule::Phi,
+        }
     }
 
     fn is_uniform_given(&self, _shuffle: u32, uniform_operands: &[bool]) -> bool {

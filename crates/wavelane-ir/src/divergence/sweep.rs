@@ -1,8 +1,6 @@
 //! One pass that settles all that data flow alone decides, and finds the constructs that matter to the rest.
 
-use wavelane_uniformity::Rule;
-
-use super::rule;
+use crate::properties::LaneRule;
 use crate::{Kernel, Op, Ty, Value};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -64,16 +62,16 @@ impl Sweep {
                 more => more.iter().map(state).fold(State::Uniform, State::max),
             };
             let least = if self.loop_depth > 0 { State::Open } else { State::Uniform };
-            let state = match rule(inst, kernel.interface.wave_size) {
-                Rule::Pure => worst(),
-                Rule::Operands => worst().max(least),
-                Rule::Custom => state(&inst.args[0]).min(state(&inst.args[1])).max(least),
-                Rule::Uniform => least,
-                Rule::Phi => {
+            let state = match inst.lane_rule(kernel.interface.wave_size) {
+                LaneRule::Pure => worst(),
+                LaneRule::Operands => worst().max(least),
+                LaneRule::EitherOperand => state(&inst.args[0]).min(state(&inst.args[1])).max(least),
+                LaneRule::Uniform => least,
+                LaneRule::Phi => {
                     self.states[value.index()] = self.states[value.index()].max(State::Open);
                     continue;
                 }
-                _ => State::Divergent,
+                LaneRule::Divergent | LaneRule::Unexpanded => State::Divergent,
             };
             self.states[value.index()] = state;
             if state == State::Open {

@@ -1,5 +1,5 @@
 use super::*;
-use crate::{Access, Reduction, Ty};
+use crate::{Access, Coherence, Inst, Reduction, Space, Ty};
 
 /// Writes a kernel instruction by instruction, with no simplification.
 struct Writer {

@@ -72,7 +72,7 @@ impl Merger {
         for (index, &value) in (0..).zip(run) {
             let inst = draft.inst(value);
             let (Op::Load(access) | Op::Store(access)) = inst.op else {
-                for space in Space::ALL.into_iter().filter(|&space| inst.op.may_change(space)) {
+                for space in Space::ALL.into_iter().filter(|&space| inst.op.orders_stores(space)) {
                     (last_write[space as usize], open_stores[space as usize]) = (value.0, None);
                 }
                 continue;

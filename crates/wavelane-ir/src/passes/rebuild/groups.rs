@@ -75,7 +75,7 @@ impl Walk<'_> {
         match inst.op {
             Op::Load(access) => access.space == Space::Global && access.coherence != Coherence::Constant,
             Op::Store(_) if self.is_checked(inst) => false,
-            op => op.may_change(Space::Global) || self.is_branch(inst),
+            op => op.orders_stores(Space::Global) || self.is_branch(inst),
         }
     }
 
