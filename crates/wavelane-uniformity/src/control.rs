@@ -3,6 +3,7 @@
 use std::sync::OnceLock;
 
 use crate::Context;
+use crate::cfg::CfgOf;
 use crate::cycles::{Forest, ROOT};
 use crate::dominators::Dominators;
 use crate::graph::Graph;
@@ -40,7 +41,7 @@ pub(crate) struct Control {
 
 impl Control {
     pub fn read(&mut self, context: &impl Context, work_limit: usize) {
-        self.graph.read(context);
+        self.graph.read(&CfgOf(context));
         self.forest.build(&self.graph);
         self.regions.build(&self.graph, &self.forest);
         self.joins.reset(&self.forest, &self.regions, work_limit);

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use crate::tables::{NONE, Table};
-use crate::{Context, Id};
+use crate::{Cfg, Id};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Block {
@@ -46,32 +46,32 @@ pub(crate) struct Graph {
 }
 
 impl Graph {
-    pub fn read<C: Context>(&mut self, context: &C) {
-        let mut blocks = context.blocks();
+    pub fn read<C: Cfg>(&mut self, cfg: &C) {
+        let mut blocks = cfg.blocks();
         let expected = blocks.size_hint().0 as u32;
         self.numbers.clear_for(expected);
         self.listed.clear_for(2 * expected);
         self.visits.clear_for(expected);
         self.order.clear();
         if let Some(entry) = blocks.next() {
-            self.search(context, entry);
+            self.search(cfg, entry);
         }
         self.order.reverse();
         self.reachable = self.order.len() as u32;
         for block in blocks {
             if self.number(block).is_none() {
-                let visit = self.visit(context, block, 0, 0);
+                let visit = self.visit(cfg, block, 0, 0);
                 self.order.push(visit);
             }
         }
         self.renumber();
-        self.read_merges(context);
+        self.read_merges(cfg);
     }
 
     #[inline]
-    fn visit<C: Context>(&mut self, context: &C, block: C::Block, parent: u32, cursor_in_parent: u32) -> u32 {
+    fn visit<C: Cfg>(&mut self, cfg: &C, block: C::Block, parent: u32, cursor_in_parent: u32) -> u32 {
         let (id, start) = (block.index() as u32, self.listed.len());
-        for successor in context.successors(block) {
+        for successor in cfg.successors(block) {
             self.listed.push(successor.index() as u32);
         }
         let visit = self.visits.push(Visit { id, parent, cursor_in_parent, start, end: self.listed.len() });
@@ -80,8 +80,8 @@ impl Graph {
     }
 
     /// Descends into the last successor first, as LLVM does, so that irreducible cycles get the same headers.
-    fn search<C: Context>(&mut self, context: &C, entry: C::Block) {
-        self.visit(context, entry, 0, 0);
+    fn search<C: Cfg>(&mut self, cfg: &C, entry: C::Block) {
+        self.visit(cfg, entry, 0, 0);
         let (mut visit, mut cursor) = (0, self.listed.len());
         loop {
             let Visit { parent, start, cursor_in_parent, .. } = self.visits[visit];
@@ -89,7 +89,7 @@ impl Graph {
                 cursor -= 1;
                 let successor = C::Block::from_index(self.listed[cursor] as usize);
                 if self.number(successor).is_none() {
-                    visit = self.visit(context, successor, visit, cursor);
+                    visit = self.visit(cfg, successor, visit, cursor);
                     cursor = self.listed.len();
                 }
                 continue;
@@ -129,13 +129,13 @@ impl Graph {
         }
     }
 
-    fn read_merges<C: Context>(&mut self, context: &C) {
+    fn read_merges<C: Cfg>(&mut self, cfg: &C) {
         for block in 0..self.reachable {
             let Block { parent, is_meeting_point, .. } = self.blocks[block];
             if block > 0 && !is_meeting_point {
                 self.blocks[block].construct = self.construct_after(parent);
             }
-            let Some(merge) = context.merge(self.id(block)) else { continue };
+            let Some(merge) = cfg.merge(self.id(block)) else { continue };
             self.blocks[block].declares_merge = true;
             let outside = self.blocks[block].construct;
             for (point, construct) in [(Some(merge.block), outside), (merge.continue_block, Some(block))] {

@@ -3,6 +3,7 @@
 #![warn(missing_docs)]
 
 mod causes;
+mod cfg;
 mod context;
 mod control;
 mod cycles;
@@ -18,6 +19,7 @@ mod values;
 mod verify;
 
 pub use causes::Cause;
+pub use cfg::{Cfg, ControlFlow};
 pub use context::{Context, Id, Merge, Rule};
 pub use cycles::{Cycle, Cycles};
 pub use dominators::DominatorTree;

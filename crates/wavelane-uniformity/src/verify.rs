@@ -2,6 +2,7 @@
 
 use std::fmt::{self, Debug, Display, Formatter};
 
+use crate::cfg::CfgOf;
 use crate::dominators::Dominators;
 use crate::graph::Graph;
 use crate::tables::{NONE, Table};
@@ -77,7 +78,7 @@ impl<C: Context> std::error::Error for Violation<C> {}
 pub fn verify<C: Context>(context: &C) -> Result<(), Violation<C>> {
     verify_blocks(context)?;
     let mut graph = Graph::default();
-    graph.read(context);
+    graph.read(&CfgOf(context));
     let dominators = Dominators::new(&graph);
     verify_merges(context, &graph, &dominators)?;
     verify_uses(context, &graph, &dominators)

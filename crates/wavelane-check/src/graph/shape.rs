@@ -1,7 +1,7 @@
 //! The order of a function's blocks, and their dominators.
 
 use wavelane_spirv::raw;
-use wavelane_uniformity::{Context, Rule, Uniformity};
+use wavelane_uniformity::{Cfg, ControlFlow};
 
 use super::{BlockId, Function};
 
@@ -31,8 +31,8 @@ pub(super) struct Dominators {
 
 impl Dominators {
     pub fn new(function: &Function) -> Self {
-        let analysis = Uniformity::compute(&Edges(function));
-        let parents: Vec<_> = (0..=function.exit()).map(|it| analysis.dominators().immediate_dominator(it)).collect();
+        let flow = ControlFlow::new(function);
+        let parents: Vec<_> = (0..=function.exit()).map(|it| flow.dominators().immediate_dominator(it)).collect();
         let children = || (0..parents.len()).filter_map(|block| Some((block, parents[block]? as usize)));
         let mut spans = vec![(u32::MAX, 1); parents.len()];
         children().rev().for_each(|(block, parent)| spans[parent].1 += spans[block].1);
@@ -60,43 +60,14 @@ impl Dominators {
     }
 }
 
-/// A function's edges alone. Each block has one instruction, which is uniform and numbered as the block is.
-struct Edges<'a>(&'a Function);
-
-impl Context for Edges<'_> {
-    type Function = ();
+impl Cfg for Function {
     type Block = BlockId;
-    type Inst = BlockId;
-    type Value = u32;
-    type Use = (BlockId, usize);
-
-    fn function(&self) {}
 
     fn blocks(&self) -> impl Iterator<Item = BlockId> {
-        0..=self.0.exit()
+        0..=self.exit()
     }
 
     fn successors(&self, block: BlockId) -> impl Iterator<Item = BlockId> {
-        self.0.block(block).successors.iter().copied()
-    }
-
-    fn instructions(&self, block: BlockId) -> impl Iterator<Item = BlockId> {
-        std::iter::once(block)
-    }
-
-    fn results(&self, _: BlockId) -> impl Iterator<Item = u32> {
-        std::iter::empty()
-    }
-
-    fn operands(&self, _: BlockId) -> impl Iterator<Item = u32> {
-        std::iter::empty()
-    }
-
-    fn incoming(&self, _: BlockId) -> impl Iterator<Item = BlockId> {
-        std::iter::empty()
-    }
-
-    fn rule(&self, _: BlockId) -> Rule {
-        Rule::Uniform
+        self.block(block).successors.iter().copied()
     }
 }

@@ -1,6 +1,6 @@
 //! Seeded random programs against running lanes, and against the definitions.
 
-use wavelane_uniformity::{Cause, Storage, Uniformity, verify};
+use wavelane_uniformity::{Cause, Cfg, ControlFlow, Cycles, DominatorTree, Storage, Uniformity, verify};
 
 use crate::generate::{self, Family};
 use crate::lanes::{Claim, Convergence, Earliest, Latest, refuted};
@@ -82,27 +82,46 @@ fn set(blocks: impl Iterator<Item = usize>) -> Set {
     blocks.map(|block| 1 << block).sum()
 }
 
+/// A program's graph alone.
+struct Edges<'a>(&'a Program);
+
+impl Cfg for Edges<'_> {
+    type Block = usize;
+
+    fn blocks(&self) -> impl Iterator<Item = usize> {
+        0..self.0.blocks.len()
+    }
+
+    fn successors(&self, block: usize) -> impl Iterator<Item = usize> {
+        self.0.blocks[block].successors.iter().copied()
+    }
+}
+
 #[test]
 fn dominators_and_cycles_match_their_definitions() {
     for (seed, program) in programs(Family::Irreducible) {
-        let uniformity = Uniformity::compute(&program);
-        let (tree, cycles) = (uniformity.dominators(), uniformity.cycles());
-        for (a, dominated) in naive::dominated(&program).into_iter().enumerate() {
-            assert_eq!(set((0..program.blocks.len()).filter(|&b| tree.dominates(a, b))), dominated, "seed {seed}");
-        }
-        let mut ours: Vec<_> = cycles.iter().map(|cycle| (cycles.header(cycle), set(cycles.blocks(cycle)))).collect();
-        let mut expected = naive::cycles(&program, true);
-        ours.sort_unstable();
-        expected.sort_unstable();
-        assert_eq!(ours, expected, "seed {seed}");
-        for cycle in cycles.iter() {
-            let outside = naive::reachable(&program) & !set(cycles.blocks(cycle));
-            let entries = set(cycles.blocks(cycle).filter(|&block| set(program.predecessors(block)) & outside != 0));
-            assert_eq!(set(cycles.entries(cycle)), entries, "seed {seed}");
-            assert_eq!(cycles.is_reducible(cycle), entries.count_ones() == 1, "seed {seed}");
-            let children = cycles.iter().filter(|&child| cycles.parent(child) == Some(cycle));
-            assert!(cycles.children(cycle).eq(children), "seed {seed}");
-        }
+        let (uniformity, flow) = (Uniformity::compute(&program), ControlFlow::new(&Edges(&program)));
+        assert_defined(&program, uniformity.dominators(), uniformity.cycles(), seed);
+        assert_defined(&program, flow.dominators(), flow.cycles(), seed);
+    }
+}
+
+fn assert_defined(program: &Program, tree: DominatorTree<usize>, cycles: Cycles<usize>, seed: u64) {
+    for (a, dominated) in naive::dominated(program).into_iter().enumerate() {
+        assert_eq!(set((0..program.blocks.len()).filter(|&b| tree.dominates(a, b))), dominated, "seed {seed}");
+    }
+    let mut ours: Vec<_> = cycles.iter().map(|cycle| (cycles.header(cycle), set(cycles.blocks(cycle)))).collect();
+    let mut expected = naive::cycles(program, true);
+    ours.sort_unstable();
+    expected.sort_unstable();
+    assert_eq!(ours, expected, "seed {seed}");
+    for cycle in cycles.iter() {
+        let outside = naive::reachable(program) & !set(cycles.blocks(cycle));
+        let entries = set(cycles.blocks(cycle).filter(|&block| set(program.predecessors(block)) & outside != 0));
+        assert_eq!(set(cycles.entries(cycle)), entries, "seed {seed}");
+        assert_eq!(cycles.is_reducible(cycle), entries.count_ones() == 1, "seed {seed}");
+        let children = cycles.iter().filter(|&child| cycles.parent(child) == Some(cycle));
+        assert!(cycles.children(cycle).eq(children), "seed {seed}");
     }
 }
 

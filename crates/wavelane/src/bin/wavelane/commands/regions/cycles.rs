@@ -1,25 +1,17 @@
 //! The outline of a function without structure, as OpenCL's flavour of SPIR-V has them.
 
-use std::iter::empty;
-
 use wavelane_spirv::EdgeKind;
 use wavelane_spirv::raw::Function;
 use wavelane_spirv::spirv::Op;
-use wavelane_uniformity::{Context, Cycle, Cycles, Rule, Uniformity};
+use wavelane_uniformity::{Cfg, ControlFlow, Cycle, Cycles};
 
 use super::outline::{Block, Group, Item};
 
-/// A function's blocks and edges, without its instructions.
+/// A function's blocks and edges.
 struct Graph<'m>(Function<'m>);
 
-impl Context for Graph<'_> {
-    type Function = ();
+impl Cfg for Graph<'_> {
     type Block = u32;
-    type Inst = u32;
-    type Value = u32;
-    type Use = (u32, usize);
-
-    fn function(&self) {}
 
     fn blocks(&self) -> impl Iterator<Item = u32> {
         0..self.0.block_count() as u32
@@ -27,26 +19,6 @@ impl Context for Graph<'_> {
 
     fn successors(&self, block: u32) -> impl Iterator<Item = u32> {
         self.0.block(block).successors().iter().copied()
-    }
-
-    fn instructions(&self, block: u32) -> impl Iterator<Item = u32> {
-        std::iter::once(block)
-    }
-
-    fn results(&self, _: u32) -> impl Iterator<Item = u32> {
-        empty()
-    }
-
-    fn operands(&self, _: u32) -> impl Iterator<Item = u32> {
-        empty()
-    }
-
-    fn incoming(&self, _: u32) -> impl Iterator<Item = u32> {
-        empty()
-    }
-
-    fn rule(&self, _: u32) -> Rule {
-        Rule::Pure
     }
 }
 
@@ -59,10 +31,10 @@ enum Step {
 
 /// The reachable blocks in the module's order, but with each cycle gathered where its header stands.
 pub fn items(function: Function<'_>) -> Vec<Item<'_>> {
-    let analysis = Uniformity::compute(&Graph(function));
-    let cycles = analysis.cycles();
+    let flow = ControlFlow::new(&Graph(function));
+    let cycles = flow.cycles();
     let mut members = std::collections::HashMap::<_, Vec<_>>::new();
-    for block in reachable(function) {
+    for block in (0..function.block_count() as u32).filter(|&block| flow.dominators().is_reachable(block)) {
         let (parent, step) = match cycles.innermost(block) {
             Some(cycle) if cycles.header(cycle) == block => (cycles.parent(cycle), Step::Open(cycle)),
             cycle => (cycle, Step::Block(block)),
@@ -86,16 +58,6 @@ pub fn items(function: Function<'_>) -> Vec<Item<'_>> {
         });
     }
     items
-}
-
-fn reachable(function: Function<'_>) -> impl Iterator<Item = u32> {
-    let (mut seen, mut pending) = (vec![false; function.block_count()], vec![0]);
-    while let Some(index) = pending.pop() {
-        if !std::mem::replace(&mut seen[index as usize], true) {
-            pending.extend(function.block(index).successors());
-        }
-    }
-    (0..).zip(seen).filter_map(|(index, is_seen)| is_seen.then_some(index))
 }
 
 fn block<'m>(function: Function<'m>, cycles: Cycles<'_, u32>, index: u32) -> Block<'m> {
