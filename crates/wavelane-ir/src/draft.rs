@@ -115,6 +115,34 @@ pub(crate) struct Draft {
     pub constructs: Vec<Construct>,
     /// In order of access.
     pub split_offsets: Vec<SplitOffset>,
+    pub budget: Budget,
+}
+
+/// Keeps SSA construction linear in the size of the kernel. A draft that has passed its budget is incomplete, and must
+/// be thrown away.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Budget {
+    /// The operands of `Param`s, and the steps taken to find them.
+    steps: usize,
+    /// Reads and writes of variables, in this draft and in earlier ones. Each earns as much as an instruction does.
+    pub accesses: usize,
+    is_unlimited: bool,
+    params: usize,
+    is_passed: bool,
+}
+
+impl Budget {
+    /// Any kernel may take this many steps, and this many more for each instruction other than a `Param`.
+    const STEPS: (usize, usize) = (1 << 16, 8);
+
+    pub fn new(accesses: usize, is_unlimited: bool) -> Budget {
+        Budget { accesses, is_unlimited, ..Budget::default() }
+    }
+
+    #[inline]
+    pub fn is_passed(&self) -> bool {
+        self.is_passed
+    }
 }
 
 /// The offset of an access to a buffer, as a variable plus a constant. The variable may be dead: it is only a name.
@@ -197,6 +225,15 @@ impl Draft {
         value
     }
 
+    #[inline]
+    pub fn spend(&mut self, steps: usize) {
+        let (budget, (base, each)) = (&mut self.budget, Budget::STEPS);
+        budget.steps += steps;
+        if budget.steps > base && !budget.is_unlimited {
+            budget.is_passed |= budget.steps > base + each * (self.insts.len() - budget.params + budget.accesses);
+        }
+    }
+
     /// A construct's `Param`s.
     #[inline]
     pub fn params(&self, id: u32) -> impl Iterator<Item = Value> {
@@ -239,6 +276,8 @@ impl Draft {
 
     /// Appends a `Param`. Its third operand links it to the construct's other `Param`s.
     pub fn push_param(&mut self, id: u32, ty: Ty, incoming: &[Value], facts: Facts) -> Value {
+        self.spend(incoming.len());
+        self.budget.params += 1;
         let param = Value(self.len());
         let construct = &mut self.constructs[id as usize];
         let link = Value(std::mem::replace(&mut construct.last_param, param.0));

@@ -15,9 +15,15 @@ pub struct Frontend {
     builder: Builder,
     passes: Passes,
     kernel: Kernel,
+    always_demotes: bool,
 }
 
 impl Frontend {
+    /// One that treats every kernel as if its SSA form were too large, to test that path.
+    pub fn always_demoting() -> Self {
+        Self { always_demotes: true, ..Self::default() }
+    }
+
     /// Makes a kernel of one of the module's entry points.
     pub fn lower(&mut self, module: &Module, options: &Options, control: &mut PassControl) -> Result<&Kernel, Error> {
         self.run(control, |importer, builder| importer.import(module, options, builder))
@@ -43,10 +49,24 @@ impl Frontend {
         control: &mut PassControl,
         mut fill: impl FnMut(&mut Importer, &mut Builder) -> Result<(), E>,
     ) -> Result<&Kernel, E> {
-        let Frontend { importer, builder, passes, kernel } = self;
-        builder.enabled = Enabled::by(control);
+        let Frontend { importer, builder, passes, kernel, always_demotes } = self;
+        if !*always_demotes {
+            let printed = control.printed.len();
+            (builder.enabled, builder.is_demoted) = (Enabled::by(control), false);
+            let filled = fill(importer, builder);
+            // Past the budget, reads give wrong values, so an error means nothing.
+            if !builder.draft.budget.is_passed() {
+                filled?;
+                if passes.run(builder, control, kernel).is_ok() {
+                    return Ok(kernel);
+                }
+            }
+            control.printed.truncate(printed);
+        }
+        // Unrolling would multiply the operands that the promotion of slots has counted.
+        (builder.enabled, builder.is_demoted) = (Enabled { unroll: false, ..Enabled::by(control) }, true);
         fill(importer, builder)?;
-        passes.run(builder, control, kernel);
+        passes.run(builder, control, kernel).expect("a demoted kernel has no budget");
         Ok(kernel)
     }
 }

@@ -116,6 +116,14 @@ impl Inst {
             arity => &self.args[..usize::from(arity)],
         }
     }
+
+    #[inline]
+    pub(crate) fn operands_mut<'a>(&'a mut self, pool: &'a mut [Value]) -> &'a mut [Value] {
+        match self.arity {
+            Inst::POOLED => &mut pool[self.args[0].index()..][..self.args[1].index()],
+            arity => &mut self.args[..usize::from(arity)],
+        }
+    }
 }
 
 /// What the source asks of a loop or a selection.

@@ -50,7 +50,13 @@ fn call_chain(depth: usize) -> String {
     kernel(&format!("fn f0(x: u32) -> u32 {{ return x; }} {calls}"), &format!("x = f{depth}(x);"))
 }
 
-const SHAPES: [Shape; 9] = [
+/// Declares `count` variables, runs `body`, and then reads them all.
+fn carried(count: usize, body: &str) -> String {
+    let before = repeat(count, |at| format!("var v{at} = input[lane + {at}u];"));
+    kernel("", &(before + body + &repeat(count, |at| format!("x ^= v{at};"))))
+}
+
+const SHAPES: [Shape; 12] = [
     Shape {
         name: "instructions",
         size: 1000,
@@ -86,6 +92,30 @@ const SHAPES: [Shape; 9] = [
         source: |n| {
             let cases = repeat(n, |at| format!("case {at}u {{ x = input[lane + {at}u]; }}"));
             kernel("", &format!("switch x {{ {cases} default {{}} }}"))
+        },
+    },
+    Shape {
+        name: "variables over cases",
+        size: 400,
+        source: |n| {
+            let cases = repeat(n, |at| format!("case {at}u {{ v{at} += input[{}]; }}", at % 9));
+            carried(n, &format!("for (var i = 0u; i < x; i++) {{ switch input[i + lane] {{ {cases} default {{}} }} }}"))
+        },
+    },
+    Shape {
+        name: "variables over exits",
+        size: 400,
+        source: |n| {
+            let steps = repeat(n, |at| format!("v{at} = input[v{at}]; if v{at} == x {{ break; }}"));
+            carried(n, &format!("loop {{ {steps} }}"))
+        },
+    },
+    Shape {
+        name: "variables over ifs",
+        size: 400,
+        source: |n| {
+            let steps = repeat(n, |at| format!("if x == {at}u {{ v{at} = input[v{at}]; continue; }}"));
+            carried(n, &format!("loop {{ x = input[x]; {steps} break; }}"))
         },
     },
     Shape { name: "live vector values", size: 400, source: |n| live_values(n, "lane") },

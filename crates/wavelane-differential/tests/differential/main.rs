@@ -5,6 +5,7 @@
 mod assembly;
 mod beside_aco;
 mod bounds;
+mod carried;
 mod case;
 mod corpus;
 mod errata;

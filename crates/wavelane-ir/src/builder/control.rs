@@ -40,6 +40,7 @@ impl Builder {
 
     /// Opens the arm for a true condition. The label may be jumped to from any depth.
     pub fn begin_if(&mut self, condition: Value, hint: Hint) -> Label {
+        let condition = if self.is_demoting { self.reloaded(condition) } else { condition };
         let Some(truth) = self.truth(condition).filter(|_| self.reachable) else {
             let label = self.begin(Op::If, &[condition], hint);
             if self.reachable {

@@ -9,6 +9,7 @@
 mod addresses;
 mod assumptions;
 mod control;
+mod demote;
 mod divide;
 mod memory;
 mod numbering;
@@ -24,7 +25,7 @@ pub(crate) use robust::Checked;
 pub(crate) use simplify::opposite;
 pub use variables::Variable;
 
-use crate::draft::{Draft, Note, Spread};
+use crate::draft::{Budget, Draft, Note, Spread};
 use crate::evaluate::evaluate_wide;
 use crate::facts::Facts;
 use crate::hash::WordMap;
@@ -56,6 +57,12 @@ pub struct Builder {
     /// False once the optimiser builds the kernel again.
     is_first_draft: bool,
     pub(crate) enabled: Enabled,
+    /// Whether this kernel is built as `demote` describes.
+    pub(crate) is_demoted: bool,
+    /// Whether this is the first draft of such a kernel.
+    is_demoting: bool,
+    /// In that draft, the slot of each value that was made in a loop.
+    loop_results: WordMap<Value, Slot>,
     /// Whether a division may wait for its divisor to become a constant.
     pub(crate) defer_division: bool,
     pub(crate) has_checked_accesses: bool,
@@ -71,20 +78,22 @@ impl Builder {
         self.slots.clear();
         self.scratch_starts.clear();
         (self.defer_division, self.has_checked_accesses) = (self.enabled.simplify, false);
-        self.restart(0);
-        self.is_first_draft = true;
+        self.restart(0, 0);
+        (self.is_first_draft, self.is_demoting) = (true, self.is_demoted);
     }
 
-    /// Starts a new version of the same kernel, of about `expected` instructions.
-    pub(crate) fn restart(&mut self, expected: usize) {
+    /// Starts a new version of the same kernel, of about `expected` instructions. `accesses` is for its [`Budget`].
+    pub(crate) fn restart(&mut self, expected: usize, accesses: usize) {
         self.draft.clear();
+        self.draft.budget = Budget::new(accesses, self.is_demoted);
+        self.loop_results.clear();
         self.frames.clear();
         self.variables.clear();
         self.numbering.clear(expected);
         self.small_constants.fill(Value::ROOT);
         self.divisions.clear();
         self.assumptions.clear();
-        self.is_first_draft = false;
+        (self.is_first_draft, self.is_demoting) = (false, false);
         (self.reachable, self.origin, self.exact) = (true, 0, false);
         self.begin_block();
         (self.draft.notes[0].constant, self.draft.notes[0].spread) = (true, Spread::Uniform);
@@ -137,7 +146,12 @@ impl Builder {
     }
 
     #[inline]
-    pub(crate) fn build(&mut self, mut inst: Inst) -> Value {
+    pub(crate) fn build(&mut self, inst: Inst) -> Value {
+        if self.is_demoting { self.build_demoted(inst) } else { self.build_as_given(inst) }
+    }
+
+    #[inline]
+    fn build_as_given(&mut self, mut inst: Inst) -> Value {
         if inst.arity == 0 || inst.op == Op::Tuple || !self.reachable {
             return self.build_anywhere(&inst);
         }

@@ -3,7 +3,7 @@
 //! A read does not walk the blocks. It finds the variable's last write in list order, and visits only the constructs
 //! that hold that write but not the read. So a variable costs nothing where it is not written, or not read later.
 
-use super::Builder;
+use super::{Builder, Slot};
 use crate::draft::NONE;
 use crate::facts::Facts;
 use crate::hash::WordMap;
@@ -37,6 +37,11 @@ pub(super) struct Variables {
 struct Declared {
     ty: Ty,
     last_write: u32,
+    /// A position where an earlier search went on, and the place where that search ended. Without it, a chain of
+    /// `Else`s that each read the variable would take quadratic time.
+    shortcut: (u32, Place),
+    /// Its home while the builder demotes variables.
+    slot: Option<Slot>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -50,7 +55,7 @@ struct Write {
 }
 
 /// The point just before an instruction.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 struct Place {
     position: u32,
     scope: u32,
@@ -61,6 +66,18 @@ struct Place {
 struct Merge {
     id: u32,
     jump: u32,
+}
+
+/// Where the value that a variable has at some place comes from.
+enum Source {
+    Nothing,
+    Write(Value),
+    /// The head of this loop round the place.
+    Loop(u32),
+    /// The jumps to this construct, which has ended.
+    End(u32),
+    /// Wherever it comes from just before this construct, in which no write reaches the place.
+    Before(u32),
 }
 
 impl Variables {
@@ -92,7 +109,10 @@ impl Builder {
     pub fn variables(&mut self, ty: Ty, count: u32) -> Variable {
         let declared = &mut self.variables.declared;
         let first = declared.len();
-        declared.resize(first + count as usize, Declared { ty, last_write: NONE });
+        declared.resize(
+            first + count as usize,
+            Declared { ty, last_write: NONE, shortcut: (NONE, Place::default()), slot: None },
+        );
         Variable(first as u32)
     }
 
@@ -100,6 +120,11 @@ impl Builder {
         if !self.reachable {
             return;
         }
+        if self.is_demoting {
+            let slot = self.slot_of(variable);
+            self.store_whole(slot, value);
+        }
+        self.draft.budget.accesses += 1;
         let place = self.here();
         let Variables { declared, writes, .. } = &mut self.variables;
         let index = writes.len() as u32;
@@ -113,20 +138,38 @@ impl Builder {
     }
 
     pub fn read(&mut self, variable: Variable) -> Value {
-        let Declared { ty, last_write } = self.variables.declared[variable.0 as usize];
+        let Declared { ty, last_write, .. } = self.variables.declared[variable.0 as usize];
         if !self.reachable {
             return self.undef(ty);
         }
         let place = self.here();
         if let Some(write) = self.variables.writes.get(last_write as usize)
-            && write.place.scope == place.scope
-            && self.draft.construct(place.scope).otherwise == NONE
+            && self.plainly_reaches(write, place)
         {
             return write.value;
         }
+        if self.is_demoting {
+            let slot = self.slot_of(variable);
+            return self.load_whole(slot, ty);
+        }
+        self.draft.budget.accesses += 1;
         let value = self.value_at(variable, place);
         self.complete_loop_params();
         value
+    }
+
+    /// Whether a variable's last write is in an arm that is still open, with no loop opened since.
+    #[inline]
+    fn plainly_reaches(&self, write: &Write, place: Place) -> bool {
+        let home = self.draft.construct(write.place.scope);
+        let is_open = home.end == NONE && (home.otherwise == NONE || home.otherwise < write.place.position);
+        is_open && home.in_loop == self.draft.construct(place.scope).in_loop
+    }
+
+    fn slot_of(&mut self, variable: Variable) -> Slot {
+        let Declared { ty, slot, .. } = self.variables.declared[variable.0 as usize];
+        let slot = slot.unwrap_or_else(|| self.slot_for(ty));
+        *self.variables.declared[variable.0 as usize].slot.insert(slot)
     }
 
     /// Gives their operands to the `Param`s that reads made while this loop was open.
@@ -168,7 +211,11 @@ impl Builder {
             return first;
         }
         let facts = incoming.iter().map(|&value| self.draft.facts(value)).fold(Facts::exactly(0), Facts::either);
-        self.draft.push_param(id, self.ty(first), incoming, facts)
+        let param = self.draft.push_param(id, self.ty(first), incoming, facts);
+        if self.is_demoting {
+            self.store_if_in_loop(param);
+        }
+        param
     }
 
     #[inline]
@@ -178,6 +225,11 @@ impl Builder {
 
     fn value_at(&mut self, variable: Variable, mut place: Place) -> Value {
         loop {
+            if self.draft.budget.is_passed() {
+                self.variables.merges.clear();
+                self.variables.incoming.clear();
+                return self.undef(self.variables.declared[variable.0 as usize].ty);
+            }
             match self.find(variable, place) {
                 Err(id) => self.variables.merges.push(Merge { id, jump: self.draft.construct(id).last_jump }),
                 Ok(mut value) => loop {
@@ -209,29 +261,46 @@ impl Builder {
 
     /// The variable's value at a place, or else the construct whose jumps decide it.
     fn find(&mut self, variable: Variable, mut place: Place) -> Result<Value, u32> {
-        loop {
-            let write = self.variables.last_write_before(variable, place.position).copied();
-            let in_loop = self.draft.construct(place.scope).in_loop;
-            if let Some(&cycle) = self.draft.constructs.get(in_loop as usize)
-                && write.is_none_or(|write| write.place.position <= cycle.open)
-            {
-                let last = self.variables.last_write_before(variable, cycle.end);
-                if cycle.end == NONE || last.is_some_and(|write| write.place.position > cycle.open) {
-                    return Ok(self.loop_param(variable, in_loop));
+        let (mut first_skip, (known, destination)) = (None, self.variables.declared[variable.0 as usize].shortcut);
+        let source = loop {
+            self.draft.spend(1);
+            match self.source(variable, place) {
+                Source::Before(id) => {
+                    let construct = self.draft.construct(id);
+                    first_skip.get_or_insert(construct.open);
+                    let before = Place { position: construct.open, scope: construct.parent };
+                    place = if construct.open == known { destination } else { before };
                 }
-                place = Place { position: cycle.open, scope: cycle.parent };
-                continue;
+                Source::Nothing => break Ok(self.undef(self.variables.declared[variable.0 as usize].ty)),
+                Source::Write(value) => break Ok(value),
+                Source::Loop(id) => break Ok(self.loop_param(variable, id)),
+                Source::End(id) => break self.variables.merged.get(&(variable, id)).copied().ok_or(id),
             }
-            let Some(write) = write else { return Ok(self.undef(self.variables.declared[variable.0 as usize].ty)) };
-            let closed = self.draft.outermost_without(write.place.scope, place.position);
-            let common = self.draft.construct(closed.map_or(write.place.scope, |id| self.draft.construct(id).parent));
-            if write.place.position <= common.otherwise && common.otherwise < place.position {
-                place = Place { position: common.open, scope: common.parent };
-                continue;
-            }
-            let Some(id) = closed else { return Ok(write.value) };
-            return self.variables.merged.get(&(variable, id)).copied().ok_or(id);
+        };
+        if let Some(position) = first_skip {
+            self.variables.declared[variable.0 as usize].shortcut = (position, place);
         }
+        source
+    }
+
+    #[inline]
+    fn source(&self, variable: Variable, place: Place) -> Source {
+        let write = self.variables.last_write_before(variable, place.position);
+        let in_loop = self.draft.construct(place.scope).in_loop;
+        if let Some(cycle) = self.draft.constructs.get(in_loop as usize)
+            && write.is_none_or(|write| write.place.position <= cycle.open)
+        {
+            let last = self.variables.last_write_before(variable, cycle.end);
+            let may_change = cycle.end == NONE || last.is_some_and(|write| write.place.position > cycle.open);
+            return if may_change { Source::Loop(in_loop) } else { Source::Before(in_loop) };
+        }
+        let Some(write) = write else { return Source::Nothing };
+        let closed = self.draft.outermost_without(write.place.scope, place.position);
+        let common = closed.map_or(write.place.scope, |id| self.draft.construct(id).parent);
+        if (write.place.position..place.position).contains(&self.draft.construct(common).otherwise) {
+            return Source::Before(common);
+        }
+        closed.map_or(Source::Write(write.value), Source::End)
     }
 
     /// Until it is complete, such a `Param` has no operands and holds its variable in place of the first.

@@ -197,16 +197,12 @@ impl Liveness {
     fn use_operand(&mut self, draft: &mut Draft, user: Value, index: usize, position: u32) {
         let written = draft.args(user)[index];
         let mut value = if draft.note(written).is_copy { self.skip_copies(draft, written) } else { written };
-        if self.needs_edit(draft, value, position) {
+        if self.needs_edit(draft, value, position) && !draft.budget.is_passed() {
             value = self.carrier(draft, value, position);
         }
         if value != written {
             draft.notes[user.index()].is_edited = true;
-            let inst = &mut draft.insts[user.index()];
-            match inst.arity {
-                Inst::POOLED => draft.pool[inst.args[0].index() + index] = value,
-                _ => inst.args[index] = value,
-            }
+            draft.insts[user.index()].operands_mut(&mut draft.pool)[index] = value;
         }
         self.mark(value);
     }

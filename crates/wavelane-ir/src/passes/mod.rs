@@ -12,6 +12,7 @@ mod iterations;
 mod liveness;
 mod merge;
 mod names;
+mod promotion;
 mod rebuild;
 mod schedule;
 mod slots;
@@ -33,6 +34,10 @@ const ROUNDS: u32 = 4;
 /// Unrolling stops when the draft has this many instructions, plus this many for each that was imported.
 const UNROLLED_SIZE: (usize, usize) = (1 << 15, 4);
 
+/// A draft has passed its [`crate::draft::Budget`].
+#[derive(Debug)]
+pub(crate) struct OverBudget;
+
 /// The passes' buffers.
 #[derive(Debug, Default)]
 pub(crate) struct Passes {
@@ -51,22 +56,27 @@ pub(crate) struct Passes {
 }
 
 impl Passes {
-    pub fn run(&mut self, builder: &mut Builder, control: &mut PassControl, kernel: &mut Kernel) {
+    pub fn run(
+        &mut self,
+        builder: &mut Builder,
+        control: &mut PassControl,
+        kernel: &mut Kernel,
+    ) -> Result<(), OverBudget> {
         builder.end();
         let max_size = UNROLLED_SIZE.0 + UNROLLED_SIZE.1 * builder.size();
-        self.liveness.run(&mut builder.draft, builder.slots.len());
+        self.find_live(builder)?;
         self.inspector.after("import", unscheduled(builder, &self.liveness), control);
 
         let mut round = 0;
         while self.survey(builder, round) {
-            self.rebuild(builder, max_size, false);
+            self.rebuild(builder, max_size, false)?;
             self.inspector.verify(&ROUND_PASSES, unscheduled(builder, &self.liveness), control);
             round += 1;
         }
         self.inspector.print(&ROUND_PASSES, unscheduled(builder, &self.liveness), control);
 
         if builder.has_checked_accesses {
-            self.rebuild(builder, max_size, true);
+            self.rebuild(builder, max_size, true)?;
             self.inspector.verify(&CHECK_PASSES, unscheduled(builder, &self.liveness), control);
         }
         self.inspector.print(&CHECK_PASSES, unscheduled(builder, &self.liveness), control);
@@ -77,6 +87,15 @@ impl Passes {
         if control.verify {
             assert_eq!(kernel.verify(), Ok(()), "in\n{kernel}");
         }
+        Ok(())
+    }
+
+    /// Completes a draft that has just been built.
+    fn find_live(&mut self, builder: &mut Builder) -> Result<(), OverBudget> {
+        if !builder.draft.budget.is_passed() {
+            self.liveness.run(&mut builder.draft, builder.slots.len());
+        }
+        if builder.draft.budget.is_passed() { Err(OverBudget) } else { Ok(()) }
     }
 
     /// Plans a round, and tells whether it has anything to do.
@@ -88,23 +107,23 @@ impl Passes {
         }
         let (may_flatten, may_unroll) = (enabled.flatten && round < ROUNDS, enabled.unroll && round < UNROLLING_ROUNDS);
         survey.run(&builder.draft, liveness, may_flatten, may_unroll);
-        let has_slots = slots.survey(&builder.draft, liveness, &builder.slots);
+        let has_slots = slots.survey(builder, liveness);
         let learns_more = enabled.simplify && (liveness.found_copies || round == 0 && liveness.has_loops);
         round < ROUNDS && (has_slots || survey.divides || survey.flattens || survey.unrolls || learns_more)
     }
 
     /// Builds the draft again, as the last survey has planned.
-    fn rebuild(&mut self, builder: &mut Builder, max_size: usize, expands_checks: bool) {
+    fn rebuild(&mut self, builder: &mut Builder, max_size: usize, expands_checks: bool) -> Result<(), OverBudget> {
         let Passes { old, liveness, survey, slots, rebuilder, .. } = self;
         std::mem::swap(old, &mut builder.draft);
-        builder.restart(old.insts.len().max(survey.of(0).cost as usize).min(max_size));
+        builder.restart(old.insts.len().max(survey.of(0).cost as usize).min(max_size), old.budget.accesses);
         builder.defer_division = survey.unrolls;
         slots.settle(!survey.unrolls, builder);
         rebuilder.run(rebuild::Plan { old, liveness, survey, slots, max_size, expands_checks }, builder);
         if !slots.is_any_accessed() || !survey.unrolls {
             builder.slots.clear();
         }
-        liveness.run(&mut builder.draft, builder.slots.len());
+        self.find_live(builder)
     }
 
     /// The passes that edit and order the last draft in place.

@@ -7,6 +7,7 @@
 use std::collections::HashMap;
 
 use super::liveness::Liveness;
+use super::promotion::{Cost, Prices};
 use crate::draft::Draft;
 use crate::facts::Facts;
 use crate::{
@@ -42,6 +43,8 @@ struct Plan {
     /// The same, summed over its accesses.
     selects: u32,
     table: Table,
+    /// Counted only for a kernel that has passed its budget. For any other, it stays cheap.
+    cost: Cost,
     home: Home,
 }
 
@@ -72,7 +75,8 @@ fn possible_offsets(slot_bytes: u32, offset: Facts, imm: u32, bytes: u8) -> impl
 
 impl Slots {
     /// Looks at every access, and tells whether there is any.
-    pub fn survey(&mut self, draft: &Draft, liveness: &Liveness, slots: &[SlotInfo]) -> bool {
+    pub fn survey(&mut self, builder: &Builder, liveness: &Liveness) -> bool {
+        let (draft, slots) = (&builder.draft, &builder.slots);
         self.slots.clear();
         self.contents.clear();
         let plan = Plan {
@@ -82,16 +86,21 @@ impl Slots {
             choices: 0,
             selects: 0,
             table: Table::Unwritten,
+            cost: Cost::default(),
             home: Home::Undecided,
         };
         self.slots.extend(slots.iter().map(|&SlotInfo { bytes, variable }| Plan { bytes, variable, ..plan }));
         if slots.is_empty() {
             return false;
         }
-        for inst in liveness.live.iter().map(|&value| draft.inst(value)) {
+        let prices = builder.is_demoted.then(|| Prices::of(draft));
+        for (value, inst) in liveness.live.iter().map(|&value| (value, draft.inst(value))) {
             if let Op::Early(EarlyOp::LoadSlot { bytes } | EarlyOp::StoreSlot { bytes }) = inst.op {
                 let plan = &mut self.slots[draft.inst(inst.args[0]).imm as usize];
                 plan.cell_bytes = plan.cell_bytes.min(bytes.into());
+                if let Some(prices) = &prices {
+                    prices.charge(draft, value, inst.ty == Ty::Void, &mut plan.cost);
+                }
                 if draft.constant(inst.args[1]).is_none() {
                     let choices = possible_offsets(plan.bytes, draft.facts(inst.args[1]), inst.imm, bytes).len();
                     plan.choices = plan.choices.max(choices.max(1) as u32);
@@ -115,6 +124,7 @@ impl Slots {
         for plan in self.slots.iter_mut().filter(|plan| plan.cell_bytes != u32::MAX) {
             let cells = plan.bytes.div_ceil(plan.cell_bytes);
             let limit = if plan.choices == 0 { MAX_CELLS } else { MAX_INDEXED_CELLS };
+            let may_promote = cells <= limit && plan.choices <= MAX_CHOICES && plan.cost.is_cheap(cells);
             plan.home = match plan.table {
                 Table::At(start) if cells > limit || all && plan.choices > MAX_TABLE_CHOICES => {
                     let (contents, data) = (&self.contents[start..][..plan.bytes as usize], &mut builder.interface);
@@ -126,7 +136,7 @@ impl Slots {
                     }))
                 }
                 _ if !all && plan.choices > 0 => Home::Undecided,
-                _ if cells <= limit && plan.choices <= MAX_CHOICES && plan.selects.saturating_add(cells) <= room => {
+                _ if may_promote && plan.selects.saturating_add(cells) <= room => {
                     room -= plan.selects + cells;
                     Home::Variables(builder.variables(Ty::W1, cells))
                 }

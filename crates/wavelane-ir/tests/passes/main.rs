@@ -2,6 +2,7 @@
 
 mod division;
 mod extremes;
+mod growth;
 mod machine;
 mod programs;
 mod random;

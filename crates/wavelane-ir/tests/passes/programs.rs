@@ -294,7 +294,7 @@ fn translate(builder: &mut Builder, program: &[Statement]) {
 }
 
 fn check(seeds: std::ops::Range<u64>) {
-    let mut frontend = Frontend::default();
+    let (mut frontend, mut demoting) = (Frontend::default(), Frontend::always_demoting());
     for seed in seeds {
         let mut random = Random::new(seed);
         let program = statements(&mut random, 0, 1);
@@ -305,7 +305,11 @@ fn check(seeds: std::ops::Range<u64>) {
         let [plain, full, partial] =
             [without(&["all"]), without(&[]), without(&[optional.nth(seed as usize).unwrap().name])];
         let through_text = frontend.optimise(&plain.to_string().parse().unwrap(), &mut PassControl::default());
-        for kernel in [&plain, &full, &partial, through_text] {
+        let demoted = match seed % 2 {
+            0 => demoting.build(&mut PassControl::default(), |builder| translate(builder, &program)),
+            _ => demoting.optimise(&full, &mut PassControl::default()),
+        };
+        for kernel in [&plain, &full, &partial, through_text, demoted] {
             for _ in 0..4 {
                 let arguments = std::array::from_fn(|_| random.word());
                 let memory = [MEMORY_BYTES, MEMORY_BYTES, 16, 1024].map(|bytes| vec![0; bytes]);

@@ -233,7 +233,7 @@ impl Walk<'_> {
         };
         old.params(id).zip(&*scratch).for_each(|(param, &next)| renamed[param.index()] = next);
         // The forecast was wrong, or there is no more room: the remaining trips stay a loop.
-        let goes_on = trips > 0 && self.builder.size() <= self.plan.max_size;
+        let goes_on = trips > 0 && self.builder.size() <= self.plan.max_size && !self.builder.draft.budget.is_passed();
         self.state(id).fate = if goes_on { Fate::Unrolled(trips - 1) } else { self.open_loop(id) };
         old.construct(id).open + 1
     }
@@ -293,6 +293,7 @@ impl Walk<'_> {
             last_arrival = arrivals[last_arrival as usize].0;
         }
         for (index, param) in self.old.params(id).enumerate() {
+            self.builder.draft.spend(starts.len());
             renamed[param.index()] = if let Fate::Kept(label) = fate {
                 scratch.clear();
                 scratch.extend(starts.iter().rev().map(|start| arrivals[start + index]));
