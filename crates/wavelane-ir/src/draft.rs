@@ -1,13 +1,13 @@
-//! The form that a kernel has between import and its last pass.
+//! The mutable form that a kernel has between import and its last pass.
 //!
 //! It differs from a [`crate::Kernel`] so that `Param`s can be added and dropped without moving anything:
 //!
-//! - The `imm` of every bracket, jump and `Param` is an index into [`Draft::constructs`].
+//! - The `imm` of every marker, jump and `Param` is an index into [`Draft::constructs`].
 //! - Jumps and loops have no operands. A `Param` has one for each jump to its construct, in order; a loop's `Param`
 //!   has the first value and the next, or only the first if it never changes.
 //! - A `Param` may stand anywhere in the list. It is found through its construct.
 //! - A jump may leave any number of constructs for an `If`, and a value may be used after its loop.
-//! - A value that depends only on the launch is *floating*: it may be used anywhere.
+//! - A value that depends only on the launch is *launch-invariant*: it may be used anywhere.
 
 use crate::facts::Facts;
 use crate::{Hint, Inst, Op, Ty, Value};
@@ -19,7 +19,7 @@ pub(crate) struct Construct {
     /// `Block`, `Loop` or `If`.
     pub op: Op,
     pub hint: Hint,
-    /// The positions of its brackets, or [`NONE`].
+    /// The positions of its markers, or [`NONE`].
     pub open: u32,
     pub otherwise: u32,
     pub end: u32,
@@ -43,7 +43,7 @@ impl Construct {
         self.open < position && position <= self.end
     }
 
-    /// Whether its brackets mean nothing: a `Block` that lanes leave only at its end, or a `Loop` that never repeats.
+    /// Whether its markers mean nothing: a `Block` that lanes leave only at its end, or a `Loop` that never repeats.
     #[inline]
     pub fn is_transparent(&self) -> bool {
         match self.op {
@@ -54,13 +54,15 @@ impl Construct {
     }
 }
 
+/// What the builder knows about a value, beside its instruction.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Note {
+pub(crate) struct ValueInfo {
     pub origin: u32,
     /// The innermost construct that the value is defined in.
     pub scope: u32,
     pub facts: Facts,
-    pub floating: bool,
+    /// It depends only on the launch, so it may be used anywhere.
+    pub is_invariant: bool,
     /// A constant of any width. The root counts as one, and as uniform, since it stands for operands that are unused.
     pub constant: bool,
     /// A loop's `Param` that never changes.
@@ -69,27 +71,27 @@ pub(crate) struct Note {
     pub is_edited: bool,
     /// Whether it dominates the place where the builder now is, so that value numbering may use it.
     pub available: bool,
-    pub spread: Spread,
+    pub variance: Variance,
     /// For a `Bool`, the value that it has where the builder now is.
     pub truth: Option<bool>,
     /// Whether it may be a sum with a constant in it.
     pub has_addend: bool,
 }
 
-impl Note {
+impl ValueInfo {
     #[inline]
-    pub fn new(origin: u32, scope: u32, facts: Facts) -> Note {
-        let (spread, truth) = (Spread::Unknown, None);
-        Note {
+    pub fn new(origin: u32, scope: u32, facts: Facts) -> ValueInfo {
+        let (variance, truth) = (Variance::Unknown, None);
+        ValueInfo {
             origin,
             scope,
             facts,
-            floating: false,
+            is_invariant: false,
             constant: false,
             is_copy: false,
             is_edited: false,
             available: false,
-            spread,
+            variance,
             truth,
             has_addend: false,
         }
@@ -98,7 +100,7 @@ impl Note {
 
 /// How a value differs between lanes, as far as its operands tell.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Spread {
+pub(crate) enum Variance {
     /// Certainly the same in all lanes of a wave, wherever it is used.
     Uniform,
     Unknown,
@@ -109,8 +111,9 @@ pub(crate) enum Spread {
 #[derive(Debug, Default)]
 pub(crate) struct Draft {
     pub insts: Vec<Inst>,
-    pub notes: Vec<Note>,
-    pub floating: Vec<Value>,
+    pub infos: Vec<ValueInfo>,
+    /// The launch-invariant values, which a kernel has at its start.
+    pub invariants: Vec<Value>,
     pub pool: Vec<Value>,
     pub constructs: Vec<Construct>,
     /// In order of access.
@@ -166,8 +169,8 @@ pub(crate) struct JumpLinks {
 impl Draft {
     pub fn clear(&mut self) {
         self.insts.clear();
-        self.notes.clear();
-        self.floating.clear();
+        self.infos.clear();
+        self.invariants.clear();
         self.pool.clear();
         self.constructs.clear();
         self.split_offsets.clear();
@@ -208,20 +211,20 @@ impl Draft {
     }
 
     #[inline]
-    pub fn note(&self, value: Value) -> &Note {
-        &self.notes[value.index()]
+    pub fn info(&self, value: Value) -> &ValueInfo {
+        &self.infos[value.index()]
     }
 
     #[inline]
     pub fn facts(&self, value: Value) -> Facts {
-        self.note(value).facts
+        self.info(value).facts
     }
 
     #[inline(always)]
-    pub fn push(&mut self, inst: Inst, note: Note) -> Value {
+    pub fn push(&mut self, inst: Inst, info: ValueInfo) -> Value {
         let value = Value(self.len());
         self.insts.push(inst);
-        self.notes.push(note);
+        self.infos.push(info);
         value
     }
 
@@ -289,11 +292,11 @@ impl Draft {
         if arity == Inst::POOLED {
             self.pool.extend_from_slice(incoming);
         }
-        let origin = self.notes[construct.open as usize].origin;
+        let origin = self.infos[construct.open as usize].origin;
         let scope = if construct.op == Op::Loop { id } else { construct.parent };
         let inst = Inst { op: Op::Param, ty, exact: false, arity, args: [first, second, link], imm: id };
         let is_copy = construct.op == Op::Loop;
-        let spread = incoming.iter().map(|&value| self.note(value).spread).fold(Spread::Unknown, Spread::max);
-        self.push(inst, Note { is_copy, spread, ..Note::new(origin, scope, facts) })
+        let variance = incoming.iter().map(|&value| self.info(value).variance).fold(Variance::Unknown, Variance::max);
+        self.push(inst, ValueInfo { is_copy, variance, ..ValueInfo::new(origin, scope, facts) })
     }
 }

@@ -1,6 +1,6 @@
 //! What is known about a word without running the kernel.
 
-use crate::draft::Note;
+use crate::draft::ValueInfo;
 use crate::{Inst, Op, Reduction};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -60,7 +60,7 @@ impl Facts {
 
     /// The facts of a word, from those of its operands.
     #[inline]
-    pub fn of(inst: &Inst, operands: [&Note; 3], wave_size: u32) -> Facts {
+    pub fn of(inst: &Inst, operands: [&ValueInfo; 3], wave_size: u32) -> Facts {
         let (a, b, c) = (operands[0].facts, operands[1].facts, operands[2].facts);
         let constant = |index: usize| operands[index].constant.then_some(operands[index].facts.bits);
         let (wide_a, wide_b) = (u64::from(a.bound), u64::from(b.bound));

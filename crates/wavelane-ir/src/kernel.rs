@@ -1,4 +1,5 @@
-//! A kernel: one flat list of instructions, with its control flow marked by brackets.
+//! A kernel: one flat list of instructions, in which *markers* (`Block`, `Loop`, `If`, `Else` and `End`) open and close
+//! the *constructs* of structured control flow, as in WebAssembly. A `Param` is a block parameter, or phi.
 //!
 //! ```text
 //! Block                      the root, always instruction 0; a jump to it returns

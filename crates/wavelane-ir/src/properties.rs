@@ -7,7 +7,7 @@ use crate::{Coherence, EarlyOp, FloatOp, Inst, IntCondition, Op, Space};
 /// How freely an operation may be moved, shared or dropped.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Class {
-    /// A bracket, a jump or a `Param`.
+    /// A marker, a jump or a `Param`.
     Control,
     /// Depends only on its operands and the launch, and cannot fault.
     Pure,

@@ -120,7 +120,7 @@ impl Verifier<'_> {
         let closer = if inst.op == Op::If { Op::Else } else { Op::End };
         let partner = kernel.insts.get(inst.imm as usize).filter(|partner| partner.op == closer);
         let has_end = |partner: &Inst| closer == Op::End || (partner.imm as usize) < kernel.insts.len();
-        require(partner.is_some_and(has_end), "does not point to its next bracket")?;
+        require(partner.is_some_and(has_end), "does not point to its next marker")?;
         let loop_end = if inst.op == Op::Loop { Value(inst.imm) } else { self.loop_ends[value.index()] };
         self.open.push(Open { opener: value, jumps: None, loop_end });
         let types = kernel.args(value).iter().map(|&operand| kernel.inst(operand).ty);

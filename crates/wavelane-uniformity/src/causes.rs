@@ -20,13 +20,13 @@ pub enum Cause<C: Context> {
     Unknown { value: C::Value },
     /// `user` reads the divergent `operand`.
     Operand { user: C::Inst, operand: C::Value },
-    /// `phi` joins lanes that the terminator of `branch` parted.
+    /// `phi` joins lanes that diverged at the terminator of `branch`.
     Join { phi: C::Inst, branch: C::Block },
-    /// `user` reads `operand` after `cycle`, which `branch` makes lanes leave on different trips.
+    /// `user` reads `operand` after `cycle`, which `branch` makes lanes leave in different iterations.
     Temporal { user: C::Inst, operand: C::Value, cycle: Cycle, branch: C::Block },
     /// `inst` lies in an irreducible `cycle` in which `branch` leaves convergence undefined.
     Irreducible { inst: C::Inst, cycle: Cycle, branch: C::Block },
-    /// Lanes that `branch` parted may execute `inst` separately before their declared merge.
+    /// Lanes that diverged at `branch` may execute `inst` separately before their declared merge.
     Unmerged { inst: C::Inst, branch: C::Block },
 }
 

@@ -58,7 +58,7 @@ pub enum Rule {
 pub struct Merge<Block> {
     /// The first block after the construct. It may be unreachable.
     pub block: Block,
-    /// In a loop, where lanes wait for each other before the next trip.
+    /// In a loop, where lanes wait for each other before the next iteration.
     pub continue_block: Option<Block>,
 }
 
@@ -68,7 +68,7 @@ impl<Block> Merge<Block> {
         Self { block, continue_block: None }
     }
 
-    /// A loop that ends before `block`, and whose lanes also meet at `continue_block` on every trip.
+    /// A loop that ends before `block`, and whose lanes also meet at `continue_block` in every iteration.
     pub fn with_continue(block: Block, continue_block: Block) -> Self {
         Self { block, continue_block: Some(continue_block) }
     }
@@ -139,7 +139,7 @@ pub trait Context {
     /// The merge that a header block declares.
     ///
     /// Outside declared constructs, lanes rejoin at the earliest point, as in LLVM. Inside, they are only known to
-    /// rejoin at declared blocks and at a loop's header, and every block before a loop's merge runs once per trip.
+    /// rejoin at declared blocks and at a loop's header, and every block before a loop's merge runs once per iteration.
     fn merge(&self, _header: Self::Block) -> Option<Merge<Self::Block>> {
         None
     }

@@ -18,7 +18,7 @@ pub(crate) enum Effect {
     Joined { link: u32, branch: u32 },
     /// The convergence in this cycle depends on the choice of its header.
     Assumed { cycle: u32 },
-    /// Lanes may execute this block in several groups, and meet later.
+    /// Lanes may execute this block in several groups, and reconverge later.
     Unmerged { block: u32, branch: u32 },
 }
 
@@ -54,13 +54,13 @@ impl Control {
         self.dominators.get_or_init(|| Dominators::new(&self.graph))
     }
 
-    pub fn part_at_branch(&mut self, block: u32) {
-        self.joins.part_at_branch(&self.regions, block);
+    pub fn diverge_at_branch(&mut self, block: u32) {
+        self.joins.diverge_at_branch(&self.regions, block);
         self.interpret_events();
     }
 
-    pub fn part_at_next_cycle(&mut self) -> Option<u32> {
-        let cycle = self.joins.part_at_next_cycle(&self.forest, &self.regions);
+    pub fn diverge_at_next_cycle(&mut self) -> Option<u32> {
+        let cycle = self.joins.diverge_at_next_cycle(&self.forest, &self.regions);
         self.interpret_events();
         cycle
     }
@@ -96,7 +96,7 @@ impl Control {
             || self.regions.incoming.iter(node).nth(1).is_some()
     }
 
-    /// Parted lanes that meet in an irreducible cycle may have come in by different entries.
+    /// Diverged lanes that meet in an irreducible cycle may have come in by different entries.
     fn check_entry_from_outside(&mut self, join: u32, branch: u32) {
         let node = self.regions.nodes[join];
         let cycle = self.forest.innermost[node.block];
@@ -105,7 +105,7 @@ impl Control {
         }
     }
 
-    /// Inside an irreducible cycle, parted lanes may pass an entry before they meet, unless a dominator rules it out.
+    /// Inside an irreducible cycle, diverged lanes may pass an entry before they meet, unless a dominator rules it out.
     fn check_entry_from_inside(&mut self, join: u32, origin: Option<u32>, branch: u32) {
         let node = self.regions.nodes[join];
         let mut cycle = node.region;
@@ -147,7 +147,7 @@ impl Control {
     fn check_declared(&mut self, join: u32, branch: u32) {
         let node = self.regions.nodes[join];
         let block = self.graph.blocks[node.block];
-        let Some(construct) = block.construct.filter(|_| node.kind != Kind::Latch && !block.is_meeting_point) else {
+        let Some(construct) = block.construct.filter(|_| node.kind != Kind::Latch && !block.is_declared_join) else {
             return;
         };
         self.stack.push(node.block);
@@ -171,11 +171,11 @@ impl Control {
         }
     }
 
-    /// The outermost of `home` and its ancestors that the lanes at `place` may have left on different trips.
+    /// The outermost of `home` and its ancestors that the lanes at `place` may have left in different iterations.
     pub fn left_apart(&self, home: u32, place: Place) -> Option<u32> {
         let (region, nearest) = (self.regions.nodes[place.node].region, self.nearest_divergent[home]);
         let left = self.forest.outermost_without(nearest, region)?;
-        if self.joins.mixes_trips(left, self.regions.passage(&self.forest, left, place)) {
+        if self.joins.mixes_iterations(left, self.regions.passage(&self.forest, left, place)) {
             return Some(left);
         }
         (nearest != left).then(|| self.forest.tree.highest(nearest, |above| self.nearest_divergent[above] > left))

@@ -80,7 +80,7 @@ impl Search {
         true
     }
 
-    /// Every block before a declared loop's merge runs once per trip, so it counts as a latch.
+    /// Every block before a declared loop's merge runs once per iteration, so it counts as a latch.
     fn extend_declared_loops(&mut self, graph: &Graph) {
         self.declared_loops.reset(graph.reachable, NONE);
         for block in 0..graph.reachable {
@@ -238,7 +238,7 @@ impl<'a, Block: Id> Cycles<'a, Block> {
         self.forest.tree.depth(cycle.0) as usize
     }
 
-    /// The block at which each trip begins.
+    /// The block at which each iteration begins.
     pub fn header(self, cycle: Cycle) -> Block {
         self.graph.id(self.forest.cycles[cycle.0].header)
     }

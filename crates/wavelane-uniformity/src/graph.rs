@@ -17,7 +17,7 @@ pub(crate) struct Block {
     pub construct: Option<u32>,
     pub declares_merge: bool,
     /// Whether it is a declared merge or continue block.
-    pub is_meeting_point: bool,
+    pub is_declared_join: bool,
 }
 
 /// A block as the search meets it.
@@ -124,15 +124,15 @@ impl Graph {
                 first_edge: first as u32,
                 construct: None,
                 declares_merge: false,
-                is_meeting_point: false,
+                is_declared_join: false,
             });
         }
     }
 
     fn read_merges<C: Cfg>(&mut self, cfg: &C) {
         for block in 0..self.reachable {
-            let Block { parent, is_meeting_point, .. } = self.blocks[block];
-            if block > 0 && !is_meeting_point {
+            let Block { parent, is_declared_join, .. } = self.blocks[block];
+            if block > 0 && !is_declared_join {
                 self.blocks[block].construct = self.construct_after(parent);
             }
             let Some(merge) = cfg.merge(self.id(block)) else { continue };
@@ -142,9 +142,9 @@ impl Graph {
                 if let Some(point) = point.and_then(|point| self.reachable_number(point))
                     && point > block
                     && self.blocks[point].preorder > self.blocks[block].preorder
-                    && !self.blocks[point].is_meeting_point
+                    && !self.blocks[point].is_declared_join
                 {
-                    self.blocks[point] = Block { construct, is_meeting_point: true, ..self.blocks[point] };
+                    self.blocks[point] = Block { construct, is_declared_join: true, ..self.blocks[point] };
                 }
             }
         }

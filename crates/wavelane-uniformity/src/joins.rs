@@ -1,4 +1,4 @@
-//! Finds the links along which lanes that a branch has parted come together again.
+//! Finds the links along which lanes that diverged at a branch reconverge.
 //!
 //! Each way out of the branch gets a label, labels flow forward in topological order, and a node that is offered two
 //! is a join (Rosemann, Moll and Hack, POPL 2021). Three things keep the sum over all branches near-linear:
@@ -34,11 +34,11 @@ pub(crate) struct Exits {
 /// What a walk found. `branch` is the block to blame, and `origin` the node at which the walk began.
 #[derive(Clone, Copy)]
 pub(crate) enum Event {
-    /// Parted lanes may come along this link and meet others at its end.
+    /// Diverged lanes may come along this link and meet others at its end.
     Link { link: u32, branch: u32 },
-    /// Parted lanes meet at `node`, by different links.
+    /// Diverged lanes meet at `node`, by different links.
     Join { node: u32, origin: Option<u32>, branch: u32 },
-    /// Lanes leave a cycle along this link on different trips.
+    /// Lanes leave a cycle along this link in different iterations.
     Exit { link: u32, branch: u32 },
 }
 
@@ -143,8 +143,8 @@ impl Joins {
         !self.is_coarse
     }
 
-    /// Follows the lanes that part at the end of `block`.
-    pub fn part_at_branch(&mut self, regions: &Regions, block: u32) {
+    /// Follows the lanes that diverge at the end of `block`.
+    pub fn diverge_at_branch(&mut self, regions: &Regions, block: u32) {
         if self.bundles.len() == 0 {
             self.prepare(regions);
         }
@@ -158,7 +158,7 @@ impl Joins {
     }
 
     /// Follows the lanes out of the next cycle whose exits have changed, and returns that cycle.
-    pub fn part_at_next_cycle(&mut self, forest: &Forest, regions: &Regions) -> Option<u32> {
+    pub fn diverge_at_next_cycle(&mut self, forest: &Forest, regions: &Regions) -> Option<u32> {
         let cycle = self.queue.pop()?;
         self.exits[cycle].is_queued = false;
         self.exits[cycle].all_are_divergent |= self.is_coarse;
@@ -188,8 +188,8 @@ impl Joins {
         self.exits[cycle].all_are_divergent = true;
     }
 
-    /// Whether lanes that left `cycle` on different trips may be together at `passage`.
-    pub fn mixes_trips(&self, cycle: u32, passage: Passage) -> bool {
+    /// Whether lanes that left `cycle` in different iterations may be together at `passage`.
+    pub fn mixes_iterations(&self, cycle: u32, passage: Passage) -> bool {
         let exits = self.exits[cycle];
         exits.branch.is_some()
             && match passage {
@@ -276,7 +276,7 @@ impl Joins {
             }
         }
         self.frontiers = frontiers;
-        // Only lanes with the one remaining label can make another trip, so all others leave apart from them.
+        // Only lanes with the one remaining label can make another iteration, so all others leave apart from them.
         let mut staying = NONE;
         while let Some((_, label)) = self.take_pending() {
             staying = label;

@@ -6,24 +6,24 @@ use crate::regions::Kind;
 use crate::tables::{NONE, Table, Tree};
 
 /// For each reachable block, a divergent branch that may keep some lanes from it.
-pub(crate) fn parting_branches(control: &Control, is_divergent: impl Fn(u32) -> bool) -> Table<Option<u32>> {
+pub(crate) fn controlling_branches(control: &Control, is_divergent: impl Fn(u32) -> bool) -> Table<Option<u32>> {
     let Control { graph, forest, regions, .. } = control;
-    let partings = partings(control, is_divergent);
+    let divergences = divergences(control, is_divergent);
 
-    // For each node, the parting in its region that lasts longest. Post-dominators come in the order of their numbers.
-    let mut open = Table::<Option<Parting>>::default();
+    // For each node, the divergence in its region that lasts longest. Post-dominators come in the order of their numbers.
+    let mut open = Table::<Option<Divergence>>::default();
     open.reset(regions.nodes.len(), None);
     for node in 1..regions.nodes.len() {
-        let Some(parting) = longest(open[node], partings[node]) else { continue };
+        let Some(divergence) = longest(open[node], divergences[node]) else { continue };
         for target in regions.outgoing.iter(node).map(|link| regions.links[link].to) {
-            if target < parting.until {
-                open[target] = longest(open[target], Some(parting));
+            if target < divergence.until {
+                open[target] = longest(open[target], Some(divergence));
             }
         }
     }
-    let blame = |node: u32| open[node].map(|parting| parting.branch);
+    let blame = |node: u32| open[node].map(|divergence| divergence.branch);
 
-    // Lanes that miss the latch are absent from the whole of the next trip.
+    // Lanes that miss the latch are absent from the whole of the next iteration.
     let mut in_cycle = Table::default();
     in_cycle.reset(forest.cycles.len(), None);
     for cycle in 1..forest.cycles.len() {
@@ -39,18 +39,18 @@ pub(crate) fn parting_branches(control: &Control, is_divergent: impl Fn(u32) -> 
 }
 
 #[derive(Clone, Copy)]
-struct Parting {
+struct Divergence {
     branch: u32,
-    /// The node at which the lanes are together again, or `NONE` if that is not within the trip.
+    /// The node at which the lanes are together again, or `NONE` if that is not within the iteration.
     until: u32,
 }
 
-fn longest(a: Option<Parting>, b: Option<Parting>) -> Option<Parting> {
+fn longest(a: Option<Divergence>, b: Option<Divergence>) -> Option<Divergence> {
     if b.map(|b| b.until) > a.map(|a| a.until) { b } else { a }
 }
 
-/// The parting that begins at each node. A cycle parts lanes if some parting in it outlasts a trip.
-fn partings(control: &Control, is_divergent: impl Fn(u32) -> bool) -> Table<Option<Parting>> {
+/// The divergence that begins at each node. Lanes diverge at a cycle if some divergence in it outlasts an iteration.
+fn divergences(control: &Control, is_divergent: impl Fn(u32) -> bool) -> Table<Option<Divergence>> {
     let Control { forest, regions, .. } = control;
     let mut post_dominators = Tree::default();
     post_dominators.reset(regions.nodes.len());
@@ -70,11 +70,11 @@ fn partings(control: &Control, is_divergent: impl Fn(u32) -> bool) -> Table<Opti
         has_dead_end[data.region] |= loses_lanes;
         let targets = regions.outgoing.iter(node).map(|link| regions.links[link].to);
         let common = targets.reduce(|a, b| post_dominators.common_ancestor(a, b));
-        let meeting = common.filter(|&meeting| !loses_lanes && regions.nodes[meeting].kind != Kind::Exit);
-        post_dominators.attach(node, meeting.unwrap_or(0));
+        let join = common.filter(|&join| !loses_lanes && regions.nodes[join].kind != Kind::Exit);
+        post_dominators.attach(node, join.unwrap_or(0));
         if let Some(branch) = branch {
-            result[node] = Some(Parting { branch, until: meeting.unwrap_or(NONE) });
-            if meeting.is_none() && data.region != ROOT {
+            result[node] = Some(Divergence { branch, until: join.unwrap_or(NONE) });
+            if join.is_none() && data.region != ROOT {
                 torn_by[data.region] = Some(branch);
             }
         }

@@ -1,4 +1,4 @@
-//! The function as one acyclic graph for each cycle, which describes one trip.
+//! The function as one acyclic graph for each cycle, which describes one iteration.
 //!
 //! A region's nodes are the cycle's own blocks, one node for each child cycle, a *latch* that receives the edges back
 //! to the header, and an *exit*. An edge of the function *lands* in the innermost region that holds both its ends. If

@@ -15,7 +15,7 @@ use crate::{Context, Cycle, Cycles, DominatorTree, Id, Rule, reach};
 pub struct Storage {
     pub(crate) control: Control,
     pub(crate) values: Values,
-    parting_branches: OnceLock<Table<Option<u32>>>,
+    controlling_branches: OnceLock<Table<Option<u32>>>,
     work_limit: usize,
 }
 
@@ -37,11 +37,16 @@ impl Storage {
     /// Some graphs need steps in proportion to branches times blocks. Past the limit the analysis stays sound, takes
     /// linear time and is less precise: see [`Uniformity::reached_work_limit`].
     pub fn with_work_limit(work_limit: usize) -> Self {
-        Self { control: Control::default(), values: Values::default(), parting_branches: OnceLock::new(), work_limit }
+        Self {
+            control: Control::default(),
+            values: Values::default(),
+            controlling_branches: OnceLock::new(),
+            work_limit,
+        }
     }
 }
 
-/// A use that lanes may reach after they have left a cycle, in which the value changes, on different trips.
+/// A use that lanes may reach after they have left a cycle, in which the value changes, in different iterations.
 #[non_exhaustive]
 pub struct TemporalDivergence<C: Context> {
     /// The value that is read.
@@ -69,7 +74,7 @@ impl<C: Context> Uniformity<C> {
 
     /// Runs the analysis in memory that an earlier one left behind.
     pub fn compute_in(context: &C, mut storage: Storage) -> Self {
-        storage.parting_branches.take();
+        storage.controlling_branches.take();
         storage.control.read(context, storage.work_limit);
         storage.values.compute(context, &mut storage.control);
         Self { function: context.function(), storage }
@@ -116,7 +121,7 @@ impl<C: Context> Uniformity<C> {
 
     /// Whether lanes that execute a use together may read different values.
     ///
-    /// That can be so for a uniform value, if they left its cycle on different trips.
+    /// That can be so for a uniform value, if they left its cycle in different iterations.
     pub fn is_divergent_at_use(&self, context: &C, at: C::Use) -> bool {
         self.verdict_at_use(context, at.into()) != Verdict::Uniform
     }
@@ -132,15 +137,15 @@ impl<C: Context> Uniformity<C> {
         block.is_none_or(|block| self.verdict_at(value, self.place(block, None)) != Verdict::Uniform)
     }
 
-    /// Whether lanes may part at the end of `block`. They cannot where it has only one successor.
+    /// Whether lanes may diverge at the end of `block`. They cannot where it has only one successor.
     pub fn has_divergent_terminator(&self, block: C::Block) -> bool {
-        self.storage.control.graph.number(block).is_none_or(|block| self.parts_lanes(block))
+        self.storage.control.graph.number(block).is_none_or(|block| self.is_divergent_branch(block))
     }
 
-    /// Whether `inst` ends a block, and lanes may part there.
+    /// Whether `inst` ends a block, and lanes may diverge there.
     pub fn is_divergent_terminator(&self, inst: C::Inst) -> bool {
         let ends = |block| self.storage.values.branches[block].inst == inst.index() as u32;
-        self.block_of(inst).is_none_or(|block| ends(block) && self.parts_lanes(block))
+        self.block_of(inst).is_none_or(|block| ends(block) && self.is_divergent_branch(block))
     }
 
     /// Whether lanes that execute `inst` together go on together.
@@ -148,7 +153,7 @@ impl<C: Context> Uniformity<C> {
         !self.is_divergent_terminator(inst)
     }
 
-    /// Whether lanes may leave `cycle` on different trips, or by different exits.
+    /// Whether lanes may leave `cycle` in different iterations, or by different exits.
     pub fn has_divergent_exit(&self, cycle: Cycle) -> bool {
         self.storage.control.joins.exits[cycle.0].branch.is_some()
     }
@@ -165,15 +170,16 @@ impl<C: Context> Uniformity<C> {
 
     /// A block whose divergent terminator may keep some lanes from `block`. For an unknown block, that block.
     pub fn parting_branch(&self, block: C::Block) -> Option<C::Block> {
-        let Storage { control, parting_branches, .. } = &self.storage;
+        let Storage { control, controlling_branches, .. } = &self.storage;
         let Some(number) = control.graph.number(block) else { return Some(block) };
-        let table = parting_branches.get_or_init(|| reach::parting_branches(control, |block| self.parts_lanes(block)));
+        let table = controlling_branches
+            .get_or_init(|| reach::controlling_branches(control, |block| self.is_divergent_branch(block)));
         Some(control.graph.id(table.get(number)??))
     }
 
-    /// The blocks where lanes would meet again if they parted at the end of `block`, in reverse post-order.
+    /// The blocks where lanes would reconverge if they diverged at the end of `block`, in reverse post-order.
     ///
-    /// They include the exits at which lanes from different trips meet. An irreducible cycle that the lanes enter
+    /// They include the exits at which lanes from different iterations meet. An irreducible cycle that the lanes enter
     /// stands as its header. A call takes time in proportion to the function.
     pub fn joins(&self, block: C::Block) -> Vec<C::Block> {
         let Control { graph, forest, regions, .. } = &self.storage.control;
@@ -182,8 +188,8 @@ impl<C: Context> Uniformity<C> {
         };
         let mut joins = Joins::default();
         joins.reset(forest, regions, self.storage.work_limit);
-        joins.part_at_branch(regions, block);
-        while joins.part_at_next_cycle(forest, regions).is_some() {}
+        joins.diverge_at_branch(regions, block);
+        while joins.diverge_at_next_cycle(forest, regions).is_some() {}
         let nodes = joins.events.iter().filter_map(|event| match *event {
             Event::Join { node, .. } => Some(node),
             Event::Exit { link, .. } => Some(regions.links[link].to),
@@ -226,7 +232,7 @@ impl<C: Context> Uniformity<C> {
         }
     }
 
-    fn parts_lanes(&self, block: u32) -> bool {
+    fn is_divergent_branch(&self, block: u32) -> bool {
         self.storage.values.branches[block].verdict != Verdict::Uniform
     }
 

@@ -24,7 +24,7 @@ pub(crate) struct Value {
     pub verdict: Verdict,
     /// The defining instruction, or `NONE` for an input.
     pub inst: u32,
-    /// The innermost cycle in which the value may change from trip to trip.
+    /// The innermost cycle in which the value may change between iterations.
     pub home: u32,
     first_reader: u32,
 }
@@ -265,9 +265,9 @@ impl Values {
                 self.apply(context, control, effect);
             } else if let Some(block) = self.divergent_branches.pop() {
                 if block < control.graph.reachable {
-                    control.part_at_branch(block);
+                    control.diverge_at_branch(block);
                 }
-            } else if let Some(cycle) = control.part_at_next_cycle() {
+            } else if let Some(cycle) = control.diverge_at_next_cycle() {
                 self.mark_crossings(context, control, cycle);
             } else {
                 return;
@@ -322,7 +322,7 @@ impl Values {
     fn mark_crossings<C: Context>(&mut self, context: &C, control: &mut Control, cycle: u32) {
         for crossing in self.crossings.iter(cycle) {
             control.joins.spend(1);
-            if control.joins.mixes_trips(cycle, crossing.passage) {
+            if control.joins.mixes_iterations(cycle, crossing.passage) {
                 self.due.push(crossing);
             }
         }

@@ -128,7 +128,7 @@ fn verify_merges<C: Context>(context: &C, graph: &Graph, dominators: &Dominators
         let from = graph.construct_after(block);
         for &target in graph.successors(block) {
             let to = graph.blocks[target];
-            let may_leave = to.is_meeting_point || target <= block;
+            let may_leave = to.is_declared_join || target <= block;
             let stays_inside = to.construct.is_none_or(|header| dominators.dominates(header, block));
             if to.construct != from && !(may_leave && stays_inside && to.construct < from) {
                 return Err(Violation::UnstructuredEdge { block: graph.id(block), target: graph.id(target) });

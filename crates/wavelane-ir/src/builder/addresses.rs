@@ -121,7 +121,7 @@ impl Builder {
     }
 
     fn split_constant(&mut self, value: Value, depth: u32) -> (Value, u32) {
-        if !self.draft.note(value).has_addend || depth == 0 {
+        if !self.draft.info(value).has_addend || depth == 0 {
             return (value, 0);
         }
         let Inst { op, args: [a, b, _], imm, .. } = *self.draft.inst(value);
@@ -157,7 +157,7 @@ impl Builder {
         let (from, to) = (load.memory_operands(), store.memory_operands());
         let is_same = (to.base, to.offset, store.imm, written.bytes) == (from.base, from.offset, load.imm, read.bytes);
         let is_plain = [read.coherence, written.coherence] == [Coherence::Plain; 2];
-        let data = to.data.filter(|_| is_same && is_plain && self.draft.note(last).available)?;
+        let data = to.data.filter(|_| is_same && is_plain && self.draft.info(last).available)?;
         Some(self.extend(false, data, 8 * u32::from(read.bytes)))
     }
 }

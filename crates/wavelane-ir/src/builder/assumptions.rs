@@ -2,7 +2,7 @@
 
 use super::Builder;
 use super::simplify::opposite;
-use crate::draft::Spread;
+use crate::draft::Variance;
 use crate::properties::LaneRule;
 use crate::{Inst, Op, Ty, Value};
 
@@ -14,7 +14,7 @@ impl Builder {
     /// The value that a `Bool` is known to have here.
     #[inline]
     pub(crate) fn truth(&self, condition: Value) -> Option<bool> {
-        self.draft.note(condition).truth
+        self.draft.info(condition).truth
     }
 
     /// Records a condition's value for all that the next instruction dominates.
@@ -28,7 +28,7 @@ impl Builder {
         if self.truth(condition).is_some() {
             return;
         }
-        self.draft.notes[condition.index()].truth = Some(truth);
+        self.draft.infos[condition.index()].truth = Some(truth);
         self.assumptions.push((self.draft.len(), condition));
         let Inst { op, args: [a, b, _], .. } = *self.draft.inst(condition);
         match (op, truth) {
@@ -49,7 +49,7 @@ impl Builder {
 
     pub(super) fn forget_assumptions_after(&mut self, position: u32) {
         while let Some((_, condition)) = self.assumptions.pop_if(|&mut (start, _)| start > position) {
-            self.draft.notes[condition.index()].truth = None;
+            self.draft.infos[condition.index()].truth = None;
         }
     }
 
@@ -59,21 +59,21 @@ impl Builder {
     }
 
     #[inline]
-    pub(super) fn spread(&self, value: Value) -> Spread {
-        self.draft.note(value).spread
+    pub(super) fn variance(&self, value: Value) -> Variance {
+        self.draft.info(value).variance
     }
 
-    /// `operands` is the widest spread among the instruction's operands.
+    /// `operands` is the greatest variance among the instruction's operands.
     #[inline]
-    pub(super) fn spread_of(&self, inst: &Inst, operands: Spread) -> Spread {
-        // In a loop, lanes may carry away the results of different trips.
-        let once = || if self.is_in_loop() { Spread::Unknown } else { Spread::Uniform };
+    pub(super) fn variance_of(&self, inst: &Inst, operands: Variance) -> Variance {
+        // In a loop, lanes may carry away the results of different iterations.
+        let once = || if self.is_in_loop() { Variance::Unknown } else { Variance::Uniform };
         match inst.lane_rule(self.interface.wave_size) {
-            LaneRule::Divergent => Spread::Varying,
+            LaneRule::Divergent => Variance::Varying,
             LaneRule::Uniform => once(),
             LaneRule::Pure => operands,
             LaneRule::Operands => operands.max(once()),
-            LaneRule::EitherOperand | LaneRule::Phi | LaneRule::Unexpanded => operands.max(Spread::Unknown),
+            LaneRule::EitherOperand | LaneRule::Phi | LaneRule::Unexpanded => operands.max(Variance::Unknown),
         }
     }
 }

@@ -64,7 +64,7 @@ impl Builder {
         self.jump(Label(id));
         self.reachable = decided != Some(true);
         if decided.is_none() {
-            self.draft.constructs[id as usize].otherwise = self.bracket(Op::Else, &[], id);
+            self.draft.constructs[id as usize].otherwise = self.marker(Op::Else, &[], id);
             let open = self.draft.construct(id).open;
             self.hide_values_after(open);
             self.assume(self.draft.inst(Value(open)).args[0], false);
@@ -80,12 +80,12 @@ impl Builder {
                 self.begin_else();
             }
             self.jump(Label(id));
-            let end = self.bracket(Op::End, &[], id);
+            let end = self.marker(Op::End, &[], id);
             let construct = &mut self.draft.constructs[id as usize];
             construct.end = end;
             self.reachable = construct.op != Op::Loop && construct.jumps > 0;
             if construct.op == Op::Loop {
-                // Reusing a value after its loop would make it divergent wherever lanes leave on different trips.
+                // Reusing a value after its loop would make it divergent wherever lanes leave in different iterations.
                 let open = construct.open;
                 self.hide_values_after(open);
                 self.complete_loop_variables(id);
@@ -130,9 +130,9 @@ impl Builder {
         self.draft.construct(self.scope()).in_loop != NONE
     }
 
-    fn bracket(&mut self, op: Op, operands: &[Value], id: u32) -> u32 {
+    fn marker(&mut self, op: Op, operands: &[Value], id: u32) -> u32 {
         let position = self.push(Inst::new(op, Ty::Void, operands, id)).0;
-        self.numbering.note_bracket(op, position);
+        self.numbering.record_marker(op, position);
         position
     }
 
@@ -150,7 +150,7 @@ impl Builder {
             far_ancestor = if doubles { far.far_ancestor } else { parent };
             (depth, in_loop) = (outer.depth + 1, outer.in_loop);
         }
-        let open = self.bracket(op, operands, id);
+        let open = self.marker(op, operands, id);
         self.draft.constructs.push(Construct {
             op,
             hint,

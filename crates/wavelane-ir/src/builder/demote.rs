@@ -79,6 +79,6 @@ impl Builder {
     }
 
     fn loop_of(&self, value: Value) -> u32 {
-        self.draft.construct(self.draft.note(value).scope).in_loop
+        self.draft.construct(self.draft.info(value).scope).in_loop
     }
 }

@@ -10,7 +10,7 @@ use crate::{FloatOp, Hint, Number, Op, Precision, Ty, Value};
 impl Builder {
     /// The quotient, unless it is better to wait and see whether unrolling makes the divisor a constant.
     pub(super) fn expand_division(&mut self, signed: bool, a: Value, b: Value) -> Option<Value> {
-        if self.defer_division && self.is_in_loop() && !self.draft.note(b).floating {
+        if self.defer_division && self.is_in_loop() && !self.draft.info(b).is_invariant {
             return None;
         }
         let exact = self.set_exact(true);
@@ -157,36 +157,37 @@ impl Builder {
         let [first, second, _] = self.made_by(Op::Mul, product).filter(|_| !self.divisions.is_empty())?;
         [(first, second), (second, first)].into_iter().find_map(|(quotient, factor)| {
             let &[dividend, divisor, remainder] = self.divisions.get(&quotient)?;
-            (divisor == factor && self.draft.note(remainder).available).then_some((dividend, remainder))
+            (divisor == factor && self.draft.info(remainder).available).then_some((dividend, remainder))
         })
     }
 
-    /// Long division, one bit a trip. The quotient's bits enter the dividend as its own bits leave.
+    /// Long division, one bit an iteration. The quotient's bits enter the dividend as its own bits leave.
     fn divide_pairs(&mut self, a: Value, b: Value) -> Value {
         let ([a_low, a_high], [b_low, b_high]) = (self.split(a), self.split(b));
-        let [bits, remainder, trips] = [Ty::W2, Ty::W2, Ty::W1].map(|ty| self.variable(ty));
+        let [bits, remainder, iterations] = [Ty::W2, Ty::W2, Ty::W1].map(|ty| self.variable(ty));
         let (zero, wide_zero) = (self.constant(0), self.constant64(0));
         let high_words = self.or(a_high, b_high);
         let is_wide = self.compare(Ne, high_words, zero);
         self.begin_if(is_wide, Hint::Keep);
-        for (variable, value) in [(bits, a), (remainder, wide_zero), (trips, zero)] {
+        for (variable, value) in [(bits, a), (remainder, wide_zero), (iterations, zero)] {
             self.write(variable, value);
         }
         let exit = self.begin_block();
         self.begin_loop(Hint::Keep);
-        let [old_bits, old_remainder, trip] = [bits, remainder, trips].map(|variable| self.read(variable));
+        let [old_bits, old_remainder, iteration] = [bits, remainder, iterations].map(|variable| self.read(variable));
         let (top, doubled) = (self.binary_imm(Op::ShrU, old_bits, 63), self.binary_imm(Op::Shl, old_remainder, 1));
         let partial = self.or(doubled, top);
         let (too_small, reduced) = (self.compare(LtU, partial, b), self.sub(partial, b));
         let new_remainder = self.select(too_small, partial, reduced);
         let (shifted, one) = (self.binary_imm(Op::Shl, old_bits, 1), self.constant64(1));
         let with_one = self.or(shifted, one);
-        let (new_bits, next_trip) = (self.select(too_small, shifted, with_one), self.binary_imm(Op::Add, trip, 1));
-        for (variable, value) in [(bits, new_bits), (remainder, new_remainder), (trips, next_trip)] {
+        let (new_bits, next_iteration) =
+            (self.select(too_small, shifted, with_one), self.binary_imm(Op::Add, iteration, 1));
+        for (variable, value) in [(bits, new_bits), (remainder, new_remainder), (iterations, next_iteration)] {
             self.write(variable, value);
         }
         let last = self.constant(63);
-        let finished = self.compare(LtS, last, next_trip);
+        let finished = self.compare(LtS, last, next_iteration);
         self.jump_if(finished, exit);
         self.end();
         self.end();

@@ -25,7 +25,7 @@ pub(crate) use robust::Checked;
 pub(crate) use simplify::opposite;
 pub use variables::Variable;
 
-use crate::draft::{Budget, Draft, Note, Spread};
+use crate::draft::{Budget, Draft, ValueInfo, Variance};
 use crate::evaluate::evaluate_wide;
 use crate::facts::Facts;
 use crate::hash::WordMap;
@@ -96,7 +96,7 @@ impl Builder {
         (self.is_first_draft, self.is_demoting) = (false, false);
         (self.reachable, self.origin, self.exact) = (true, 0, false);
         self.begin_block();
-        (self.draft.notes[0].constant, self.draft.notes[0].spread) = (true, Spread::Uniform);
+        (self.draft.infos[0].constant, self.draft.infos[0].variance) = (true, Variance::Uniform);
     }
 
     /// Sets the word offset of the SPIR-V instruction that the next operations come from.
@@ -158,14 +158,14 @@ impl Builder {
         self.simplify(&mut inst).unwrap_or_else(|| self.numbered(&inst))
     }
 
-    /// Builds what may be floating or unreachable.
+    /// Builds what may be launch-invariant or unreachable.
     fn build_anywhere(&mut self, inst: &Inst) -> Value {
-        let floats = match inst.op {
-            Op::Tuple => inst.operands(&self.draft.pool).iter().all(|&word| self.draft.note(word).floating),
+        let is_invariant = match inst.op {
+            Op::Tuple => inst.operands(&self.draft.pool).iter().all(|&word| self.draft.info(word).is_invariant),
             op => inst.arity == 0 && op.class() == Class::Pure,
         };
         match inst.op {
-            _ if floats => self.floating(inst),
+            _ if is_invariant => self.invariant(inst),
             _ if !self.reachable => self.undef(inst.ty),
             Op::Tuple => self.whole_of(inst).unwrap_or_else(|| self.numbered(inst)),
             _ => self.numbered(inst),
@@ -182,10 +182,10 @@ impl Builder {
         Some(if inst.ty == Ty::Bool { self.boolean(bits != 0) } else { self.integer(inst.ty, bits) })
     }
 
-    /// Appends a bracket or a jump.
+    /// Appends a marker or a jump.
     #[inline]
     fn push(&mut self, inst: Inst) -> Value {
-        self.draft.push(inst, Note::new(self.origin, self.scope(), Facts::UNKNOWN))
+        self.draft.push(inst, ValueInfo::new(self.origin, self.scope(), Facts::UNKNOWN))
     }
 
     #[inline]
@@ -197,7 +197,7 @@ impl Builder {
     }
 
     fn find_constant(&mut self, word: u32) -> Value {
-        let value = self.floating(&Inst::new(Op::Const, Ty::W1, &[], word));
+        let value = self.invariant(&Inst::new(Op::Const, Ty::W1, &[], word));
         if let Some(known) = self.small_constants.get_mut(word as usize) {
             *known = value;
         }
@@ -210,11 +210,11 @@ impl Builder {
     }
 
     pub fn boolean(&mut self, truth: bool) -> Value {
-        self.floating(&Inst::new(Op::Const, Ty::Bool, &[], truth.into()))
+        self.invariant(&Inst::new(Op::Const, Ty::Bool, &[], truth.into()))
     }
 
     pub fn undef(&mut self, ty: Ty) -> Value {
-        self.floating(&Inst::new(Op::Undef, ty, &[], 0))
+        self.invariant(&Inst::new(Op::Undef, ty, &[], 0))
     }
 
     /// One to four words as one value. A tuple of constants, like a constant, may be used anywhere later.

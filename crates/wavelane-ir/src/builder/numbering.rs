@@ -4,7 +4,7 @@
 //! its memory since, and a lane operation that no control flow has come between.
 
 use super::Builder;
-use crate::draft::{Note, Spread};
+use crate::draft::{ValueInfo, Variance};
 use crate::facts::Facts;
 use crate::properties::Class;
 use crate::{Coherence, Inst, Op, Space, Ty, Value};
@@ -18,7 +18,7 @@ pub(super) struct Numbering {
     entries: usize,
     /// The available values, in order.
     available: Vec<Value>,
-    last_bracket: u32,
+    last_marker: u32,
     /// No arithmetic up to this position is shared.
     shared_after: u32,
     /// By [`Space`], the last position where it may have changed.
@@ -31,19 +31,19 @@ impl Numbering {
         self.table.clear();
         self.table.resize((2 * expected).next_power_of_two().max(FIRST_CAPACITY), Value::ROOT);
         self.available.clear();
-        (self.entries, self.last_bracket, self.last_write) = (0, 0, [0; 3]);
+        (self.entries, self.last_marker, self.last_write) = (0, 0, [0; 3]);
     }
 
     #[inline]
-    pub fn note_bracket(&mut self, op: Op, position: u32) {
-        self.last_bracket = position;
+    pub fn record_marker(&mut self, op: Op, position: u32) {
+        self.last_marker = position;
         if op == Op::Loop {
             self.last_write = [position; 3];
         }
     }
 
     #[inline]
-    fn note_effect(&mut self, op: Op, value: Value) {
+    fn record_effect(&mut self, op: Op, value: Value) {
         for space in Space::ALL.into_iter().filter(|&space| op.may_change(space)) {
             self.last_write[space as usize] = value.0;
         }
@@ -90,7 +90,7 @@ impl Numbering {
 }
 
 impl Builder {
-    pub(super) fn floating(&mut self, inst: &Inst) -> Value {
+    pub(super) fn invariant(&mut self, inst: &Inst) -> Value {
         if inst.op == Op::LocalId && self.enabled.simplify && self.interface.workgroup_size[inst.imm as usize] == 1 {
             return self.constant(0);
         }
@@ -99,27 +99,27 @@ impl Builder {
         if found != Value::ROOT {
             return found;
         }
-        let spread = self.spread_of(inst, Spread::Uniform);
-        let mut note = Note { floating: true, spread, ..Note::new(self.origin, 0, Facts::UNKNOWN) };
+        let variance = self.variance_of(inst, Variance::Uniform);
+        let mut info = ValueInfo { is_invariant: true, variance, ..ValueInfo::new(self.origin, 0, Facts::UNKNOWN) };
         match (inst.op, inst.ty) {
-            (Op::Const, Ty::Bool) => (note.constant, note.truth) = (true, Some(inst.imm != 0)),
+            (Op::Const, Ty::Bool) => (info.constant, info.truth) = (true, Some(inst.imm != 0)),
             (Op::Const, _) => {
-                (note.constant, note.facts, note.has_addend) = (true, Facts::exactly(inst.imm), inst.imm != 0)
+                (info.constant, info.facts, info.has_addend) = (true, Facts::exactly(inst.imm), inst.imm != 0)
             }
             (Op::Tuple, _) => {
-                let words = inst.operands(&self.draft.pool).iter().map(|&word| self.draft.note(word));
-                note.constant = words.clone().all(|word| word.constant);
-                note.spread = words.fold(Spread::Uniform, |spread, word| spread.max(word.spread));
+                let words = inst.operands(&self.draft.pool).iter().map(|&word| self.draft.info(word));
+                info.constant = words.clone().all(|word| word.constant);
+                info.variance = words.fold(Variance::Uniform, |variance, word| variance.max(word.variance));
             }
             (Op::LocalId, _) => {
                 let size = self.interface.workgroup_size[inst.imm as usize];
-                note.facts = Facts::at_most(size.wrapping_sub(1));
+                info.facts = Facts::at_most(size.wrapping_sub(1));
             }
-            (Op::LaneId, _) => note.facts = Facts::at_most(self.interface.wave_size.wrapping_sub(1)),
+            (Op::LaneId, _) => info.facts = Facts::at_most(self.interface.wave_size.wrapping_sub(1)),
             _ => {}
         }
-        let value = self.draft.push(*inst, note);
-        self.draft.floating.push(value);
+        let value = self.draft.push(*inst, info);
+        self.draft.invariants.push(value);
         self.numbering.insert(&self.draft.insts, entry, value);
         value
     }
@@ -128,7 +128,7 @@ impl Builder {
         let valid_after = match (inst.op.class(), inst.op) {
             _ if !self.enabled.cse => None,
             (Class::Pure, _) => Some(self.numbering.shared_after),
-            (Class::Convergent, _) => Some(self.numbering.last_bracket),
+            (Class::Convergent, _) => Some(self.numbering.last_marker),
             (Class::Read, Op::Load(access)) if access.coherence == Coherence::Constant => Some(0),
             (Class::Read, Op::Load(access)) => Some(self.numbering.last_write[access.space as usize]),
             _ => None,
@@ -136,37 +136,37 @@ impl Builder {
         let mut entry = None;
         if let Some(valid_after) = valid_after {
             let found = self.numbering.table[*entry.insert(self.numbering.entry(&self.draft.insts, inst))];
-            if found.0 > valid_after && self.draft.note(found).available {
+            if found.0 > valid_after && self.draft.info(found).available {
                 return found;
             }
-            if self.numbering.shared_after != 0 && self.draft.note(found).available {
+            if self.numbering.shared_after != 0 && self.draft.info(found).available {
                 // What follows the rare code should still find the earlier value.
                 entry = None;
             }
         }
-        let note = self.describe(inst);
-        if note.facts.bound == 0 && self.enabled.simplify {
+        let info = self.describe(inst);
+        if info.facts.bound == 0 && self.enabled.simplify {
             return self.constant(0);
         }
-        let value = self.draft.push(*inst, note);
+        let value = self.draft.push(*inst, info);
         self.numbering.available.push(value);
         match entry {
             Some(entry) => self.numbering.insert(&self.draft.insts, entry, value),
-            None => self.numbering.note_effect(inst.op, value),
+            None => self.numbering.record_effect(inst.op, value),
         }
         value
     }
 
     /// Builds a pure instruction that an earlier draft has simplified and described, if no equal one is available.
     #[inline]
-    pub(crate) fn copy(&mut self, mut inst: Inst, old: &Note) -> Result<Value, Value> {
+    pub(crate) fn copy(&mut self, mut inst: Inst, old: &ValueInfo) -> Result<Value, Value> {
         self.order_operands(&mut inst);
         let entry = self.numbering.entry(&self.draft.insts, &inst);
         let found = self.numbering.table[entry];
-        if self.enabled.cse && self.draft.note(found).available {
+        if self.enabled.cse && self.draft.info(found).available {
             return Err(found);
         }
-        let value = self.draft.push(inst, Note { scope: self.scope(), available: true, truth: None, ..*old });
+        let value = self.draft.push(inst, ValueInfo { scope: self.scope(), available: true, truth: None, ..*old });
         self.numbering.available.push(value);
         self.numbering.insert(&self.draft.insts, entry, value);
         Ok(value)
@@ -174,23 +174,23 @@ impl Builder {
 
     /// What follows for a new value from what is known of its operands.
     #[inline]
-    fn describe(&self, inst: &Inst) -> Note {
-        let mut note = Note { available: true, ..Note::new(self.origin, self.scope(), Facts::UNKNOWN) };
+    fn describe(&self, inst: &Inst) -> ValueInfo {
+        let mut info = ValueInfo { available: true, ..ValueInfo::new(self.origin, self.scope(), Facts::UNKNOWN) };
         if inst.arity == Inst::POOLED {
-            return note;
+            return info;
         }
-        let (a, b, c) = (self.draft.note(inst.args[0]), self.draft.note(inst.args[1]), self.draft.note(inst.args[2]));
-        note.spread = self.spread_of(inst, a.spread.max(b.spread).max(c.spread));
+        let (a, b, c) = (self.draft.info(inst.args[0]), self.draft.info(inst.args[1]), self.draft.info(inst.args[2]));
+        info.variance = self.variance_of(inst, a.variance.max(b.variance).max(c.variance));
         if inst.ty == Ty::W1 {
-            note.facts = Facts::of(inst, [a, b, c], self.interface.wave_size);
-            note.has_addend = match inst.op {
+            info.facts = Facts::of(inst, [a, b, c], self.interface.wave_size);
+            info.has_addend = match inst.op {
                 Op::Add | Op::Sub => a.has_addend || b.has_addend,
                 Op::Or => (a.has_addend || b.has_addend) && a.facts.bits & b.facts.bits == 0,
                 Op::Mul | Op::Shl => a.has_addend && b.constant,
                 _ => false,
             };
         }
-        note
+        info
     }
 
     /// Builds code that is seldom run. It repeats earlier arithmetic, so that none is kept alive only for its sake.
@@ -204,7 +204,7 @@ impl Builder {
     /// An equal pure instruction.
     pub(super) fn find_available(&self, inst: &Inst) -> Option<Value> {
         let found = self.numbering.table[self.numbering.entry(&self.draft.insts, inst)];
-        self.draft.note(found).available.then_some(found)
+        self.draft.info(found).available.then_some(found)
     }
 
     /// The last instruction that may have changed a memory, on any path.
@@ -215,7 +215,7 @@ impl Builder {
     pub(super) fn hide_values_after(&mut self, position: u32) {
         self.forget_assumptions_after(position);
         while let Some(value) = self.numbering.available.pop_if(|value| value.0 > position) {
-            self.draft.notes[value.index()].available = false;
+            self.draft.infos[value.index()].available = false;
         }
     }
 }

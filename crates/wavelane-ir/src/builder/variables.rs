@@ -37,16 +37,16 @@ pub(super) struct Variables {
 struct Declared {
     ty: Ty,
     last_write: u32,
-    /// A position where an earlier search went on, and the place where that search ended. Without it, a chain of
+    /// A position where an earlier search went on, and the point where that search ended. Without it, a chain of
     /// `Else`s that each read the variable would take quadratic time.
-    shortcut: (u32, Place),
+    shortcut: (u32, Point),
     /// Its home while the builder demotes variables.
     slot: Option<Slot>,
 }
 
 #[derive(Clone, Copy, Debug)]
 struct Write {
-    place: Place,
+    point: Point,
     value: Value,
     previous: u32,
     /// An earlier write, chosen so that a search takes a logarithmic number of steps.
@@ -56,7 +56,7 @@ struct Write {
 
 /// The point just before an instruction.
 #[derive(Clone, Copy, Debug, Default)]
-struct Place {
+struct Point {
     position: u32,
     scope: u32,
 }
@@ -68,15 +68,15 @@ struct Merge {
     jump: u32,
 }
 
-/// Where the value that a variable has at some place comes from.
+/// Where the value that a variable has at some point comes from.
 enum Source {
     Nothing,
     Write(Value),
-    /// The head of this loop round the place.
+    /// The head of this loop round the point.
     Loop(u32),
     /// The jumps to this construct, which has ended.
     End(u32),
-    /// Wherever it comes from just before this construct, in which no write reaches the place.
+    /// Wherever it comes from just before this construct, in which no write reaches the point.
     Before(u32),
 }
 
@@ -89,10 +89,10 @@ impl Variables {
 
     fn last_write_before(&self, variable: Variable, position: u32) -> Option<&Write> {
         let mut write = self.writes.get(self.declared[variable.0 as usize].last_write as usize)?;
-        while write.place.position > position {
+        while write.point.position > position {
             let far = &self.writes[write.far as usize];
             let previous = self.writes.get(write.previous as usize)?;
-            write = if far.place.position > position { far } else { previous };
+            write = if far.point.position > position { far } else { previous };
         }
         Some(write)
     }
@@ -111,7 +111,7 @@ impl Builder {
         let first = declared.len();
         declared.resize(
             first + count as usize,
-            Declared { ty, last_write: NONE, shortcut: (NONE, Place::default()), slot: None },
+            Declared { ty, last_write: NONE, shortcut: (NONE, Point::default()), slot: None },
         );
         Variable(first as u32)
     }
@@ -125,7 +125,7 @@ impl Builder {
             self.store_whole(slot, value);
         }
         self.draft.budget.accesses += 1;
-        let place = self.here();
+        let point = self.here();
         let Variables { declared, writes, .. } = &mut self.variables;
         let index = writes.len() as u32;
         let previous = std::mem::replace(&mut declared[variable.0 as usize].last_write, index);
@@ -134,7 +134,7 @@ impl Builder {
             let doubles = last.count - far.count == far.count - writes[far.far as usize].count;
             (if doubles { far.far } else { previous }, last.count + 1)
         });
-        writes.push(Write { place, value, previous, far, count });
+        writes.push(Write { point, value, previous, far, count });
     }
 
     pub fn read(&mut self, variable: Variable) -> Value {
@@ -142,9 +142,9 @@ impl Builder {
         if !self.reachable {
             return self.undef(ty);
         }
-        let place = self.here();
+        let point = self.here();
         if let Some(write) = self.variables.writes.get(last_write as usize)
-            && self.plainly_reaches(write, place)
+            && self.plainly_reaches(write, point)
         {
             return write.value;
         }
@@ -153,17 +153,17 @@ impl Builder {
             return self.load_whole(slot, ty);
         }
         self.draft.budget.accesses += 1;
-        let value = self.value_at(variable, place);
+        let value = self.value_at(variable, point);
         self.complete_loop_params();
         value
     }
 
     /// Whether a variable's last write is in an arm that is still open, with no loop opened since.
     #[inline]
-    fn plainly_reaches(&self, write: &Write, place: Place) -> bool {
-        let home = self.draft.construct(write.place.scope);
-        let is_open = home.end == NONE && (home.otherwise == NONE || home.otherwise < write.place.position);
-        is_open && home.in_loop == self.draft.construct(place.scope).in_loop
+    fn plainly_reaches(&self, write: &Write, point: Point) -> bool {
+        let home = self.draft.construct(write.point.scope);
+        let is_open = home.end == NONE && (home.otherwise == NONE || home.otherwise < write.point.position);
+        is_open && home.in_loop == self.draft.construct(point.scope).in_loop
     }
 
     fn slot_of(&mut self, variable: Variable) -> Slot {
@@ -188,10 +188,10 @@ impl Builder {
         while let Some(param) = self.variables.incomplete.pop() {
             let inst = *self.draft.inst(param);
             let (variable, construct) = (Variable(inst.args[0].0), *self.draft.construct(inst.imm));
-            let first = self.value_at(variable, Place { position: construct.open, scope: construct.parent });
+            let first = self.value_at(variable, Point { position: construct.open, scope: construct.parent });
             let next = match construct.last_jump {
                 NONE => param,
-                position => self.value_at(variable, Place { position, scope: inst.imm }),
+                position => self.value_at(variable, Point { position, scope: inst.imm }),
             };
             self.set_loop_operands(param, first, next);
         }
@@ -201,7 +201,7 @@ impl Builder {
         let inst = &mut self.draft.insts[param.index()];
         (inst.args[0], inst.args[1]) = (first, next);
         let is_copy = next == param || next == first;
-        (inst.arity, self.draft.notes[param.index()].is_copy) = (2 - u8::from(is_copy), is_copy);
+        (inst.arity, self.draft.infos[param.index()].is_copy) = (2 - u8::from(is_copy), is_copy);
     }
 
     /// The value at the end of a construct that its jumps bring these values to.
@@ -219,18 +219,18 @@ impl Builder {
     }
 
     #[inline]
-    fn here(&self) -> Place {
-        Place { position: self.draft.len(), scope: self.scope() }
+    fn here(&self) -> Point {
+        Point { position: self.draft.len(), scope: self.scope() }
     }
 
-    fn value_at(&mut self, variable: Variable, mut place: Place) -> Value {
+    fn value_at(&mut self, variable: Variable, mut point: Point) -> Value {
         loop {
             if self.draft.budget.is_passed() {
                 self.variables.merges.clear();
                 self.variables.incoming.clear();
                 return self.undef(self.variables.declared[variable.0 as usize].ty);
             }
-            match self.find(variable, place) {
+            match self.find(variable, point) {
                 Err(id) => self.variables.merges.push(Merge { id, jump: self.draft.construct(id).last_jump }),
                 Ok(mut value) => loop {
                     let Some(merge) = self.variables.merges.last_mut() else { return value };
@@ -243,7 +243,7 @@ impl Builder {
                 },
             }
             let position = self.variables.merges.last().expect("a merge is under way").jump;
-            place = Place { position, scope: self.draft.jump_links(position).scope };
+            point = Point { position, scope: self.draft.jump_links(position).scope };
         }
     }
 
@@ -259,17 +259,17 @@ impl Builder {
         value
     }
 
-    /// The variable's value at a place, or else the construct whose jumps decide it.
-    fn find(&mut self, variable: Variable, mut place: Place) -> Result<Value, u32> {
+    /// The variable's value at a point, or else the construct whose jumps decide it.
+    fn find(&mut self, variable: Variable, mut point: Point) -> Result<Value, u32> {
         let (mut first_skip, (known, destination)) = (None, self.variables.declared[variable.0 as usize].shortcut);
         let source = loop {
             self.draft.spend(1);
-            match self.source(variable, place) {
+            match self.source(variable, point) {
                 Source::Before(id) => {
                     let construct = self.draft.construct(id);
                     first_skip.get_or_insert(construct.open);
-                    let before = Place { position: construct.open, scope: construct.parent };
-                    place = if construct.open == known { destination } else { before };
+                    let before = Point { position: construct.open, scope: construct.parent };
+                    point = if construct.open == known { destination } else { before };
                 }
                 Source::Nothing => break Ok(self.undef(self.variables.declared[variable.0 as usize].ty)),
                 Source::Write(value) => break Ok(value),
@@ -278,26 +278,26 @@ impl Builder {
             }
         };
         if let Some(position) = first_skip {
-            self.variables.declared[variable.0 as usize].shortcut = (position, place);
+            self.variables.declared[variable.0 as usize].shortcut = (position, point);
         }
         source
     }
 
     #[inline]
-    fn source(&self, variable: Variable, place: Place) -> Source {
-        let write = self.variables.last_write_before(variable, place.position);
-        let in_loop = self.draft.construct(place.scope).in_loop;
+    fn source(&self, variable: Variable, point: Point) -> Source {
+        let write = self.variables.last_write_before(variable, point.position);
+        let in_loop = self.draft.construct(point.scope).in_loop;
         if let Some(cycle) = self.draft.constructs.get(in_loop as usize)
-            && write.is_none_or(|write| write.place.position <= cycle.open)
+            && write.is_none_or(|write| write.point.position <= cycle.open)
         {
             let last = self.variables.last_write_before(variable, cycle.end);
-            let may_change = cycle.end == NONE || last.is_some_and(|write| write.place.position > cycle.open);
+            let may_change = cycle.end == NONE || last.is_some_and(|write| write.point.position > cycle.open);
             return if may_change { Source::Loop(in_loop) } else { Source::Before(in_loop) };
         }
         let Some(write) = write else { return Source::Nothing };
-        let closed = self.draft.outermost_without(write.place.scope, place.position);
-        let common = closed.map_or(write.place.scope, |id| self.draft.construct(id).parent);
-        if (write.place.position..place.position).contains(&self.draft.construct(common).otherwise) {
+        let closed = self.draft.outermost_without(write.point.scope, point.position);
+        let common = closed.map_or(write.point.scope, |id| self.draft.construct(id).parent);
+        if (write.point.position..point.position).contains(&self.draft.construct(common).otherwise) {
             return Source::Before(common);
         }
         closed.map_or(Source::Write(write.value), Source::End)

@@ -1,6 +1,6 @@
 //! A kernel's open values, in basic blocks with declared merges.
 //!
-//! A construct is kept if it holds an open `Param`, or if a jump leaves it for a kept one. Each of its brackets starts a
+//! A construct is kept if it holds an open `Param`, or if a jump leaves it for a kept one. Each of its markers starts a
 //! block, and a loop's `Param`s have one to themselves, since a block declares only one merge. The values of any other
 //! construct join the block round it.
 
@@ -51,7 +51,7 @@ pub(super) struct Graph {
     pub listed: Vec<u32>,
     /// The settled values that those read.
     pub inputs: Vec<u32>,
-    /// By position. For a kept bracket, the block that it starts. For an input, not zero.
+    /// By position. For a kept marker, the block that it starts. For an input, not zero.
     places: Vec<u32>,
 }
 
@@ -70,7 +70,7 @@ impl Graph {
 
     fn split(&mut self, kernel: &Kernel, sweep: &Sweep) {
         let (mut ending, mut dropped_until) = (Ending::Nothing, 0);
-        // The root's brackets need no blocks.
+        // The root's markers need no blocks.
         for &step in &sweep.steps[1..sweep.steps.len() - 1] {
             match step {
                 Step::Value(value) => self.list(kernel, sweep, value),
@@ -89,9 +89,9 @@ impl Graph {
                     self.add_inputs(kernel, sweep, jump);
                     ending = Ending::Inst(jump);
                 }
-                Step::Control(bracket) => {
-                    self.close_at(bracket.0, std::mem::take(&mut ending));
-                    let inst = kernel.inst(bracket);
+                Step::Control(marker) => {
+                    self.close_at(marker.0, std::mem::take(&mut ending));
+                    let inst = kernel.inst(marker);
                     if matches!(inst.op, Op::End) && !matches!(kernel.inst(Value(inst.imm)).op, Op::Loop) {
                         self.list_params(kernel, sweep, Value(inst.imm));
                     }
@@ -136,9 +136,9 @@ impl Graph {
         self.blocks.push(Block { listed: start..self.listed.len() as u32, ending, ..Block::default() });
     }
 
-    fn close_at(&mut self, bracket: u32, ending: Ending) {
+    fn close_at(&mut self, marker: u32, ending: Ending) {
         self.close(ending);
-        self.places[bracket as usize] = self.blocks.len() as u32;
+        self.places[marker as usize] = self.blocks.len() as u32;
     }
 
     fn connect(&mut self, kernel: &Kernel, index: u32) {
@@ -172,8 +172,8 @@ impl Graph {
     }
 
     #[inline]
-    pub fn block_after(&self, bracket: u32) -> u32 {
-        self.places[bracket as usize]
+    pub fn block_after(&self, marker: u32) -> u32 {
+        self.places[marker as usize]
     }
 
     #[inline]

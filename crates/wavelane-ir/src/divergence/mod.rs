@@ -45,7 +45,7 @@ impl Divergence {
     /// Whether the active lanes may disagree on `value` or, for an `If`, on its condition.
     ///
     /// - A `Param` is uniform only if all lanes that arrive hold the same value, by whichever jump and on whichever
-    ///   trip. `Undef` counts as a value of its own.
+    ///   iteration. `Undef` counts as a value of its own.
     /// - A `Shuffle` of a uniform word is uniform, so it must compile to a copy: an exchange could read inactive lanes.
     #[inline]
     pub fn is_divergent(&self, value: Value) -> bool {

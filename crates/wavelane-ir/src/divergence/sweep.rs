@@ -5,9 +5,9 @@ use crate::{Kernel, Op, Ty, Value};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum State {
-    /// Uniform, and the same on every trip of every loop.
+    /// Uniform, and the same in every iteration of every loop.
     Uniform,
-    /// It depends on where lanes part and meet.
+    /// It depends on where lanes diverge and reconverge.
     Open,
     Divergent,
 }
@@ -94,7 +94,7 @@ impl Sweep {
             }
             Op::Jump if inst.imm != Value::ROOT.0 => {
                 self.pass_operands(kernel, value, Value(inst.imm));
-                self.note_inside(false, inst.imm);
+                self.record_inside(false, inst.imm);
             }
             Op::End => self.end(kernel, Value(inst.imm)),
             Op::Else => {}
@@ -117,10 +117,10 @@ impl Sweep {
         self.loop_depth -= u32::from(matches!(kernel.inst(opener).op, Op::Loop));
         let has_open_param = frame.has_open_param || self.open_params(kernel, opener).next().is_some();
         self.steps[frame.step] = Step::Begin { opener, has_open_param, has_way_out: frame.outermost_target < opener.0 };
-        self.note_inside(has_open_param, frame.outermost_target);
+        self.record_inside(has_open_param, frame.outermost_target);
     }
 
-    fn note_inside(&mut self, has_open_param: bool, target: u32) {
+    fn record_inside(&mut self, has_open_param: bool, target: u32) {
         if let Some(frame) = self.frames.last_mut() {
             frame.has_open_param |= has_open_param;
             frame.outermost_target = frame.outermost_target.min(target);

@@ -32,10 +32,10 @@ impl Writer {
     }
 
     fn close(&mut self, op: Op, opener: Value) -> Value {
-        let (last, bracket) = (self.open.pop().unwrap(), self.op(op, &[], opener.0));
-        self.kernel.insts[last.index()].imm = bracket.0;
-        self.open.extend((op == Op::Else).then_some(bracket));
-        bracket
+        let (last, marker) = (self.open.pop().unwrap(), self.op(op, &[], opener.0));
+        self.kernel.insts[last.index()].imm = marker.0;
+        self.open.extend((op == Op::Else).then_some(marker));
+        marker
     }
 
     /// `if condition { jump(target, value()) }`.
@@ -84,21 +84,21 @@ fn operations_follow_their_rules() {
 }
 
 #[test]
-fn a_param_is_divergent_where_parted_lanes_bring_different_values() {
-    for (parts, second, expected) in [(false, 2, false), (true, 2, true), (true, 1, false)] {
+fn a_param_is_divergent_where_diverged_lanes_bring_different_values() {
+    for (diverges, second, expected) in [(false, 2, false), (true, 2, true), (true, 1, false)] {
         let mut w = Writer::new();
         let block = w.open(Op::Block, &[]);
-        let branch = w.leave_if(if parts { w.lane } else { w.argument }, block, |w| w.op(Op::Const, &[], 1));
+        let branch = w.leave_if(if diverges { w.lane } else { w.argument }, block, |w| w.op(Op::Const, &[], 1));
         let second = w.op(Op::Const, &[], second);
         w.op(Op::Jump, &[second], block.0);
         w.close(Op::End, block);
         let param = w.op(Op::Param, &[], block.0);
-        assert_eq!(w.verdicts([branch, param]), [parts, expected]);
+        assert_eq!(w.verdicts([branch, param]), [diverges, expected]);
     }
 }
 
 #[test]
-fn what_changes_from_trip_to_trip_is_divergent_after_a_divergent_exit() {
+fn what_changes_between_iterations_is_divergent_after_a_divergent_exit() {
     type Leaving = fn(&mut Writer, Value) -> Value;
     let cases: [(Leaving, bool); 4] = [
         (|_, counter| counter, true),
@@ -106,18 +106,18 @@ fn what_changes_from_trip_to_trip_is_divergent_after_a_divergent_exit() {
         (|w, _| w.op(load(Space::Shared), &[w.argument], 0), true),
         (|w, _| w.op(Op::Not, &[w.argument], 0), false),
     ];
-    for ((leaving, changes), parts) in cases.into_iter().flat_map(|case| [(case, false), (case, true)]) {
+    for ((leaving, changes), diverges) in cases.into_iter().flat_map(|case| [(case, false), (case, true)]) {
         let mut w = Writer::new();
         let block = w.open(Op::Block, &[]);
         let header = w.open(Op::Loop, &[w.argument]);
         let counter = w.op(Op::Param, &[], header.0);
-        let done = w.op(Op::And, &[counter, if parts { w.lane } else { w.argument }], 0);
+        let done = w.op(Op::And, &[counter, if diverges { w.lane } else { w.argument }], 0);
         w.leave_if(done, block, |w| leaving(w, counter));
         let next = w.op(Op::Add, &[counter, w.argument], 0);
         w.op(Op::Jump, &[next], header.0);
         w.close(Op::End, header);
         w.close(Op::End, block);
         let after = w.op(Op::Param, &[], block.0);
-        assert_eq!(w.verdicts([counter, after]), [false, parts && changes]);
+        assert_eq!(w.verdicts([counter, after]), [false, diverges && changes]);
     }
 }

@@ -7,15 +7,22 @@ use crate::draft::Draft;
 use crate::properties::Class;
 use crate::{Coherence, Op, Space, Value};
 
-/// By [`Space`], how many words a batch may load.
-const BATCH_WORDS: [usize; 3] = [24, 12, 8];
 /// How many later loads are considered, and how many instructions one may bring along.
 const WINDOW: usize = 32;
 const MAX_SLICE: usize = 96;
 
+/// How many words a batch may load. Each holds a register from the batch's start, which pays most for the slowest memory.
+fn batch_words(space: Space) -> usize {
+    match space {
+        Space::Global => 24,
+        Space::Shared => 12,
+        Space::Private => 8,
+    }
+}
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 enum State {
-    /// Everything before the run is, too.
+    /// Already in the new order, as is every value from an earlier block.
     #[default]
     Placed,
     Waiting,
@@ -26,7 +33,7 @@ enum State {
 struct Mark {
     state: State,
     index: u32,
-    /// The run's last instruction that it depends on and that cannot move with it, or the root.
+    /// The block's last instruction that it depends on and that cannot move with it, or the root.
     obstacle: Value,
 }
 
@@ -34,18 +41,18 @@ struct Mark {
 pub(crate) struct Batcher {
     /// By value.
     marks: Vec<Mark>,
-    /// By [`Space`], the loads of the run, each with the last write before it.
+    /// By [`Space`], the loads of the block, each with the last write before it.
     loads: [Vec<(Value, Value)>; 3],
     slice: Vec<Value>,
     batch: Vec<Value>,
 }
 
 impl Batcher {
-    /// Appends to `order` a run of instructions that has no control flow in it.
-    pub fn run(&mut self, draft: &Draft, run: &[Value], order: &mut Vec<Value>) {
-        self.prepare(draft, run);
+    /// Appends a basic block to `order`.
+    pub fn run(&mut self, draft: &Draft, block: &[Value], order: &mut Vec<Value>) {
+        self.prepare(draft, block);
         let mut passed = [0; 3];
-        for &value in run {
+        for &value in block {
             let inst = draft.inst(value);
             let space = inst.op.space().filter(|_| inst.op.class() == Class::Read).map(|space| space as usize);
             if let Some(space) = space {
@@ -62,12 +69,12 @@ impl Batcher {
         }
     }
 
-    fn prepare(&mut self, draft: &Draft, run: &[Value]) {
-        // Each run leaves all marks `Placed`, so they need no clearing.
+    fn prepare(&mut self, draft: &Draft, block: &[Value]) {
+        // Each block leaves all marks `Placed`, so they need no clearing.
         self.marks.resize(self.marks.len().max(draft.insts.len()), Mark::default());
         self.loads.iter_mut().for_each(Vec::clear);
         let mut last_write = [Value::ROOT; 3];
-        for (index, &value) in (1..).zip(run) {
+        for (index, &value) in (1..).zip(block) {
             let op = draft.inst(value).op;
             let obstacle = if op.class() == Class::Pure { self.last_obstacle(draft, value) } else { value };
             self.marks[value.index()] = Mark { state: State::Waiting, index, obstacle };
@@ -107,7 +114,7 @@ impl Batcher {
                 continue;
             }
             words += draft.inst(load).ty.words();
-            if words > BATCH_WORDS[space] {
+            if words > batch_words(Space::ALL[space]) {
                 break;
             }
             if self.take_slice(draft, load) {

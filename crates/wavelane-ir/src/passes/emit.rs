@@ -6,15 +6,15 @@ use crate::{Hint, Inst, Kernel, Op, Ty, Value};
 
 #[derive(Debug, Default)]
 pub(crate) struct Emitter {
-    /// What each of the draft's values became. For a construct's opening bracket, the target of its jumps.
+    /// What each of the draft's values became. For a construct's opening marker, the target of its jumps.
     renamed: Vec<Value>,
     operands: Vec<Value>,
-    /// The bracket of each open construct whose `imm` is still to be filled in.
+    /// The marker of each open construct whose `imm` is still to be filled in.
     open: Vec<Value>,
 }
 
 impl Emitter {
-    /// `order` has the live instructions but for `Param`s and floating values.
+    /// `order` has the live instructions but for `Param`s and launch-invariant values.
     pub fn run(&mut self, draft: &Draft, liveness: &Liveness, order: &[Value], kernel: &mut Kernel) {
         kernel.insts.clear();
         kernel.origins.clear();
@@ -23,15 +23,15 @@ impl Emitter {
         kernel.hints.clear();
         self.renamed.clear();
         self.renamed.resize(draft.insts.len(), Value::ROOT);
-        self.bracket(draft, Value::ROOT, kernel);
-        for &value in &draft.floating {
+        self.marker(draft, Value::ROOT, kernel);
+        for &value in &draft.invariants {
             if liveness.is_live(value.0) {
                 self.define(draft, value, kernel);
             }
         }
         for &value in &order[1..] {
             match draft.inst(value).op {
-                op if op.is_control() => self.bracket(draft, value, kernel),
+                op if op.is_control() => self.marker(draft, value, kernel),
                 _ => self.define(draft, value, kernel),
             }
         }
@@ -48,7 +48,7 @@ impl Emitter {
 
     #[inline]
     fn define(&mut self, draft: &Draft, value: Value, kernel: &mut Kernel) {
-        if draft.inst(value).op != Op::Tuple || !draft.args(value).iter().all(|&word| draft.note(word).constant) {
+        if draft.inst(value).op != Op::Tuple || !draft.args(value).iter().all(|&word| draft.info(word).constant) {
             self.renamed[value.index()] = self.operation(draft, value, kernel);
         }
     }
@@ -66,7 +66,7 @@ impl Emitter {
         push(draft, value, inst, kernel)
     }
 
-    fn bracket(&mut self, draft: &Draft, value: Value, kernel: &mut Kernel) {
+    fn marker(&mut self, draft: &Draft, value: Value, kernel: &mut Kernel) {
         let Inst { op, imm: id, args, .. } = *draft.inst(value);
         let construct = draft.construct(id);
         // In a kernel, only a `Block` takes jumps from deeper constructs.
@@ -125,20 +125,20 @@ impl Emitter {
     }
 
     fn open(&mut self, draft: &Draft, source: Value, op: Op, kernel: &mut Kernel) -> Value {
-        let bracket = self.control(draft, source, op, 0, kernel);
-        self.open.push(bracket);
+        let marker = self.control(draft, source, op, 0, kernel);
+        self.open.push(marker);
         let hint = draft.construct(draft.inst(source).imm).hint;
         if hint != Hint::None && matches!(op, Op::Loop | Op::If) {
-            kernel.hints.push((bracket, hint));
+            kernel.hints.push((marker, hint));
         }
-        bracket
+        marker
     }
 
-    /// Points the innermost open bracket at the next instruction.
+    /// Points the innermost open marker at the next instruction.
     fn close(&mut self, kernel: &mut Kernel) -> Value {
-        let bracket = self.open.pop().expect("a construct is open");
-        kernel.insts[bracket.index()].imm = kernel.insts.len() as u32;
-        bracket
+        let marker = self.open.pop().expect("a construct is open");
+        kernel.insts[marker.index()].imm = kernel.insts.len() as u32;
+        marker
     }
 
     /// Appends an instruction that takes the gathered operands.
@@ -151,9 +151,9 @@ impl Emitter {
 
 #[inline(always)]
 fn push(draft: &Draft, source: Value, inst: Inst, kernel: &mut Kernel) -> Value {
-    let note = draft.note(source);
+    let info = draft.info(source);
     kernel.insts.push(inst);
-    kernel.origins.push(note.origin);
-    kernel.upper_bounds.push(if inst.ty == Ty::W1 { note.facts.bound } else { u32::MAX });
+    kernel.origins.push(info.origin);
+    kernel.upper_bounds.push(if inst.ty == Ty::W1 { info.facts.bound } else { u32::MAX });
     Value(kernel.insts.len() as u32 - 1)
 }

@@ -1,10 +1,11 @@
 //! Chooses the pure instructions that move out of loops.
 //!
-//! Each value that moves holds a register for the whole loop, so a nest of loops takes only so many, and fewer if it
-//! carries many values of its own. What costs nothing where it is used moves only for the sake of its users.
+//! This is loop-invariant code motion. A hoisted value holds a register for the whole loop, so each nest of loops has a
+//! budget of registers, which its own `Param`s draw on too. An instruction that the back end folds into its user, such as
+//! a negation, moves only if a user moves.
 
 use super::liveness::Liveness;
-use crate::draft::{Draft, Spread};
+use crate::draft::{Draft, Variance};
 use crate::properties::Class;
 use crate::{FloatOp, Hint, Inst, Number, Op, Ty, Value};
 
@@ -14,7 +15,7 @@ const VECTOR_WORDS: i32 = 32;
 const SCALAR_WORDS: i32 = 16;
 
 #[derive(Clone, Copy, Debug, Default)]
-struct Place {
+struct Placement {
     /// How many loops the value lies in, after any move.
     depth: u32,
     moves: bool,
@@ -23,18 +24,18 @@ struct Place {
 
 #[derive(Debug, Default)]
 pub(crate) struct Hoister {
-    places: Vec<Place>,
-    /// The opening brackets of the open loops.
+    places: Vec<Placement>,
+    /// The opening markers of the open loops.
     loops: Vec<Value>,
-    /// Each instruction that moves, after the bracket that it moves before. Sorted.
+    /// Each instruction that moves, after the marker that it moves before. Sorted.
     pub moves: Vec<(Value, Value)>,
 }
 
-fn is_free_in_place(inst: &Inst, spread: Spread) -> bool {
+fn is_free_in_place(inst: &Inst, variance: Variance) -> bool {
     match inst.op {
         Op::Tuple | Op::Extract | Op::Not | Op::Float(FloatOp::Neg | FloatOp::Abs | FloatOp::Mul, _) => true,
         Op::Convert { from: Number::F16, .. } => true,
-        _ => inst.ty == Ty::Bool && spread != Spread::Varying,
+        _ => inst.ty == Ty::Bool && variance != Variance::Varying,
     }
 }
 
@@ -50,11 +51,11 @@ impl Hoister {
         if !enabled || !liveness.has_loops {
             return;
         }
-        self.places.resize(draft.insts.len(), Place::default());
+        self.places.resize(draft.insts.len(), Placement::default());
         self.propose(draft, liveness);
         for &(_, value) in self.moves.iter().rev() {
             let place = &mut self.places[value.index()];
-            place.moves = place.has_moved_user || !is_free_in_place(draft.inst(value), draft.note(value).spread);
+            place.moves = place.has_moved_user || !is_free_in_place(draft.inst(value), draft.info(value).variance);
             if place.moves {
                 draft.args(value).iter().for_each(|operand| self.places[operand.index()].has_moved_user = true);
             }
@@ -102,8 +103,9 @@ impl Hoister {
         let operands = draft.args(value);
         let depth = operands.iter().map(|operand| self.places[operand.index()].depth).max().unwrap_or(0);
         let Some(&target) = self.loops.get(depth as usize) else { return };
-        let bank =
-            |value: Value| usize::from(draft.note(value).spread == Spread::Uniform || draft.inst(value).ty == Ty::Bool);
+        let bank = |value: Value| {
+            usize::from(draft.info(value).variance == Variance::Uniform || draft.inst(value).ty == Ty::Bool)
+        };
         let words = |value: Value| draft.inst(value).ty.words().max(1) as i32;
         let mut left = *room;
         left[bank(value)] -= words(value);
@@ -112,7 +114,7 @@ impl Hoister {
         }
         if left[bank(value)] >= 0 {
             *room = left;
-            self.places[value.index()] = Place { depth, moves: true, has_moved_user: false };
+            self.places[value.index()] = Placement { depth, moves: true, has_moved_user: false };
             self.moves.push((target, value));
         }
     }

@@ -29,22 +29,22 @@ struct Simulation<'a, Known> {
     draft: &'a Draft,
     id: u32,
     known: Known,
-    /// The `Param`s met so far, with their values on this trip. More may join on the first trip only.
+    /// The `Param`s met so far, with their values in this iteration. More may join in the first iteration only.
     counters: [Option<(Value, Option<u32>)>; MAX_COUNTERS],
-    is_first_trip: bool,
+    is_first_iteration: bool,
     /// Whether some comparison has had a known result.
     has_compared: bool,
 }
 
 impl<Known: Fn(Value) -> Option<u32>> Simulation<'_, Known> {
     fn value(&mut self, value: Value, depth: u32) -> Option<u32> {
-        let (inst, note) = (self.draft.inst(value), self.draft.note(value));
-        if note.floating || note.scope < self.id {
+        let (inst, info) = (self.draft.inst(value), self.draft.info(value));
+        if info.is_invariant || info.scope < self.id {
             return (self.known)(value);
         }
         if inst.op == Op::Param {
             let entry = self.counters.iter_mut().find(|entry| entry.is_none_or(|(param, _)| param == value))?;
-            if entry.is_none() && inst.imm == self.id && self.is_first_trip {
+            if entry.is_none() && inst.imm == self.id && self.is_first_iteration {
                 *entry = Some((value, (self.known)(inst.args[0])));
             }
             return (*entry)?.1;
@@ -71,11 +71,11 @@ impl<Known: Fn(Value) -> Option<u32>> Simulation<'_, Known> {
             let param = self.counters[index].map(|(param, _)| param);
             *next = param.map(|param| (param, self.value(self.draft.inst(param).args[1], MAX_DEPTH)));
         }
-        (self.counters, self.is_first_trip, self.has_compared) = (next, false, false);
+        (self.counters, self.is_first_iteration, self.has_compared) = (next, false, false);
     }
 }
 
-/// How often a loop repeats before it takes `exit`, if that is at most `most`. The exit may be one that some trips
+/// How often a loop repeats before it takes `exit`, if that is at most `most`. The exit may be one that some iterations
 /// skip, so this is only a forecast.
 pub(crate) fn count(
     draft: &Draft,
@@ -85,10 +85,10 @@ pub(crate) fn count(
     known: impl Fn(Value) -> Option<u32>,
 ) -> Option<u32> {
     let mut simulation =
-        Simulation { draft, id, known, counters: [None; MAX_COUNTERS], is_first_trip: true, has_compared: false };
-    for trips in 0..=most {
+        Simulation { draft, id, known, counters: [None; MAX_COUNTERS], is_first_iteration: true, has_compared: false };
+    for iterations in 0..=most {
         if simulation.value(exit.condition(draft), MAX_DEPTH) == Some(exit.when.into()) {
-            return Some(trips);
+            return Some(iterations);
         }
         if !simulation.has_compared {
             break;
@@ -98,7 +98,7 @@ pub(crate) fn count(
     None
 }
 
-/// What holds for a loop's `Param` on every trip. `outside` gives the facts of values from before the loop.
+/// What holds for a loop's `Param` in every iteration. `outside` gives the facts of values from before the loop.
 pub(crate) fn counter_facts(
     draft: &Draft,
     param: Value,
@@ -107,7 +107,7 @@ pub(crate) fn counter_facts(
     outside: impl Fn(Value) -> Facts,
 ) -> Facts {
     let Inst { ty, args: [_, next, _], imm: id, .. } = *draft.inst(param);
-    let is_outside = |value: Value| draft.note(value).floating || draft.note(value).scope < id;
+    let is_outside = |value: Value| draft.info(value).is_invariant || draft.info(value).scope < id;
     let Inst { op, args: [a, b, _], .. } = *draft.inst(next);
     let step = if a == param { b } else { a };
     match op {
@@ -135,7 +135,7 @@ pub(crate) fn counter_facts(
     }
 }
 
-/// Whether each trip that repeats has passed the exit's test.
+/// Whether each iteration that repeats has passed the exit's test.
 fn is_always_tested(draft: &Draft, id: u32, exit: Exit) -> bool {
     let branch = draft.construct(exit.branch);
     let parent = draft.construct(branch.parent);

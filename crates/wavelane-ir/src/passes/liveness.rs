@@ -1,7 +1,8 @@
-//! Finds what a draft needs, and counts uses. Control flow is needed only for the sake of something in it.
+//! Dead code elimination, with counts of uses. A construct is live only if something in it is, or it has a live `Param`.
 //!
 //! On the way it edits the operands of live instructions, so that none is a loop's `Param` that never changes, and so
-//! that a value leaves its loop only by a jump. Afterwards each construct lists only its live `Param`s.
+//! that a value leaves its loop only by a jump (LCSSA).
+//! Afterwards each construct lists only its live `Param`s.
 
 use crate::draft::{Construct, Draft, NONE};
 use crate::hash::WordMap;
@@ -20,7 +21,7 @@ pub(crate) struct Liveness {
     incoming: Vec<Value>,
     /// By construct, the last position in the innermost loop that it is or lies in.
     loop_ends: Vec<u32>,
-    /// The live instructions in order, but for floating values and `Param`s.
+    /// The live instructions in order, but for launch-invariant values and `Param`s.
     pub live: Vec<Value>,
     pub has_loops: bool,
     /// For each slot, whether anything loads from it.
@@ -65,9 +66,9 @@ impl Liveness {
             }
         }
         self.live.clear();
-        let entries = (0..).map(Value).zip(&self.uses).zip(draft.insts.iter().zip(&draft.notes));
-        for ((value, &uses), (inst, note)) in entries {
-            if uses != 0 && !note.floating && inst.op != Op::Param {
+        let entries = (0..).map(Value).zip(&self.uses).zip(draft.insts.iter().zip(&draft.infos));
+        for ((value, &uses), (inst, info)) in entries {
+            if uses != 0 && !info.is_invariant && inst.op != Op::Param {
                 self.live.push(value);
             }
         }
@@ -132,7 +133,7 @@ impl Liveness {
     #[inline(always)]
     fn visit(&mut self, draft: &mut Draft, value: Value) {
         let &Inst { op, arity, args, imm, .. } = draft.inst(value);
-        self.mark_construct(draft, draft.note(value).scope);
+        self.mark_construct(draft, draft.info(value).scope);
         match op {
             Op::Param => return self.visit_param(draft, value),
             Op::Block | Op::Loop | Op::If => self.visit_construct(draft, imm),
@@ -154,11 +155,11 @@ impl Liveness {
     fn visit_construct(&mut self, draft: &Draft, id: u32) {
         let construct = draft.construct(id);
         self.has_loops |= construct.op == Op::Loop;
-        for bracket in [construct.otherwise, construct.end].into_iter().filter(|&bracket| bracket != NONE) {
-            self.uses[bracket as usize] = 1;
+        for marker in [construct.otherwise, construct.end].into_iter().filter(|&marker| marker != NONE) {
+            self.uses[marker as usize] = 1;
             // An arm may end in a loop that nothing leaves. `Param`s stand anywhere, so look past them.
-            let mut before = draft.insts[..bracket as usize].iter().zip(&draft.notes).rev();
-            let last = before.find(|(inst, note)| inst.op != Op::Param && !note.floating);
+            let mut before = draft.insts[..marker as usize].iter().zip(&draft.infos).rev();
+            let last = before.find(|(inst, info)| inst.op != Op::Param && !info.is_invariant);
             if let Some((&Inst { op: Op::End, imm, .. }, _)) = last {
                 self.mark_construct(draft, imm);
             }
@@ -189,19 +190,19 @@ impl Liveness {
 
     #[inline]
     fn needs_edit(&self, draft: &Draft, operand: Value, position: u32) -> bool {
-        let note = draft.note(operand);
-        note.is_copy || position > self.loop_ends[note.scope as usize]
+        let info = draft.info(operand);
+        info.is_copy || position > self.loop_ends[info.scope as usize]
     }
 
     /// Marks an operand of `user` that is read at `position`, after any edit that it needs.
     fn use_operand(&mut self, draft: &mut Draft, user: Value, index: usize, position: u32) {
         let written = draft.args(user)[index];
-        let mut value = if draft.note(written).is_copy { self.skip_copies(draft, written) } else { written };
+        let mut value = if draft.info(written).is_copy { self.skip_copies(draft, written) } else { written };
         if self.needs_edit(draft, value, position) && !draft.budget.is_passed() {
             value = self.carrier(draft, value, position);
         }
         if value != written {
-            draft.notes[user.index()].is_edited = true;
+            draft.infos[user.index()].is_edited = true;
             draft.insts[user.index()].operands_mut(&mut draft.pool)[index] = value;
         }
         self.mark(value);
@@ -210,7 +211,7 @@ impl Liveness {
     fn skip_copies(&mut self, draft: &mut Draft, mut copy: Value) -> Value {
         self.found_copies = true;
         let mut source = copy;
-        while draft.note(source).is_copy {
+        while draft.info(source).is_copy {
             source = draft.inst(source).args[0];
         }
         while copy != source {
@@ -221,7 +222,7 @@ impl Liveness {
 
     /// The `Param` that brings `value` to `position`, which is after its loop. Visiting it goes on inwards.
     fn carrier(&mut self, draft: &mut Draft, value: Value, mut position: u32) -> Value {
-        let home = draft.note(value).scope;
+        let home = draft.info(value).scope;
         let id = loop {
             let id = draft.outermost_without(home, position).expect("the position is outside the value's loop");
             let construct = draft.construct(id);

@@ -1,7 +1,7 @@
 //! Joins accesses to neighbouring words. The builder has split every wider access, so that each word is numbered and
 //! dropped on its own.
 
-use crate::draft::{Draft, Note};
+use crate::draft::{Draft, ValueInfo};
 use crate::facts::Facts;
 use crate::{Access, Coherence, Inst, MemoryOperands, Op, Space, Ty, Value};
 
@@ -23,14 +23,14 @@ struct Family {
 struct Word {
     family: Family,
     imm: i32,
-    /// Its place in the run.
+    /// Its place in the block.
     index: u32,
 }
 
 #[derive(Debug, Default)]
 pub(crate) struct Merger {
     words: Vec<Word>,
-    /// New instructions, each with the place in the run that it goes before.
+    /// New instructions, each with the place in the block that it goes before.
     inserted: Vec<(u32, Value)>,
 }
 
@@ -43,21 +43,21 @@ fn access_of(inst: &Inst) -> Access {
 
 impl Merger {
     /// Appends a basic block to `order`, with its accesses joined.
-    pub fn run(&mut self, draft: &mut Draft, run: &mut [Value], order: &mut Vec<Value>) {
-        self.collect(draft, run);
+    pub fn run(&mut self, draft: &mut Draft, block: &mut [Value], order: &mut Vec<Value>) {
+        self.collect(draft, block);
         self.words.sort_unstable();
         self.inserted.clear();
         let mut rest = self.words.as_slice();
         while !rest.is_empty() {
             let group;
-            (group, rest) = rest.split_at(group_length(draft, run, rest));
+            (group, rest) = rest.split_at(group_length(draft, block, rest));
             if group.len() > 1 {
-                join(draft, run, group, &mut self.inserted);
+                join(draft, block, group, &mut self.inserted);
             }
         }
         self.inserted.sort_unstable();
         let mut inserted = self.inserted.iter().peekable();
-        for (index, &value) in (0..).zip(&*run) {
+        for (index, &value) in (0..).zip(&*block) {
             while let Some(&(_, new)) = inserted.next_if(|(before, _)| *before == index) {
                 order.push(new);
             }
@@ -65,11 +65,11 @@ impl Merger {
         }
     }
 
-    fn collect(&mut self, draft: &Draft, run: &[Value]) {
+    fn collect(&mut self, draft: &Draft, block: &[Value]) {
         self.words.clear();
         let mut last_write = [0; 3];
         let mut open_stores: [Option<Family>; 3] = [None; 3];
-        for (index, &value) in (0..).zip(run) {
+        for (index, &value) in (0..).zip(block) {
             let inst = draft.inst(value);
             let (Op::Load(access) | Op::Store(access)) = inst.op else {
                 for space in Space::ALL.into_iter().filter(|&space| inst.op.orders_stores(space)) {
@@ -108,10 +108,10 @@ fn alignment(draft: &Draft, value: Value) -> u8 {
 }
 
 /// How many of the first words become one access.
-fn group_length(draft: &Draft, run: &[Value], words: &[Word]) -> usize {
+fn group_length(draft: &Draft, block: &[Value], words: &[Word]) -> usize {
     let first = words[0];
-    let inst = draft.inst(run[first.index as usize]);
-    let align = |word: &Word| alignment(draft, run[word.index as usize]);
+    let inst = draft.inst(block[first.index as usize]);
+    let align = |word: &Word| alignment(draft, block[word.index as usize]);
     // A load may take in a word that nothing wants.
     let longest_step = if inst.ty == Ty::Void { 4 } else { 8 };
     let follows = |pair: &&[Word]| {
@@ -126,15 +126,15 @@ fn group_length(draft: &Draft, run: &[Value], words: &[Word]) -> usize {
 }
 
 /// Loads join at the first of them, and stores at the last.
-fn join(draft: &mut Draft, run: &mut [Value], group: &[Word], inserted: &mut Vec<(u32, Value)>) {
-    let lowest = run[group[0].index as usize];
-    let (mut wide, note) = (*draft.inst(lowest), *draft.note(lowest));
+fn join(draft: &mut Draft, block: &mut [Value], group: &[Word], inserted: &mut Vec<(u32, Value)>) {
+    let lowest = block[group[0].index as usize];
+    let (mut wide, info) = (*draft.inst(lowest), *draft.info(lowest));
     let place = |word: &Word| word.imm.abs_diff(group[0].imm) / 4;
     let words = place(&group[group.len() - 1]) as usize + 1;
     let access = Access { bytes: 4 * words as u8, align: alignment(draft, lowest), ..access_of(&wide) };
     let indices = group.iter().map(|word| word.index);
     let mut insert = |draft: &mut Draft, index: u32, inst: Inst| {
-        let value = draft.push(inst, Note::new(note.origin, note.scope, Facts::UNKNOWN));
+        let value = draft.push(inst, ValueInfo::new(info.origin, info.scope, Facts::UNKNOWN));
         inserted.push((index, value));
         value
     };
@@ -142,7 +142,7 @@ fn join(draft: &mut Draft, run: &mut [Value], group: &[Word], inserted: &mut Vec
         let last = indices.max().expect("a group has members");
         let mut data = [Value::ROOT; 4];
         for word in group {
-            let store = draft.inst(std::mem::take(&mut run[word.index as usize]));
+            let store = draft.inst(std::mem::take(&mut block[word.index as usize]));
             data[place(word) as usize] = store.memory_operands().data.expect("a store has data");
         }
         let tuple = Inst::with_pool(Op::Tuple, Ty::of_words(words), &data[..words], 0, &mut draft.pool);
@@ -153,7 +153,7 @@ fn join(draft: &mut Draft, run: &mut [Value], group: &[Word], inserted: &mut Vec
         (wide.op, wide.ty) = (Op::Load(access), Ty::of_words(words));
         let loaded = insert(draft, indices.min().expect("a group has members"), wide);
         for word in group {
-            draft.insts[run[word.index as usize].index()] = Inst::new(Op::Extract, Ty::W1, &[loaded], place(word));
+            draft.insts[block[word.index as usize].index()] = Inst::new(Op::Extract, Ty::W1, &[loaded], place(word));
         }
     }
 }

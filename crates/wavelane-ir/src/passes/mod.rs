@@ -1,10 +1,11 @@
 //! From a freshly built draft to a [`Kernel`].
 //!
-//! The builder simplifies each operation as it comes. What needs a view of the whole is found by a survey, and done by
-//! building the kernel again. That happens a few times at most, and not at all when a survey finds nothing.
+//! The builder simplifies each operation as it comes. What needs a view of the whole is found by analysis, and done by
+//! building the kernel again. That happens a few times at most, and not at all when the analysis finds nothing.
 
 mod anchors;
 mod batch;
+mod costs;
 mod emit;
 mod hoist;
 mod inspect;
@@ -16,7 +17,6 @@ mod promotion;
 mod rebuild;
 mod schedule;
 mod slots;
-mod survey;
 
 pub(crate) use names::Enabled;
 pub use names::PASSES;
@@ -43,7 +43,7 @@ pub(crate) struct OverBudget;
 pub(crate) struct Passes {
     old: Draft,
     liveness: liveness::Liveness,
-    survey: survey::Survey,
+    costs: costs::Costs,
     slots: slots::Slots,
     rebuilder: rebuild::Rebuilder,
     anchors: anchors::Anchors,
@@ -68,7 +68,7 @@ impl Passes {
         self.inspector.after("import", unscheduled(builder, &self.liveness), control);
 
         let mut round = 0;
-        while self.survey(builder, round) {
+        while self.plan_round(builder, round) {
             self.rebuild(builder, max_size, false)?;
             self.inspector.verify(&ROUND_PASSES, unscheduled(builder, &self.liveness), control);
             round += 1;
@@ -85,8 +85,9 @@ impl Passes {
         self.emitter.run(&builder.draft, &self.liveness, &self.schedule.order, kernel);
         kernel.interface = std::mem::take(&mut builder.interface);
         if control.verify {
-            assert_eq!(kernel.verify(), Ok(()), "in\n{kernel}");
+            assert_eq!(kernel.verify(), Ok(()), "after batch, in\n{kernel}");
         }
+        control.print("batch", kernel);
         Ok(())
     }
 
@@ -99,28 +100,28 @@ impl Passes {
     }
 
     /// Plans a round, and tells whether it has anything to do.
-    fn survey(&mut self, builder: &Builder, round: u32) -> bool {
-        let (Passes { liveness, survey, slots, .. }, enabled) = (self, builder.enabled);
+    fn plan_round(&mut self, builder: &Builder, round: u32) -> bool {
+        let (Passes { liveness, costs, slots, .. }, enabled) = (self, builder.enabled);
         // The expansion of checks needs a plan even then.
         if round == ROUNDS && !builder.has_checked_accesses {
             return false;
         }
         let (may_flatten, may_unroll) = (enabled.flatten && round < ROUNDS, enabled.unroll && round < UNROLLING_ROUNDS);
-        survey.run(&builder.draft, liveness, may_flatten, may_unroll);
-        let has_slots = slots.survey(builder, liveness);
+        costs.run(&builder.draft, liveness, may_flatten, may_unroll);
+        let has_slots = slots.analyse(builder, liveness);
         let learns_more = enabled.simplify && (liveness.found_copies || round == 0 && liveness.has_loops);
-        round < ROUNDS && (has_slots || survey.divides || survey.flattens || survey.unrolls || learns_more)
+        round < ROUNDS && (has_slots || costs.divides || costs.flattens || costs.unrolls || learns_more)
     }
 
-    /// Builds the draft again, as the last survey has planned.
+    /// Builds the draft again, as `plan_round` has last planned.
     fn rebuild(&mut self, builder: &mut Builder, max_size: usize, expands_checks: bool) -> Result<(), OverBudget> {
-        let Passes { old, liveness, survey, slots, rebuilder, .. } = self;
+        let Passes { old, liveness, costs, slots, rebuilder, .. } = self;
         std::mem::swap(old, &mut builder.draft);
-        builder.restart(old.insts.len().max(survey.of(0).cost as usize).min(max_size), old.budget.accesses);
-        builder.defer_division = survey.unrolls;
-        slots.settle(!survey.unrolls, builder);
-        rebuilder.run(rebuild::Plan { old, liveness, survey, slots, max_size, expands_checks }, builder);
-        if !slots.is_any_accessed() || !survey.unrolls {
+        builder.restart(old.insts.len().max(costs.of(0).cost as usize).min(max_size), old.budget.accesses);
+        builder.defer_division = costs.unrolls;
+        slots.settle(!costs.unrolls, builder);
+        rebuilder.run(rebuild::Plan { old, liveness, costs, slots, max_size, expands_checks }, builder);
+        if !slots.is_any_accessed() || !costs.unrolls {
             builder.slots.clear();
         }
         self.find_live(builder)
@@ -144,7 +145,6 @@ impl Passes {
         if enabled.batch {
             schedule.batch(&builder.draft, batcher);
         }
-        inspector.after("batch", Snapshot { builder, liveness, order: Some(&schedule.order) }, control);
     }
 }
 

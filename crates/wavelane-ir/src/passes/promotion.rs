@@ -39,7 +39,7 @@ impl Prices {
 
     /// Adds the constructs that hold this access but not the last one like it. Accesses must come in order.
     pub fn charge(&self, draft: &Draft, access: Value, is_store: bool, cost: &mut Cost) {
-        let (scope, kind) = (draft.note(access).scope, usize::from(is_store));
+        let (scope, kind) = (draft.info(access).scope, usize::from(is_store));
         let counted = match std::mem::replace(&mut cost.last[kind], access.0) {
             0 => 0,
             last => draft.outermost_without(scope, last).map_or(scope, |outermost| draft.construct(outermost).parent),

@@ -20,7 +20,7 @@ struct Block {
 
 #[derive(Debug, Default)]
 pub(crate) struct Schedule {
-    /// The live instructions, but for `Param`s, floating values and the markers of transparent constructs.
+    /// The live instructions, but for `Param`s, launch-invariant values and the markers of transparent constructs.
     pub order: Vec<Value>,
     blocks: Vec<Block>,
     old_order: Vec<Value>,

@@ -27,13 +27,13 @@ const MAX_TABLE_BYTES: u32 = 1 << 20;
 
 #[derive(Debug, Default)]
 pub(crate) struct Slots {
-    slots: Vec<Plan>,
+    slots: Vec<SlotPlan>,
     /// The bytes of each slot that may be a table. `None` where nothing is stored.
     contents: Vec<Option<u8>>,
 }
 
 #[derive(Clone, Copy, Debug)]
-struct Plan {
+struct SlotPlan {
     bytes: u32,
     variable: Option<u32>,
     /// The size of its smallest access, or `u32::MAX` if it has none.
@@ -75,11 +75,11 @@ fn possible_offsets(slot_bytes: u32, offset: Facts, imm: u32, bytes: u8) -> impl
 
 impl Slots {
     /// Looks at every access, and tells whether there is any.
-    pub fn survey(&mut self, builder: &Builder, liveness: &Liveness) -> bool {
+    pub fn analyse(&mut self, builder: &Builder, liveness: &Liveness) -> bool {
         let (draft, slots) = (&builder.draft, &builder.slots);
         self.slots.clear();
         self.contents.clear();
-        let plan = Plan {
+        let plan = SlotPlan {
             bytes: 0,
             variable: None,
             cell_bytes: u32::MAX,
@@ -89,7 +89,7 @@ impl Slots {
             cost: Cost::default(),
             home: Home::Undecided,
         };
-        self.slots.extend(slots.iter().map(|&SlotInfo { bytes, variable }| Plan { bytes, variable, ..plan }));
+        self.slots.extend(slots.iter().map(|&SlotInfo { bytes, variable }| SlotPlan { bytes, variable, ..plan }));
         if slots.is_empty() {
             return false;
         }
@@ -185,7 +185,7 @@ impl Slots {
 }
 
 /// Where a slot starts in private memory.
-fn scratch_start(plan: &Plan, builder: &mut Builder) -> u32 {
+fn scratch_start(plan: &SlotPlan, builder: &mut Builder) -> u32 {
     let mut allocate = || {
         let unit = if plan.bytes <= 8 { 4 } else { 16 };
         let (start, size) = (builder.interface.private_bytes, plan.bytes.div_ceil(unit).saturating_mul(unit));
@@ -200,7 +200,13 @@ fn scratch_start(plan: &Plan, builder: &mut Builder) -> u32 {
 
 /// Adds a store to a table's contents, unless the store shows that the slot is no table. A load that comes before the
 /// store is undefined, so it may as well see the constant.
-fn record_store(draft: &Draft, store: &Inst, bytes: u8, plan: &Plan, contents: &mut Vec<Option<u8>>) -> Option<Table> {
+fn record_store(
+    draft: &Draft,
+    store: &Inst,
+    bytes: u8,
+    plan: &SlotPlan,
+    contents: &mut Vec<Option<u8>>,
+) -> Option<Table> {
     let (offset, word) = (draft.constant(store.args[1])?.wrapping_add(store.imm), draft.constant(store.args[2])?);
     let start = match plan.table {
         Table::At(start) => start,

@@ -42,5 +42,5 @@ fn the_verifier_names_each_kind_of_fault() {
     refuses(Op::Mul, &|inst| inst.ty = Ty::W2, "right types");
     refuses(Op::Jump, &|inst| inst.op = Op::Barrier, "fallen into");
     refuses(Op::Jump, &|inst| inst.arity = 1, "Params");
-    refuses(Op::If, &|inst| inst.imm += 1, "next bracket");
+    refuses(Op::If, &|inst| inst.imm += 1, "next marker");
 }

@@ -15,7 +15,7 @@ pub trait Convergence: Clone {
     fn enter(&mut self, program: &Program, block: usize) -> u64;
 }
 
-/// Maximal convergence: the same trip of every cycle around the block.
+/// Maximal convergence: the same iteration of every cycle around the block.
 #[derive(Clone)]
 pub struct Earliest(Vec<(usize, Set, u64)>);
 
@@ -27,18 +27,18 @@ impl Earliest {
 
 impl Convergence for Earliest {
     fn enter(&mut self, _: &Program, block: usize) -> u64 {
-        self.0.iter_mut().fold(block as u64, |name, (header, blocks, trips)| {
-            *trips = if *blocks >> block & 1 == 1 { *trips + u64::from(*header == block) } else { 0 };
-            mix(name, *trips)
+        self.0.iter_mut().fold(block as u64, |name, (header, blocks, iterations)| {
+            *iterations = if *blocks >> block & 1 == 1 { *iterations + u64::from(*header == block) } else { 0 };
+            mix(name, *iterations)
         })
     }
 }
 
-/// Lanes that part stay apart until a declared block, or a loop's next trip.
+/// Lanes that diverge stay apart until a declared block, or a loop's next iteration.
 #[derive(Clone, Default)]
 pub struct Latest {
     name: u64,
-    /// Each open construct's header, with the name on entry and the name of the current trip.
+    /// Each open construct's header, with the name on entry and the name of the current iteration.
     open: Vec<(usize, u64, u64)>,
 }
 

@@ -16,7 +16,7 @@ fn waterfall() -> (Program, usize, usize) {
 }
 
 #[test]
-fn a_block_that_breaks_runs_once_per_trip_of_a_declared_loop() {
+fn a_block_that_breaks_runs_once_per_iteration_of_a_declared_loop() {
     let (mut program, total, user) = waterfall();
     assert!(Uniformity::compute(&program).is_uniform_at_def(user));
 
@@ -83,7 +83,7 @@ fn a_lane_that_returns_is_missing_from_then_on() {
     ));
 }
 
-/// With 4 as the header of its cycle, 1 heads `{1, 2}` and joins the lanes that its own branch parts.
+/// With 4 as the header of its cycle, 1 heads `{1, 2}` and joins the lanes that diverge at its own branch.
 #[test]
 fn a_loop_that_other_headers_would_absorb_is_assumed_divergent() {
     let mut program = Program::with_edges(&[&[4, 2], &[2, 1], &[1, 3], &[4], &[1]]);

@@ -16,7 +16,7 @@ mod place;
 mod scalars;
 
 use super::{Address, Builder};
-use crate::draft::Spread;
+use crate::draft::Variance;
 use crate::{EarlyOp, Hint, Inst, Op, Ty, Value};
 use place::Place;
 
@@ -82,7 +82,7 @@ impl Builder {
         let places: Vec<_> = group.iter().map(|access| self.place_of(&access.inst)).collect();
         // A load that lanes may skip must first be zeroed, so under a mask it costs more than the quick test does.
         if let [only] = group
-            && (only.inst.ty == Ty::Void || self.spread(only.inst.args[1]) == Spread::Uniform)
+            && (only.inst.ty == Ty::Void || self.variance(only.inst.args[1]) == Variance::Uniform)
             && self.scalar_bytes(&only.inst) == bytes_of(&only.inst)
         {
             let (inside, address) = self.test_lone_scalar(&places[0], bytes_of(&only.inst));

@@ -1,6 +1,6 @@
 //! Masks, shifts and bit fields of words.
 
-use crate::draft::Spread;
+use crate::draft::Variance;
 use crate::facts::smear;
 use crate::{Builder, Inst, Op, Value};
 
@@ -121,7 +121,7 @@ impl Builder {
             return Some(field);
         }
         // The scalar unit has no field at an offset in a register.
-        let [word, offset, _] = self.made_by(Op::ShrU, a).filter(|_| self.spread(a) == Spread::Varying)?;
+        let [word, offset, _] = self.made_by(Op::ShrU, a).filter(|_| self.variance(a) == Variance::Varying)?;
         let width = self.constant(mask.count_ones());
         Some(self.bit_field(false, word, offset, width))
     }
@@ -243,7 +243,7 @@ impl Builder {
         }
         let (source, addend) = self.as_sum(word)?;
         self.upper_bound(source).checked_add(addend)?;
-        // Unrolled trips then share the shift.
+        // Unrolled iterations then share the shift.
         let never_carries = (self.bits(source) & low_bits(by)) + (addend & low_bits(by)) <= low_bits(by);
         never_carries.then(|| {
             let shifted = self.binary_imm(Op::ShrU, source, by);

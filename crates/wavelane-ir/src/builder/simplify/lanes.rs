@@ -1,6 +1,6 @@
 //! Lane operations on uniform values need no exchange, and an atomic at a uniform address is done once a wave.
 
-use crate::draft::Spread;
+use crate::draft::Variance;
 use crate::{
     AtomicOp, Builder, FloatOp, Hint, Inst, IntCondition, MemoryOperands, Number, Op, Precision, Reduction, Ty, Value,
 };
@@ -9,7 +9,7 @@ impl Builder {
     pub(super) fn simplify_lanes(&mut self, inst: &Inst) -> Option<Value> {
         use Reduction::*;
         let value = inst.args[0];
-        if self.spread(value) != Spread::Uniform {
+        if self.variance(value) != Variance::Uniform {
             let is_own = inst.op == Op::Shuffle && self.draft.inst(inst.args[1]).op == Op::LaneId;
             return is_own.then_some(value);
         }
@@ -73,7 +73,7 @@ impl Builder {
             AtomicOp::Exchange | AtomicOp::CompareExchange | AtomicOp::AddF32 => return None,
         };
         let MemoryOperands { base, offset, data } = inst.memory_operands();
-        let is_one_address = base.into_iter().chain([offset]).all(|part| self.spread(part) == Spread::Uniform);
+        let is_one_address = base.into_iter().chain([offset]).all(|part| self.variance(part) == Variance::Uniform);
         if inst.ty != Ty::W1 || !is_one_address || self.seems_to_be_one_lane() {
             return None;
         }

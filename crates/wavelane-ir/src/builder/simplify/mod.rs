@@ -26,7 +26,7 @@ impl Builder {
     /// A simpler value, or else `None` with the instruction's operands put in their usual form.
     pub(super) fn simplify(&mut self, inst: &mut Inst) -> Option<Value> {
         let [a, b, c] = inst.args;
-        let is_constant = |value: Value| self.draft.note(value).constant;
+        let is_constant = |value: Value| self.draft.info(value).constant;
         if is_constant(a)
             && is_constant(b)
             && is_constant(c)
@@ -56,7 +56,7 @@ impl Builder {
 
     #[inline(always)]
     pub(super) fn order_operands(&self, inst: &mut Inst) {
-        let rank = |value: Value| (self.draft.note(value).constant, value);
+        let rank = |value: Value| (self.draft.info(value).constant, value);
         if inst.op.commutes() && rank(inst.args[0]) > rank(inst.args[1]) {
             inst.args.swap(0, 1);
         }

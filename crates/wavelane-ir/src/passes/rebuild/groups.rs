@@ -64,7 +64,7 @@ impl Walk<'_> {
 
     fn checked(&self, value: Value) -> Checked {
         let inst = self.with_new_operands(self.old.inst(value));
-        Checked { inst, origin: self.old.note(value).origin, result: Value::ROOT }
+        Checked { inst, origin: self.old.info(value).origin, result: Value::ROOT }
     }
 
     fn is_branch(&self, inst: &Inst) -> bool {
@@ -95,7 +95,7 @@ impl Walk<'_> {
         }
         for (value, _) in (first..).map(Value).zip(&*marks).filter(|&(_, &mark)| mark == Mark::Needed) {
             if self.old.inst(value).op.class() == Class::Pure {
-                self.builder.set_origin(self.old.note(value).origin);
+                self.builder.set_origin(self.old.info(value).origin);
                 self.simplify(value);
             }
         }

@@ -1,14 +1,14 @@
 //! Streams a draft's live instructions through the builder again, which simplifies them with all that is now known.
 //!
-//! The walk is also where control flow changes. An `If` whose condition is now known loses its brackets, a flattened
+//! The walk is also where control flow changes. An `If` whose condition is now known loses its markers, a flattened
 //! construct is walked arm after arm, and an unrolled loop is walked again and again until its exit is certain.
 
 mod groups;
 
+use super::costs::Costs;
 use super::iterations;
 use super::liveness::Liveness;
 use super::slots::Slots;
-use super::survey::Survey;
 use crate::draft::{Draft, NONE};
 use crate::properties::Class;
 use crate::{Builder, EarlyOp, FloatOp, Inst, Label, Op, Precision, Ty, Value};
@@ -17,7 +17,7 @@ use crate::{Builder, EarlyOp, FloatOp, Inst, Label, Op, Precision, Ty, Value};
 pub(crate) struct Plan<'a> {
     pub old: &'a Draft,
     pub liveness: &'a Liveness,
-    pub survey: &'a Survey,
+    pub costs: &'a Costs,
     pub slots: &'a Slots,
     /// The size that unrolling may not pass.
     pub max_size: usize,
@@ -53,11 +53,11 @@ struct State {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Fate {
     Kept(Label),
-    /// Without brackets: at most one jump to it is built, and that is the last thing in it.
+    /// Without markers: at most one jump to it is built, and that is the last thing in it.
     Dissolved,
     /// With the length that [`Rebuilder::path`] had before it.
     Flattened(u32),
-    /// With the number of trips that are still expected.
+    /// With the number of iterations that are still expected.
     Unrolled(u32),
 }
 
@@ -82,13 +82,13 @@ impl Rebuilder {
         self.states.resize(old.constructs.len(), State { fate: Fate::Kept(Label::ROOT), last_arrival: NONE });
         self.arrivals.clear();
         let mut walk = Walk { plan, old, builder, buffers: self };
-        for &value in old.floating.iter().filter(|value| liveness.is_live(value.0)) {
+        for &value in old.invariants.iter().filter(|value| liveness.is_live(value.0)) {
             walk.simplify(value);
             walk.buffers.unchanged[value.index()] = true;
         }
         let (mut position, mut groups) = (1, expands_checks.then(groups::Groups::default));
         while position < old.len() {
-            let live = liveness.is_live(position) && !old.notes[position as usize].floating;
+            let live = liveness.is_live(position) && !old.infos[position as usize].is_invariant;
             let is_done = !live || groups.as_mut().is_some_and(|groups| walk.gather(groups, position));
             position = if is_done { position + 1 } else { walk.step(position) };
         }
@@ -114,7 +114,7 @@ impl Walk<'_> {
     #[inline]
     fn step(&mut self, position: u32) -> u32 {
         let inst = &self.old.insts[position as usize];
-        self.builder.set_origin(self.old.notes[position as usize].origin);
+        self.builder.set_origin(self.old.infos[position as usize].origin);
         match inst.op {
             Op::Param => {}
             Op::Block | Op::Loop | Op::If => return self.open(inst),
@@ -135,22 +135,22 @@ impl Walk<'_> {
 
     #[inline]
     fn operation(&mut self, value: Value) {
-        let (inst, note) = (self.old.inst(value), self.old.note(value));
+        let (inst, info) = (self.old.inst(value), self.old.info(value));
         let unchanged = |index: usize| self.buffers.unchanged[inst.args[index].index()];
         let is_pure = inst.op.class() == Class::Pure;
         // Logic depends on the branches round it, and those may have changed.
         let is_settled = is_pure && !matches!(inst.op, Op::Early(_) | Op::Select | Op::Tuple) && inst.ty != Ty::Bool;
-        if is_settled && !note.is_edited && unchanged(0) && unchanged(1) && unchanged(2) {
-            let copy = self.builder.copy(self.with_new_operands(inst), note);
+        if is_settled && !info.is_edited && unchanged(0) && unchanged(1) && unchanged(2) {
+            let copy = self.builder.copy(self.with_new_operands(inst), info);
             self.buffers.unchanged[value.index()] = copy.is_ok();
             return self.rename(value, copy.unwrap_or_else(|found| found));
         }
         let size = self.builder.size();
         let new = self.simplify(value);
-        let (new_inst, new_note) = (self.builder.draft.inst(new), self.builder.draft.note(new));
+        let (new_inst, new_info) = (self.builder.draft.inst(new), self.builder.draft.info(new));
         // No rule looks through a load, a lane operation or, but for a few, a float.
         let is_opaque = !is_pure || matches!(inst.op, Op::Float(FloatOp::Add | FloatOp::Fma, Precision::F32));
-        let is_alike = new_inst.op == inst.op && (new_note.facts, new_note.spread) == (note.facts, note.spread);
+        let is_alike = new_inst.op == inst.op && (new_info.facts, new_info.variance) == (info.facts, info.variance);
         self.buffers.unchanged[value.index()] = is_opaque && is_alike && new.index() >= size;
     }
 
@@ -178,7 +178,7 @@ impl Walk<'_> {
         let fate = match construct.op {
             _ if construct.is_transparent() && !is_flat => Fate::Dissolved,
             _ if truth.is_some() && !construct.has_deep_jump && !is_flat => Fate::Dissolved,
-            _ if is_flat || self.plan.survey.of(id).flatten => Fate::Flattened(self.buffers.path.len() as u32),
+            _ if is_flat || self.plan.costs.of(id).flatten => Fate::Flattened(self.buffers.path.len() as u32),
             Op::Block => Fate::Kept(self.builder.begin_block()),
             Op::Loop => self.enter_loop(id),
             _ => Fate::Kept(self.builder.begin_if(condition, construct.hint)),
@@ -197,12 +197,12 @@ impl Walk<'_> {
         for param in self.old.params(id) {
             self.rename(param, self.renamed(self.old.inst(param).args[0]));
         }
-        let summary = self.plan.survey.of(id);
+        let summary = self.plan.costs.of(id);
         let known = |value| self.builder.as_constant(self.renamed(value));
-        let forecast = || self.plan.survey.unrolls.then(|| summary.trips_to_unroll(self.old, id, known))?;
-        let size = summary.trips.map_or(0, |_| summary.cost as usize);
-        match summary.trips.or_else(forecast) {
-            Some(trips) if self.builder.size() + size <= self.plan.max_size => Fate::Unrolled(trips),
+        let forecast = || self.plan.costs.unrolls.then(|| summary.iterations_to_unroll(self.old, id, known))?;
+        let size = summary.iterations.map_or(0, |_| summary.cost as usize);
+        match summary.iterations.or_else(forecast) {
+            Some(iterations) if self.builder.size() + size <= self.plan.max_size => Fate::Unrolled(iterations),
             _ => self.open_loop(id),
         }
     }
@@ -210,7 +210,7 @@ impl Walk<'_> {
     /// Opens a real loop, whose `Param`s start with the values that they now have.
     fn open_loop(&mut self, id: u32) -> Fate {
         let label = self.builder.begin(Op::Loop, &[], self.old.construct(id).hint);
-        let exit = self.plan.survey.of(id).exits[0];
+        let exit = self.plan.costs.of(id).exits[0];
         for param in self.old.params(id) {
             let (first, new) = (self.renamed(param), &self.builder.draft);
             let outside = |value| new.facts(self.renamed(value));
@@ -225,16 +225,17 @@ impl Walk<'_> {
         let (old, Rebuilder { states, renamed, scratch, .. }) = (self.old, &mut *self.buffers);
         scratch.clear();
         scratch.extend(old.params(id).map(|param| renamed[old.inst(param).args[1].index()]));
-        let Fate::Unrolled(trips) = states[id as usize].fate else {
+        let Fate::Unrolled(iterations) = states[id as usize].fate else {
             for (param, &next) in old.params(id).map(|param| renamed[param.index()]).zip(&*scratch) {
                 self.builder.set_loop_operands(param, self.builder.draft.inst(param).args[0], next);
             }
             return old.construct(id).end;
         };
         old.params(id).zip(&*scratch).for_each(|(param, &next)| renamed[param.index()] = next);
-        // The forecast was wrong, or there is no more room: the remaining trips stay a loop.
-        let goes_on = trips > 0 && self.builder.size() <= self.plan.max_size && !self.builder.draft.budget.is_passed();
-        self.state(id).fate = if goes_on { Fate::Unrolled(trips - 1) } else { self.open_loop(id) };
+        // The forecast was wrong, or there is no more room: the remaining iterations stay a loop.
+        let goes_on =
+            iterations > 0 && self.builder.size() <= self.plan.max_size && !self.builder.draft.budget.is_passed();
+        self.state(id).fate = if goes_on { Fate::Unrolled(iterations - 1) } else { self.open_loop(id) };
         old.construct(id).open + 1
     }
 

@@ -2,7 +2,7 @@
 
 use super::iterations::{self, Exit};
 use super::liveness::Liveness;
-use crate::draft::{Draft, NONE, Spread};
+use crate::draft::{Draft, NONE, Variance};
 use crate::properties::Class;
 use crate::{EarlyOp, FloatOp, Hint, Inst, Op, Value};
 
@@ -12,11 +12,11 @@ const FLAT_COST: u32 = 12;
 const UNIFORM_FLAT_COST: u32 = 4;
 const HINTED_FLAT_COST: u32 = 256;
 
-/// The most trips, and the most that they may cost together.
+/// The most iterations that are unrolled, and the most that they may cost together.
 struct UnrollLimit(u32, u32);
 
 /// Copying a loop that holds another saves next to nothing.
-const SINGLE_TRIP: UnrollLimit = UnrollLimit(1, 0);
+const SINGLE_ITERATION: UnrollLimit = UnrollLimit(1, 0);
 const PLAIN_LOOP: UnrollLimit = UnrollLimit(16, 96);
 /// Where unrolling turns an array into registers, or a shuffle into DPP.
 const PROFITABLE_LOOP: UnrollLimit = UnrollLimit(64, 2048);
@@ -28,7 +28,7 @@ pub(crate) struct Summary {
     pub cost: u32,
     pub flatten: bool,
     /// For a loop to be unrolled, how often it repeats.
-    pub trips: Option<u32>,
+    pub iterations: Option<u32>,
     /// For a loop, the first and the last `If` that leaves it.
     pub exits: [Option<Exit>; 2],
     /// Nothing in it but pure operations, and jumps that selects can stand for.
@@ -41,7 +41,7 @@ pub(crate) struct Summary {
 }
 
 #[derive(Debug, Default)]
-pub(crate) struct Survey {
+pub(crate) struct Costs {
     summaries: Vec<Summary>,
     pub divides: bool,
     pub flattens: bool,
@@ -62,22 +62,22 @@ fn cost(inst: &Inst) -> u32 {
 
 impl Summary {
     /// How often the loop repeats, if it should be unrolled. `known` gives the constants among values outside it.
-    pub fn trips_to_unroll(&self, draft: &Draft, id: u32, known: impl Fn(Value) -> Option<u32>) -> Option<u32> {
-        let UnrollLimit(trips, total) = match draft.construct(id).hint {
+    pub fn iterations_to_unroll(&self, draft: &Draft, id: u32, known: impl Fn(Value) -> Option<u32>) -> Option<u32> {
+        let UnrollLimit(iterations, total) = match draft.construct(id).hint {
             Hint::Keep | Hint::Unlikely => return None,
             Hint::Remove => HINTED_LOOP,
             Hint::None if self.wants_constants => PROFITABLE_LOOP,
-            Hint::None if self.repeats => SINGLE_TRIP,
+            Hint::None if self.repeats => SINGLE_ITERATION,
             Hint::None => PLAIN_LOOP,
         };
-        let most = trips.min(total / self.cost.max(1)).max(1);
+        let most = iterations.min(total / self.cost.max(1)).max(1);
         let [first, last] = self.exits;
         let mut exits = first.into_iter().chain(last.filter(|_| last != first));
         exits.find_map(|exit| iterations::count(draft, id, exit, most, &known))
     }
 }
 
-impl Survey {
+impl Costs {
     #[inline]
     pub fn of(&self, id: u32) -> &Summary {
         &self.summaries[id as usize]
@@ -87,7 +87,7 @@ impl Survey {
         let empty = Summary {
             cost: 0,
             flatten: false,
-            trips: None,
+            iterations: None,
             exits: [None; 2],
             is_pure: true,
             wants_constants: false,
@@ -98,7 +98,7 @@ impl Survey {
         self.summaries.resize(draft.constructs.len(), empty);
         (self.divides, self.flattens, self.unrolls) = (false, false, false);
         for &value in &liveness.live {
-            self.add_instruction(draft, draft.inst(value), value.0, draft.note(value).scope);
+            self.add_instruction(draft, draft.inst(value), value.0, draft.info(value).scope);
         }
         for id in (1..draft.constructs.len() as u32).rev().filter(|&id| liveness.is_live(draft.construct(id).open)) {
             match draft.construct(id).op {
@@ -110,7 +110,7 @@ impl Survey {
             let outer = &mut self.summaries[draft.construct(id).parent as usize];
             outer.cost = outer.cost.saturating_add(inner.cost);
             outer.is_pure &= inner.is_pure;
-            outer.repeats |= inner.repeats || draft.construct(id).op == Op::Loop && inner.trips.is_none();
+            outer.repeats |= inner.repeats || draft.construct(id).op == Op::Loop && inner.iterations.is_none();
             outer.wants_constants |= inner.wants_constants;
             outer.outermost_target = outer.outermost_target.min(inner.outermost_target);
         }
@@ -147,9 +147,9 @@ impl Survey {
         let summary = &mut self.summaries[id as usize];
         summary.is_pure = false;
         if may_unroll {
-            summary.trips = summary.trips_to_unroll(draft, id, |value| draft.constant(value));
-            summary.cost = summary.cost.saturating_mul(summary.trips.unwrap_or(1).max(1));
-            self.unrolls |= summary.trips.is_some();
+            summary.iterations = summary.iterations_to_unroll(draft, id, |value| draft.constant(value));
+            summary.cost = summary.cost.saturating_mul(summary.iterations.unwrap_or(1).max(1));
+            self.unrolls |= summary.iterations.is_some();
         }
     }
 
@@ -166,7 +166,7 @@ impl Survey {
         let condition = draft.inst(Value(construct.open)).args[0];
         let limit = match construct.hint {
             Hint::Remove => HINTED_FLAT_COST,
-            _ if construct.op == Op::If && draft.note(condition).spread == Spread::Uniform => UNIFORM_FLAT_COST,
+            _ if construct.op == Op::If && draft.info(condition).variance == Variance::Uniform => UNIFORM_FLAT_COST,
             _ => FLAT_COST,
         };
         summary.flatten = is_closed && summary.cost <= limit;
