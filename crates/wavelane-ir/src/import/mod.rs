@@ -113,7 +113,7 @@ impl<'a> Import<'a> {
         self.state.values.reset(self.module.bound());
         self.state.dominance.clear();
         self.accept_types();
-        self.state.survey.run(self.resolved, entry.function)?;
+        self.state.survey.run(entry.function)?;
         self.execution_modes(entry)?;
         self.global_variables()?;
         self.body(entry.function)

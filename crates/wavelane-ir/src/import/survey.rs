@@ -4,7 +4,7 @@
 
 use spirv::{AddressingModel, Capability, GlslStd450Op, Op, StorageClass};
 use wavelane_spirv::raw::{Function, Inst};
-use wavelane_spirv::{Id, Module, Resolved};
+use wavelane_spirv::{Id, Module};
 
 use super::Result;
 
@@ -33,13 +33,6 @@ struct Record {
     /// The one composite constant that is stored to this very variable. Such stores are not among the `uses`.
     filling: Id,
     uses: Uses,
-    constant: Option<Constant>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Constant {
-    Scalar,
-    Composite,
 }
 
 #[derive(Debug, Default)]
@@ -54,17 +47,10 @@ pub(super) struct Survey {
 }
 
 impl Survey {
-    pub fn run(&mut self, resolved: &Resolved<'_>, entry: Function<'_>) -> Result {
+    pub fn run(&mut self, entry: Function<'_>) -> Result {
         let module = entry.module();
         self.records.clear();
         self.records.resize(module.bound() as usize, Record::default());
-        for inst in resolved.constants().filter_map(|constant| module.get(resolved[constant].id)) {
-            self.records[inst.id() as usize].constant = match inst.op() {
-                Some(Op::Constant | Op::SpecConstant | Op::ConstantNull | Op::SpecConstantOp) => Some(Constant::Scalar),
-                Some(Op::ConstantComposite | Op::SpecConstantComposite) => Some(Constant::Composite),
-                _ => None,
-            };
-        }
         self.variable_pointers = module.capabilities().any(|capability| {
             use Capability::*;
             matches!(capability, VariablePointers | VariablePointersStorageBuffer | UntypedPointersKHR)
@@ -98,7 +84,7 @@ impl Survey {
             (Op::Store, &[pointer, value, ..]) => self.store(module, pointer, value),
             (Op::AccessChain | Op::InBoundsAccessChain | Op::CopyObject, [base, indices @ ..])
             | (Op::UntypedAccessChainKHR | Op::UntypedInBoundsAccessChainKHR, [_, base, indices @ ..]) => {
-                let is_constant = |&id: &Id| self.constant(id) == Some(Constant::Scalar);
+                let is_constant = |&id: &Id| is_constant_index(module, id);
                 let uses = if indices.iter().all(is_constant) { Uses::NAMED } else { Uses::INDEXED };
                 self.unite(inst.id(), *base);
                 self.note(*base, uses);
@@ -145,13 +131,8 @@ impl Survey {
     }
 
     #[inline]
-    fn constant(&self, id: Id) -> Option<Constant> {
-        self.records.get(id as usize)?.constant
-    }
-
-    #[inline]
     fn store(&mut self, module: &Module, pointer: Id, value: Id) {
-        if self.constant(value) == Some(Constant::Composite)
+        if module.get(value).is_some_and(|inst| inst.is(Op::ConstantComposite) || inst.is(Op::SpecConstantComposite))
             && module.get(pointer).is_some_and(|inst| inst.is(Op::Variable))
             && self.filling(pointer).is_none_or(|filling| filling == value)
         {
@@ -206,4 +187,10 @@ impl Survey {
         }
         index
     }
+}
+
+#[inline]
+fn is_constant_index(module: &Module, id: Id) -> bool {
+    let op = module.get(id).and_then(Inst::op);
+    matches!(op, Some(Op::Constant | Op::SpecConstant | Op::ConstantNull | Op::SpecConstantOp))
 }

@@ -143,7 +143,17 @@ impl Resolved<'_> {
         let (mut current, mut open) = (constant, Vec::new());
         loop {
             if let Value::Parts { .. } = current.value {
-                open.push((current, 0));
+                // Tables have thousands of scalars, so the leading ones go by a shorter way.
+                let start = bits.len();
+                for part in self.parts(current) {
+                    match &self.constants[part.index()] {
+                        Constant { value: Value::Number(number), ty, .. } if self[*ty].count == 1 => {
+                            bits.push(number.bits)
+                        }
+                        _ => break,
+                    }
+                }
+                open.push((current, (bits.len() - start) as u32));
             } else {
                 bits.extend(std::iter::repeat_n(self.number(current)?.bits, self[current.ty].count as usize));
             }

@@ -142,6 +142,14 @@ impl Resolved<'_> {
         }
         let (mut whole, mut next, mut outer) = (Place { ty, layout, offset: 0 }, 0, Vec::new());
         loop {
+            if next == 0
+                && let Some(elements) = self.elements(whole.ty, whole.layout).filter(|elements| is_leaf(elements.ty))
+            {
+                while next < elements.length {
+                    visit(elements.ty, whole.offset.wrapping_add(next.wrapping_mul(elements.stride)));
+                    next += 1;
+                }
+            }
             match self.place_of_part(whole, next) {
                 Some(part) if is_leaf(part.ty) => {
                     visit(part.ty, part.offset);
