@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use index_vec::IndexVec;
+use wavelane_uniformity::{Cfg, ControlFlow};
 
 use super::{BlockId, Class, Code, LaneExit};
 
@@ -108,34 +109,33 @@ impl Flow {
     }
 }
 
-/// Each block's immediate dominator in one of the graphs.
-pub struct Dominance(Vec<Option<usize>>);
+/// The dominator tree of one of the graphs.
+pub struct Dominance(ControlFlow<BlockId>);
 
 impl Dominance {
     pub fn new(code: &Code, edges: Edges) -> Self {
-        let mut up = vec![None; code.blocks.len()];
-        up[0] = Some(0);
-        for from in code.blocks.indices() {
-            if up[from.index()].is_none() {
-                continue;
-            }
-            for to in code.successors(from, edges).filter(|&to| to > from) {
-                let (mut a, mut b) = (from.index(), up[to.index()].unwrap_or(from.index()));
-                while a != b {
-                    if a > b { a = up[a].unwrap() } else { b = up[b].unwrap() }
-                }
-                up[to.index()] = Some(a);
-            }
-        }
-        Self(up)
+        Self(ControlFlow::new(&Graph { code, edges }))
     }
 
+    /// A block dominates itself, even if the graph does not reach it.
     pub fn dominates(&self, earlier: BlockId, later: BlockId) -> bool {
-        let mut at = later.index();
-        while at > earlier.index() {
-            let Some(up) = self.0[at] else { return false };
-            at = up;
-        }
-        at == earlier.index()
+        earlier == later || self.0.dominators().dominates(earlier, later)
+    }
+}
+
+struct Graph<'a> {
+    code: &'a Code,
+    edges: Edges,
+}
+
+impl Cfg for Graph<'_> {
+    type Block = BlockId;
+
+    fn blocks(&self) -> impl Iterator<Item = BlockId> {
+        self.code.blocks.indices()
+    }
+
+    fn successors(&self, block: BlockId) -> impl Iterator<Item = BlockId> {
+        self.code.successors(block, self.edges)
     }
 }

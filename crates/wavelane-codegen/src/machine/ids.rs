@@ -68,6 +68,16 @@ impl BlockId {
     pub const ENTRY: Self = Self(0);
 }
 
+impl wavelane_uniformity::Id for BlockId {
+    fn index(self) -> usize {
+        self.index()
+    }
+
+    fn from_index(index: usize) -> Self {
+        Self::new(index)
+    }
+}
+
 impl fmt::Display for BlockId {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "b{}", self.0)
