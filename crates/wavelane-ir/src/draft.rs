@@ -10,7 +10,7 @@
 //! - A value that depends only on the launch is *launch-invariant*: it may be used anywhere.
 
 use crate::facts::Facts;
-use crate::{Hint, Inst, Op, Ty, Value};
+use crate::{Flags, Hint, Inst, Op, Ty, Value};
 
 pub(crate) const NONE: u32 = u32::MAX;
 
@@ -294,7 +294,7 @@ impl Draft {
         }
         let origin = self.infos[construct.open as usize].origin;
         let scope = if construct.op == Op::Loop { id } else { construct.parent };
-        let inst = Inst { op: Op::Param, ty, exact: false, arity, args: [first, second, link], imm: id };
+        let inst = Inst { op: Op::Param, ty, flags: Flags::NONE, arity, args: [first, second, link], imm: id };
         let is_copy = construct.op == Op::Loop;
         let variance = incoming.iter().map(|&value| self.info(value).variance).fold(Variance::Unknown, Variance::max);
         self.push(inst, ValueInfo { is_copy, variance, ..ValueInfo::new(origin, scope, facts) })

@@ -46,13 +46,38 @@ impl Value {
     }
 }
 
+/// What may not be assumed of an instruction.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Flags(u8);
+
+impl Flags {
+    pub const NONE: Flags = Flags(0);
+    /// Forbids fusing and other rewrites that change a float result (SPIR-V's `NoContraction`).
+    pub const EXACT: Flags = Flags(1);
+    /// The access's offset may be any word. Without this, an offset into a buffer stays 64 KiB short of wrapping.
+    pub const ANY_OFFSET: Flags = Flags(2);
+
+    #[inline]
+    pub fn is_exact(self) -> bool {
+        self.0 & Self::EXACT.0 != 0
+    }
+
+    #[inline]
+    pub fn has_any_offset(self) -> bool {
+        self.0 & Self::ANY_OFFSET.0 != 0
+    }
+
+    #[inline]
+    pub(crate) fn set(&mut self, flag: Flags, is_set: bool) {
+        self.0 = self.0 & !flag.0 | if is_set { flag.0 } else { 0 };
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Inst {
     pub op: Op,
     pub ty: Ty,
-    /// Forbids fusing and other rewrites that change a float result (SPIR-V's `NoContraction`). On an access, it says
-    /// that the offset may be any word, where that into a buffer stays 64 KiB short of wrapping.
-    pub exact: bool,
+    pub flags: Flags,
     /// How many of `args` are in use, or [`Inst::POOLED`].
     pub arity: u8,
     pub args: [Value; 3],
@@ -70,7 +95,7 @@ impl Inst {
     pub(crate) fn new(op: Op, ty: Ty, operands: &[Value], imm: u32) -> Inst {
         let operand = |index: usize| operands.get(index).copied().unwrap_or_default();
         let args = [operand(0), operand(1), operand(2)];
-        Inst { op, ty, exact: false, arity: operands.len() as u8, args, imm }
+        Inst { op, ty, flags: Flags::NONE, arity: operands.len() as u8, args, imm }
     }
 
     /// An instruction of any number of operands.

@@ -36,7 +36,7 @@ pub(crate) fn replay(kernel: &Kernel, builder: &mut Builder) {
             }
             Op::Param => values[at] = builder.read(variables[at].expect("each Param has a variable")),
             Op::Tuple => values[at] = builder.tuple(&operands),
-            op => values[at] = builder.build(Inst { exact: inst.exact, ..Inst::new(op, inst.ty, &operands, inst.imm) }),
+            op => values[at] = builder.build(Inst { flags: inst.flags, ..Inst::new(op, inst.ty, &operands, inst.imm) }),
         }
     }
 }

@@ -76,7 +76,7 @@ impl Selector<'_> {
         let (offset, constant) = self.offset_of(access, 1);
         let (excess, immediate) = split(constant + i64::from(skip), fitting);
         // An offset taken from a 64-bit pointer may be too large to add to.
-        if u32::try_from(excess).is_ok() && (offset.is_none() || !self.kernel.inst(access).exact) {
+        if u32::try_from(excess).is_ok() && (offset.is_none() || !self.kernel.inst(access).flags.has_any_offset()) {
             return (base, self.plus(offset, excess), immediate);
         }
         (self.wide_plus(base, wide_constant(excess)), self.plus(offset, 0), immediate)
@@ -87,7 +87,7 @@ impl Selector<'_> {
         let (mut base, mut offset, mut immediate) = self.global_parts(access, &self.target.scalar_offsets, skip);
         // The hardware drops the two low bits of each part, not of their sum. A buffer starts aligned; a pointer may not.
         let inst = self.kernel.inst(access);
-        if immediate % 4 != 0 || (inst.exact && !self.is_multiple_of_four(inst.args[1])) {
+        if immediate % 4 != 0 || (inst.flags.has_any_offset() && !self.is_multiple_of_four(inst.args[1])) {
             base = self.wide_plus(base, [offset, Operand::ZERO]);
             base = self.wide_plus(base, wide_constant(immediate.into()));
             (offset, immediate) = (Operand::ZERO, 0);

@@ -76,7 +76,7 @@ impl Selector<'_> {
         let inst = self.kernel.inst(value);
         let (a, b) = (self.signed(inst.args[0], precision), self.signed(inst.args[1], precision));
         let instruction = match op {
-            FloatOp::Add => self.add(a, b, precision, inst.exact),
+            FloatOp::Add => self.add(a, b, precision, inst.flags.is_exact()),
             FloatOp::Mul => self.multiply(a, b, None, precision),
             FloatOp::Fma => self.multiply(a, b, Some(self.signed(inst.args[2], precision)), precision),
             FloatOp::Min | FloatOp::Max => {
@@ -150,7 +150,7 @@ impl Selector<'_> {
     fn add(&mut self, a: Signed, b: Signed, precision: Precision, exact: bool) -> Inst {
         let is_product = |source: Signed| {
             let inst = self.kernel.inst(source.value);
-            let may_fuse = !(exact || inst.exact || source.abs || self.plan.needs_rounding(source.value));
+            let may_fuse = !(exact || inst.flags.is_exact() || source.abs || self.plan.needs_rounding(source.value));
             inst.op == IrOp::Float(FloatOp::Mul, precision) && may_fuse
         };
         let products = [(b, a), (a, b)].into_iter().filter(|&(product, _)| is_product(product));

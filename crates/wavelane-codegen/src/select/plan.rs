@@ -92,7 +92,7 @@ impl Plan {
         self.arguments.resize(kernel.interface.argument_bytes.div_ceil(4) as usize, false);
         self.jumps.clear();
         for (value, inst) in (0..).map(Value).zip(&kernel.insts) {
-            let rounds = !matches!(inst.op, Op::Float(FloatOp::Add | FloatOp::Neg, _)) || inst.exact;
+            let rounds = !matches!(inst.op, Op::Float(FloatOp::Add | FloatOp::Neg, _)) || inst.flags.is_exact();
             for arg in kernel.args(value) {
                 let facts = &mut self.facts[arg.index()];
                 facts.uses = facts.uses.saturating_add(1);

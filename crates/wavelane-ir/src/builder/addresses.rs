@@ -2,14 +2,14 @@
 //!
 //! An offset wraps at 32 bits and the immediate does not, so a constant moves only where that makes no difference: in
 //! shared memory, or where bounds rule out wrapping. Any other offset into a buffer is noted as a variable plus a constant,
-//! for `passes/anchors.rs`. An access whose offset was taken from a 64-bit pointer is marked as exact.
+//! for `passes/anchors.rs`. An access whose offset was taken from a 64-bit pointer gets `Flags::ANY_OFFSET`.
 
 use std::ops::RangeInclusive;
 
 use super::Builder;
 use super::simplify::LOW_HALF;
 use crate::draft::SplitOffset;
-use crate::{Access, Coherence, EarlyOp, Inst, Op, Space, Ty, Value};
+use crate::{Access, Coherence, EarlyOp, Flags, Inst, Op, Space, Ty, Value};
 
 /// How many operations deep constants are looked for.
 const MAX_DEPTH: u32 = 6;
@@ -95,7 +95,7 @@ impl Builder {
                 (Some(offset), _) => (b, offset),
                 _ => return,
             };
-            inst.exact = true;
+            inst.flags.set(Flags::ANY_OFFSET, true);
         }
     }
 
@@ -112,7 +112,7 @@ impl Builder {
         if moves {
             (*inst.offset_mut(), inst.imm) = (variable, total as u32);
         }
-        (!moves && space == Space::Global && !inst.exact).then_some((variable, constant))
+        (!moves && space == Space::Global && !inst.flags.has_any_offset()).then_some((variable, constant))
     }
 
     /// A word as a wrapping sum of a variable and a constant.

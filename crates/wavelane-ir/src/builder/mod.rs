@@ -31,7 +31,7 @@ use crate::facts::Facts;
 use crate::hash::WordMap;
 use crate::passes::Enabled;
 use crate::properties::Class;
-use crate::{Inst, Interface, Op, SlotInfo, Ty, Value};
+use crate::{Flags, Inst, Interface, Op, SlotInfo, Ty, Value};
 
 #[derive(Debug, Default)]
 pub struct Builder {
@@ -105,7 +105,7 @@ impl Builder {
         self.origin = origin;
     }
 
-    /// Sets [`Inst::exact`] for the next float operations, and returns the setting before.
+    /// Sets [`Flags::EXACT`] for the next float operations, and returns the setting before.
     #[inline]
     pub fn set_exact(&mut self, exact: bool) -> bool {
         std::mem::replace(&mut self.exact, exact)
@@ -142,7 +142,7 @@ impl Builder {
     #[inline]
     pub fn op(&mut self, op: Op, ty: Ty, operands: &[Value], imm: u32) -> Value {
         let exact = self.exact && matches!(op, Op::Float(..) | Op::FloatCompare(..) | Op::Convert { .. });
-        self.build(Inst { exact, ..Inst::new(op, ty, operands, imm) })
+        self.build(Inst { flags: if exact { Flags::EXACT } else { Flags::NONE }, ..Inst::new(op, ty, operands, imm) })
     }
 
     #[inline]

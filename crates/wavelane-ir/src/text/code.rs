@@ -6,7 +6,7 @@ use super::ParseError;
 use super::mnemonic::{self, Named};
 use super::words::{self, Result, Words};
 use crate::verify::Stage;
-use crate::{AtomicOp, EarlyOp, FloatOp, Hint, Inst, Kernel, Number, Op, Precision, Ty, Value};
+use crate::{AtomicOp, EarlyOp, Flags, FloatOp, Hint, Inst, Kernel, Number, Op, Precision, Ty, Value};
 
 /// Marks an operand as an index into [`Code::constants`], until those get their positions.
 const CONSTANT: u32 = 1 << 31;
@@ -166,7 +166,9 @@ impl<'a> Code<'a> {
         if let Some(bytes) = words.take_if(|word| mnemonic::has_displacement(inst.op) && word.starts_with(['+', '-'])) {
             inst.imm = words::integer(bytes)?;
         }
-        inst.exact = words.eat(if inst.op.space().is_some() { "any_offset" } else { "exact" });
+        let (flag, name) =
+            if inst.op.space().is_some() { (Flags::ANY_OFFSET, "any_offset") } else { (Flags::EXACT, "exact") };
+        inst.flags.set(flag, words.eat(name));
         if matches!(inst.op, Op::Loop | Op::If) {
             let is_given = |&hint: &Hint| mnemonic::hint_name(hint, inst.op).is_some_and(|name| words.eat(name));
             let hint = [Hint::Remove, Hint::Keep, Hint::Unlikely].into_iter().find(is_given);

@@ -93,9 +93,8 @@ impl<'a> Printer<'a> {
         if mnemonic::has_displacement(inst.op) && inst.imm != 0 {
             write!(out, " {:+}", inst.imm as i32)?;
         }
-        if inst.exact {
-            out.write_str(if inst.op.space().is_some() { " any_offset" } else { " exact" })?;
-        }
+        out.write_str(if inst.flags.is_exact() { " exact" } else { "" })?;
+        out.write_str(if inst.flags.has_any_offset() { " any_offset" } else { "" })?;
         mnemonic::hint_name(kernel.hint(value), inst.op).iter().try_for_each(|hint| write!(out, " {hint}"))?;
         match kernel.upper_bounds.get(value.index()) {
             None | Some(&u32::MAX) => Ok(()),

@@ -2,7 +2,8 @@
 
 use wavelane_ir::IntCondition::{Eq, LeS, LeU, LtS, LtU, Ne};
 use wavelane_ir::{
-    Address, Builder, Frontend, Hint, Inst, Label, Op, PASSES, PassControl, Slot, Space, Ty, Value, Variable, evaluate,
+    Address, Builder, Flags, Frontend, Hint, Inst, Label, Op, PASSES, PassControl, Slot, Space, Ty, Value, Variable,
+    evaluate,
 };
 
 use crate::machine::{MEMORY_BYTES, access, output, run};
@@ -141,7 +142,8 @@ impl Direct {
             Expr::Variable(index) => self.variables[index as usize],
             Expr::Operation(op, ty, ref operands) => {
                 let words: Vec<u32> = operands.iter().map(|operand| self.value(operand)).collect();
-                evaluate(&Inst { op, ty, exact: false, arity: 0, args: [Value::ROOT; 3], imm: 0 }, &words).unwrap()
+                evaluate(&Inst { op, ty, flags: Flags::NONE, arity: 0, args: [Value::ROOT; 3], imm: 0 }, &words)
+                    .unwrap()
             }
             Expr::Load(place, ref index, further) => {
                 self.bytes(place, index, further).iter().rev().fold(0, |word, &byte| word << 8 | u32::from(byte))

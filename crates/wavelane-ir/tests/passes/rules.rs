@@ -1,7 +1,7 @@
 //! Random expressions, which must give what `evaluate` gives for them as they were written.
 
 use wavelane_ir::IntCondition::{Eq, LeS, LeU, LtS, LtU, Ne};
-use wavelane_ir::{Builder, FloatOp, Frontend, Inst, Number, Op, PassControl, Precision, Ty, Value};
+use wavelane_ir::{Builder, Flags, FloatOp, Frontend, Inst, Number, Op, PassControl, Precision, Ty, Value};
 
 use crate::machine::{compute, output, run};
 use crate::random::Random;
@@ -26,7 +26,7 @@ struct Node {
 impl Expression<'_> {
     fn op(&mut self, op: Op, ty: Ty, operands: &[Node], imm: u32) -> Node {
         let values: Vec<Value> = operands.iter().map(|node| node.value).collect();
-        let inst = Inst { op, ty, exact: false, arity: 0, args: [Value::ROOT; 3], imm };
+        let inst = Inst { op, ty, flags: Flags::NONE, arity: 0, args: [Value::ROOT; 3], imm };
         let samples = std::array::from_fn(|sample| {
             let words: Vec<u128> = operands.iter().map(|node| node.samples[sample]).collect();
             compute(&inst, operands.first().map_or(Ty::Void, |node| node.ty), &words)

@@ -29,7 +29,7 @@ impl Builder {
             self.bare_halves(inst);
         }
         let [a, b, c] = inst.args;
-        let Inst { op: inner, args: [source, ..], exact: inner_exact, .. } = *self.draft.inst(a);
+        let Inst { op: inner, args: [source, ..], flags: inner_flags, .. } = *self.draft.inst(a);
         let is_from = |op: FloatOp| inner == Op::Float(op, precision);
         match op {
             Add => self.is_zero_addend(precision, b).then_some(a),
@@ -44,7 +44,7 @@ impl Builder {
             Min | Max if a == b => Some(a),
             Neg if is_from(Neg) => Some(source),
             Abs if is_from(Neg) || is_from(Abs) => Some(self.float(Abs, precision, &[source])),
-            Rcp if is_from(Sqrt) && precision == F32 && !inst.exact && !inner_exact => {
+            Rcp if is_from(Sqrt) && precision == F32 && !inst.flags.is_exact() && !inner_flags.is_exact() => {
                 Some(self.float(Rsq, precision, &[source]))
             }
             _ => None,
@@ -65,7 +65,7 @@ impl Builder {
         let both = factor * self.as_number(F32, inner)?;
         // Factors far from 1 are how programs scale past overflow, or force a rounding.
         let is_moderate = [factor, both].iter().all(|number| (1e-6..1e6).contains(&number.abs()));
-        (is_moderate && !self.exact && !self.draft.inst(a).exact).then(|| {
+        (is_moderate && !self.exact && !self.draft.inst(a).flags.is_exact()).then(|| {
             let both = self.float_constant(F32, both);
             self.float(Mul, F32, &[source, both])
         })
@@ -81,7 +81,7 @@ impl Builder {
         for (operand, (low, high)) in operands.iter_mut().zip(pairs) {
             *operand = self.binary(Op::PackHalves, low, high);
         }
-        self.set_exact(inst.exact);
+        self.set_exact(inst.flags.is_exact());
         Some(self.float(op, F16x2, &operands[..inst.arity.into()]))
     }
 
@@ -92,7 +92,7 @@ impl Builder {
     ) -> Option<(FloatOp, impl Iterator<Item = (Value, Value)> + Clone + use<>)> {
         let (first, mut second) = (*self.draft.inst(low), *self.draft.inst(high));
         let Op::Float(op @ (Add | Mul | Fma | Min | Max | Neg), F16) = first.op else { return None };
-        if (first.op, first.exact) != (second.op, second.exact) || low == high {
+        if (first.op, first.flags) != (second.op, second.flags) || low == high {
             return None;
         }
         let matches = |index: usize, other: usize| self.is_packed(first.args[index], second.args[other]);
@@ -136,7 +136,7 @@ impl Builder {
             self.bare_halves(inst);
         }
         let value = inst.args[0];
-        let Inst { op: inner, args: [a, b, _], exact, .. } = *self.draft.inst(value);
+        let Inst { op: inner, args: [a, b, _], flags, .. } = *self.draft.inst(value);
         match (from, to, inner) {
             (Number::I32, ..) if self.draft.facts(value).is_non_negative() => {
                 Some(self.convert(Number::U32, to, value))
@@ -152,7 +152,7 @@ impl Builder {
             // A single has over twice a half's digits, so rounding twice does no harm.
             (Number::F32, Number::F16, Op::Float(op @ (Add | Mul | Min | Max), F32)) => {
                 let halves = [self.made_by(WIDEN, a)?[0], self.made_by(WIDEN, b)?[0]];
-                self.set_exact(exact || op == Add || op == Mul);
+                self.set_exact(flags.is_exact() || op == Add || op == Mul);
                 Some(self.float(op, F16, &halves))
             }
             _ => None,

@@ -47,7 +47,7 @@ impl Builder {
             return None;
         }
         self.nesting += 1;
-        let exact = self.set_exact(inst.exact);
+        let exact = self.set_exact(inst.flags.is_exact());
         let simpler = self.apply_rules(inst).or_else(|| self.fold_into_select(inst));
         self.set_exact(exact);
         self.nesting -= 1;
