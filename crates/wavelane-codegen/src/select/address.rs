@@ -37,10 +37,14 @@ fn wide_constant(constant: i64) -> [Operand; 2] {
 }
 
 impl Selector<'_> {
+    fn base_of(&self, access: Value) -> Value {
+        self.kernel.inst(access).memory_operands().base.expect("global memory has a base")
+    }
+
     /// The offset operand, unless it is a constant, and the access's whole constant.
-    fn offset_of(&self, access: Value, at: usize) -> (Option<Operand>, i64) {
+    fn offset_of(&self, access: Value) -> (Option<Operand>, i64) {
         let inst = self.kernel.inst(access);
-        let (offset, constant) = (self.get(inst.args[at]), i64::from(inst.imm as i32));
+        let (offset, constant) = (self.get(inst.memory_operands().offset), i64::from(inst.imm as i32));
         offset.as_const().map_or((Some(offset), constant), |offset| (None, constant + i64::from(offset)))
     }
 
@@ -71,9 +75,9 @@ impl Selector<'_> {
 
     /// The base, the offset and the immediate of an access to global memory.
     fn global_parts(&mut self, access: Value, fitting: &RangeInclusive<i32>, skip: u8) -> ([Operand; 2], Operand, i32) {
-        let pointer = self.kernel.inst(access).args[0];
+        let pointer = self.base_of(access);
         let base = [self.word(pointer, 0), self.word(pointer, 1)];
-        let (offset, constant) = self.offset_of(access, 1);
+        let (offset, constant) = self.offset_of(access);
         let (excess, immediate) = split(constant + i64::from(skip), fitting);
         // An offset taken from a 64-bit pointer may be too large to add to.
         if u32::try_from(excess).is_ok() && (offset.is_none() || !self.kernel.inst(access).flags.has_any_offset()) {
@@ -87,7 +91,9 @@ impl Selector<'_> {
         let (mut base, mut offset, mut immediate) = self.global_parts(access, &self.target.scalar_offsets, skip);
         // The hardware drops the two low bits of each part, not of their sum. A buffer starts aligned; a pointer may not.
         let inst = self.kernel.inst(access);
-        if immediate % 4 != 0 || (inst.flags.has_any_offset() && !self.is_multiple_of_four(inst.args[1])) {
+        if immediate % 4 != 0
+            || (inst.flags.has_any_offset() && !self.is_multiple_of_four(inst.memory_operands().offset))
+        {
             base = self.wide_plus(base, [offset, Operand::ZERO]);
             base = self.wide_plus(base, wide_constant(immediate.into()));
             (offset, immediate) = (Operand::ZERO, 0);
@@ -111,7 +117,7 @@ impl Selector<'_> {
         match space {
             Space::Global => {
                 let (base, offset, immediate) = self.global_parts(access, &self.target.global_offsets, 0);
-                if !self.divergence.is_divergent(self.kernel.inst(access).args[0]) {
+                if !self.divergence.is_divergent(self.base_of(access)) {
                     let scalar = self.gather(&base, Class::Scalar);
                     return Address { vector: self.in_vgprs(offset), scalar, offset: immediate };
                 }
@@ -130,7 +136,7 @@ impl Selector<'_> {
         else {
             unreachable!("scratch memory has no atomics")
         };
-        let (offset, constant) = self.offset_of(access, 0);
+        let (offset, constant) = self.offset_of(access);
         let (excess, immediate) = split(constant, &self.target.scratch_offsets);
         let suits_sgpr = align >= 4 && (immediate as u32).is_multiple_of(bytes.next_power_of_two().max(4).into());
         let (vector, scalar) = match self.plus(offset, excess) {
@@ -142,7 +148,7 @@ impl Selector<'_> {
     }
 
     pub(super) fn shared_address(&mut self, access: Value, skip: u8) -> Address {
-        let (offset, constant) = self.offset_of(access, 0);
+        let (offset, constant) = self.offset_of(access);
         let (excess, immediate) = split(constant + i64::from(skip), &SHARED_OFFSETS);
         let offset = self.plus(offset, excess);
         Address { vector: self.in_vgprs(offset), scalar: Operand::NONE, offset: immediate }
@@ -150,7 +156,7 @@ impl Selector<'_> {
 
     /// For a `2addr` instruction on two neighbouring elements of `size` bytes.
     pub(super) fn shared_pair_address(&mut self, access: Value, skip: u8, size: u8) -> Address {
-        let (offset, constant) = self.offset_of(access, 0);
+        let (offset, constant) = self.offset_of(access);
         let (constant, size) = (constant + i64::from(skip), i64::from(size));
         let elements = constant.div_euclid(size);
         let first = if (0..255).contains(&elements) { elements } else { elements.rem_euclid(128) };

@@ -31,7 +31,7 @@ enum Role {
 pub struct Frame {
     pub opener: Value,
     /// The opener, or the `Else` once that has been passed.
-    pub arm: Value,
+    pub side: Value,
     /// Whether this side has jumped to it.
     reached: bool,
     role: Role,
@@ -73,7 +73,7 @@ impl Selector<'_> {
         let outer_resume = self.frames.last().map_or(0, |outer| outer.resume);
         self.frames.push(Frame {
             opener,
-            arm: opener,
+            side: opener,
             reached: false,
             role: Role::Plain,
             target,
@@ -147,8 +147,8 @@ impl Selector<'_> {
     }
 
     /// The jump of a side that does nothing else.
-    fn bare_jump(&mut self, arm: Value) -> Option<Value> {
-        let mut next = Value(arm.0 + 1);
+    fn bare_jump(&mut self, side: Value) -> Option<Value> {
+        let mut next = Value(side.0 + 1);
         while matches!(self.kernel.inst(next).op, IrOp::Const | IrOp::Undef) {
             self.define_constant(next);
             next.0 += 1;
@@ -163,10 +163,10 @@ impl Selector<'_> {
         }
     }
 
-    pub(super) fn open_else(&mut self, arm: Value) {
+    pub(super) fn open_else(&mut self, side: Value) {
         let frame = *self.top();
         self.start_block(frame.otherwise);
-        self.top().arm = arm;
+        self.top().side = side;
         let Role::Then { others, lanes } = frame.role else {
             self.lanes = frame.entry;
             return;
@@ -182,7 +182,7 @@ impl Selector<'_> {
         self.forget_lanes();
         if frame.reached {
             (self.top().role, self.top().reached) = (Role::Else { waiting }, false);
-            let jump = self.bare_jump(arm);
+            let jump = self.bare_jump(side);
             self.skip_empty_side(jump, frame.target);
             self.next_block();
         } else {

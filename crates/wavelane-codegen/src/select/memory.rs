@@ -173,7 +173,7 @@ impl Selector<'_> {
     }
 
     pub(super) fn store(&mut self, value: Value, access: Access) {
-        let data = self.kernel.inst(value).args[if access.space == Space::Global { 2 } else { 1 }];
+        let data = self.kernel.inst(value).memory_operands().data.expect("a store has data");
         let upper = self.upper_half_of(data).filter(|&word| access.bytes <= 2 && self.get(word).is_vector());
         let words = self.words(upper.unwrap_or(data));
         for piece in Piece::all(access) {
@@ -196,7 +196,7 @@ impl Selector<'_> {
     pub(super) fn atomic(&mut self, value: Value, atomic: AtomicOp, space: Space, scope: ir::Scope) -> Operand {
         let inst = self.kernel.inst(value);
         let is_global = space == Space::Global;
-        let words = self.words(inst.args[if is_global { 2 } else { 1 }]);
+        let words = self.words(inst.memory_operands().data.expect("an atomic has data"));
         let data = if atomic == AtomicOp::CompareExchange && !is_global {
             let (new, expected) = words.split_at(words.len() / 2);
             [new, expected].map(|part| self.gather(part, Class::Vector))

@@ -117,7 +117,7 @@ impl<'a> Selector<'a> {
 
     /// Adds to `union` the active lanes for which `condition` holds.
     fn pass_lanes(&mut self, union: Operand, condition: Value) {
-        let lanes = match self.known_in_arm(condition) {
+        let lanes = match self.known_in_side(condition) {
             Some(false) => return,
             Some(true) => Operand::EXEC,
             None => self.active_mask(condition),
@@ -126,12 +126,12 @@ impl<'a> Selector<'a> {
     }
 
     /// A condition's value, if it is a constant or decides the side that we are in.
-    fn known_in_arm(&self, condition: Value) -> Option<bool> {
+    fn known_in_side(&self, condition: Value) -> Option<bool> {
         let top = self.frames[self.frames.len() - 1];
         let opener = self.kernel.inst(top.opener);
         let ((base, sense), (tested, tested_sense)) = (self.past_nots(condition), self.past_nots(opener.args[0]));
         if opener.op == IrOp::If && base == tested {
-            return Some((sense == tested_sense) == (top.arm == top.opener));
+            return Some((sense == tested_sense) == (top.side == top.opener));
         }
         self.kernel.constant(condition).map(|bit| bit != 0)
     }

@@ -118,7 +118,7 @@ impl Plan {
     }
 
     fn close(&mut self, construct: Value) {
-        let mut exits = self.open.pop().expect("brackets match");
+        let mut exits = self.open.pop().expect("each `End` has an opener");
         if self.is_masked(construct) {
             exits.partial = exits.any;
             for target in self.jumps.drain(exits.first_jump..).filter(|&target| target < construct) {

@@ -12,7 +12,7 @@ use crate::step::Block;
 enum Role {
     Plain,
     AfterCall,
-    AfterLoop { trips: u64 },
+    AfterLoop { iterations: u64 },
 }
 
 struct Group {
@@ -35,10 +35,10 @@ impl Flow {
         self.stack.push(Group { block, lanes: 0, role: Role::Plain });
     }
 
-    pub fn start_trip(&mut self, merge: Block, continuing: Option<Block>) {
+    pub fn start_iteration(&mut self, merge: Block, continuing: Option<Block>) {
         match self.waiting_at(merge) {
-            Some(Group { role: Role::AfterLoop { trips }, .. }) => *trips += 1,
-            _ => self.stack.push(Group { block: merge, lanes: 0, role: Role::AfterLoop { trips: 0 } }),
+            Some(Group { role: Role::AfterLoop { iterations }, .. }) => *iterations += 1,
+            _ => self.stack.push(Group { block: merge, lanes: 0, role: Role::AfterLoop { iterations: 0 } }),
         }
         if let Some(block) = continuing {
             self.rejoin_at(block);

@@ -144,7 +144,7 @@ fn check_barrier(machine: &mut Machine, first: &Subgroup, subgroups: &[Subgroup]
 
         let (place, step) = match absentee.pause {
             Pause::Barrier if present(absentee) == 0 && absentee.step == first.step => {
-                ("reached it from another call or on another trip of a loop", absentee.step)
+                ("reached it from another call or in another iteration of a loop", absentee.step)
             }
             Pause::Barrier if present(absentee) == 0 => ("reached this barrier instead", absentee.step),
             Pause::Barrier => ("last branched here", absentee.last_branch(absentee.launched & !absentee.active)),

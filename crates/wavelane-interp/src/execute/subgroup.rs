@@ -10,7 +10,7 @@ use crate::step::{self, Block, Slot, Step};
 use crate::{Dispatch, Observation, Program};
 
 /// A subgroup yields after this many loop iterations, in case it spins on a value that another has yet to write.
-const TRIPS_A_TURN: u32 = 1024;
+const ITERATIONS_A_TURN: u32 = 1024;
 /// Only control flow that breaks SPIR-V's rules of structure can pile up so many groups of waiting lanes.
 const DEEPEST_FLOW: usize = 1 << 14;
 
@@ -135,8 +135,8 @@ impl Subgroup {
     /// Runs until a workgroup barrier, the end of the kernel or the end of the turn.
     pub fn run(&mut self, machine: &mut Machine) -> Result<Pause, Box<Trap>> {
         let code = &machine.program.code;
-        let mut trips = 0;
-        while trips < TRIPS_A_TURN {
+        let mut iterations = 0;
+        while iterations < ITERATIONS_A_TURN {
             let active = self.active;
             machine.summary.steps += 1;
             machine.summary.lane_steps += u64::from(active.count_ones());
@@ -180,8 +180,8 @@ impl Subgroup {
 
                 Step::Selection { merge } => self.flow.rejoin_at(merge),
                 Step::Loop { merge, continuing } => {
-                    self.flow.start_trip(merge, continuing);
-                    trips += 1;
+                    self.flow.start_iteration(merge, continuing);
+                    iterations += 1;
                 }
                 ref terminator => {
                     self.leave_block(machine, terminator)?;
