@@ -22,6 +22,7 @@ pub fn check_allocation(before: &Code, after: &Code) -> Result<(), String> {
     let steps = rules::pair_instructions(before, after)?;
     rules::check_constraints(after, &steps)?;
     rules::check_whole_wave(after)?;
+    rules::check_lanes_at_moves(after)?;
     let mut first_write = index_vec::index_vec![before.blocks.next_idx(); before.regs.len()];
     for block in before.blocks.indices().rev() {
         let defs = before.insts_of(block).iter().flat_map(|inst| inst.defs).filter(|def| def.is_register());

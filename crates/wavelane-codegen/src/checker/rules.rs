@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 use super::state::Place;
 use super::{Step, places};
 use crate::finish::ALLOCATABLE_SGPRS;
-use crate::machine::{BlockId, Class, Code, Edges, Form, Inst, Kind, Operand, VCC};
+use crate::machine::{BlockId, Class, Code, Form, Inst, Kind, LaneExit, Operand, VCC, WaveExit};
 
 /// The allocated code must be the original with moves added, and with only its registers changed.
 pub fn pair_instructions<'a>(before: &'a Code, after: &'a Code) -> Result<IndexVec<BlockId, Vec<Step<'a>>>, String> {
@@ -104,13 +104,22 @@ pub fn check_whole_wave(code: &Code) -> Result<(), String> {
                 code.describe(block, inst)
             ));
         }
-        let enters_one_block = code.successors(block, Edges::Lane).eq(code.successors(block, Edges::Wave))
-            && code.successors(block, Edges::Wave).count() == 1;
-        let mut runs = insts.split_inclusive(Inst::writes_exec).peekable();
+    }
+    Ok(())
+}
+
+/// The allocator's moves of ordinary vector values must run with the lanes that own those values.
+pub fn check_lanes_at_moves(code: &Code) -> Result<(), String> {
+    let back_edges = code.blocks.iter_enumerated().filter_map(|(id, block)| block.wave.target().filter(|&to| to <= id));
+    let headers: FxHashSet<BlockId> = back_edges.collect();
+    for (id, block) in code.blocks.iter_enumerated() {
+        let enters_loop =
+            (block.lanes, block.wave) == (LaneExit::Jump(id + 1), WaveExit::Next) && headers.contains(&(id + 1));
+        let mut runs = code.insts_of(id).split_inclusive(Inst::writes_exec).peekable();
         while let Some(run) = runs.next() {
             let ends_block = runs.peek().is_none() && !run.iter().any(Inst::writes_exec);
-            if let Some(inst) = misplaced_move(run, ends_block && enters_one_block) {
-                return Err(format!("{}: EXEC may hold other lanes than the value's", code.describe(block, inst)));
+            if let Some(inst) = misplaced_move(run, ends_block && enters_loop) {
+                return Err(format!("{}: EXEC may hold other lanes than the value's", code.describe(id, inst)));
             }
         }
     }
@@ -118,12 +127,12 @@ pub fn check_whole_wave(code: &Code) -> Result<(), String> {
 }
 
 /// In a run of instructions under one EXEC, a move of an ordinary vector value is right if the program itself works on
-/// such values there, or if the lanes go on from there as one.
-fn misplaced_move(run: &[Inst], leads_on: bool) -> Option<&Inst> {
+/// such values there, or if the lanes enter a loop from there.
+fn misplaced_move(run: &[Inst], enters_loop: bool) -> Option<&Inst> {
     let is_ordinary = |operand: &Operand| matches!(operand.class, Class::Vector | Class::VectorSlot);
     let has_all_lanes = run.iter().any(|inst| inst.defs[0].class == Class::WholeWave);
     let uses_lanes =
         run.iter().any(|inst| inst.kind != Kind::Move && inst.defs.iter().chain(&inst.srcs).any(is_ordinary));
-    let is_right = !has_all_lanes && (uses_lanes || leads_on);
+    let is_right = !has_all_lanes && (uses_lanes || enters_loop);
     run.iter().find(|inst| !is_right && inst.kind == Kind::Move && is_ordinary(&inst.defs[0]))
 }

@@ -98,6 +98,11 @@ impl Flow {
         self.nodes[header].latch
     }
 
+    /// The header of the innermost loop that holds the block.
+    pub fn header(&self, block: BlockId) -> Option<BlockId> {
+        self.nodes[block].header
+    }
+
     #[inline]
     pub fn loop_depth(&self, block: BlockId) -> u32 {
         self.nodes[block].loop_depth
@@ -115,6 +120,10 @@ pub struct Dominance(ControlFlow<BlockId>);
 impl Dominance {
     pub fn new(code: &Code, edges: Edges) -> Self {
         Self(ControlFlow::new(&Graph { code, edges }))
+    }
+
+    pub fn parent(&self, block: BlockId) -> Option<BlockId> {
+        self.0.dominators().immediate_dominator(block)
     }
 
     /// A block dominates itself, even if the graph does not reach it.

@@ -2,16 +2,22 @@
 
 use std::cmp::Reverse;
 
+use rustc_hash::FxHashSet;
+
 use super::intervals::{Alignment, Intervals};
 use super::liveness::CopyPair;
 use crate::machine::Reg;
 
 /// Merging two tuples that overlap in part makes a longer one. Past this length it would be hard to place.
 const LONGEST_GROWTH: usize = 16;
+/// Comparing intervals of up to this many ranges costs less than remembering the answer.
+const FEW_RANGES: usize = 8;
 
 #[derive(Default)]
 pub struct Coalescer {
     tuples: [Tuple; 2],
+    /// Pairs of long intervals that have been tried. Many copies may join the same two, and each try is slow.
+    tried: FxHashSet<(Reg, Reg)>,
 }
 
 /// The tuple on one side of a copy.
@@ -33,9 +39,12 @@ impl Tuple {
 impl Coalescer {
     pub fn run(&mut self, copies: &mut [CopyPair], intervals: &mut Intervals) {
         copies.sort_by_key(|copy| Reverse((copy.loop_depth, copy.is_in_bare_block)));
+        self.tried.clear();
         for copy in copies {
             let (to, from) = (intervals.leader(copy.to), intervals.leader(copy.from));
-            if to != from && !intervals.overlap(to, from) {
+            let are_long = || intervals.ranges(to).len().min(intervals.ranges(from).len()) > FEW_RANGES;
+            let is_worth_trying = to != from && (!are_long() || self.tried.insert((to, from)));
+            if is_worth_trying && !intervals.overlap(to, from) {
                 self.tuples[0].fill(intervals, to);
                 self.tuples[1].fill(intervals, from);
                 self.try_merge(intervals);

@@ -7,11 +7,12 @@
 use index_vec::IndexVec;
 
 use super::intervals::{Alignment, Intervals, Point, Range};
+use super::shortcuts::Shortcuts;
 use crate::machine::{BlockId, Code, Edges, Flow, Kind, Operand, Reg};
 
-/// Tracing takes time in the number of blocks where a register is live. After this many steps for each block and
-/// instruction, the remaining registers get one range, which keeps the pass linear.
-const TRACING_STEPS: usize = 128;
+/// Tracing takes a step for each block where a register is live. After this many for each block and instruction, it
+/// skips the stretches that do not name the register, and finds no holes in them. That keeps the pass about linear.
+const EXACT_STEPS: usize = 32;
 
 /// A copy between registers of one class.
 #[derive(Clone, Copy)]
@@ -50,6 +51,7 @@ pub struct Liveness {
     open_loops: Vec<Range>,
     occurrences: Vec<Occurrence>,
     last_occurrence: IndexVec<Reg, u32>,
+    /// Those of the register that is being traced, last first.
     in_order: Vec<Occurrence>,
     marks: IndexVec<BlockId, Marks>,
     ranges: Vec<Range>,
@@ -57,16 +59,21 @@ pub struct Liveness {
 }
 
 impl Liveness {
-    pub fn run(&mut self, code: &Code, flow: &Flow, intervals: &mut Intervals) {
+    /// `always_skips` forces the coarse kind of tracing, to test it.
+    pub fn run(&mut self, code: &Code, flow: &Flow, intervals: &mut Intervals, always_skips: bool) {
         intervals.reset(code.regs.iter().map(|info| info.prefers_vcc));
         self.find_copies(code, flow);
         self.find_extents(code, flow, intervals);
         self.marks.clear();
         self.marks.resize(code.blocks.len(), Marks::default());
-        let mut steps_left = TRACING_STEPS * (code.blocks.len() + code.insts.len());
+        let mut steps_left = if always_skips { 0 } else { EXACT_STEPS * (code.blocks.len() + code.insts.len()) };
+        let mut shortcuts = [None, None];
         for reg in code.regs.indices() {
-            if self.last_occurrence[reg] < END_OF_LIST && steps_left > 0 {
-                steps_left = steps_left.saturating_sub(self.trace(code, flow, reg));
+            if self.last_occurrence[reg] < END_OF_LIST {
+                let edges = Edges::of(code.regs[reg].class);
+                let shortcuts = (steps_left == 0)
+                    .then(|| &*shortcuts[edges as usize].get_or_insert_with(|| Shortcuts::new(code, edges)));
+                steps_left = steps_left.saturating_sub(self.trace(code, flow, reg, shortcuts));
                 intervals.set_ranges(reg, &self.ranges);
             }
         }
@@ -156,11 +163,12 @@ impl Liveness {
     }
 
     /// Leaves the register's ranges in `self.ranges`, and returns how many blocks it visited.
-    fn trace(&mut self, code: &Code, flow: &Flow, reg: Reg) -> usize {
+    fn trace(&mut self, code: &Code, flow: &Flow, reg: Reg, shortcuts: Option<&Shortcuts>) -> usize {
         self.trace_within_blocks(code, reg);
         // The wave may skip a write when no lane needs it, so a path can lead past the first one. Stop there.
         let (first_write, edges, mut steps) = (self.ranges[0].start, Edges::of(code.regs[reg].class), 0);
         while let Some(block) = self.live_in.pop() {
+            let block = shortcuts.map_or(block, |shortcuts| self.skip_back(code, flow, shortcuts, block));
             for &from in flow.predecessors(block, edges) {
                 steps += 1;
                 let (whole, marks) = (Range::of_insts(&code.blocks[from].insts), &mut self.marks[from]);
@@ -185,6 +193,17 @@ impl Liveness {
             touches
         });
         steps
+    }
+
+    /// Makes the register live from as early a dominator of `block` as its loop and its occurrences allow, and returns that.
+    fn skip_back(&mut self, code: &Code, flow: &Flow, shortcuts: &Shortcuts, block: BlockId) -> BlockId {
+        let previous = self.in_order.get(self.in_order.partition_point(|occurrence| occurrence.block >= block));
+        let earliest =
+            previous.map_or(block, |previous| previous.block + 1).max(flow.header(block).unwrap_or(BlockId::ENTRY));
+        let dominator = shortcuts.first_dominator(block, earliest);
+        let skipped = code.blocks[dominator].insts.start..code.blocks[block].insts.start;
+        self.ranges.extend((!skipped.is_empty()).then(|| Range::of_insts(&skipped)));
+        dominator
     }
 
     /// Also lists the blocks that read the register before they write it.

@@ -15,6 +15,7 @@ mod liveness;
 mod pressure;
 mod register_file;
 mod scan;
+mod shortcuts;
 mod spill;
 mod split;
 
@@ -84,7 +85,7 @@ impl Allocator {
     }
 
     fn analyse(&mut self, code: &Code, flow: &Flow, strategy: Strategy) {
-        self.liveness.run(code, flow, &mut self.intervals);
+        self.liveness.run(code, flow, &mut self.intervals, strategy.force_spills);
         if strategy.coalesces {
             self.coalescer.run(&mut self.liveness.copies, &mut self.intervals);
         }

@@ -44,15 +44,15 @@ pub struct Plan {
 }
 
 /// A loop's `Param`s are first taken to be scalar. Those still wrong after this many passes read their first lane.
-const BANK_PASSES: usize = 3;
+const FILE_PASSES: usize = 3;
 
 impl Plan {
     pub fn run(&mut self, kernel: &Kernel, divergence: &Divergence, target: &Target) {
         self.facts.clear();
         self.facts.resize(kernel.insts.len(), Facts::default());
         self.survey(kernel, divergence);
-        for _ in 0..BANK_PASSES {
-            if self.choose_banks(kernel, divergence, target) {
+        for _ in 0..FILE_PASSES {
+            if self.choose_register_files(kernel, divergence, target) {
                 break;
             }
         }
@@ -132,7 +132,7 @@ impl Plan {
     }
 
     /// Says whether every scalar `Param` is fed only scalars.
-    fn choose_banks(&mut self, kernel: &Kernel, divergence: &Divergence, target: &Target) -> bool {
+    fn choose_register_files(&mut self, kernel: &Kernel, divergence: &Divergence, target: &Target) -> bool {
         let splits_loads = target.hazards.split_loads && kernel.interface.wave_size == 64;
         let mut settled = true;
         for (value, inst) in (0..).map(Value).zip(&kernel.insts) {

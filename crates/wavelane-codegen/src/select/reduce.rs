@@ -79,7 +79,7 @@ impl Selector<'_> {
         use DppCtrl::*;
         let own = self.vector(value);
         let operation = Operation { reduction, words: own.words.into() };
-        // The last two parts are combined outside the frame, which saves copying the result out of it.
+        // The last two parts are combined once the lanes are restored, which saves a copy to an ordinary VGPR.
         let (part, other) = self.with_all_lanes(|this, active| {
             let mut x = this.fill_inactive(own, operation, active);
             let steps = [DppCtrl::quad_perm([1, 0, 3, 2]), DppCtrl::quad_perm([2, 3, 0, 1]), RowHalfMirror, RowMirror];
@@ -106,7 +106,7 @@ impl Selector<'_> {
         });
         match other {
             Some(other) => self.combine(operation, part, other),
-            None => self.out_of_frame(part),
+            None => self.in_ordinary_vgprs(part),
         }
     }
 
@@ -125,7 +125,7 @@ impl Selector<'_> {
             if exclusive && !can_undo { this.shift_up(operation, x) } else { x }
         });
         match (reduction, operation.words) {
-            _ if !(exclusive && can_undo) => self.out_of_frame(scanned),
+            _ if !(exclusive && can_undo) => self.in_ordinary_vgprs(scanned),
             (Reduction::Add, 1) => self.valu(VSubNcU32, [scanned, own]),
             (Reduction::Add, _) => self.wide_sum(&Words::of(scanned), &Words::of(own), true, false),
             _ => self.combine(operation, scanned, own),
@@ -137,7 +137,7 @@ impl Selector<'_> {
         self.word_by_word(from.words.into(), |this, at| this.vector_word(make(from.word(at))))
     }
 
-    fn out_of_frame(&mut self, x: Operand) -> Operand {
+    fn in_ordinary_vgprs(&mut self, x: Operand) -> Operand {
         if x.class == Class::WholeWave { self.each_word(x, |from| Inst::copy(Operand::NONE, from)) } else { x }
     }
 

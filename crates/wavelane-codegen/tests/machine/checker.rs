@@ -156,6 +156,20 @@ fn a_reload_with_all_lanes_on() {
     plant("gfx1100 wave32", code, ["w", "v"], "EXEC may hold other lanes");
 }
 
+/// Only at a loop is EXEC sure to be right where no instruction of the program needs it.
+#[test]
+fn a_reload_in_a_block_that_may_lack_lanes() {
+    let check = |exit| {
+        let text = |form, code| format!("form {form}\nentry:\n{code}\n{exit}\nlast:\nwave end");
+        let before = "%a:v1 = opaque\nlanes join\njoin:\nlanes user\nuser:\nopaque %a";
+        let after = "%a:v1@v0 = opaque\nvslot0 = move %a@v0\nlanes join
+            join:\n%b:v1@v1 = move vslot0\nlanes user\nuser:\nopaque %b@v1";
+        check_allocation(&parse(&text("out-of-ssa", before)), &parse(&text("allocated", after)))
+    };
+    assert_eq!(check("lanes user, last\nwave s_cbranch_execnz user"), Ok(()));
+    assert!(check("lanes last").unwrap_err().contains("EXEC may hold other lanes"));
+}
+
 #[test]
 fn an_argument_reloaded_from_the_wrong_word() {
     let code = "entry:

@@ -2,6 +2,7 @@
 
 mod checker;
 mod generate;
+mod growth;
 mod random;
 mod text;
 mod tuples;
