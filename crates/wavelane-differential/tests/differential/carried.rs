@@ -12,13 +12,23 @@ fn each(line: impl Fn(u32) -> String) -> String {
 }
 
 #[test]
-fn variables_in_scratch_memory_follow_each_lane() {
+fn variables_in_scratch_memory_follow_each_lane_round_a_loop() {
+    check_switch_in("for (var i = 0u; i < lane % 4u; i++)");
+}
+
+#[test]
+fn variables_in_scratch_memory_hold_no_registers_across_a_switch() {
+    check_switch_in("let i = lane % 4u;");
+}
+
+/// `head` gives `i`, and stands before the block that holds the switch.
+fn check_switch_in(head: &str) {
     let source = format!(
         "@group(0) @binding(0) var<storage, read> input: array<u32>;
         @group(0) @binding(1) var<storage, read_write> output: array<u32>;
         @compute @workgroup_size(64) fn main(@builtin(local_invocation_index) lane: u32) {{
             var x = lane; {}
-            for (var i = 0u; i < lane % 4u; i++) {{ switch input[i + lane] {{ {} default {{}} }} }}
+            {head} {{ switch input[i + lane] {{ {} default {{}} }} }}
             {} output[lane] = x;
         }}",
         each(|at| format!("var v{at} = lane + {at}u;\n")),
@@ -30,5 +40,6 @@ fn variables_in_scratch_memory_follow_each_lane() {
     let kernel = case.compiler().compile(&case.module, &case.options(&machines()[0])).unwrap();
     assert!(kernel.statistics().instructions < 40 * VARIABLES, "{:?}", kernel.statistics());
     assert!(kernel.statistics().scratch_bytes >= 4 * VARIABLES, "{:?}", kernel.statistics());
+    assert!(kernel.statistics().vgprs < 32, "{:?}", kernel.statistics());
     case.agrees().unwrap();
 }

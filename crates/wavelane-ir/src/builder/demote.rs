@@ -3,7 +3,7 @@
 //! N variables across M jumps take N * M operands of `Param`s. When a draft passes its [`crate::draft::Budget`], the
 //! front end starts again in this mode, in which the first draft has next to no `Param`s:
 //!
-//! - Each write to a variable is a store, and each read that no write plainly reaches is a load.
+//! - Each write to a variable is a store, and each read is a load unless it follows the write in one construct.
 //! - Each value made in a loop is stored, and each use after that loop is a load.
 //!
 //! Stores to a slot that nothing loads are dead code. `passes/slots.rs` then promotes the slots that are cheap in SSA

@@ -145,6 +145,7 @@ impl Builder {
         let point = self.here();
         if let Some(write) = self.variables.writes.get(last_write as usize)
             && self.plainly_reaches(write, point)
+            && !(self.is_demoting && self.would_stay_live(write, point))
         {
             return write.value;
         }
@@ -164,6 +165,11 @@ impl Builder {
         let home = self.draft.construct(write.point.scope);
         let is_open = home.end == NONE && (home.otherwise == NONE || home.otherwise < write.point.position);
         is_open && home.in_loop == self.draft.construct(point.scope).in_loop
+    }
+
+    /// Whether using the written value would hold a register into a construct, which its slot is there to avoid.
+    fn would_stay_live(&self, write: &Write, point: Point) -> bool {
+        write.point.scope != point.scope && !self.draft.info(write.value).is_invariant
     }
 
     fn slot_of(&mut self, variable: Variable) -> Slot {
