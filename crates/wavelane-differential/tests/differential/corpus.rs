@@ -12,7 +12,7 @@ use wavelane_spirv::spirv::Op;
 
 use crate::case::{Case, same_described_words};
 use crate::inputs::{self, Inputs, Store};
-use crate::settings::{filter, is_selected, machines_by_wave, sweep};
+use crate::settings::{filter, is_selected, machines_by_wave, stride, sweep};
 use crate::tools::CORPUS;
 
 const KERNELS_THAT_MUST_RUN: usize = 300;
@@ -42,6 +42,10 @@ fn is_buffer_kernel(bytes: &[u8]) -> bool {
 
 pub fn buffer_kernel_names() -> Vec<String> {
     kernel_names().into_iter().filter(|name| is_buffer_kernel(&fs::read(CORPUS.join(name)).unwrap())).collect()
+}
+
+pub fn sampled_kernel_names(stride: usize) -> Vec<String> {
+    buffer_kernel_names().into_iter().step_by(stride).collect()
 }
 
 /// Requires floats to be close, and all other bytes equal.
@@ -91,9 +95,10 @@ fn case_with_inputs(name: &str, wave: u32) -> Result<Option<(Case, Inputs, f64)>
 #[test]
 #[ignore = "needs the corpus"]
 fn shipped_kernels_agree() {
+    let names = sampled_kernel_names(stride());
     for (wave, machines) in machines_by_wave() {
         let varieties = Mutex::new(Vec::new());
-        sweep(&format!("corpus kernels show no disagreement in wave{wave}"), &buffer_kernel_names(), |name| {
+        sweep(&format!("corpus kernels show no disagreement in wave{wave}"), &names, |name| {
             let Some((case, inputs, tolerance)) = case_with_inputs(name, wave)? else { return Ok(()) };
             case.emulate(&machines, |actual| agrees(&inputs, tolerance, actual))?;
             varieties.lock().unwrap().push(inputs.variety);
@@ -105,7 +110,7 @@ fn shipped_kernels_agree() {
             "{} of them finish, store something and agree; {rich} store 8 or more different values",
             varieties.len()
         );
-        assert!(varieties.len() >= KERNELS_THAT_MUST_RUN || filter().is_some(), "too few kernels ran");
+        assert!(varieties.len() >= KERNELS_THAT_MUST_RUN / stride() || filter().is_some(), "too few kernels ran");
     }
 }
 
@@ -125,8 +130,8 @@ fn cut_a_buffer(case: &mut Case, inputs: &mut Inputs) {
 #[ignore = "needs the corpus"]
 fn shipped_kernels_agree_with_robust_access() {
     // All of them take ten minutes.
-    let stride = if filter().is_some() { 1 } else { 6 };
-    let names: Vec<_> = buffer_kernel_names().into_iter().step_by(stride).collect();
+    let stride = if filter().is_some() { 1 } else { stride().max(6) };
+    let names = sampled_kernel_names(stride);
     for (wave, machines) in machines_by_wave() {
         let (costs, cut) = (Mutex::new(Vec::new()), AtomicUsize::new(0));
         sweep(&format!("robust corpus kernels show no disagreement in wave{wave}"), &names, |name| {

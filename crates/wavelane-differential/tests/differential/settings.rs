@@ -40,6 +40,11 @@ pub fn filter() -> Option<String> {
     env::var("WAVELANE_ONLY").ok()
 }
 
+/// The slow sweeps over the corpus take one kernel in this many.
+pub fn stride() -> usize {
+    env::var("WAVELANE_STRIDE").map_or(1, |text| text.parse().expect("WAVELANE_STRIDE should be a number"))
+}
+
 pub fn is_selected(name: &str) -> bool {
     filter().is_none_or(|parts| parts.split(',').any(|part| name.contains(part)))
 }

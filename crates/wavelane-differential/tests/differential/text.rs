@@ -10,8 +10,8 @@ use wavelane_ir::{Frontend, Kernel, PassControl};
 use wavelane_isa::{Op, Target};
 use wavelane_spirv::Module;
 
-use crate::corpus::buffer_kernel_names;
-use crate::settings::{Machine, is_selected, machines, sweep};
+use crate::corpus::sampled_kernel_names;
+use crate::settings::{Machine, is_selected, machines, stride, sweep};
 use crate::tools::CORPUS;
 
 /// The passes after which machine code is read back, one for each of its forms.
@@ -76,7 +76,7 @@ fn golden_kernels_survive_text() {
 #[test]
 #[ignore = "needs the corpus"]
 fn shipped_kernels_survive_text() {
-    sweep("corpus kernels go through text to the same bytes", &buffer_kernel_names(), |name| {
+    sweep("corpus kernels go through text to the same bytes", &sampled_kernel_names(stride()), |name| {
         machines().iter().try_for_each(|machine| round_trip(&CORPUS.join(name), machine, false))
     });
 }
