@@ -109,8 +109,10 @@ impl Backend {
     /// Runs the passes that the code has not yet been through, up to emission.
     pub fn allocate(&mut self, options: &Options, control: &mut PassControl) -> Result<(), Error> {
         let Self { code, flow, spare_insts, .. } = self;
-        if code.form == Form::Ssa && control.is_enabled("sweep") {
-            self.dead_code.run(code);
+        if code.form == Form::Ssa {
+            if control.is_enabled("sweep") {
+                self.dead_code.run(code);
+            }
             inspect("sweep", code, control)?;
         }
         flow.compute(code);
@@ -131,8 +133,10 @@ impl Backend {
             let verdict = before.map_or(Ok(()), |before| check_allocation(&before, code));
             verdict.map_err(|problem| Error::Bug(format!("the allocation is wrong: {problem}")))?;
         }
-        if code.form == Form::Allocated && control.is_enabled("tidy") {
-            self.dead_code.run(code);
+        if code.form == Form::Allocated {
+            if control.is_enabled("tidy") {
+                self.dead_code.run(code);
+            }
             inspect("tidy", code, control)?;
         }
         Ok(())

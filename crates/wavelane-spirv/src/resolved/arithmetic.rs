@@ -1,6 +1,6 @@
 //! The operations that `OpSpecConstantOp` allows, on the bits of scalars.
 //!
-//! Where SPIR-V leaves a result undefined, it is what compiled code gives for the same operands.
+//! Where SPIR-V leaves a result undefined, its bits are arbitrary, and may differ from those of compiled code.
 
 use spirv::{FPRoundingMode, Op};
 

@@ -61,7 +61,7 @@ fn each_pass_prints_to_standard_error_in_every_command_that_compiles() {
     for command in [&["compile", "-o", "out"][..], &["stats", "--repeat", "2"], &["run", "--buffer", "0=zeros:1024"]] {
         let run = folder.run(&[command, &flags].concat());
         assert_eq!((run.status, run.stderr.matches("; after ").count()), (0, 1), "{run:?}");
-        assert!(run.stderr.starts_with("; after batch\n") && !run.stdout.contains("; after"), "{run:?}");
+        assert!(run.stderr.starts_with("; k.wgsl\n; after batch\n") && !run.stdout.contains("; after"), "{run:?}");
     }
     assert_has(&folder.run(&[&["run", "--on", "interpreter"][..], &flags].concat()).failure(), &["interpreter"]);
 }

@@ -21,6 +21,15 @@ fn the_example_counts_primes_on_every_machine() {
 }
 
 #[test]
+fn the_readme_shows_what_its_first_command_prints() {
+    let (_, example) = include_str!("../../../../README.md").split_once("$ cargo run -- ").unwrap();
+    let (command, shown) = example.split_once("\n\n").unwrap().0.split_once('\n').unwrap();
+    let command = command.replace("examples/", "");
+    let printed = Folder::new().write("primes.wgsl", PRIMES).run(&command.split(' ').collect::<Vec<_>>()).output();
+    assert_eq!(printed.trim_end(), shown);
+}
+
+#[test]
 fn the_profile_blames_the_line_where_lanes_idle() {
     let folder = Folder::new();
     let shown = folder.write("primes.wgsl", PRIMES).run(&[&RUN_PRIMES[..], &["--profile"]].concat()).output();

@@ -1,5 +1,7 @@
 //! The flags that say what to compile for, shared by `compile`, `run`, `stats` and `dpp`.
 
+use std::path::Path;
+
 use wavelane::{Compiler, Error, Options, PassOptions, Shader};
 
 use crate::console::{self, one_line};
@@ -85,10 +87,10 @@ impl PassArgs {
     }
 }
 
-/// Shows what `--print-after` printed in the last compile.
-pub fn show_printed(compiler: &Compiler) {
+/// Shows what `--print-after` printed in the last compile, under the name of its file.
+pub fn show_printed(compiler: &Compiler, file: &Path) {
     if !compiler.printed().is_empty() {
-        console::note(compiler.printed().trim_end());
+        console::note(format_args!("; {}\n{}", one_line(&file.to_string_lossy()), compiler.printed().trim_end()));
     }
 }
 

@@ -56,6 +56,6 @@ fn compile(args: &Args, mut compiler: Compiler) -> Result<Vec<u8>, Failure> {
         Emit::Mir => list(Listing::Mir),
         Emit::Ir => list(Listing::Ir),
     };
-    show_printed(&compiler);
+    show_printed(&compiler, &args.file);
     bytes.map_err(|error| located(&error, &shader))
 }

@@ -145,7 +145,7 @@ pub fn run(args: &Args) -> Outcome {
     }
 
     let result = progress::with_spinner("running", || execute(args, &mut compiler, &shader, &mut dispatch));
-    show_printed(&compiler);
+    show_printed(&compiler, &args.file);
     let cost = match result {
         Ok(cost) => cost,
         Err(error) => {

@@ -130,7 +130,7 @@ fn measure_kernel(args: &Args, path: &Path, shader: &Shader, options: &Options) 
         kernel
     };
     let kernel = compile().and_then(|first| (1..args.repeat.map_or(1, NonZero::get)).try_fold(first, |_, _| compile()));
-    show_printed(&compiler);
+    show_printed(&compiler, path);
     COMPILER.set(Some(compiler));
     let kernel = kernel.map_err(|error| located(&error, shader))?;
     let cost = kernel.statistics();
