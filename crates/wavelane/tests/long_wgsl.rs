@@ -1,4 +1,4 @@
-//! No chain in a WGSL text overflows the stack, however small the caller's is.
+//! No long WGSL text hangs, or overflows the stack, however small the caller's is.
 
 use wavelane::{CheckOptions, Compiler, Dispatch, Options, Shader, SourceOptions};
 
@@ -75,6 +75,16 @@ fn longer_ones_meet_a_stated_limit() {
         let error = result(kernel("", &body)).unwrap_err();
         assert!(error.contains(&format!("line 2: more than {limit}")), "{error:.200}");
     }
+}
+
+#[test]
+fn what_would_take_naga_minutes_meets_a_limit() {
+    let statements = "o = t;".repeat(140_000);
+    let error = |globals: &str, body: &str| result(kernel(globals, body)).unwrap_err();
+    assert!(error("", &statements.repeat(2)).contains("more than 1048576 tokens in one function"));
+    assert!(error(&"const c = 1 + 2;".repeat(270_000), "").contains("more than 1048576 tokens in initialisers"));
+    // In two functions, they get as far as naga, which finds the mistake before them.
+    assert!(error(&format!("\n?\nfn f() {{ {statements} }}"), &statements).contains("k.wgsl:2:1"));
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! WGSL, through naga.
 
-mod depth;
 mod errors;
+mod limits;
 mod lines;
 mod overrides;
 mod pointer_arguments;
@@ -22,7 +22,7 @@ use super::{Purpose, SourceError, SourceOptions};
 use crate::stack::with_stack;
 
 pub(super) fn translate(name: &str, text: &str, options: &SourceOptions) -> Result<(Vec<u8>, Specs), SourceError> {
-    let stack = depth::stack_bytes(text)?;
+    let stack = limits::stack_bytes(text)?;
     let attempt = || {
         catch_unwind(AssertUnwindSafe(|| through_naga(name, text, options)))
             .unwrap_or_else(|_| Err(SourceError::Invalid("naga, which translates WGSL, crashed on it".into())))

@@ -1,7 +1,7 @@
-//! Bounds how deep naga will recurse on a text, before naga sees it.
+//! Bounds how deep naga will recurse on a text, and how long it will take, before naga sees it.
 //!
 //! naga limits nested brackets, but it also recurses along chains: of operators, of `else if`, and of declarations that
-//! use one another.
+//! use one another. Its time grows with the square of the expressions in one function, and of those at module scope.
 
 use super::errors;
 use crate::source::SourceError;
@@ -9,6 +9,7 @@ use crate::source::SourceError;
 const MOST_OPERATORS: usize = 1 << 14;
 const MOST_ELSE_ARMS: usize = 1 << 12;
 const MOST_DECLARATIONS: usize = 1 << 19;
+const MOST_TOKENS: usize = 1 << 20;
 /// naga's own limit, which it reports as an internal error.
 const MOST_BRACKETS: usize = 199;
 
@@ -21,10 +22,11 @@ const STACK_A_DECLARATION: usize = 8 << 10;
 /// The bytes of stack that translating `text` may take, or the limit that it passes.
 pub(super) fn stack_bytes(text: &str) -> Result<usize, SourceError> {
     let (mut expression, mut arms, mut declarations) = (Expression::default(), ElseArms::default(), 0);
-    let mut previous = "";
+    let (mut lengths, mut previous) = (Lengths::default(), "");
     for (at, token) in tokens(text) {
         expression.read(token);
         arms.read(previous, token);
+        lengths.read(token, !arms.outer.is_empty());
         // Each of these can add a link to a chain of names or of types.
         declarations += usize::from(matches!(
             token,
@@ -35,6 +37,8 @@ pub(super) fn stack_bytes(text: &str) -> Result<usize, SourceError> {
             (expression.outer.len(), MOST_BRACKETS, "nested brackets; split the expression with `let`"),
             (arms.deepest, MOST_ELSE_ARMS, "`else` arms in a chain; use `switch`"),
             (declarations, MOST_DECLARATIONS, "declarations and array types"),
+            (lengths.function, MOST_TOKENS, "tokens in one function; split it"),
+            (lengths.initialisers, MOST_TOKENS, "tokens in initialisers at module scope; put the data in a buffer"),
         ];
         if let Some((_, most, what)) = limits.into_iter().find(|(count, most, _)| count > most) {
             return Err(errors::over_limit(text, at..at + token.len(), format!("more than {most} {what}")));
@@ -111,6 +115,22 @@ impl ElseArms {
             _ => {}
         }
         self.deepest = self.deepest.max(self.current);
+    }
+}
+
+/// Counts of tokens, which bound the numbers of expressions.
+#[derive(Default)]
+struct Lengths {
+    function: usize,
+    initialisers: usize,
+    is_in_initialiser: bool,
+}
+
+impl Lengths {
+    fn read(&mut self, token: &str, is_in_braces: bool) {
+        self.function = if is_in_braces { self.function + 1 } else { 0 };
+        self.is_in_initialiser = !is_in_braces && token != ";" && (self.is_in_initialiser || token == "=");
+        self.initialisers += usize::from(self.is_in_initialiser);
     }
 }
 
