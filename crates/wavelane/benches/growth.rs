@@ -16,6 +16,8 @@ type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
 const MOST_GROWTH: f64 = 15.0;
 const MOST_MEGABYTES: f64 = 50.0;
+/// Past 1,024 variables, a scratch offset no longer fits its instruction, which makes a step in the size of the code.
+const MANY_VARIABLES: usize = 2000;
 
 /// A kind of kernel, in WGSL, that grows along one axis.
 struct Shape {
@@ -96,7 +98,7 @@ const SHAPES: [Shape; 12] = [
     },
     Shape {
         name: "variables over cases",
-        size: 400,
+        size: MANY_VARIABLES,
         source: |n| {
             let cases = repeat(n, |at| format!("case {at}u {{ v{at} += input[{}]; }}", at % 9));
             carried(n, &format!("for (var i = 0u; i < x; i++) {{ switch input[i + lane] {{ {cases} default {{}} }} }}"))
@@ -104,7 +106,7 @@ const SHAPES: [Shape; 12] = [
     },
     Shape {
         name: "variables over exits",
-        size: 400,
+        size: MANY_VARIABLES,
         source: |n| {
             let steps = repeat(n, |at| format!("v{at} = input[v{at}]; if v{at} == x {{ break; }}"));
             carried(n, &format!("loop {{ {steps} }}"))
@@ -112,7 +114,7 @@ const SHAPES: [Shape; 12] = [
     },
     Shape {
         name: "variables over ifs",
-        size: 400,
+        size: MANY_VARIABLES,
         source: |n| {
             let steps = repeat(n, |at| format!("if x == {at}u {{ v{at} = input[v{at}]; continue; }}"));
             carried(n, &format!("loop {{ x = input[x]; {steps} break; }}"))
