@@ -90,7 +90,7 @@ impl PassArgs {
 /// Shows what `--print-after` printed in the last compile, under the name of its file.
 pub fn show_printed(compiler: &Compiler, file: &Path) {
     if !compiler.printed().is_empty() {
-        console::note(format_args!("; {}\n{}", one_line(&file.to_string_lossy()), compiler.printed().trim_end()));
+        console::note(format_args!("; {}\n{}", one_line(file.to_string_lossy()), compiler.printed().trim_end()));
     }
 }
 
