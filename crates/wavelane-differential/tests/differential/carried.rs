@@ -40,6 +40,6 @@ fn check_switch_in(head: &str) {
     let kernel = case.compiler().compile(&case.module, &case.options(&machines()[0])).unwrap();
     assert!(kernel.statistics().instructions < 40 * VARIABLES, "{:?}", kernel.statistics());
     assert!(kernel.statistics().scratch_bytes >= 4 * VARIABLES, "{:?}", kernel.statistics());
-    assert!(kernel.statistics().vgprs < 32, "{:?}", kernel.statistics());
+    assert!(kernel.statistics().vgprs < VARIABLES / 3, "{:?}", kernel.statistics());
     case.agrees().unwrap();
 }

@@ -46,6 +46,7 @@ impl Merger {
     pub fn run(&mut self, draft: &mut Draft, block: &mut [Value], order: &mut Vec<Value>) {
         self.collect(draft, block);
         self.words.sort_unstable();
+        self.drop_overwritten_stores(draft, block);
         self.inserted.clear();
         let mut rest = self.words.as_slice();
         while !rest.is_empty() {
@@ -63,6 +64,18 @@ impl Merger {
             }
             order.extend((value != Value::ROOT).then_some(value));
         }
+    }
+
+    /// Leaves only the last store to each word, so that the others may move without passing it.
+    fn drop_overwritten_stores(&mut self, draft: &Draft, block: &mut [Value]) {
+        self.words.dedup_by(|later, kept| {
+            let is_same_word = (later.family, later.imm) == (kept.family, kept.imm);
+            let overwrites = is_same_word && draft.inst(block[kept.index as usize]).ty == Ty::Void;
+            if overwrites {
+                block[std::mem::replace(&mut kept.index, later.index) as usize] = Value::ROOT;
+            }
+            overwrites
+        });
     }
 
     fn collect(&mut self, draft: &Draft, block: &[Value]) {
@@ -119,8 +132,7 @@ fn group_length(draft: &Draft, block: &[Value], words: &[Word]) -> usize {
         let (step, span) = (word.imm.abs_diff(previous.imm), word.imm.abs_diff(first.imm));
         let would_misalign = inst.op.space() == Some(Space::Shared) && align(word) > align(&first).max(span as u8);
         let fits = step <= longest_step && span < 16 && span.is_multiple_of(4) && !would_misalign;
-        // Two stores to one word must stay in order, so they always end up together.
-        word.family == first.family && (step == 0 || fits && word.index.abs_diff(first.index) <= MAX_DISTANCE)
+        word.family == first.family && fits && word.index.abs_diff(first.index) <= MAX_DISTANCE
     };
     1 + words.windows(2).take_while(follows).count()
 }
@@ -147,7 +159,7 @@ fn join(draft: &mut Draft, block: &mut [Value], group: &[Word], inserted: &mut V
         }
         let tuple = Inst::with_pool(Op::Tuple, Ty::of_words(words), &data[..words], 0, &mut draft.pool);
         wide.op = Op::Store(access);
-        *wide.data_mut() = if words == 1 { data[0] } else { insert(draft, last, tuple) };
+        *wide.data_mut() = insert(draft, last, tuple);
         insert(draft, last, wide);
     } else if words > 1 {
         (wide.op, wide.ty) = (Op::Load(access), Ty::of_words(words));
