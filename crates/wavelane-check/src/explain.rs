@@ -145,7 +145,7 @@ impl Table<'_> {
                         .verdicts
                         .entry(inst)
                         .or_insert_with(|| Verdict::new(shader.module, inst, function.block(block).label));
-                    let is_flow_divergent = frame.is_flow_divergent || instance.divergent_branch(block).is_some();
+                    let is_flow_divergent = frame.is_flow_divergent_at(instance, block);
                     if is_flow_divergent {
                         verdict.flow.remove(lost);
                     }

@@ -147,8 +147,7 @@ impl<'a> ScopeAnalysis<'a> {
                     continue;
                 }
                 let start = match site.operand {
-                    None => (frame.is_flow_divergent || instance.divergent_branch(site.block).is_some())
-                        .then_some(Start::Flow(site.block)),
+                    None => frame.is_flow_divergent_at(instance, site.block).then_some(Start::Flow(site.block)),
                     Some(node) if instance.fact(node).is_uniform() => None,
                     Some(node) => {
                         (!analysis.guards(frame, site.block).make_uniform(node)).then_some(Start::Value(node))

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::guards::Inherited;
-use super::{Analysis, InstanceId};
+use super::{Analysis, Instance, InstanceId};
 use crate::graph::BlockId;
 
 /// Past this many frames, guards no longer reach into callees.
@@ -18,6 +18,13 @@ pub(crate) struct Frame {
     /// Whether some invocations are missing when the call starts.
     pub is_flow_divergent: bool,
     pub(super) inherited: Inherited,
+}
+
+impl Frame {
+    /// Whether some invocations are missing in a block of this frame's `instance`.
+    pub fn is_flow_divergent_at(&self, instance: &Instance, block: BlockId) -> bool {
+        self.is_flow_divergent || instance.divergent_branch(block).is_some()
+    }
 }
 
 /// One frame for each instance that whole groups call, and one for each that partial groups call, with more where
@@ -37,7 +44,7 @@ impl Analysis<'_> {
             let instance = self.instance(frame.instance);
             for (block, callee) in (0..).zip(&instance.callees).filter_map(|(block, callee)| Some((block, (*callee)?)))
             {
-                let is_flow_divergent = frame.is_flow_divergent || instance.divergent_branch(block).is_some();
+                let is_flow_divergent = frame.is_flow_divergent_at(instance, block);
                 let guards = (frames.len() < GUARDED_FRAMES).then(|| self.guards(&frame, block));
                 let inherited = guards.map(|guards| guards.pass_on()).unwrap_or_default();
                 if seen.insert((callee, is_flow_divergent, inherited)) {

@@ -34,7 +34,7 @@ impl Promises {
             for frame in whole.frames() {
                 let instance = whole.instance(frame.instance);
                 for (block, is_unpromised) in (0..).zip(&mut is_unpromised[instance.function]) {
-                    *is_unpromised |= frame.is_flow_divergent || instance.divergent_branch(block).is_some();
+                    *is_unpromised |= frame.is_flow_divergent_at(instance, block);
                 }
             }
         }
