@@ -1,6 +1,7 @@
 //! What each arithmetic operation computes.
 
 use half::f16;
+use wavelane_spirv::resolved::FloatFormat;
 
 use crate::{EarlyOp, FloatCondition, FloatOp, Inst, IntCondition, Number, Op, Precision, Ty};
 
@@ -107,13 +108,7 @@ pub(crate) fn to_float(precision: Precision, bits: u64) -> f64 {
 
 fn from_float(precision: Precision, number: f64) -> u64 {
     match precision {
-        Precision::F16 | Precision::F16x2 => {
-            // Rounding to odd first makes the second rounding give the nearest half.
-            let single = number as f32;
-            let towards_zero = single.to_bits() - u32::from(f64::from(single).abs() > number.abs());
-            let odd = f32::from_bits(towards_zero | u32::from(f64::from(single) != number));
-            f16::from_f32(odd).to_bits().into()
-        }
+        Precision::F16 | Precision::F16x2 => FloatFormat::F16.nearest(number).expect("a half is an IEEE format"),
         Precision::F32 => (number as f32).to_bits().into(),
         Precision::F64 => number.to_bits(),
     }
