@@ -42,14 +42,13 @@ fn is_same(original: &Inst, inst: &Inst) -> bool {
 }
 
 pub fn check_constraints(code: &Code, steps: &IndexVec<BlockId, Vec<Step>>) -> Result<(), String> {
-    let has_spill_lanes = code.insts.iter().any(|inst| inst.defs[0].class == Class::ScalarSlot);
-    let slots =
-        code.insts.iter().filter(|inst| inst.defs[0].class == Class::ScalarSlot).map(|inst| inst.defs[0].number());
+    let slots = code.insts.iter().map(|inst| inst.defs[0]).filter(|def| def.class == Class::ScalarSlot);
+    let last_slot = slots.map(Operand::number).max();
     let most_vgprs = code.target.vgprs_for_waves(code.wave, code.occupancy.required);
-    if slots.max().is_some_and(|last| code.spill_vgpr + last / code.wave.lanes() >= most_vgprs) {
+    if last_slot.is_some_and(|last| code.spill_vgpr + last / code.wave.lanes() >= most_vgprs) {
         return Err("the scalar spill slots lie past the last VGPR".into());
     }
-    let vgprs = if has_spill_lanes { code.spill_vgpr } else { most_vgprs };
+    let vgprs = if last_slot.is_some() { code.spill_vgpr } else { most_vgprs };
     for (block, steps) in steps.iter_enumerated() {
         for &(original, inst) in steps {
             let mut operands = inst.defs.iter().chain(&inst.srcs).filter(|operand| operand.is_register());
