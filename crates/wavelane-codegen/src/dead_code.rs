@@ -21,10 +21,12 @@ struct BlockState {
     is_fork: bool,
 }
 
-/// Something that stays: an instruction, or else a branch or a jump's arguments.
+/// A write of EXEC that stays so far.
 #[derive(Clone, Copy)]
-struct Kept {
-    inst: Option<u32>,
+struct MaskWrite {
+    at: u32,
+    /// How many things that stay come after it.
+    followers: u32,
     /// How many branches land between it and the next thing that stays.
     entries: u32,
 }
@@ -33,8 +35,11 @@ struct Kept {
 pub struct DeadCode {
     readers: IndexVec<Reg, u32>,
     blocks: IndexVec<BlockId, BlockState>,
-    /// Last first.
-    kept: Vec<Kept>,
+    /// How many things stay so far: instructions, branches, and the arguments of jumps.
+    kept: u32,
+    /// Last first, as are the instructions that go.
+    mask_writes: Vec<MaskWrite>,
+    dropped: Vec<u32>,
     /// How many branches land between here and the next thing that stays.
     entries: u32,
     needs_exec: bool,
@@ -52,21 +57,24 @@ impl DeadCode {
         for target in code.blocks.iter().filter_map(|block| block.wave.target()) {
             self.blocks[target].branches += 1;
         }
-        self.kept.clear();
-        (self.entries, self.needs_exec) = (0, false);
+        self.mask_writes.clear();
+        self.dropped.clear();
+        (self.kept, self.entries, self.needs_exec) = (0, 0, false);
 
         for block in code.blocks.indices().rev() {
             self.visit_wave_exit(code, block);
             self.visit_args(code, block);
             for at in code.blocks[block].insts.clone().rev() {
-                self.visit(code, at);
+                if !self.keeps(code, at) {
+                    self.dropped.push(at);
+                }
             }
             self.visit_params(code, block);
             // The allocator may reload a value on the way into a loop.
             self.needs_exec |=
                 self.open_loops.pop_if(|header| *header == block).is_some() && code.form < Form::Allocated;
             let state = &mut self.blocks[block];
-            (state.followers, state.needs_exec) = (Some(self.kept.len() as u32), self.needs_exec);
+            (state.followers, state.needs_exec) = (Some(self.kept), self.needs_exec);
             self.entries += state.branches;
         }
         self.compact(code);
@@ -80,11 +88,11 @@ impl DeadCode {
         self.needs_scc = false;
         if exit == WaveExit::End {
             self.needs_exec = false;
-            self.keep(None);
+            self.keep();
         }
         let Some(target) = exit.target() else { return };
         let BlockState { followers, needs_exec, .. } = self.blocks[target];
-        if followers == Some(self.kept.len() as u32) {
+        if followers == Some(self.kept) {
             self.blocks[target].branches -= 1;
             self.entries -= 1;
             // In SSA, a jump stays an edge, as the wave must follow the lanes to a block with scalar parameters.
@@ -103,7 +111,7 @@ impl DeadCode {
             WaveExit::Branch(..) => (true, self.needs_exec || needs_exec),
             _ => (false, needs_exec),
         };
-        self.keep(None);
+        self.keep();
     }
 
     fn visit_args(&mut self, code: &mut Code, block: BlockId) {
@@ -123,7 +131,7 @@ impl DeadCode {
         code.blocks[block].args.end = end;
         debug_assert!(!becomes_code || code.blocks[block].lanes != LaneExit::None);
         if becomes_code {
-            self.keep(None);
+            self.keep();
         }
     }
 
@@ -145,7 +153,22 @@ impl DeadCode {
     }
 
     #[inline(always)]
-    fn visit(&mut self, code: &mut Code, at: u32) {
+    fn keeps(&mut self, code: &mut Code, at: u32) -> bool {
+        let inst = &code.insts[at as usize];
+        let [def, carry] = inst.defs;
+        let is_vector_operation =
+            matches!(inst.kind, Kind::Plain) && (def.class, carry.class) == (Class::Vector, Class::None);
+        if !(is_vector_operation && self.is_read(def)) {
+            return self.keeps_other(code, at);
+        }
+        inst.srcs.iter().for_each(|&source| self.read(source));
+        self.needs_exec = true;
+        self.keep();
+        true
+    }
+
+    #[inline(always)]
+    fn keeps_other(&mut self, code: &mut Code, at: u32) -> bool {
         match code.insts[at as usize] {
             Inst { kind: Kind::Narrow { .. }, .. } => self.needs_exec |= self.merge_with_next(code, at),
             Inst { kind: Kind::Copy, srcs: [Operand::EXEC, ..], .. } => {
@@ -157,22 +180,26 @@ impl DeadCode {
         let inst = &code.insts[at as usize];
         let (def, writes_scc, writes_exec) = (inst.defs[0], inst.writes_scc(), inst.writes_exec());
         let is_needed = self.is_read(def)
-            || matches!(inst.kind, Kind::Effect | Kind::Barrier | Kind::Fence(_) | Kind::Opaque)
+            || matches!(inst.kind, Kind::Effect | Kind::Load { .. } | Kind::Barrier | Kind::Fence(_) | Kind::Opaque)
             || self.is_read(inst.defs[1])
             || (self.needs_exec && writes_exec)
             || (self.needs_scc && writes_scc)
-            || def.is_slot()
+            || matches!(def.class, Class::ScalarSlot | Class::VectorSlot | Class::Array)
             || (!self.open_loops.is_empty() && def.is_register() && code.regs[def.reg()].is_variable);
         if !is_needed {
-            return;
+            return false;
         }
         inst.srcs.iter().for_each(|&source| self.read(source));
         if code.form == Form::Allocated && vanishes(code, inst) {
-            return;
+            return false;
         }
         self.needs_scc = (self.needs_scc && !writes_scc) || inst.op.is(Flags::READS_SCC);
         self.needs_exec = (self.needs_exec && !writes_exec) || inst.reads_exec();
-        self.keep(Some(at));
+        if writes_exec {
+            self.mask_writes.push(MaskWrite { at, followers: self.kept, entries: self.entries });
+        }
+        self.keep();
+        true
     }
 
     fn drop_unread_parts(&self, collect: &mut Inst) {
@@ -187,8 +214,8 @@ impl DeadCode {
     }
 
     #[inline(always)]
-    fn keep(&mut self, inst: Option<u32>) {
-        self.kept.push(Kept { inst, entries: std::mem::take(&mut self.entries) });
+    fn keep(&mut self) {
+        (self.kept, self.entries) = (self.kept + 1, 0);
     }
 
     #[inline(always)]
@@ -200,13 +227,14 @@ impl DeadCode {
 
     #[inline(always)]
     fn is_read(&self, def: Operand) -> bool {
-        def.is_register() && (self.readers[def.reg()] != 0 || def.regs().skip(1).any(|reg| self.readers[reg] != 0))
+        def.is_register() && (self.readers[def.reg()] != 0 || def.words > 1 && def.regs().any(|reg| self.readers[reg] != 0))
     }
 
     /// Drops a write of EXEC that the instruction at `at` can do without, and says whether it did.
     fn merge_with_next(&mut self, code: &mut Code, at: u32) -> bool {
-        let (Some(&Kept { inst: Some(next), entries }), 0) = (self.kept.last(), self.entries) else { return false };
-        let (next, inst) = (code.insts[next as usize], &mut code.insts[at as usize]);
+        let is_next = |write: &&MaskWrite| write.followers + 1 == self.kept && self.entries == 0;
+        let Some(&write) = self.mask_writes.last().filter(is_next) else { return false };
+        let (next, inst) = (code.insts[write.at as usize], &mut code.insts[at as usize]);
         match inst.kind {
             Kind::Narrow { inverse } if next.kind == Kind::Flip => (inst.op, inst.kind) = (inverse, Kind::Plain),
             Kind::Copy if next.kind == Kind::Copy && (next.defs[0], next.srcs[0]) == (Operand::EXEC, inst.defs[0]) => {}
@@ -215,22 +243,26 @@ impl DeadCode {
         if next.srcs[0].is_register() {
             next.srcs[0].each_reg(|reg| self.readers[reg] -= 1);
         }
-        self.kept.pop();
-        self.entries = entries;
+        self.mask_writes.pop();
+        self.dropped.insert(self.dropped.partition_point(|&other| other > write.at), write.at);
+        (self.kept, self.entries) = (write.followers, write.entries);
         true
     }
 
     fn compact(&self, code: &mut Code) {
-        let (mut kept, mut count) = (self.kept.iter().rev().filter_map(|kept| kept.inst).peekable(), 0);
+        let (mut gaps, mut before) = (self.dropped.iter().rev().peekable(), 0);
         for block in &mut code.blocks {
-            let start = count;
-            while let Some(at) = kept.next_if(|&at| at < block.insts.end) {
-                code.insts.copy_within(at as usize..=at as usize, count as usize);
-                count += 1;
+            block.insts.start -= before;
+            while gaps.next_if(|&&gap| gap < block.insts.end).is_some() {
+                before += 1;
             }
-            block.insts = start..count;
+            block.insts.end -= before;
         }
-        code.insts.truncate(count as usize);
+        let ends = self.dropped.iter().rev().skip(1).map(|&gap| gap as usize).chain([code.insts.len()]);
+        for (earlier, (&gap, end)) in self.dropped.iter().rev().zip(ends).enumerate() {
+            code.insts.copy_within(gap as usize + 1..end, gap as usize - earlier);
+        }
+        code.insts.truncate(code.insts.len() - self.dropped.len());
     }
 }
 

@@ -20,6 +20,10 @@ pub enum Error {
         limit: u32,
     },
     OutOfRegisters,
+    /// The kernel was optimised for another target.
+    NoIndexedRegisters {
+        target: &'static str,
+    },
     /// A pass has made code that breaks a rule.
     Bug(String),
 }
@@ -37,6 +41,7 @@ impl fmt::Display for Error {
                  {target} in wave{lanes} is {limit}"
             ),
             Self::OutOfRegisters => f.write_str("the kernel needs more registers than there are, even with spilling"),
+            Self::NoIndexedRegisters { target } => write!(f, "{target} cannot index the registers of a local array"),
             Self::Bug(cause) => write!(f, "a bug in Wavelane: {cause}"),
         }
     }

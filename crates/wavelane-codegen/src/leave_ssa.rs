@@ -29,7 +29,7 @@ impl LeaveSsa {
     pub fn run(&mut self, code: &mut Code, flow: &Flow, spare: &mut Vec<Inst>) {
         self.find_params(code);
         code.rewrite(spare, |code, block, insts| {
-            insts.iter().for_each(|inst| lower(code, inst));
+            code.push_rewritten(insts, |_, inst| needs_lowering(inst), lower);
             while let Some((_, join)) = self.forks.pop_if(|(fork, _)| *fork == block) {
                 start_scalar_params(code, join, code.blocks[block].origin);
             }
@@ -100,10 +100,14 @@ fn start_scalar_params(code: &mut Code, join: BlockId, origin: u32) {
 }
 
 #[inline(always)]
+fn needs_lowering(inst: &Inst) -> bool {
+    inst.constraints.tied || matches!((inst.kind, inst.defs[0].words), (Kind::Copy, 2..) | (Kind::Collect, _))
+}
+
 fn lower(code: &mut Code, inst: &Inst) {
     let def = inst.defs[0];
     match inst.kind {
-        Kind::Copy if def.words > 1 => push_copy(code, def, inst.srcs[0], inst.origin),
+        Kind::Copy => push_copy(code, def, inst.srcs[0], inst.origin),
         Kind::Collect => {
             let parts = inst.srcs.iter().filter(|&&part| part != Operand::NONE);
             let words = parts.flat_map(|&part| (0..part.words.into()).map(move |at| word_of(part, at)));
@@ -111,7 +115,7 @@ fn lower(code: &mut Code, inst: &Inst) {
                 code.insts.push(Inst::copy(to, from).at(inst.origin));
             }
         }
-        _ if inst.constraints.tied => {
+        _ => {
             let old = inst.srcs[inst.tied_source()];
             code.mark(def, |info| info.is_variable = true);
             push_copy(code, def, old, inst.origin);
@@ -119,7 +123,6 @@ fn lower(code: &mut Code, inst: &Inst) {
             let srcs = inst.srcs.map(|source| if source == old && old.class == def.class { def } else { source });
             code.insts.push(Inst { srcs, ..*inst }.tied_to(def));
         }
-        _ => code.insts.push(*inst),
     }
 }
 

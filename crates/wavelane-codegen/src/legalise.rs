@@ -33,10 +33,29 @@ impl Legaliser {
         self.copies.clear();
         self.dominance = None;
         code.rewrite(spare, |code, block, insts| {
-            let mut site = Site { pass: self, code, flow, block };
-            insts.iter().for_each(|&inst| site.legalise(inst));
+            let legalise = |code: &mut Code, inst: &Inst| Site { pass: self, code, flow, block }.legalise(*inst);
+            code.push_rewritten(insts, |code, inst| !is_plainly_legal(inst, code), legalise);
         });
         code.form = Form::Legal;
+    }
+}
+
+/// A quick test that most instructions pass.
+#[inline(always)]
+fn is_plainly_legal(inst: &Inst, code: &Code) -> bool {
+    let [a, b, c, _] = inst.srcs;
+    match inst.op.format() {
+        Format::Valu | Format::Vop3p => {
+            let is_vgpr = |source: Operand| matches!(source.class, Class::Vector | Class::None);
+            let is_legal_alone = |source: Operand| source.class == Class::Scalar || source.as_const().is_some_and(|bits| bits <= 64);
+            let is_word = (inst.defs[0].class, inst.defs[0].words, inst.defs[1].class) == (Class::Vector, 1, Class::None);
+            is_word
+                && is_vgpr(c)
+                && (is_vgpr(a) && (is_vgpr(b) || is_legal_alone(b)) || is_vgpr(b) && is_legal_alone(a))
+        }
+        Format::Sop2 | Format::Sopc => !(a.is_const() && b.is_const()),
+        Format::Smem => !code.target.hazards.scalar_replay,
+        _ => true,
     }
 }
 
@@ -52,6 +71,7 @@ impl Site<'_> {
     #[inline]
     fn legalise(&mut self, mut inst: Inst) {
         match inst.op.format() {
+            _ if inst.op.is(Flags::READS_M0) => {}
             Format::Valu | Format::Vop3p => {
                 self.fit_constant_bus(&mut inst);
                 self.avoid_errata(&mut inst);

@@ -8,11 +8,13 @@ pub mod finish;
 mod leave_ssa;
 mod legalise;
 pub mod machine;
+mod parity;
 mod regalloc;
+mod schedule;
 mod select;
 
 use wavelane_ir::{Divergence, Interface, Kernel, PassControl, PassName};
-use wavelane_isa::{Target, Wave};
+use wavelane_isa::{Op, Target, Wave};
 
 pub use checker::check_allocation;
 use dead_code::DeadCode;
@@ -21,8 +23,9 @@ pub use error::Error;
 use finish::{Finished, Finisher, Switches};
 use leave_ssa::LeaveSsa;
 use legalise::Legaliser;
-use machine::{Code, Flow, Form, Inst, Occupancy};
+use machine::{Code, Flow, Form, Inst, Vgprs};
 use regalloc::{Allocator, Strategy};
+use schedule::Scheduler;
 use select::Selection;
 
 /// The back end's passes, in order. `coalesce` and `split` are parts of `regalloc`, and `vopd` is part of `finish`.
@@ -30,6 +33,7 @@ pub const PASSES: &[PassName] = &[
     PassName { name: "select", is_optional: false },
     PassName { name: "sweep", is_optional: true },
     PassName { name: "legalise", is_optional: false },
+    PassName { name: "schedule", is_optional: true },
     PassName { name: "leave-ssa", is_optional: false },
     PassName { name: "coalesce", is_optional: true },
     PassName { name: "split", is_optional: true },
@@ -39,12 +43,13 @@ pub const PASSES: &[PassName] = &[
     PassName { name: "finish", is_optional: false },
 ];
 
-/// A workgroup's waves must all fit at once on the SIMDs that share its memory.
-const SIMDS_FOR_A_WORKGROUP: u32 = 4;
-
 #[derive(Clone, Copy, Debug)]
 pub struct Options {
     pub target: &'static Target,
+    /// The most VGPRs that the kernel may use.
+    pub max_vgprs: Option<u32>,
+    /// How many waves should fit on a SIMD.
+    pub occupancy: Option<u32>,
     /// Spills nearly every value, to test that path.
     pub force_spills: bool,
     /// Makes every branch a long one, to test that path.
@@ -52,8 +57,28 @@ pub struct Options {
 }
 
 impl Options {
+    /// With this many, the widest instructions can still have their operands in registers.
+    pub const FEWEST_VGPRS: u32 = 24;
+
     pub fn new(target: &'static Target) -> Self {
-        Self { target, force_spills: false, force_long_branches: false }
+        Self { target, max_vgprs: None, occupancy: None, force_spills: false, force_long_branches: false }
+    }
+
+    /// How many VGPRs the front end may give to local arrays.
+    pub fn array_registers(&self, wave: Wave) -> u32 {
+        let goal = self.occupancy.map(|waves| self.target.vgprs_for_waves(wave, waves));
+        let vgprs = goal.into_iter().chain(self.max_vgprs).fold(Target::VGPRS, u32::min);
+        if self.target.has(Op::VMovrelsB32) { vgprs.saturating_sub(Self::FEWEST_VGPRS).min(vgprs / 2) } else { 0 }
+    }
+
+    fn vgprs(&self, wave: Wave, interface: &Interface) -> Vgprs {
+        let waves = interface.workgroup_size.iter().product::<u32>().div_ceil(wave.lanes());
+        let for_waves = |waves| self.target.vgprs_for_waves(wave, waves);
+        // A workgroup's waves must all fit at once.
+        let limit = for_waves(waves.div_ceil(Target::SIMDS)).min(self.max_vgprs.unwrap_or(u32::MAX));
+        let wanted = self.occupancy.map(for_waves);
+        let planned = wanted.unwrap_or(for_waves(self.target.waves_for_lds(interface.shared_bytes, waves)));
+        Vgprs { limit, goal: wanted.unwrap_or(limit).min(limit), planned: planned.min(limit) }
     }
 }
 
@@ -68,6 +93,7 @@ pub struct Backend {
     selection: Selection,
     dead_code: DeadCode,
     legaliser: Legaliser,
+    scheduler: Scheduler,
     leave_ssa: LeaveSsa,
     allocator: Allocator,
     emitter: Emitter,
@@ -81,13 +107,13 @@ impl Backend {
         options: &Options,
         control: &mut PassControl,
     ) -> Result<Finished<'a>, Error> {
-        self.select(kernel, options.target, control)?;
+        self.select(kernel, options, control)?;
         self.allocate(options, control)?;
         self.finish(&kernel.interface, options, control)
     }
 
-    pub fn select(&mut self, kernel: &Kernel, target: &'static Target, control: &mut PassControl) -> Result<(), Error> {
-        let interface = &kernel.interface;
+    pub fn select(&mut self, kernel: &Kernel, options: &Options, control: &mut PassControl) -> Result<(), Error> {
+        let (target, interface) = (options.target, &kernel.interface);
         let wave = Wave::from_lanes(interface.wave_size).filter(|wave| target.waves.contains(wave));
         let wave = wave.ok_or(Error::WaveSize { target: target.name, lanes: interface.wave_size })?;
         if interface.shared_bytes > target.lds_bytes {
@@ -97,10 +123,12 @@ impl Backend {
                 limit: target.lds_bytes,
             });
         }
-        let waves = interface.workgroup_size.iter().product::<u32>().div_ceil(SIMDS_FOR_A_WORKGROUP * wave.lanes());
+        if interface.array_words > 0 && !target.has(Op::VMovrelsB32) {
+            return Err(Error::NoIndexedRegisters { target: target.name });
+        }
         self.code.reset(target, wave);
-        self.code.occupancy = Occupancy { required: waves, goal: waves };
-        self.code.private_bytes = interface.private_bytes;
+        self.code.vgprs = options.vgprs(wave, interface);
+        (self.code.private_bytes, self.code.array_words) = (interface.private_bytes, interface.array_words);
         self.divergence.compute(kernel);
         self.selection.run(kernel, &self.divergence, &mut self.code);
         inspect("select", &self.code, control)
@@ -121,6 +149,13 @@ impl Backend {
             inspect("legalise", code, control)?;
         }
         if code.form == Form::Legal {
+            if control.is_enabled("schedule") {
+                self.scheduler.run(code, flow, control.is_enabled("vopd"), spare_insts);
+            }
+            code.form = Form::Scheduled;
+            inspect("schedule", code, control)?;
+        }
+        if code.form == Form::Scheduled {
             self.leave_ssa.run(code, flow, spare_insts);
             inspect("leave-ssa", code, control)?;
         }
@@ -161,7 +196,8 @@ impl Backend {
             });
         }
         let (lds_bytes, code) = (interface.shared_bytes, &self.emitter.items[..]);
-        let placed = finish::Kernel { target, wave, interface, launch, lds_bytes, scratch_bytes, code };
+        let arrays = (self.code.array_vgpr, self.code.array_words);
+        let placed = finish::Kernel { target, wave, interface, launch, arrays, lds_bytes, scratch_bytes, code };
         let (omit_dual_issue, force_long_branches) = (!control.is_enabled("vopd"), options.force_long_branches);
         let switches = Switches { omit_dual_issue, force_long_branches, ..Switches::default() };
         let finished = self.finisher.finish(&placed, switches).map_err(|error| Error::Bug(error.to_string()))?;

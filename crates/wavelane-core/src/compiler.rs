@@ -51,7 +51,7 @@ impl Compiler {
     pub fn compile(&mut self, spirv: &[u8], options: &Options) -> Result<Kernel, Error> {
         let Self { frontend, backend, passes, control } = self;
         let (target, kernel) = lower(frontend, control, spirv, options)?;
-        let finished = generate(backend, control, passes, kernel, target)?;
+        let finished = generate(backend, control, passes, kernel, target, options)?;
         let Cost { instructions, code_bytes, vgprs, sgprs, scratch_bytes, lds_bytes, waves_per_simd } = finished.cost();
         let interface = &kernel.interface;
         Ok(Kernel {
@@ -71,8 +71,8 @@ impl Compiler {
         let Self { frontend, backend, passes, control } = self;
         let (target, kernel) = lower(frontend, control, spirv, options)?;
         Ok(match listing {
-            Listing::Assembly => generate(backend, control, passes, kernel, target)?.assembly(),
-            Listing::Mir => generate(backend, control, passes, kernel, target)?.mir(),
+            Listing::Assembly => generate(backend, control, passes, kernel, target, options)?.assembly(),
+            Listing::Mir => generate(backend, control, passes, kernel, target, options)?.mir(),
             Listing::Ir => kernel.to_string(),
         })
     }
@@ -92,6 +92,7 @@ fn lower<'a>(
         specialisations: options.specialisations.clone(),
         wave_size: wave.lanes(),
         mixed_sign_dot: target.has(wavelane_isa::Op::VDot4I32Iu8),
+        array_registers: options.for_back_end(target).array_registers(wave),
         robust_buffer_access: options.robust_buffer_access,
         dispatch_base: options.dispatch_base,
         aliased_buffers: options.aliased_buffers,
@@ -115,18 +116,23 @@ fn generate<'a>(
     passes: &PassOptions,
     kernel: &'a wavelane_ir::Kernel,
     target: &'static Target,
+    options: &Options,
 ) -> Result<Finished<'a>, Error> {
     let PassOptions { force_spills, force_long_branches, .. } = *passes;
-    backend.compile(kernel, &wavelane_codegen::Options { target, force_spills, force_long_branches }, control).map_err(
-        |error| {
+    backend
+        .compile(
+            kernel,
+            &wavelane_codegen::Options { force_spills, force_long_branches, ..options.for_back_end(target) },
+            control,
+        )
+        .map_err(|error| {
             use wavelane_codegen::Error::*;
             match error {
-                WaveSize { .. } => Error::new(ErrorKind::Options, error),
+                WaveSize { .. } | NoIndexedRegisters { .. } => Error::new(ErrorKind::Options, error),
                 SharedMemory { .. } | ScratchMemory { .. } | OutOfRegisters => Error::refused(Refusal::Limit, error),
                 Bug(_) => Error::new(ErrorKind::Bug, error),
             }
-        },
-    )
+        })
 }
 
 /// A compiled kernel.

@@ -25,6 +25,11 @@ pub struct Options {
     /// Takes every buffer that is not `Restrict` to be `Aliased`, for a kernel that reads through one binding what it
     /// has written through another.
     pub aliased_buffers: bool,
+    /// The most vector registers that the kernel may use, from 24 to 256. What does not fit is spilled.
+    pub max_vgprs: Option<u32>,
+    /// How many waves should fit on a SIMD. The kernel may use all the registers that this leaves to each wave, and is
+    /// spilled if it needs more. The default is the most that need no spills, or one step fewer for room to overlap loads.
+    pub occupancy: Option<u32>,
 }
 
 impl Default for Options {
@@ -37,6 +42,8 @@ impl Default for Options {
             robust_buffer_access: false,
             dispatch_base: false,
             aliased_buffers: false,
+            max_vgprs: None,
+            occupancy: None,
         }
     }
 }
@@ -51,6 +58,14 @@ impl Options {
         Target::by_name(&self.target).map_err(|unknown| Error::new(ErrorKind::Options, unknown))
     }
 
+    pub(crate) fn for_back_end(&self, target: &'static Target) -> wavelane_codegen::Options {
+        wavelane_codegen::Options {
+            max_vgprs: self.max_vgprs,
+            occupancy: self.occupancy,
+            ..wavelane_codegen::Options::new(target)
+        }
+    }
+
     #[doc(hidden)]
     pub fn machine(&self) -> Result<(&'static Target, Wave), Error> {
         let target = self.known_target()?;
@@ -62,6 +77,17 @@ impl Options {
                 format!("{} has waves of {} lanes, not {lanes}", target.name, sizes.join(" or ")),
             )
         })?;
+        let ranges = [
+            ("a limit on VGPRs", self.max_vgprs, wavelane_codegen::Options::FEWEST_VGPRS..=Target::VGPRS),
+            ("an occupancy", self.occupancy, 1..=target.max_waves),
+        ];
+        for (what, asked, range) in ranges {
+            if let Some(asked) = asked.filter(|asked| !range.contains(asked)) {
+                let message =
+                    format!("{} takes {what} from {} to {}, not {asked}", target.name, range.start(), range.end());
+                return Err(Error::new(ErrorKind::Options, message));
+            }
+        }
         Ok((target, *wave))
     }
 }

@@ -40,8 +40,8 @@ impl Frontend {
     }
 
     /// Runs the passes on a kernel that obeys the rules of the IR, as a parsed one does.
-    pub fn optimise(&mut self, kernel: &Kernel, control: &mut PassControl) -> &Kernel {
-        self.build(control, |builder| replay(kernel, builder))
+    pub fn optimise(&mut self, kernel: &Kernel, array_registers: u32, control: &mut PassControl) -> &Kernel {
+        self.build(control, |builder| replay(kernel, array_registers, builder))
     }
 
     fn run<E>(

@@ -15,6 +15,8 @@ pub struct Interface {
     pub shared_bytes: u32,
     /// For each lane.
     pub private_bytes: u32,
+    /// The length of [`Space::Registers`](crate::Space::Registers).
+    pub array_words: u32,
     /// Tables that the code object carries, aligned to 16 bytes.
     pub constant_data: Vec<u8>,
 }

@@ -109,6 +109,13 @@ impl Inst {
         Inst { arity: Inst::POOLED, ..Inst::new(op, ty, &range, imm) }
     }
 
+    /// `==`, but inlined, and in the order that tells instructions apart soonest.
+    #[inline(always)]
+    pub(crate) fn is_same_as(&self, other: &Inst) -> bool {
+        let rest = |inst: &Inst| (inst.ty, inst.flags, inst.arity);
+        (self.args, self.imm) == (other.args, other.imm) && rest(self) == rest(other) && self.op == other.op
+    }
+
     /// The operands of an access, by name.
     #[inline]
     pub fn memory_operands(&self) -> MemoryOperands {

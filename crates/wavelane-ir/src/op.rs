@@ -64,6 +64,8 @@ pub enum Op {
     WorkgroupId,
     /// Component `imm` of the id within the workgroup.
     LocalId,
+    /// The same, of the wave's first lane, whether or not that is active.
+    FirstLocalId,
     LaneId,
 
     /// `W1` or `W2`.
@@ -181,10 +183,10 @@ impl PartialEq for Op {
             }
             Early(op) => matches!(*self, Early(own) if own == op),
             Block | Loop | If | Else | End | Jump | Param | Const | Undef | Tuple | Extract | Argument
-            | ConstantData | ArgumentAddress | WorkgroupId | LocalId | LaneId | Add | Sub | Mul | MulHighU
-            | MulHighS | And | Or | Xor | Not | Shl | ShrU | ShrS | MinU | MinS | MaxU | MaxS | BitFieldU
-            | BitFieldS | BitSelect | BitCount | BitReverse | LeadingZeros | TrailingZeros | PackHalves | Select
-            | Barrier | Ballot | InverseBallot | CountBelow | Any | ReadFirst | Shuffle => true,
+            | ConstantData | ArgumentAddress | WorkgroupId | LocalId | FirstLocalId | LaneId | Add | Sub | Mul
+            | MulHighU | MulHighS | And | Or | Xor | Not | Shl | ShrU | ShrS | MinU | MinS | MaxU | MaxS
+            | BitFieldU | BitFieldS | BitSelect | BitCount | BitReverse | LeadingZeros | TrailingZeros | PackHalves
+            | Select | Barrier | Ballot | InverseBallot | CountBelow | Any | ReadFirst | Shuffle => true,
         }
     }
 }
@@ -285,6 +287,8 @@ pub enum Space {
     Shared,
     /// Each lane's own scratch memory.
     Private,
+    /// Each lane's own vector registers, by whole words, which its offsets count. The active lanes must agree on an offset.
+    Registers,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -55,7 +55,7 @@ struct Properties {
 }
 
 impl Space {
-    pub(crate) const ALL: [Space; 3] = [Space::Global, Space::Shared, Space::Private];
+    pub(crate) const ALL: [Space; 4] = [Space::Global, Space::Shared, Space::Private, Space::Registers];
 }
 
 impl Inst {
@@ -82,6 +82,7 @@ impl Op {
             Param => plain(Class::Control, LaneRule::Phi),
 
             Const | Undef | Tuple | Extract | Argument | ConstantData | ArgumentAddress | WorkgroupId => pure,
+            FirstLocalId => pure,
             LocalId | LaneId => plain(Class::Pure, LaneRule::Divergent),
             Add | Sub | Mul | MulHighU | MulHighS | And | Or | Xor | Not | Shl | ShrU | ShrS => pure,
             MinU | MinS | MaxU | MaxS | BitFieldU | BitFieldS | BitSelect | BitCount | BitReverse => pure,
@@ -96,7 +97,7 @@ impl Op {
                 };
                 let lanes = match access.space {
                     Space::Global | Space::Shared => lanes,
-                    Space::Private => LaneRule::Divergent,
+                    Space::Private | Space::Registers => LaneRule::Divergent,
                 };
                 with_memory(class, lanes, Memory::Reads(access.space))
             }
@@ -156,7 +157,7 @@ impl Op {
     pub(crate) fn may_change(self, space: Space) -> bool {
         match self.properties().memory {
             Memory::Writes(written) => written == space,
-            Memory::Synchronises => space != Space::Private,
+            Memory::Synchronises => matches!(space, Space::Global | Space::Shared),
             Memory::Untouched | Memory::Reads(_) => false,
         }
     }

@@ -3,8 +3,9 @@
 use crate::{Builder, EarlyOp, Inst, Kernel, Label, Op, Value, Variable};
 
 /// `kernel` must obey the rules of the IR, and `builder` must be freshly started.
-pub(crate) fn replay(kernel: &Kernel, builder: &mut Builder) {
+pub(crate) fn replay(kernel: &Kernel, array_registers: u32, builder: &mut Builder) {
     builder.interface = kernel.interface.clone();
+    builder.array_registers = array_registers;
     builder.slots.clone_from(&kernel.slots);
     // Each `Param` becomes a variable, which jumps write. All three tables are by position in the kernel.
     let variables: Vec<Option<Variable>> =

@@ -192,7 +192,7 @@ fn is_valid_form(kernel: &Kernel, inst: &Inst) -> bool {
     let constant = |place: usize| kernel.constant(*inst.operands(&kernel.pool).get(place)?);
     match inst.op {
         Op::Argument => inst.imm.is_multiple_of(4),
-        Op::WorkgroupId | Op::LocalId => inst.imm < 3,
+        Op::WorkgroupId | Op::LocalId | Op::FirstLocalId => inst.imm < 3,
         Op::Float(op, Precision::F16x2) => matches!(op, Add | Mul | Fma | Min | Max | Neg),
         Op::Float(op, Precision::F16) => op != FrexpExponent,
         Op::Float(op, Precision::F64) => !matches!(op, Exp2 | Log2 | SinTurns | CosTurns),
@@ -200,6 +200,11 @@ fn is_valid_form(kernel: &Kernel, inst: &Inst) -> bool {
         Op::Convert { from, to } => {
             let has = |number: Number| from == number || to == number;
             from != to && (has(Number::F32) || has(Number::F64) && !has(Number::F16))
+        }
+        Op::Load(access) | Op::Store(access) if access.space == Space::Registers => {
+            let word = inst.imm.checked_add(constant(0).unwrap_or(0));
+            (access.bytes, access.coherence) == (4, Coherence::Plain)
+                && word.is_some_and(|word| word < kernel.interface.array_words)
         }
         Op::Load(Access { space, bytes, align, coherence }) | Op::Store(Access { space, bytes, align, coherence }) => {
             let may_be_constant = space == Space::Global && matches!(inst.op, Op::Load(_));
@@ -240,7 +245,7 @@ fn is_well_typed(kernel: &Kernel, value: Value) -> bool {
         Op::Param => matches!(kernel.inst(Value(value.0 - 1)).op, Op::Param | Op::End | Op::Loop) && is(ty, &[]),
         Op::Tuple => ty.words() > 1 && is(ty, &[W1; 4][..ty.words()]),
         Op::Extract => is(W1, &[first]) && first.words() > (inst.imm as usize).max(1),
-        Op::Argument | Op::WorkgroupId | Op::LocalId | Op::LaneId => is(W1, &[]),
+        Op::Argument | Op::WorkgroupId | Op::LocalId | Op::FirstLocalId | Op::LaneId => is(W1, &[]),
         Op::ConstantData | Op::ArgumentAddress => is(W2, &[]),
         Op::Add | Op::Sub => is(W1, &[W1, W1]) || is(W2, &[W2, W2]),
         Op::And | Op::Or | Op::Xor => is(W1, &[W1, W1]) || is(Bool, &[Bool, Bool]),

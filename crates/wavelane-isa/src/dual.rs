@@ -37,8 +37,8 @@ impl Op {
 
     /// Whether it can be the first half of a VOPD pair.
     #[inline]
-    pub fn leads_dual(self) -> bool {
-        self.dual_opcode().is_some_and(|opcode| opcode < FIRST_Y_ONLY)
+    pub const fn leads_dual(self) -> bool {
+        matches!(self.dual_opcode(), Some(..FIRST_Y_ONLY))
     }
 }
 

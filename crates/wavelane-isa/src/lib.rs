@@ -17,6 +17,7 @@ mod print;
 mod shrink;
 mod table;
 mod target;
+mod timing;
 mod wait;
 
 pub use decode::{DecodeError, decode};
@@ -29,4 +30,5 @@ pub use operand::{Operand, is_inline};
 pub use print::Text;
 pub use table::Op;
 pub use target::{CacheControl, Counters, Generation, Hazards, Scope, ShortOpcode, Target, UnknownTarget, Wave};
+pub use timing::{Cycles, Rate, Timing};
 pub use wait::{AluWait, Waitcnt};

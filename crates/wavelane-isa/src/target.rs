@@ -6,6 +6,7 @@ use std::ops::RangeInclusive;
 use crate::inst::Cache;
 use crate::op::{Flags, Format, Type};
 use crate::table::Op;
+use crate::timing::Timing;
 
 /// A set of encodings.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -139,6 +140,8 @@ pub struct Target {
     pub null_register: bool,
     /// The most LDS for one workgroup, in bytes.
     pub lds_bytes: u32,
+    /// The LDS that the workgroups on [`SIMDS`](Self::SIMDS) SIMDs share, in bytes.
+    pub lds_pool_bytes: u32,
     /// The most scratch memory that the runtime gives one wave, in bytes.
     pub wave_scratch_bytes: u32,
 
@@ -183,6 +186,7 @@ pub struct Target {
 
     pub counters: Counters,
     pub hazards: Hazards,
+    pub timing: Timing,
     /// Cache bits for a load, a store and an atomic at each scope.
     cache: [[u8; 4]; 3],
 }
@@ -218,6 +222,7 @@ const CDNA3: Target = Target {
     accumulators: true,
     null_register: false,
     lds_bytes: 65536,
+    lds_pool_bytes: 65536,
     wave_scratch_bytes: (8 << 20) - 1024,
     constant_bus: 1,
     vop3_literal: false,
@@ -247,6 +252,7 @@ const CDNA3: Target = Target {
         shift64_last_vgpr: true,
         ..NO_HAZARDS
     },
+    timing: Timing::CDNA3,
     cache: {
         let by_scope = [0, Cache::GLC, Cache::SC1, Cache::GLC | Cache::SC1];
         [by_scope, by_scope, [0, 0, 0, Cache::SC1]]
@@ -262,6 +268,8 @@ const RDNA2: Target = Target {
     vgpr_step: 16,
     vgpr_alignment: 1,
     accumulators: false,
+    lds_pool_bytes: 131072,
+    timing: Timing::RDNA2,
     null_register: true,
     constant_bus: 2,
     vop3_literal: true,
@@ -283,6 +291,7 @@ const RDNA2: Target = Target {
 const RDNA3: Target = Target {
     generation: Generation::Gfx11,
     true16: true,
+    timing: Timing::RDNA3,
     dual_issue: true,
     dpp_vop3: true,
     global_offsets: -4096..=4095,
@@ -323,6 +332,7 @@ const RDNA4: Target = Target {
     scratch_offsets: 0..=0x7f_ffff,
     scalar_offsets: 0..=0x7f_ffff,
     ttmp_ids: true,
+    timing: Timing::RDNA4,
     counters: Counters { load: 63, store: Some(63), lds: 63, scalar: Some(31) },
     hazards: Hazards { cmpx_permlane: true, sgpr_read: true, split_loads: true, ..NO_HAZARDS },
     cache: [[0, 1 << Cache::SCOPE_SHIFT, 2 << Cache::SCOPE_SHIFT, 3 << Cache::SCOPE_SHIFT]; 3],
@@ -366,6 +376,8 @@ impl std::error::Error for UnknownTarget {}
 impl Target {
     /// How many VGPRs a kernel can name.
     pub const VGPRS: u32 = 256;
+    /// A workgroup's waves are spread over this many SIMDs, which share its LDS.
+    pub const SIMDS: u32 = 4;
 
     const fn named(self, name: &'static str, e_flags: u32) -> Self {
         Self { name, e_flags, ..self }
@@ -485,6 +497,12 @@ impl Target {
     pub fn waves_per_simd(&self, wave: Wave, vgprs: u32) -> u32 {
         let (file, step) = self.vgpr_budget(wave);
         (file / vgprs.max(1).next_multiple_of(step)).min(self.max_waves)
+    }
+
+    /// How many waves fit on one SIMD, as far as LDS decides.
+    pub fn waves_for_lds(&self, lds_bytes: u32, waves_per_workgroup: u32) -> u32 {
+        let workgroups = self.lds_pool_bytes / lds_bytes.max(1);
+        (workgroups * waves_per_workgroup).div_ceil(Self::SIMDS).clamp(1, self.max_waves)
     }
 
     /// The most VGPRs with which `waves` waves still fit on one SIMD.

@@ -21,6 +21,7 @@ type Step<'a> = (Option<&'a Inst>, &'a Inst);
 pub fn check_allocation(before: &Code, after: &Code) -> Result<(), String> {
     let steps = rules::pair_instructions(before, after)?;
     rules::check_constraints(after, &steps)?;
+    rules::check_arrays(after)?;
     rules::check_whole_wave(after)?;
     rules::check_lanes_at_moves(after)?;
     let mut first_write = index_vec::index_vec![before.blocks.next_idx(); before.regs.len()];
@@ -40,7 +41,7 @@ fn places(code: &Code, operand: Operand) -> impl Iterator<Item = Place> {
         Class::ScalarSlot => Some(Place::ScalarSlot(operand.number() + at)),
         Class::VectorSlot => Some(Place::VectorSlot(operand.number() + at)),
         Class::Argument => Some(Place::Argument(operand.number() + at)),
-        Class::Const | Class::Exec | Class::Null | Class::Undef | Class::Ttmp | Class::None => None,
+        Class::Const | Class::Exec | Class::Null | Class::Undef | Class::Ttmp | Class::Array | Class::None => None,
     })
 }
 
@@ -103,6 +104,9 @@ impl Walk<'_> {
             } else if self.follows(value) {
                 value.regs().zip(places(self.after, def)).for_each(|(reg, place)| state.define(reg, place));
             }
+        }
+        if inst.defs[0].class == Class::Array {
+            (0..self.after.array_words).for_each(|word| state.clobber(Place::Vgpr(self.after.array_vgpr + word)));
         }
         if original.kind == Kind::LoadArguments && self.follows(original.defs[0]) {
             let words = (original.mods.offset as u32 / 4..).map(Place::Argument);

@@ -44,11 +44,14 @@ fn is_same(original: &Inst, inst: &Inst) -> bool {
 pub fn check_constraints(code: &Code, steps: &IndexVec<BlockId, Vec<Step>>) -> Result<(), String> {
     let slots = code.insts.iter().map(|inst| inst.defs[0]).filter(|def| def.class == Class::ScalarSlot);
     let last_slot = slots.map(Operand::number).max();
-    let most_vgprs = code.target.vgprs_for_waves(code.wave, code.occupancy.required);
+    let most_vgprs = code.vgprs.limit;
     if last_slot.is_some_and(|last| code.spill_vgpr + last / code.wave.lanes() >= most_vgprs) {
         return Err("the scalar spill slots lie past the last VGPR".into());
     }
     let vgprs = if last_slot.is_some() { code.spill_vgpr } else { most_vgprs };
+    if code.array_vgpr + code.array_words > vgprs {
+        return Err("the arrays lie past the last VGPR".into());
+    }
     for (block, steps) in steps.iter_enumerated() {
         for &(original, inst) in steps {
             let mut operands = inst.defs.iter().chain(&inst.srcs).filter(|operand| operand.is_register());
@@ -87,6 +90,25 @@ fn unmet_constraint(code: &Code, original: &Inst, inst: &Inst) -> Option<&'stati
         let overlaps = places(code, inst.defs[1]).any(|place| places(code, inst.defs[0]).any(|other| other == place));
         overlaps.then_some("the two results overlap")
     }
+}
+
+/// Nothing else may write the arrays' VGPRs while they are in use, nor at any time with all lanes on.
+pub fn check_arrays(code: &Code) -> Result<(), String> {
+    let Some(extent) = code.array_extent() else { return Ok(()) };
+    let is_theirs =
+        |place| matches!(place, Place::Vgpr(number) if number.wrapping_sub(code.array_vgpr) < code.array_words);
+    for block in code.blocks.indices() {
+        for (at, inst) in code.blocks[block].insts.clone().zip(code.insts_of(block)) {
+            let defs = inst
+                .defs
+                .into_iter()
+                .filter(|def| def.class == Class::WholeWave || def.class == Class::Vector && extent.contains(&at));
+            if defs.flat_map(|def| places(code, def)).any(is_theirs) {
+                return Err(format!("{}: it overwrites an array", code.describe(block, inst)));
+            }
+        }
+    }
+    Ok(())
 }
 
 /// Lanes that are off may hold a value in any ordinary VGPR, so nothing may write one with all lanes on.
@@ -128,7 +150,7 @@ pub fn check_lanes_at_moves(code: &Code) -> Result<(), String> {
 /// In a run of instructions under one EXEC, a move of an ordinary vector value is right if the program itself works on
 /// such values there, or if the lanes enter a loop from there.
 fn misplaced_move(run: &[Inst], enters_loop: bool) -> Option<&Inst> {
-    let is_ordinary = |operand: &Operand| matches!(operand.class, Class::Vector | Class::VectorSlot);
+    let is_ordinary = |operand: &Operand| matches!(operand.class, Class::Vector | Class::VectorSlot | Class::Array);
     let has_all_lanes = run.iter().any(|inst| inst.defs[0].class == Class::WholeWave);
     let uses_lanes =
         run.iter().any(|inst| inst.kind != Kind::Move && inst.defs.iter().chain(&inst.srcs).any(is_ordinary));

@@ -3,7 +3,7 @@
 mod branches;
 mod instructions;
 
-use wavelane_isa::{self as isa, Op};
+use wavelane_isa::{self as isa, Flags, Op};
 
 use crate::finish::{Item, Label, Step};
 use crate::machine::{BlockId, Code, Kind, MaskOps, WaveExit};
@@ -46,7 +46,13 @@ impl Emitter {
                     Kind::Barrier => self.push(Step::Barrier, inst.origin),
                     Kind::Fence(fence) => self.push(Step::Fence(fence), inst.origin),
                     Kind::Copy | Kind::Move => self.copy(code, inst, masks),
-                    Kind::Plain | Kind::Effect | Kind::Narrow { .. } | Kind::Flip | Kind::LoadArguments => {
+                    Kind::Plain if inst.op.is(Flags::READS_M0) => self.relative_move(code, inst),
+                    Kind::Plain
+                    | Kind::Effect
+                    | Kind::Load { .. }
+                    | Kind::Narrow { .. }
+                    | Kind::Flip
+                    | Kind::LoadArguments => {
                         self.hardware(code, inst, masks);
                     }
                     // It has no meaning, so any code will do.

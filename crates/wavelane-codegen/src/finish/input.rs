@@ -59,6 +59,8 @@ pub struct Kernel<'a> {
     /// Gives the name, the workgroup size, the arguments and the constant data.
     pub interface: &'a Interface,
     pub launch: LaunchNeeds,
+    /// The first and the number of the VGPRs that `v_movrels` and `v_movreld` may reach.
+    pub arrays: (u32, u32),
     pub lds_bytes: u32,
     /// For each lane, spills included. Scratch offsets count from zero.
     pub scratch_bytes: u32,

@@ -18,6 +18,9 @@ pub fn lower(kernel: &Kernel, launch: &LaunchLayout, switches: Switches, far: &[
     code.slots.reserve(kernel.code.len() + 16);
     code.labels.clear();
     (code.scalars, code.vgprs, code.has_fence, code.has_transcendental) = (0, 0, false, false);
+    if let (first, words @ 1..) = kernel.arrays {
+        code.vgprs = first + words;
+    }
     let mut has_cmpx = false;
     for item in kernel.code {
         match item.step {
@@ -116,7 +119,7 @@ impl Lowering<'_> {
     #[inline(never)]
     fn fixed(&mut self, inst: Inst, role: Role) {
         self.push(&inst, role);
-        self.window = self.code.slots.len();
+        self.close_window();
     }
 
     fn plain(&mut self, inst: Inst) {
@@ -128,17 +131,30 @@ impl Lowering<'_> {
         if self.guards_permutes && inst.op.is(Flags::PERMUTE) {
             return self.guarded_permute(inst);
         }
-        let pairs = self.pairs;
+        let (pairs, (first, words)) = (self.pairs, self.kernel.arrays);
         let slot = self.push(inst, Role::Plain);
+        match inst.op {
+            Op::VMovrelsB32 => slot.reads |= Registers::of_vgprs(first, words),
+            Op::VMovreldB32 => slot.writes |= Registers::of_vgprs(first, words),
+            _ => {}
+        }
         let sets_mode = slot.format == Format::Sopp || matches!(inst.op, Op::SSetregB32 | Op::SSetregImm32B32);
         if slot.writes.scalars() & EXEC != 0 || slot.drain != Queues::NONE || sets_mode {
-            self.window = self.code.slots.len();
-        } else if slot.short && pairs {
-            slot.seats = Seats::of(slot);
-            if slot.seats != Seats::ALL {
-                pairing::pair_last(&mut self.code.slots[self.window..], self.kernel.target);
-            }
+            return self.close_window();
         }
+        if slot.short && pairs {
+            slot.seats = Seats::of(slot);
+        }
+        if pairs {
+            pairing::pair_latest(&mut self.code.slots[self.window..], self.kernel.target);
+        }
+    }
+
+    /// Nothing may be moved across the last slot.
+    fn close_window(&mut self) {
+        let end = self.code.slots.len();
+        pairing::pair_last(&mut self.code.slots[self.window..end - 1], self.kernel.target);
+        self.window = end;
     }
 
     /// A permute must not be the first VALU instruction after a `v_cmpx`, which any branch to a label might follow.

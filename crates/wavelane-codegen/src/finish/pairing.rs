@@ -1,5 +1,5 @@
-//! Joins two independent VALU instructions into one VOPD. The later one moves up and the earlier one moves down until
-//! they are adjacent.
+//! Joins two independent VALU instructions into one VOPD. The scheduler has put most pairs side by side. For the rest,
+//! the later one moves up and the earlier one moves down until they are adjacent.
 
 use wavelane_isa::{Generation, Inst, Op, Operand, Target};
 
@@ -7,7 +7,7 @@ use super::registers::Registers;
 use super::slot::{Role, Slot};
 
 /// How many slots back a partner may be.
-const REACH: usize = 16;
+const REACH: usize = 8;
 
 /// An instruction's constraints as half of a VOPD. Two instructions can pair only if they share no bit. Bit 0 stands
 /// for an even result, bit 1 for an odd one, and bit 2 for an opcode that fits only the second half.
@@ -32,12 +32,26 @@ impl Seats {
     }
 }
 
-/// Pairs the last slot, which must be pairable, with an earlier one if any suits it. All of `slots` may be reordered.
+fn suit(early: &Slot, late: &Slot) -> bool {
+    early.seats.0 & late.seats.0 == 0 && !early.writes.meets(&late.reads)
+}
+
+/// Pairs the last two slots, or else the first of them with an earlier one. All of `slots` may be reordered.
+#[inline]
+pub fn pair_latest(slots: &mut [Slot], target: &Target) {
+    let Some(at) = slots.len().checked_sub(2).filter(|&at| slots[at].seats != Seats::ALL) else { return };
+    match suit(&slots[at], &slots[at + 1]).then(|| arrange(&slots[at], &slots[at + 1], target)).flatten() {
+        Some(halves) => join(&mut slots[at..], 0, halves),
+        None => pair_last(&mut slots[..=at], target),
+    }
+}
+
+/// Pairs the last slot with an earlier one, if any suits it.
 pub fn pair_last(slots: &mut [Slot], target: &Target) {
     let start = slots.len().saturating_sub(REACH + 1);
     let slots = &mut slots[start..];
-    let Some((late, before)) = slots.split_last() else { return };
-    let suits = |early: &Slot| early.seats.0 & late.seats.0 == 0 && !early.writes.meets(&late.reads);
+    let Some((late, before)) = slots.split_last().filter(|(late, _)| late.seats != Seats::ALL) else { return };
+    let suits = |early: &Slot| suit(early, late);
     let Some(first) = before.iter().position(suits) else { return };
 
     // An instruction that moved above a load could bring its wait with it, and so delay the load.

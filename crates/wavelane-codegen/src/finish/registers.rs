@@ -30,6 +30,10 @@ impl Registers {
         set
     }
 
+    pub fn of_vgprs(first: u32, count: u32) -> Self {
+        Self { vectors: (!u64::MAX.checked_shl(count).unwrap_or(0)).rotate_left(first), ..Self::EMPTY }
+    }
+
     #[inline]
     pub fn from_scalars(scalars: u128) -> Self {
         Self { scalars: [scalars as u64, (scalars >> 64) as u64], vectors: 0 }
@@ -42,6 +46,8 @@ impl Registers {
         if let Operand::Vgpr(number) = operand {
             self.vectors |= run().rotate_left(number.into());
             *vgprs = (*vgprs).max(u32::from(number) + u32::from(dwords));
+        } else if let Operand::Sgpr(number @ ..48) = operand {
+            self.scalars[0] |= run() << number;
         } else if let Some(index) = operand.scalar_index() {
             *self |= Self::from_scalars(u128::from(run()) << (index & 127));
         }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use index_vec::IndexVec;
 use wavelane_uniformity::{Cfg, ControlFlow};
 
-use super::{BlockId, Class, Code, LaneExit};
+use super::{BlockId, Class, Code, Inst, LaneExit};
 
 /// One of the two control-flow graphs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -31,6 +31,20 @@ impl Code {
             (Edges::Lane, LaneExit::Branch(first, second)) => [Some(first), Some(second)],
         };
         pair.into_iter().flatten()
+    }
+
+    /// The instructions over which the arrays hold their VGPRs: from the first access to the last, with the loops that
+    /// those lie in.
+    pub fn array_extent(&self) -> Option<Range<u32>> {
+        let is_access = |inst: &Inst| [inst.defs[0].class, inst.srcs[0].class].contains(&Class::Array);
+        let insts = if self.array_words > 0 { &self.insts[..] } else { &[] };
+        let accesses = insts.iter().position(is_access)? as u32..insts.iter().rposition(is_access)? as u32 + 1;
+        let loops = self.blocks.iter_enumerated().filter_map(|(id, latch)| {
+            let header = latch.wave.target().filter(|&header| header <= id)?;
+            Some(self.blocks[header].insts.start..latch.insts.end)
+        });
+        let met = loops.filter(|body| body.start < accesses.end && accesses.start < body.end);
+        Some(met.fold(accesses.clone(), |extent, body| extent.start.min(body.start)..extent.end.max(body.end)))
     }
 }
 

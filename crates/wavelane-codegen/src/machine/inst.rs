@@ -6,11 +6,16 @@ use super::{Class, Operand};
 use crate::finish::Fence;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u8)]
 pub enum Kind {
-    /// The hardware's `op`, as are the next four.
+    /// The hardware's `op`, as are the next five.
     Plain,
-    /// A load or a store that must stay, whether or not its result is used.
+    /// An access that must stay, whether or not its result is used, and in order with the others to its memory.
     Effect,
+    /// A load from a buffer. It must stay too, but may pass other loads, and stores if its memory never changes.
+    Load {
+        is_constant: bool,
+    },
     /// Switches off the lanes that fail a test. `inverse` would switch off the others.
     Narrow {
         inverse: Op,
@@ -48,6 +53,8 @@ pub struct Constraints {
     pub early: [bool; 2],
     /// The first source cannot lie in the last VGPR that the wave has.
     pub not_last: bool,
+    /// It can issue with the next instruction as one VOPD, if their registers suit. That is only a wish.
+    pub pairs: bool,
 }
 
 /// `defs` and `srcs` are in the order of [`wavelane_isa::Inst`].
@@ -64,12 +71,21 @@ pub struct Inst {
 }
 
 impl Inst {
+    pub const NOTHING: Self = Self {
+        kind: Kind::Plain,
+        op: Op::SNop,
+        defs: [Operand::NONE; 2],
+        srcs: [Operand::NONE; 4],
+        mods: Modifiers::NONE,
+        constraints: Constraints { tied: false, early: [false; 2], not_last: false, pairs: false },
+        origin: 0,
+    };
+
     #[inline]
     pub fn new<const N: usize>(op: Op, def: Operand, sources: [Operand; N]) -> Self {
         let mut srcs = [Operand::NONE; 4];
         srcs[..N].copy_from_slice(&sources);
-        let (defs, constraints) = ([def, Operand::NONE], Constraints::default());
-        Self { kind: Kind::Plain, op, defs, srcs, mods: Modifiers::NONE, constraints, origin: 0 }
+        Self { op, defs: [def, Operand::NONE], srcs, ..Self::NOTHING }
     }
 
     #[inline]
@@ -144,7 +160,9 @@ impl Inst {
         let format = self.op.format();
         let is_per_lane = match format {
             Format::Sopp => {
-                self.defs[0].is_vector() || self.defs[0].class == Class::VectorSlot || self.kind == Kind::Opaque
+                self.defs[0].is_vector()
+                    || matches!(self.defs[0].class, Class::VectorSlot | Class::Array)
+                    || self.kind == Kind::Opaque
             }
             _ => !format.is_salu() && format != Format::Smem,
         };
@@ -156,6 +174,6 @@ impl Inst {
 mod tests {
     #[test]
     fn an_instruction_stays_small() {
-        assert_eq!(size_of::<super::Inst>(), 84);
+        assert_eq!(size_of::<super::Inst>(), 88);
     }
 }

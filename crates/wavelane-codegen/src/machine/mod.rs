@@ -47,6 +47,8 @@ pub enum Form {
     Ssa,
     /// Still SSA. Each instruction can be encoded, once its [`Constraints`] are met.
     Legal,
+    /// Still SSA, and in its final order.
+    Scheduled,
     /// Copies of single words have replaced block parameters and `Collect`, so variables have several writes.
     OutOfSsa,
     /// Each register has its place.
@@ -69,13 +71,22 @@ pub struct RegInfo {
     pub prefers_vcc: bool,
 }
 
-/// How many waves should fit on a SIMD, which bounds the VGPRs that a kernel may use.
+/// How many VGPRs a kernel may use, which decides how many waves fit on a SIMD.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Occupancy {
-    /// With fewer, a workgroup would not fit.
-    pub required: u32,
+pub struct Vgprs {
+    /// With more, a workgroup would not fit, or the caller's limit would be passed.
+    pub limit: u32,
     /// The allocator spills to reach this, unless no spilling can.
     pub goal: u32,
+    /// This many cost no occupancy, so they may as well be used to go faster.
+    pub planned: u32,
+}
+
+impl Vgprs {
+    /// No limit, and a plan for as many waves as can be.
+    pub fn of(target: &Target, wave: Wave) -> Self {
+        Self { limit: Target::VGPRS, goal: Target::VGPRS, planned: target.vgprs_for_waves(wave, target.max_waves) }
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -84,7 +95,10 @@ pub struct Code {
     pub wave: Wave,
     pub form: Form,
     pub launch: LaunchNeeds,
-    pub occupancy: Occupancy,
+    pub vgprs: Vgprs,
+    /// How many VGPRs hold local arrays, and once allocated, the first of them.
+    pub array_words: u32,
+    pub array_vgpr: u32,
     /// Each lane's scratch memory for local arrays. Spill slots come after it.
     pub private_bytes: u32,
     pub blocks: IndexVec<BlockId, Block>,
@@ -106,7 +120,9 @@ impl Default for Code {
             wave: target.default_wave(),
             form: Form::Ssa,
             launch: LaunchNeeds::default(),
-            occupancy: Occupancy { required: 1, goal: 1 },
+            vgprs: Vgprs::of(target, target.default_wave()),
+            array_words: 0,
+            array_vgpr: 0,
             private_bytes: 0,
             blocks: IndexVec::new(),
             insts: Vec::new(),
@@ -146,16 +162,37 @@ impl Code {
     pub fn new_value(&mut self, class: Class, words: usize) -> Operand {
         let info = RegInfo { class, index: 0, words: words as u8, is_variable: false, prefers_vcc: false };
         let first = self.regs.push(info);
-        for index in 1..info.words {
-            self.regs.push(RegInfo { index, ..info });
+        if words > 1 {
+            self.regs.extend((1..info.words).map(|index| RegInfo { index, ..info }));
         }
         Operand::register(class, first, words)
+    }
+
+    /// Makes one value of this one and the next, which must be as long.
+    pub fn fuse_with_next(&mut self, value: Operand) -> Operand {
+        let both = value.part(0, 2 * usize::from(value.words));
+        for (index, reg) in (0..).zip(both.regs()) {
+            (self.regs[reg].index, self.regs[reg].words) = (index, both.words);
+        }
+        both
     }
 
     /// The value of which `operand` is a slice.
     pub fn value_of(&self, operand: Operand) -> Operand {
         let RegInfo { class, index, words, .. } = self.regs[operand.reg()];
         Operand::register(class, operand.reg() - usize::from(index), words.into())
+    }
+
+    /// The first register of its value, and whether an odd number of words lie between them.
+    #[inline]
+    pub fn in_value(&self, reg: Reg) -> (Reg, bool) {
+        let index = self.regs[reg].index;
+        (reg - index.into(), index % 2 == 1)
+    }
+
+    /// Whether two vector instructions can issue as one VOPD.
+    pub fn issues_pairs(&self) -> bool {
+        self.target.dual_issue && self.wave == Wave::W32
     }
 
     #[inline]
@@ -220,6 +257,25 @@ impl Code {
             rewrite(self, block, &spare[indices(&self.blocks[block].insts)]);
             self.blocks[block].insts = start..self.insts.len() as u32;
         }
+    }
+
+    /// Appends `insts`, but leaves it to `rewrite` to append each that `needs` it.
+    #[inline]
+    pub fn push_rewritten(
+        &mut self,
+        insts: &[Inst],
+        needs: impl Fn(&Self, &Inst) -> bool,
+        mut rewrite: impl FnMut(&mut Self, &Inst),
+    ) {
+        let mut copied = 0;
+        for (at, inst) in insts.iter().enumerate() {
+            if needs(self, inst) {
+                self.insts.extend_from_slice(&insts[copied..at]);
+                rewrite(self, inst);
+                copied = at + 1;
+            }
+        }
+        self.insts.extend_from_slice(&insts[copied..]);
     }
 
     /// Renumbers the blocks as `order` lists them, and drops the others, which nothing may name.

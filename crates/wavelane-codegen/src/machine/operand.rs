@@ -23,6 +23,8 @@ pub enum Class {
     ScalarSlot,
     /// A word of scratch memory that holds a spilled VGPR.
     VectorSlot,
+    /// A VGPR of the local arrays. To `v_movrels` and `v_movreld`, the one from which their second source counts.
+    Array,
     /// A word of the kernel's arguments, which can be loaded again in place of a spill.
     Argument,
     #[default]
@@ -54,7 +56,7 @@ impl Operand {
         Self::numbered(Class::Const, bits)
     }
 
-    /// A trap temporary, a spill slot or an argument.
+    /// A trap temporary, a spill slot, a word of the arrays or an argument.
     pub const fn numbered(class: Class, number: u32) -> Self {
         Self { payload: number, class, words: 1 }
     }
@@ -127,7 +129,8 @@ impl Operand {
     pub fn each_reg(self, mut visit: impl FnMut(Reg)) {
         visit(self.reg());
         if self.words > 1 {
-            self.regs().skip(1).for_each(visit);
+            std::hint::cold_path();
+            (1..self.words).for_each(|index| visit(self.word(index.into()).reg()));
         }
     }
 }

@@ -79,8 +79,14 @@ impl Alignment {
     /// VGPRs are handed out in blocks of 8, so the last that a wave has is 3 modulo 4.
     pub const NEVER_LAST: Self = Self(0b0111);
 
+    /// `step` is 1, 2 or 4.
     pub fn multiple_of(step: usize) -> Self {
-        Self((0..4).step_by(step).map(|number| 1 << number).sum())
+        Self([0b1111, 0b0101, 0b0001][step.ilog2() as usize])
+    }
+
+    #[inline]
+    pub fn of_parity(is_odd: bool) -> Self {
+        Self(0b0101 << u8::from(is_odd))
     }
 
     #[inline]
@@ -188,13 +194,27 @@ impl Intervals {
         self[reg].below != reg || self[reg].above != reg
     }
 
+    /// Whether any one register of its class would suit it.
+    #[inline]
+    pub fn is_free_word(&self, reg: Reg) -> bool {
+        let Interval { alignment, fixed, prefers_vcc, .. } = self[reg];
+        !self.is_in_tuple(reg) && alignment == Alignment::ANY && fixed.is_none() && !prefers_vcc
+    }
+
     /// The first interval of the tuple that this one lies in.
     #[inline]
-    pub fn first_of_tuple(&self, mut reg: Reg) -> Reg {
+    pub fn first_of_tuple(&self, reg: Reg) -> Reg {
+        self.position_in_tuple(reg).0
+    }
+
+    /// The same, and how many words lie below this one.
+    #[inline]
+    pub fn position_in_tuple(&self, mut reg: Reg) -> (Reg, usize) {
+        let mut index = 0;
         while self[reg].below != reg {
-            reg = self[reg].below;
+            (reg, index) = (self[reg].below, index + 1);
         }
-        reg
+        (reg, index)
     }
 
     /// An interval, and those above it in its tuple.

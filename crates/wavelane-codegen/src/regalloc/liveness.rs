@@ -114,10 +114,9 @@ impl Liveness {
                     source.each_reg(|reg| self.add_use(&mut intervals[reg].extent, reg, Point::read(at), block));
                     link(code, intervals, source);
                 }
-                for (&def, is_early) in
-                    inst.defs.iter().zip(inst.constraints.early).filter(|(def, _)| def.is_register())
-                {
-                    let point = if is_early { Point::read(at) } else { Point::write(at) };
+                for index in (0..2).filter(|&index| inst.defs[index].is_register()) {
+                    let def = inst.defs[index];
+                    let point = if inst.constraints.early[index] { Point::read(at) } else { Point::write(at) };
                     def.each_reg(|reg| {
                         intervals[reg].extent = intervals[reg].extent.join(Range::of_write(point));
                         self.note(reg, point, block, true);
@@ -233,6 +232,7 @@ impl Liveness {
 #[inline(always)]
 fn link(code: &Code, intervals: &mut Intervals, operand: Operand) {
     if operand.words > 1 {
+        std::hint::cold_path();
         operand.regs().skip(1).for_each(|reg| intervals.link(reg - 1, reg));
         let first = &mut intervals[operand.reg()];
         first.alignment =

@@ -12,6 +12,7 @@
 mod coalesce;
 mod intervals;
 mod liveness;
+mod pairs;
 mod pressure;
 mod register_file;
 mod scan;
@@ -66,9 +67,7 @@ struct Original<'a> {
 
 impl Allocator {
     pub fn run(&mut self, code: &mut Code, flow: &Flow, strategy: Strategy) -> Result<(), OutOfRegisters> {
-        let vgprs_for = |waves| code.target.vgprs_for_waves(code.wave, waves);
-        let most_vgprs = vgprs_for(code.occupancy.required);
-        let goal = vgprs_for(code.occupancy.goal).min(most_vgprs);
+        let (most_vgprs, goal) = (code.vgprs.limit, code.vgprs.goal.min(code.vgprs.limit));
         self.analyse(code, flow, strategy);
         let shortage = match strategy.force_spills {
             true => None,
@@ -119,7 +118,7 @@ impl Allocator {
         }
     }
 
-    /// The VGPRs are laid out as ordinary values, then whole-wave values, then the lanes of scalar spill slots.
+    /// The VGPRs are laid out as ordinary values and arrays, then whole-wave values, then the lanes of scalar spill slots.
     fn assign(&mut self, code: &mut Code, vgprs: u32) -> Result<(), Shortage> {
         let sgprs = ALLOCATABLE_SGPRS.into();
         let used = self.scan.run(code, &self.intervals, sgprs, vgprs).map_err(|class| match class {
@@ -136,6 +135,7 @@ impl Allocator {
             self.scan.place(self.intervals.leader(reg)).unwrap_or(0) + base
         }));
         (code.spill_vgpr, code.form) = (whole_wave_base + used.whole_wave, Form::Allocated);
+        code.array_vgpr = used.first_of_arrays;
         Ok(())
     }
 }

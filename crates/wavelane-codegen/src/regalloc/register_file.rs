@@ -1,6 +1,6 @@
 //! When each register of one class is taken.
 
-use super::intervals::{Point, Range};
+use super::intervals::{Alignment, Point, Range};
 
 const SIZE: usize = 256;
 
@@ -43,6 +43,13 @@ impl RegisterFile {
         Some(registers.start + self.busy_until[registers].iter().position(|&until| until <= point)?)
     }
 
+    /// The first register below `limit` in which `ranges` fit.
+    #[inline(always)]
+    pub fn lowest(&mut self, limit: usize, alignment: Alignment, ranges: &[Range], now: Point) -> Option<usize> {
+        let start = ranges[0].start;
+        (0..limit.min(SIZE)).find(|&it| self.busy_until[it] <= start && alignment.allows(it) && self.fits(it, ranges, now))
+    }
+
     #[inline]
     pub fn fits(&mut self, register: usize, ranges: &[Range], now: Point) -> bool {
         let (Some(first), Some(last)) = (ranges.first(), ranges.last()) else { return true };
@@ -63,9 +70,16 @@ impl RegisterFile {
         self.busy_until[register] <= ranges[0].start && ranges.iter().all(is_free)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn take(&mut self, register: usize, ranges: &[Range], now: Point) {
         self.used = self.used.max(register + 1);
+        match ranges {
+            [only] if only.start <= now => self.busy_until[register] = only.end,
+            _ => self.reserve(register, ranges, now),
+        }
+    }
+
+    fn reserve(&mut self, register: usize, ranges: &[Range], now: Point) {
         for &range in ranges.iter().rev() {
             if range.start <= now {
                 self.busy_until[register] = range.end;

@@ -63,14 +63,19 @@ impl Spills {
             let mut ranges: Vec<_> =
                 leaders.flat_map(|reg| intervals.ranges(reg).iter().map(move |&it| (it, reg))).collect();
             ranges.sort_unstable_by_key(|&(range, reg)| (range.start, order[reg]));
-            let mut victims = pick_victims(&ranges, intervals, &costs, class, limits[class], &mut is_spilled);
+            let arrays = code.array_extent().filter(|_| class == Class::Vector).map(|extent| Range::of_insts(&extent));
+            let limit = |range: Range| {
+                let meets_arrays = arrays.is_some_and(|arrays| arrays.start < range.end && range.start < arrays.end);
+                limits[class].saturating_sub(if meets_arrays { code.array_words } else { 0 })
+            };
+            let mut victims = pick_victims(&ranges, intervals, &costs, class, limit, &mut is_spilled);
             victims.sort_unstable_by_key(|&victim| (intervals[victim].extent.start, order[victim]));
             let slots = give_slots(victims, intervals, class, &mut homes);
             if class == Class::Scalar {
                 scalar_slots = slots;
             }
             let kept = ranges.iter().filter(|(_, reg)| !is_spilled[*reg]).map(|&(range, _)| range);
-            Pressure::new(2 * code.insts.len(), kept)
+            Pressure::new(2 * code.insts.len(), kept.chain((0..code.array_words).filter_map(|_| arrays)))
         }));
         let leaders = code.regs.indices().map(|reg| intervals.leader(reg));
         let homes = leaders.map(|leader| homes[leader].filter(|_| is_spilled[leader])).collect();
@@ -126,7 +131,7 @@ fn pick_victims(
     intervals: &Intervals,
     costs: &IndexVec<Reg, u64>,
     class: Class,
-    limit: u32,
+    limit: impl Fn(Range) -> u32,
     is_spilled: &mut IndexVec<Reg, bool>,
 ) -> Vec<Reg> {
     /// Keeps the quotient of a length and a cost exact enough.
@@ -147,7 +152,7 @@ fn pick_victims(
         if intervals[reg].fixed.is_none() && intervals[reg].extent.instructions() > 1 {
             candidates.push((SCALE * u64::from(intervals[reg].extent.instructions()) / costs[reg].max(1), order, reg));
         }
-        while live > limit
+        while live > limit(range)
             && let Some((.., victim)) = candidates.pop()
         {
             if !is_live[victim] {

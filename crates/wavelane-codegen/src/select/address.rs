@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use wavelane_ir::{Access, Op as IrOp, Space, Value};
+use wavelane_ir::{Access, Inst as IrInst, Op as IrOp, Space, Value};
 use wavelane_isa::{Format, Modifiers, Op};
 
 use super::Selector;
@@ -10,6 +10,8 @@ use super::reuse::Recipe;
 use crate::machine::{Class, Inst, Operand};
 
 const SHARED_OFFSETS: RangeInclusive<i32> = 0..=0xffff;
+/// How many constructs up an access looks for its loop.
+const LOOP_REACH: usize = 8;
 
 #[derive(Clone, Copy)]
 pub struct Address {
@@ -73,11 +75,30 @@ impl Selector<'_> {
         [sum.word(0), sum.word(1)]
     }
 
+    /// In a loop, an offset that is a uniform part plus each lane's own, with no carry out of the word. With the former
+    /// in the base, the loop needs no vector instruction for it. Each further buffer would need two scalar ones.
+    fn uniform_and_own_parts(&self, access: Value) -> Option<[Operand; 2]> {
+        let offset = self.kernel.inst(access).memory_operands().offset;
+        let IrInst { op: IrOp::Add, args: [a, b, _], .. } = *self.kernel.inst(offset) else { return None };
+        let (uniform, own) = if self.plan.is_scalar(a) { (a, b) } else { (b, a) };
+        let innermost =
+            self.frames.iter().rev().take(LOOP_REACH).find(|frame| self.kernel.inst(frame.opener).op == IrOp::Loop)?;
+        let bound = |part: Value| self.kernel.upper_bounds[part.index()];
+        let pays = own < innermost.opener && innermost.opener < offset && self.plan.has_one_base(offset);
+        let parts = [uniform, own].map(|part| self.get(part));
+        let is_split =
+            parts[0].class == Class::Scalar && parts[1].is_vector() && self.plan.is_scalar(self.base_of(access));
+        (pays && is_split && bound(uniform).checked_add(bound(own)).is_some()).then_some(parts)
+    }
+
     /// The base, the offset and the immediate of an access to global memory.
     fn global_parts(&mut self, access: Value, fitting: &RangeInclusive<i32>, skip: u8) -> ([Operand; 2], Operand, i32) {
         let pointer = self.base_of(access);
-        let base = [self.word(pointer, 0), self.word(pointer, 1)];
-        let (offset, constant) = self.offset_of(access);
+        let mut base = [self.word(pointer, 0), self.word(pointer, 1)];
+        let (mut offset, constant) = self.offset_of(access);
+        if let Some([uniform, own]) = self.uniform_and_own_parts(access) {
+            (base, offset) = (self.wide_plus(base, [uniform, Operand::ZERO]), Some(own));
+        }
         let (excess, immediate) = split(constant + i64::from(skip), fitting);
         // An offset taken from a 64-bit pointer may be too large to add to.
         if u32::try_from(excess).is_ok() && (offset.is_none() || !self.kernel.inst(access).flags.has_any_offset()) {
@@ -126,6 +147,7 @@ impl Selector<'_> {
             }
             Space::Shared => self.shared_address(access, 0),
             Space::Private => self.scratch_address(access),
+            Space::Registers => unreachable!("registers have no addresses"),
         }
     }
 

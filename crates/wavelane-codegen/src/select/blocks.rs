@@ -49,6 +49,11 @@ impl Selector<'_> {
         true
     }
 
+    /// The position of the current block's first instruction.
+    pub(super) fn start_of_block(&self) -> usize {
+        self.code.blocks[self.block].insts.start as usize
+    }
+
     pub(super) fn exit_wave(&mut self, exit: WaveExit) {
         if let Some(target) = exit.target() {
             self.layout.is_reached[target] = true;

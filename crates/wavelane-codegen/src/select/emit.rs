@@ -33,24 +33,44 @@ impl Selector<'_> {
             0 => Operand::NONE,
             words => self.code.new_value(Class::Scalar, words.into()),
         };
-        self.push(Inst::new(op, result, sources));
+        if op.is(Flags::WRITES_SCC) {
+            self.scc = None;
+        }
+        self.push_in_place(op, result, sources)
+    }
+
+    /// Much faster than building the instruction and then copying it, which must wait for each field's store.
+    #[inline(always)]
+    fn push_in_place<const N: usize>(&mut self, op: Op, result: Operand, sources: [Operand; N]) -> Operand {
+        let inst = self.code.insts.push_mut(Inst::NOTHING);
+        (inst.op, inst.defs[0], inst.origin) = (op, result, self.origin);
+        inst.srcs[..N].copy_from_slice(&sources);
         result
     }
 
     #[inline]
     pub(super) fn valu<const N: usize>(&mut self, op: Op, sources: [Operand; N]) -> Operand {
-        self.finish_valu(Inst::new(op, Operand::NONE, sources))
+        if !self.permutes.is_empty() {
+            return self.finish_valu(Inst::new(op, Operand::NONE, sources));
+        }
+        let result = self.new_result(op);
+        self.push_in_place(op, result, sources)
     }
 
     /// Gives a vector instruction a new register for its result, and appends it.
     pub(super) fn finish_valu(&mut self, mut inst: Inst) -> Operand {
-        inst.defs[0] = match inst.op.info().defs[0] {
-            Type::Mask => self.new_lane_mask(),
-            _ if inst.op.is(Flags::SCALAR_RESULT) => self.code.new_value(Class::Scalar, 1),
-            ty => self.new_vector(ty.dwords(self.wave).into()),
-        };
+        inst.defs[0] = self.new_result(inst.op);
         self.push_valu(inst);
         inst.defs[0]
+    }
+
+    #[inline(always)]
+    fn new_result(&mut self, op: Op) -> Operand {
+        match op.info().defs[0] {
+            Type::Mask => self.new_lane_mask(),
+            _ if op.is(Flags::SCALAR_RESULT) => self.code.new_value(Class::Scalar, 1),
+            ty => self.new_vector(ty.dwords(self.wave).into()),
+        }
     }
 
     #[inline]

@@ -8,6 +8,8 @@ use super::Selector;
 use crate::machine::{Class, Inst, Operand};
 
 const ONE: Operand = Operand::constant(1f32.to_bits());
+/// As in a dot product of four components.
+const LONGEST_SUM: u32 = 4;
 
 /// A value with the changes of sign that an instruction can make for free.
 #[derive(Clone, Copy)]
@@ -147,18 +149,60 @@ impl Selector<'_> {
         (word, false, true)
     }
 
+    /// The factors of a product that may go unrounded.
+    fn as_product(&self, source: Signed, precision: Precision) -> Option<[Signed; 2]> {
+        let inst = self.kernel.inst(source.value);
+        let may_fuse = !(inst.flags.is_exact() || source.abs || self.plan.needs_rounding(source.value));
+        (inst.op == IrOp::Float(FloatOp::Mul, precision) && may_fuse).then(|| self.factors(source, precision))
+    }
+
+    fn factors(&self, source: Signed, precision: Precision) -> [Signed; 2] {
+        let [x, y, _] = self.kernel.inst(source.value).args;
+        let (x, y) = (self.signed(x, precision), self.signed(y, precision));
+        [Signed { neg: x.neg ^ source.neg, ..x }, y]
+    }
+
+    /// A sum that nothing else uses, as its last product and the rest.
+    fn as_longer_sum(&self, source: Signed, precision: Precision) -> Option<([Signed; 2], Signed)> {
+        let inst = self.kernel.inst(source.value);
+        let term = |at: usize| self.past_signs(Signed { value: inst.args[at], ..source }, precision);
+        // One from an earlier block may have been moved out of a loop.
+        let is_near = self.held[source.value.index()].writer as usize >= self.start_of_block();
+        let is_own = is_near && self.plan.uses(source.value) == 1 && !self.plan.is_on_salu(source.value);
+        match inst.op {
+            _ if inst.flags.is_exact() || source.abs || !is_own => None,
+            IrOp::Float(FloatOp::Fma, own) if own == precision => Some((self.factors(source, precision), term(2))),
+            IrOp::Float(FloatOp::Add, own) if own == precision => [(1, 0), (0, 1)]
+                .into_iter()
+                .find_map(|(last, rest)| Some((self.as_product(term(last), precision)?, term(rest)))),
+            _ => None,
+        }
+    }
+
+    /// Adds a sum of up to `terms` products to `addend` with a multiply-add for each, which saves the plain addition.
+    fn accumulate(&mut self, sum: Signed, addend: Signed, precision: Precision, terms: u32) -> Option<Inst> {
+        if let Some([x, y]) = self.as_product(sum, precision) {
+            return Some(self.multiply(x, y, Some(addend), precision));
+        }
+        let ([x, y], rest) = self.as_longer_sum(sum, precision).filter(|_| terms > 1)?;
+        let earlier = self.accumulate(rest, addend, precision, terms - 1)?;
+        // The old sum stands in for the new partial sum, which is no value of the IR.
+        let partial = self.finish_valu(earlier);
+        let mut inst = self.multiply(x, y, Some(Signed { value: sum.value, neg: false, abs: false }), precision);
+        inst.srcs[2] = partial;
+        Some(inst)
+    }
+
     fn add(&mut self, a: Signed, b: Signed, precision: Precision, exact: bool) -> Inst {
-        let is_product = |source: Signed| {
-            let inst = self.kernel.inst(source.value);
-            let may_fuse = !(exact || inst.flags.is_exact() || source.abs || self.plan.needs_rounding(source.value));
-            inst.op == IrOp::Float(FloatOp::Mul, precision) && may_fuse
-        };
-        let products = [(b, a), (a, b)].into_iter().filter(|&(product, _)| is_product(product));
-        if let Some((product, addend)) = products.min_by_key(|(product, _)| self.plan.uses(product.value)) {
-            let [x, y, _] = self.kernel.inst(product.value).args;
-            let (mut x, y) = (self.signed(x, precision), self.signed(y, precision));
-            x.neg ^= product.neg;
-            return self.multiply(x, y, Some(addend), precision);
+        let orders = if exact { &[][..] } else { &[(b, a), (a, b)] };
+        let products = orders.iter().filter(|&&(product, _)| self.as_product(product, precision).is_some());
+        let best = products.min_by_key(|(product, _)| self.plan.uses(product.value));
+        if let Some(fused) = best
+            .into_iter()
+            .chain(orders)
+            .find_map(|&(sum, addend)| self.accumulate(sum, addend, precision, LONGEST_SUM))
+        {
+            return fused;
         }
         if let Some(mut mixed) = self.mixed([Some(a), None, Some(b)], precision) {
             mixed.srcs[1] = ONE;

@@ -105,6 +105,15 @@ impl Selector<'_> {
             (IrOp::Add, IrOp::Shl) => VLshlAddU32,
             (IrOp::Add, IrOp::Xor) => VXadU32,
             (IrOp::Add, IrOp::Mul) if self.fits_24_bits([x, y]) => VMadU32U24,
+            (IrOp::Add, IrOp::Mul) => {
+                // A product that was made of shifts may end in one.
+                let Inst { op: VLshlrevB32, srcs: [amount, word, ..], .. } =
+                    self.code.insts[self.held[inner.index()].writer as usize]
+                else {
+                    return None;
+                };
+                return Some(Inst::new(VLshlAddU32, Operand::NONE, [word, amount, other]));
+            }
             (IrOp::Add, IrOp::Dot4 { a_signed, b_signed }) if self.get(z) == Operand::ZERO => {
                 return Some(self.dot([self.get(x), self.get(y), other], a_signed, b_signed));
             }
@@ -138,8 +147,8 @@ impl Selector<'_> {
             IrOp::Add => VAddNcU32,
             IrOp::Sub => VSubNcU32,
             IrOp::Mul if self.fits_24_bits([inst.args[0], inst.args[1]]) => VMulU32U24,
-            IrOp::Mul if let Some(factor) = b.as_const().filter(|factor| factor.wrapping_sub(1).is_power_of_two()) => {
-                return self.valu(VLshlAddU32, [a, Operand::constant((factor - 1).ilog2()), a]);
+            IrOp::Mul if let Some(product) = b.as_const().and_then(|factor| self.multiply_by_shifts(a, factor)) => {
+                return product;
             }
             IrOp::Mul => VMulLoU32,
             IrOp::MulHighU if self.fits_24_bits([inst.args[0], inst.args[1]]) => VMulHiU32U24,
@@ -168,6 +177,23 @@ impl Selector<'_> {
             _ => unreachable!("only integer operations come here"),
         };
         self.valu(op, [a, b])
+    }
+
+    /// A product in one or two quick instructions, where the multiplier is slower than those.
+    fn multiply_by_shifts(&mut self, word: Operand, factor: u32) -> Option<Operand> {
+        let (zeros, timing) = (factor.trailing_zeros(), &self.target.timing);
+        let (odd, may_take_two) = (factor.checked_shr(zeros)?, timing.multiply > 2 * timing.issue);
+        if (odd - 1).is_power_of_two() && (zeros == 0 || may_take_two) {
+            let product = self.valu(VLshlAddU32, [word, Operand::constant((odd - 1).ilog2()), word]);
+            return Some(if zeros == 0 {
+                product
+            } else {
+                self.valu(VLshlrevB32, [Operand::constant(zeros), product])
+            });
+        }
+        let above = factor.checked_add(1).filter(|above| above.is_power_of_two() && may_take_two)?;
+        let shifted = self.valu(VLshlrevB32, [Operand::constant(above.ilog2()), word]);
+        Some(self.valu(VSubNcU32, [shifted, word]))
     }
 
     fn pack_halves(&mut self, low: Value, high: Value) -> Operand {

@@ -39,10 +39,13 @@ impl Selector<'_> {
             };
         }
         // Copies leave the allocator free to spill these, and mostly vanish.
+        let (mut original, mut copy) = (Operand::NONE, Operand::NONE);
         for id in workgroup_id.iter_mut().chain(&mut local_id).filter(|id| id.width != 0) {
-            let class = if id.register.is_vector() { Class::Vector } else { Class::Scalar };
-            let copy = self.code.new_value(class, 1);
-            self.push(Inst::copy(copy, std::mem::replace(&mut id.register, copy)));
+            if std::mem::replace(&mut original, id.register) != id.register {
+                copy = self.code.new_value(if original.is_vector() { Class::Vector } else { Class::Scalar }, 1);
+                self.push(Inst::copy(copy, original));
+            }
+            id.register = copy;
         }
         (self.launch.workgroup_id, self.launch.local_id) = (workgroup_id, local_id);
         self.load_arguments();
@@ -104,6 +107,12 @@ impl Selector<'_> {
                 self.salu(Op::SBfeU32, [register, Operand::constant(u32::from(shift) | u32::from(width) << 16)])
             }
         }
+    }
+
+    /// It stands at the kernel's start, where the first lane is on.
+    pub(super) fn first_local_id(&mut self, axis: usize) -> Operand {
+        let id = self.local_id(axis);
+        self.first_lane(id)
     }
 
     pub(super) fn local_id(&mut self, axis: usize) -> Operand {

@@ -110,8 +110,12 @@ impl Selector<'_> {
 
     fn push_access(&mut self, mut inst: Inst, access: Access) {
         // Later addresses may rest on an access to a buffer being in range, so it must happen.
-        if access.coherence == Coherence::Device || access.space == Space::Global {
-            inst.kind = Kind::Effect;
+        match access.coherence {
+            Coherence::Device => inst.kind = Kind::Effect,
+            coherence if access.space == Space::Global && inst.kind == Kind::Plain => {
+                inst.kind = Kind::Load { is_constant: coherence == Coherence::Constant };
+            }
+            _ => {}
         }
         if access.coherence == Coherence::Device && access.space == Space::Global {
             inst.mods.cache = self.target.cache(inst.op, Scope::Device);
@@ -131,9 +135,13 @@ impl Selector<'_> {
                 Piece { is_pair: true, .. } => DsLoad2addrB64,
                 _ => load_op(access.space, piece.bytes),
             };
-            parts[count] = self.new_vector(piece.words().len());
-            let load = self.piece_address(value, access, piece).instruction(op, parts[count], NO_DATA);
-            self.push_access(load, access);
+            let load = self.piece_address(value, access, piece).instruction(op, Operand::NONE, NO_DATA);
+            if (access.space, access.coherence) == (Space::Shared, Coherence::Plain) {
+                parts[count] = self.push_shared_load(load, piece.words().len());
+            } else {
+                parts[count] = self.new_vector(piece.words().len());
+                self.push_access(Inst { defs: [parts[count], Operand::NONE], ..load }, access);
+            }
             count += 1;
         }
         self.collect(Class::Vector, &parts[..count])
@@ -189,7 +197,10 @@ impl Selector<'_> {
                 )
             };
             let store = self.piece_address(value, access, piece).instruction(op, Operand::NONE, data);
-            self.push_access(store.of_kind(Kind::Effect), access);
+            match (access.space, access.coherence) {
+                (Space::Shared, Coherence::Plain) => self.push_shared_store(store.of_kind(Kind::Effect)),
+                _ => self.push_access(store.of_kind(Kind::Effect), access),
+            }
         }
     }
 

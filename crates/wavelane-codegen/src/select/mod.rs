@@ -5,6 +5,7 @@
 //! are left to legalisation.
 
 mod address;
+mod arrays;
 mod blocks;
 mod boolean;
 mod compare;
@@ -21,11 +22,12 @@ mod params;
 mod plan;
 mod reduce;
 mod reuse;
+mod shared_pairs;
 mod shuffle;
 mod vote;
 mod wide;
 
-use wavelane_ir::{Divergence, Kernel, Op, Ty, Value};
+use wavelane_ir::{Divergence, Kernel, Op, Space, Ty, Value};
 use wavelane_isa::{Target, Wave};
 
 use crate::machine::{BlockId, Class, Code, MaskOps, Operand};
@@ -60,6 +62,7 @@ pub struct Selection {
     layout: Layout,
     hoisted: Vec<Operand>,
     permutes: Vec<Permute>,
+    singles: Vec<u32>,
 }
 
 struct Selector<'a> {
@@ -77,6 +80,8 @@ struct Selector<'a> {
     layout: &'a mut Layout,
     hoisted: &'a mut Vec<Operand>,
     permutes: &'a mut Vec<Permute>,
+    /// The positions of the latest accesses to shared memory that could take a second address.
+    singles: &'a mut Vec<u32>,
     origin: u32,
     block: BlockId,
     lanes: Lanes,
@@ -96,6 +101,7 @@ impl Selection {
         self.held.resize(kernel.insts.len(), Held::default());
         self.frames.clear();
         self.permutes.clear();
+        self.singles.clear();
         self.reuse.clear();
         self.hoisted.clear();
         self.layout.start(code);
@@ -116,6 +122,7 @@ impl Selection {
             layout: &mut self.layout,
             hoisted: &mut self.hoisted,
             permutes: &mut self.permutes,
+            singles: &mut self.singles,
             origin: 0,
             lanes: Lanes::at_launch(&kernel.interface),
             lane_ids: Lanes::FIRST_ID,
@@ -144,6 +151,7 @@ impl Selector<'_> {
             Op::Jump => return self.jump(value),
             Op::Param | Op::Tuple => return,
             Op::Const | Op::Undef => return self.define_constant(value),
+            Op::Store(access) if access.space == Space::Registers => return self.store_to_array(value),
             Op::Store(access) => return self.store(value, access),
             Op::Barrier => return self.barrier(),
             Op::Fence(fence) => return self.fence(fence),
@@ -155,6 +163,7 @@ impl Selector<'_> {
             Op::ConstantData => self.constant_data(),
             Op::WorkgroupId => self.workgroup_id(inst.imm as usize),
             Op::LocalId => self.local_id(inst.imm as usize),
+            Op::FirstLocalId => self.first_local_id(inst.imm as usize),
             Op::LaneId => self.lane_id(),
 
             Op::And | Op::Or | Op::Xor | Op::Not | Op::Select if inst.ty == Ty::Bool => self.logic(value),
@@ -169,6 +178,7 @@ impl Selector<'_> {
             Op::Float(op, precision) => self.float(value, op, precision),
             Op::Convert { from, to } => self.convert(value, from, to),
 
+            Op::Load(access) if access.space == Space::Registers => self.load_from_array(value),
             Op::Load(access) => self.load(value, access),
             Op::Atomic(op, space, scope) => self.atomic(value, op, space, scope),
 

@@ -1,6 +1,8 @@
 //! What selection must know ahead: how often each value is used, which register file suits it, and where lanes wait.
 
-use wavelane_ir::{Coherence, Divergence, FloatOp, Inst, IntCondition, Kernel, Number, Op, Precision, Ty, Value};
+use wavelane_ir::{
+    Coherence, Divergence, FloatOp, Inst, IntCondition, Kernel, Number, Op, Precision, Space, Ty, Value,
+};
 use wavelane_isa::Target;
 
 use crate::finish::LaunchNeeds;
@@ -15,6 +17,8 @@ struct Facts {
     scalar: bool,
     /// The scalar unit computes it.
     on_salu: bool,
+    /// The base of the accesses that it is the offset of. The root, if it has other uses or they have several.
+    sole_base: Value,
     /// A `Param` that some jump gives a value from outside the SGPRs.
     fed_by_vector: bool,
     /// A construct at whose `End` lanes may wait while others run.
@@ -78,6 +82,11 @@ impl Plan {
         self.facts[value.index()].on_salu
     }
 
+    /// Whether it is only ever the offset into one buffer.
+    pub fn has_one_base(&self, offset: Value) -> bool {
+        self.facts[offset.index()].sole_base != Value::ROOT
+    }
+
     pub fn is_masked(&self, construct: Value) -> bool {
         self.facts[construct.index()].masked
     }
@@ -93,15 +102,21 @@ impl Plan {
         self.jumps.clear();
         for (value, inst) in (0..).map(Value).zip(&kernel.insts) {
             let rounds = !matches!(inst.op, Op::Float(FloatOp::Add | FloatOp::Neg, _)) || inst.flags.is_exact();
+            let base = match inst.op {
+                Op::Load(access) | Op::Store(access) if access.space == Space::Global => inst.args[0],
+                _ => Value::ROOT,
+            };
             for arg in kernel.args(value) {
                 let facts = &mut self.facts[arg.index()];
+                let is_sole = base != Value::ROOT && *arg == inst.args[1] && (facts.uses == 0 || facts.sole_base == base);
+                facts.sole_base = if is_sole { base } else { Value::ROOT };
                 facts.uses = facts.uses.saturating_add(1);
                 facts.needs_rounding |= rounds;
             }
             match inst.op {
                 Op::Argument => self.arguments[inst.imm as usize / 4] = true,
                 Op::WorkgroupId => self.needs.workgroup_id[inst.imm as usize] = true,
-                Op::LocalId => self.needs.local_id[inst.imm as usize] = true,
+                Op::LocalId | Op::FirstLocalId => self.needs.local_id[inst.imm as usize] = true,
                 Op::Block | Op::Loop | Op::If => {
                     self.facts[value.index()].masked = inst.op == Op::If && divergence.is_divergent(inst.args[0]);
                     self.open.push(Exits { any: value, partial: value, first_jump: self.jumps.len() });
@@ -136,10 +151,9 @@ impl Plan {
         let splits_loads = target.hazards.split_loads && kernel.interface.wave_size == 64;
         let mut settled = true;
         for (value, inst) in (0..).map(Value).zip(&kernel.insts) {
-            let args = kernel.args(value);
             if matches!(inst.op, Op::Jump | Op::Loop) {
                 let first = kernel.first_param(if inst.op == Op::Loop { value } else { Value(inst.imm) }).index();
-                for (param, &arg) in (first..).zip(args) {
+                for (param, &arg) in (first..).zip(kernel.args(value)) {
                     if !self.is_scalar(arg) {
                         settled &= param > value.index() || !self.facts[param].scalar;
                         self.facts[param].fed_by_vector = true;
@@ -150,6 +164,7 @@ impl Plan {
             if inst.ty == Ty::Void || divergence.is_divergent(value) {
                 continue;
             }
+            let args = kernel.args(value);
             let scalar = |args: &[Value]| args.iter().all(|&arg| self.is_scalar(arg));
             let uniform = |args: &[Value]| args.iter().all(|&arg| !divergence.is_divergent(arg));
             let on_salu = match inst.op {
@@ -179,7 +194,7 @@ fn has_scalar_form(kernel: &Kernel, inst: &Inst, target: &Target) -> bool {
     use FloatOp::*;
     match inst.op {
         Op::Const | Op::Undef | Op::Tuple | Op::Extract => true,
-        Op::Argument | Op::ConstantData | Op::ArgumentAddress | Op::WorkgroupId => true,
+        Op::Argument | Op::ConstantData | Op::ArgumentAddress | Op::WorkgroupId | Op::FirstLocalId => true,
         Op::Add | Op::Sub | Op::Mul | Op::MulHighU | Op::MulHighS | Op::MinU | Op::MinS | Op::MaxU | Op::MaxS => true,
         Op::And | Op::Or | Op::Xor | Op::Not | Op::Shl | Op::ShrU | Op::ShrS | Op::PackHalves => true,
         Op::BitSelect | Op::BitCount | Op::BitReverse | Op::LeadingZeros | Op::TrailingZeros => true,

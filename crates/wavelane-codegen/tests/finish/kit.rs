@@ -57,7 +57,7 @@ impl Parts {
         let Self { machine: (target, wave), ref interface, launch, lds_bytes, scratch_bytes, .. } = *self;
         let steps = self.steps.iter().copied().chain([inst(Op::SEndpgm, &[], &[])]);
         let code: &Vec<Item> = &steps.zip(0..).map(|(step, origin)| Item { step, origin }).collect();
-        let kernel = Kernel { target, wave, interface, launch, lds_bytes, scratch_bytes, code };
+        let kernel = Kernel { target, wave, interface, launch, arrays: (0, 0), lds_bytes, scratch_bytes, code };
         read(&Finisher::default().finish(&kernel, self.switches).unwrap())
     }
 

@@ -49,9 +49,9 @@ struct Generator {
 pub fn program(seed: u64) -> String {
     let mut rng = Rng::with_seed(seed);
     let (target, lanes) = MACHINES[rng.usize(..MACHINES.len())];
-    let goal = [1, 1, 8, 16][rng.usize(..4)];
+    let goal = [256, 256, 64, 32][rng.usize(..4)];
     let mut generator = Generator {
-        text: format!("target {target} wave{lanes}\nform legal\noccupancy 1 {goal}\nentry:\n"),
+        text: format!("target {target} wave{lanes}\nform legal\nvgpr_goal {goal}\nentry:\n"),
         values: Vec::new(),
         names: 0,
         block: "entry".into(),

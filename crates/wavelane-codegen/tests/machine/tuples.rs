@@ -62,8 +62,13 @@ fn tied_accumulators_go_round_a_loop_with_no_copy() {
 
 #[test]
 fn the_allocator_spills_to_its_goal_and_no_further() {
-    let with_goal =
-        |goal| allocate(parse(&format!("occupancy 1 {goal}\n{}", product_loop("gfx1100 wave32", 8, 16))), false, &[]);
+    let with_goal = |goal| {
+        allocate(
+            parse(&format!("vgpr_goal {}\n{}", 1536 / goal / 24 * 24, product_loop("gfx1100 wave32", 8, 16))),
+            false,
+            &[],
+        )
+    };
     let spills = |code: &Code| code.insts.iter().filter(|inst| inst.defs[0].is_slot()).count();
     let [roomy, tight, tighter] = [9, 12, 16].map(|goal| (goal, with_goal(goal).unwrap()));
     for (goal, code) in [&roomy, &tight, &tighter] {
@@ -74,11 +79,11 @@ fn the_allocator_spills_to_its_goal_and_no_further() {
 
 #[test]
 fn a_goal_that_one_instruction_rules_out_is_dropped() {
-    let text = "occupancy 1 16\nentry:\n%a:v32 = opaque\n%b:v32 = opaque\n%c:v32 = opaque\n%d:v32 = opaque %a, %b, %c {early}\nwave end";
+    let text = "vgpr_goal 32\nentry:\n%a:v32 = opaque\n%b:v32 = opaque\n%c:v32 = opaque\n%d:v32 = opaque %a, %b, %c {early}\nwave end";
     let code = allocate(parse(text), false, &[]).unwrap();
     assert_eq!((vgprs(&code), code.insts.len()), (128, 4));
     assert_eq!(
-        allocate(parse(&text.replace("1 16", "16 16")), false, &[]).unwrap_err(),
+        allocate(parse(&text.replace("vgpr_goal 32", "vgpr_limit 32")), false, &[]).unwrap_err(),
         wavelane_codegen::Error::OutOfRegisters
     );
 }

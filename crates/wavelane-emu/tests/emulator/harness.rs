@@ -130,7 +130,16 @@ impl Snippet {
         };
         let launch = LaunchNeeds { local_id: [true, false, false], ..LaunchNeeds::default() };
         let (lds_bytes, scratch_bytes) = (LDS_BYTES, self.scratch_bytes);
-        let kernel = Kernel { target, wave, interface: &interface, launch, lds_bytes, scratch_bytes, code: &code };
+        let kernel = Kernel {
+            target,
+            wave,
+            interface: &interface,
+            launch,
+            arrays: (0, 0),
+            lds_bytes,
+            scratch_bytes,
+            code: &code,
+        };
         Finisher::default().finish(&kernel, self.switches).unwrap().code_object()
     }
 

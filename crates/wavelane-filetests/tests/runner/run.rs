@@ -2,7 +2,7 @@
 
 use wavelane_codegen::{Backend, Options};
 use wavelane_ir::{Frontend, Interface, Kernel, PassControl, PassName};
-use wavelane_isa::Target;
+use wavelane_isa::{Target, Wave};
 
 use crate::{RUN, Result};
 
@@ -61,7 +61,8 @@ impl Run {
         let lanes = self.wave.unwrap_or(self.target.default_wave().lanes());
         let kernel: Kernel = input.replacen(RUN, &format!("wave {lanes} ;"), 1).parse()?;
         if wavelane_ir::PASSES.iter().any(|pass| pass.name == self.pass) {
-            Frontend::default().optimise(&kernel, &mut self.control);
+            let wave = Wave::from_lanes(lanes).ok_or("a wave has 32 or 64 lanes")?;
+            Frontend::default().optimise(&kernel, Options::new(self.target).array_registers(wave), &mut self.control);
         } else {
             Backend::default().compile(&kernel, &Options::new(self.target), &mut self.control)?;
         }

@@ -109,10 +109,15 @@ impl Builder {
             _ if self.upper_bound(variable) == 0 => i32::try_from(total).is_ok(),
             _ => (self.upper_bound(variable) | constant) >> 31 == 0 && GLOBAL_IMMEDIATES.contains(&total),
         };
+        let is_far = !GLOBAL_IMMEDIATES.contains(&(constant as i32).into());
+        let regrouped = if space == Space::Global { self.regroup_offset(variable) } else { variable };
         if moves {
-            (*inst.offset_mut(), inst.imm) = (variable, total as u32);
+            (*inst.offset_mut(), inst.imm) = (regrouped, total as u32);
+        } else if space == Space::Global && (is_far || regrouped != variable) {
+            // Accesses that lie far apart then cost one addition each.
+            *inst.offset_mut() = self.binary_imm(Op::Add, regrouped, constant);
         }
-        (!moves && space == Space::Global && !inst.flags.has_any_offset()).then_some((variable, constant))
+        (!moves && space == Space::Global && !inst.flags.has_any_offset()).then_some((regrouped, constant))
     }
 
     /// A word as a wrapping sum of a variable and a constant.

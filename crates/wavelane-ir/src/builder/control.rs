@@ -95,6 +95,7 @@ impl Builder {
             }
         }
         self.frames.pop();
+        self.scope = self.frames.last().map_or(0, |frame| frame.id);
     }
 
     /// Leaves for the end of an open `Block` or `If`.
@@ -122,7 +123,7 @@ impl Builder {
     /// The innermost open construct, in reachable code.
     #[inline]
     pub(super) fn scope(&self) -> u32 {
-        self.frames.last().map_or(0, |frame| frame.id)
+        self.scope
     }
 
     #[inline]
@@ -138,8 +139,7 @@ impl Builder {
 
     pub(crate) fn begin(&mut self, op: Op, operands: &[Value], hint: Hint) -> Label {
         if !self.reachable {
-            self.frames.push(Frame { id: NONE, decided: None });
-            return Label(NONE);
+            return self.enter(NONE);
         }
         let (id, parent) = (self.draft.constructs.len() as u32, self.scope());
         let (mut depth, mut far_ancestor, mut in_loop) = (0, 0, NONE);
@@ -167,7 +167,13 @@ impl Builder {
             has_deep_jump: false,
             last_param: NONE,
         });
+        self.enter(id)
+    }
+
+    #[inline]
+    fn enter(&mut self, id: u32) -> Label {
         self.frames.push(Frame { id, decided: None });
+        self.scope = id;
         Label(id)
     }
 }

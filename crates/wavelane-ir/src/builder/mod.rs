@@ -13,6 +13,7 @@ mod demote;
 mod divide;
 mod memory;
 mod numbering;
+mod offsets;
 mod operations;
 mod robust;
 mod simplify;
@@ -31,23 +32,26 @@ use crate::facts::Facts;
 use crate::hash::WordMap;
 use crate::passes::Enabled;
 use crate::properties::Class;
-use crate::{Flags, Inst, Interface, Op, SlotInfo, Ty, Value};
+use crate::{Flags, Inst, Interface, Op, SlotInfo, Space, Ty, Value};
 
 #[derive(Debug, Default)]
 pub struct Builder {
-    /// Set `wave_size` and `workgroup_size` before building anything. The optimiser adds to `private_bytes` and
-    /// `constant_data`.
+    /// Set `wave_size` and `workgroup_size` before building anything. The optimiser adds the homes of local arrays.
     pub interface: Interface,
+    /// How far [`Interface::array_words`] may grow.
+    pub array_registers: u32,
     pub(crate) draft: Draft,
     /// By [`Slot`].
     pub(crate) slots: Vec<SlotInfo>,
-    /// Where each variable that lives in scratch memory starts.
-    pub(crate) scratch_starts: WordMap<u32, u32>,
+    /// Where each variable starts, by the space and the size that it has.
+    pub(crate) array_starts: WordMap<(u32, Space, u32), u32>,
     frames: Vec<control::Frame>,
     variables: variables::Variables,
     numbering: numbering::Numbering,
-    /// The commonest constants, so that they need no hashing. [`Value::ROOT`] for one that is not yet built.
-    small_constants: [Value; 32],
+    /// Recent constants with their values, by a few bits of the word. [`Value::ROOT`] marks a free entry.
+    constants: [(u32, Value); 32],
+    /// The `id` of the last of `frames`.
+    scope: u32,
     /// By quotient, the dividend, the divisor and the remainder.
     divisions: WordMap<Value, [Value; 3]>,
     /// Conditions whose truth is known, each with the position from which it is.
@@ -76,7 +80,8 @@ impl Builder {
     pub fn start(&mut self) {
         self.interface = Interface::default();
         self.slots.clear();
-        self.scratch_starts.clear();
+        self.array_starts.clear();
+        self.array_registers = 0;
         (self.defer_division, self.has_checked_accesses) = (self.enabled.simplify, false);
         self.restart(0, 0);
         (self.is_first_draft, self.is_demoting) = (true, self.is_demoted);
@@ -90,7 +95,7 @@ impl Builder {
         self.frames.clear();
         self.variables.clear();
         self.numbering.clear(expected);
-        self.small_constants.fill(Value::ROOT);
+        (self.constants, self.scope) = Default::default();
         self.divisions.clear();
         self.assumptions.clear();
         (self.is_first_draft, self.is_demoting) = (false, false);
@@ -190,17 +195,16 @@ impl Builder {
 
     #[inline]
     pub fn constant(&mut self, word: u32) -> Value {
-        match self.small_constants.get(word as usize) {
-            Some(&known) if known != Value::ROOT => known,
-            _ => self.find_constant(word),
+        let entry = (word.wrapping_mul(0x9e37_79b9) >> 27) as usize;
+        match self.constants[entry] {
+            (known, value) if known == word && value != Value::ROOT => value,
+            _ => self.find_constant(word, entry),
         }
     }
 
-    fn find_constant(&mut self, word: u32) -> Value {
+    fn find_constant(&mut self, word: u32, entry: usize) -> Value {
         let value = self.invariant(&Inst::new(Op::Const, Ty::W1, &[], word));
-        if let Some(known) = self.small_constants.get_mut(word as usize) {
-            *known = value;
-        }
+        self.constants[entry] = (word, value);
         value
     }
 

@@ -15,6 +15,8 @@ const FIRST_CAPACITY: usize = 1024;
 pub(super) struct Numbering {
     /// Open addressing. [`Value::ROOT`] marks a free entry.
     table: Vec<Value>,
+    /// Leaves as many of a hash's top bits as index the table.
+    shift: u32,
     entries: usize,
     /// The available values, in order.
     available: Vec<Value>,
@@ -22,7 +24,7 @@ pub(super) struct Numbering {
     /// No arithmetic up to this position is shared.
     shared_after: u32,
     /// By [`Space`], the last position where it may have changed.
-    last_write: [u32; 3],
+    last_write: [u32; Space::ALL.len()],
 }
 
 impl Numbering {
@@ -30,21 +32,23 @@ impl Numbering {
     pub fn clear(&mut self, expected: usize) {
         self.table.clear();
         self.table.resize((2 * expected).next_power_of_two().max(FIRST_CAPACITY), Value::ROOT);
+        self.shift = u64::BITS - self.table.len().ilog2();
         self.available.clear();
-        (self.entries, self.last_marker, self.last_write) = (0, 0, [0; 3]);
+        (self.entries, self.last_marker, self.last_write) = (0, 0, [0; _]);
     }
 
     #[inline]
     pub fn record_marker(&mut self, op: Op, position: u32) {
         self.last_marker = position;
         if op == Op::Loop {
-            self.last_write = [position; 3];
+            self.last_write = [position; _];
         }
     }
 
     #[inline]
     fn record_effect(&mut self, op: Op, value: Value) {
-        for space in Space::ALL.into_iter().filter(|&space| op.may_change(space)) {
+        let spaces = if matches!(op, Op::Early(_)) { &[][..] } else { &Space::ALL };
+        for &space in spaces.iter().filter(|&&space| op.may_change(space)) {
             self.last_write[space as usize] = value.0;
         }
     }
@@ -54,9 +58,9 @@ impl Numbering {
     fn entry(&self, insts: &[Inst], inst: &Inst) -> usize {
         // Few instructions differ only in their operations, so the hash leaves that out.
         let [Value(a), Value(b), Value(c)] = inst.args;
-        let key = (u64::from(a) << 32 | u64::from(b)).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-        let key = key.wrapping_add(u64::from(c) << 32 | u64::from(inst.imm));
-        let mut index = ((key ^ key >> 32).wrapping_mul(0xbf58_476d_1ce4_e5b9) >> 36) as usize;
+        let spread = |low: u32, high: u32, factor: u64| (u64::from(high) << 32 | u64::from(low)).wrapping_mul(factor);
+        let key = spread(a, b, 0xc13f_a9a9_91e1_0da5).wrapping_add(spread(c, inst.imm, 0xd1b5_4a32_9e37_79b9));
+        let mut index = (key >> self.shift) as usize;
         loop {
             index &= self.table.len() - 1;
             let value = self.table[index];
@@ -64,7 +68,7 @@ impl Numbering {
                 return index;
             }
             let other = &insts[value.index()];
-            if (other.args, other.imm) == (inst.args, inst.imm) && other == inst {
+            if other.is_same_as(inst) {
                 return index;
             }
             index += 1;
@@ -82,6 +86,7 @@ impl Numbering {
     #[cold]
     fn grow(&mut self, insts: &[Inst]) {
         let larger = vec![Value::ROOT; self.table.len() * 4];
+        self.shift -= 2;
         for value in std::mem::replace(&mut self.table, larger).into_iter().filter(|&value| value != Value::ROOT) {
             let entry = self.entry(insts, &insts[value.index()]);
             self.table[entry] = value;
@@ -91,8 +96,10 @@ impl Numbering {
 
 impl Builder {
     pub(super) fn invariant(&mut self, inst: &Inst) -> Value {
-        if inst.op == Op::LocalId && self.enabled.simplify && self.interface.workgroup_size[inst.imm as usize] == 1 {
-            return self.constant(0);
+        if matches!(inst.op, Op::LocalId | Op::FirstLocalId)
+            && let Some(simpler) = self.simplify_id(inst)
+        {
+            return simpler;
         }
         let entry = self.numbering.entry(&self.draft.insts, inst);
         let found = self.numbering.table[entry];
@@ -114,6 +121,10 @@ impl Builder {
             (Op::LocalId, _) => {
                 let size = self.interface.workgroup_size[inst.imm as usize];
                 info.facts = Facts::at_most(size.wrapping_sub(1));
+            }
+            (Op::FirstLocalId, _) => {
+                let last = self.interface.workgroup_size[inst.imm as usize].wrapping_sub(1);
+                info.facts = Facts::new(last, !self.lane_bits_of_id(inst.imm).unwrap_or(0));
             }
             (Op::LaneId, _) => info.facts = Facts::at_most(self.interface.wave_size.wrapping_sub(1)),
             _ => {}

@@ -39,6 +39,17 @@ impl Builder {
         self.op(Op::LocalId, Ty::W1, &[], axis)
     }
 
+    /// The lane's place in its workgroup.
+    pub fn local_index(&mut self) -> Value {
+        let size = self.interface.workgroup_size;
+        let axes = [(0, 1), (1, size[0]), (2, size[0] * size[1])].into_iter().filter(|&(axis, _)| size[axis] > 1);
+        axes.fold(self.constant(0), |sum, (axis, stride)| {
+            let id = self.local_id(axis as u32);
+            let term = self.binary_imm(Op::Mul, id, stride);
+            self.add(sum, term)
+        })
+    }
+
     pub fn lane_id(&mut self) -> Value {
         self.op(Op::LaneId, Ty::W1, &[], 0)
     }

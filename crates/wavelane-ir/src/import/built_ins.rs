@@ -16,10 +16,7 @@ impl<'a> Import<'a> {
     }
 
     pub(super) fn local_index(&self) -> Expr<'a> {
-        let size = self.builder().interface.workgroup_size;
-        let terms = [(0, 1), (1, size[0]), (2, size[0] * size[1])].into_iter().filter(|&(axis, _)| size[axis] > 1);
-        let terms = terms.map(|(axis, stride)| self.local_id(axis as u32) * stride);
-        terms.reduce(|sum, term| sum + term).unwrap_or_else(|| self.emit.word(0))
+        self.emit.build(Scalar::I32, |builder| builder.local_index())
     }
 
     fn local_id(&self, axis: u32) -> Expr<'a> {

@@ -10,7 +10,7 @@ use super::Result;
 
 /// A set of the ways in which a variable is used.
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Uses(u8);
+pub(super) struct Uses(u32);
 
 impl Uses {
     pub const NAMED: Uses = Uses(1);

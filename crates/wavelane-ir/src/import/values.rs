@@ -260,6 +260,7 @@ impl<'a> Import<'a> {
 
     pub(super) fn define_from(&mut self, operation: Operation<'_>, items: &[Expr<'a>]) -> Result {
         let object = self.collect(operation.ty, items)?;
+        self.pack_halves(object, items.first().map(|item| item.scalar));
         self.define(operation.id, object)
     }
 
@@ -303,7 +304,18 @@ impl<'a> Import<'a> {
             }
             self.push(result.value);
         }
+        self.pack_halves(object, scalar);
         self.define(operation.id, object)
+    }
+
+    /// Has the components of the latest object worked on in pairs, if they are halves.
+    #[inline]
+    fn pack_halves(&mut self, object: Object, scalar: Option<Scalar>) {
+        if scalar == Some(Scalar::F16) {
+            for pair in self.state.values.scalars[object.start as usize..].as_chunks_mut().0 {
+                *pair = self.emit.builder().pair_components(*pair);
+            }
+        }
     }
 
     /// Declares one variable for each scalar of a type, and gives the first.

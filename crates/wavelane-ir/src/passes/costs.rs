@@ -1,10 +1,12 @@
 //! Measures each construct, and decides which to flatten into selects and which loops to unroll.
 
-use super::iterations::{self, Exit};
+use super::guards;
+use super::iterations::Exit;
 use super::liveness::Liveness;
+use super::unrolling::Grouping;
 use crate::draft::{Draft, NONE, Variance};
 use crate::properties::Class;
-use crate::{EarlyOp, FloatOp, Hint, Inst, Op, Value};
+use crate::{Coherence, EarlyOp, FloatOp, Hint, Inst, Op, Precision, Space, Value};
 
 /// The most that both arms of a flattened construct may cost, with its selects. A divergent branch costs mask
 /// instructions and mostly runs both arms anyway, while a uniform one skips an arm for nothing.
@@ -12,15 +14,33 @@ const FLAT_COST: u32 = 12;
 const UNIFORM_FLAT_COST: u32 = 4;
 const HINTED_FLAT_COST: u32 = 256;
 
-/// The most iterations that are unrolled, and the most that they may cost together.
-struct UnrollLimit(u32, u32);
+/// Sets of [`Space`]s.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Traffic {
+    loads: u8,
+    changes: u8,
+}
 
-/// Copying a loop that holds another saves next to nothing.
-const SINGLE_ITERATION: UnrollLimit = UnrollLimit(1, 0);
-const PLAIN_LOOP: UnrollLimit = UnrollLimit(16, 96);
-/// Where unrolling turns an array into registers, or a shuffle into DPP.
-const PROFITABLE_LOOP: UnrollLimit = UnrollLimit(64, 2048);
-const HINTED_LOOP: UnrollLimit = UnrollLimit(256, 16384);
+impl Traffic {
+    /// Stands for memory that nothing changes.
+    const CONSTANT: u8 = 1 << Space::ALL.len();
+
+    fn add(&mut self, op: Op) {
+        match op {
+            Op::Load(access) if access.coherence == Coherence::Constant => self.loads |= Self::CONSTANT,
+            Op::Load(access) if access.coherence == Coherence::Plain && access.space != Space::Registers => {
+                self.loads |= 1 << access.space as u8;
+            }
+            Op::Load(_) | Op::Early(_) => {}
+            _ => Space::ALL.iter().for_each(|&space| self.changes |= u8::from(op.may_change(space)) << space as u8),
+        }
+    }
+
+    /// Whether some load could be issued before the previous iteration has ended.
+    pub fn can_overlap(self) -> bool {
+        self.loads & !self.changes != 0
+    }
+}
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Summary {
@@ -29,13 +49,21 @@ pub(crate) struct Summary {
     pub flatten: bool,
     /// For a loop to be unrolled, how often it repeats.
     pub iterations: Option<u32>,
+    /// For a loop that stays one, whether its iterations are to run in groups.
+    pub grouping: Option<Grouping>,
+    /// For an `If`, that it is a loop's guard, whose first arm never runs.
+    pub is_guard: bool,
     /// For a loop, the first and the last `If` that leaves it.
     pub exits: [Option<Exit>; 2],
     /// Nothing in it but pure operations, and jumps that selects can stand for.
     is_pure: bool,
-    wants_constants: bool,
+    pub wants_constants: bool,
     /// A loop in it stays a loop.
-    repeats: bool,
+    pub repeats: bool,
+    pub holds_loops: bool,
+    /// How many of the `If`s and barriers in it are to be kept, each of which ends a stretch that can be reordered.
+    pub stops: u32,
+    pub traffic: Traffic,
     /// The outermost construct that a jump in it goes to.
     outermost_target: u32,
 }
@@ -46,6 +74,10 @@ pub(crate) struct Costs {
     pub divides: bool,
     pub flattens: bool,
     pub unrolls: bool,
+    /// Some loop is to run in groups, or to lose its guard.
+    pub reshapes_loops: bool,
+    pub has_packed_halves: bool,
+    may_unroll: bool,
 }
 
 fn cost(inst: &Inst) -> u32 {
@@ -60,23 +92,6 @@ fn cost(inst: &Inst) -> u32 {
     }
 }
 
-impl Summary {
-    /// How often the loop repeats, if it should be unrolled. `known` gives the constants among values outside it.
-    pub fn iterations_to_unroll(&self, draft: &Draft, id: u32, known: impl Fn(Value) -> Option<u32>) -> Option<u32> {
-        let UnrollLimit(iterations, total) = match draft.construct(id).hint {
-            Hint::Keep | Hint::Unlikely => return None,
-            Hint::Remove => HINTED_LOOP,
-            Hint::None if self.wants_constants => PROFITABLE_LOOP,
-            Hint::None if self.repeats => SINGLE_ITERATION,
-            Hint::None => PLAIN_LOOP,
-        };
-        let most = iterations.min(total / self.cost.max(1)).max(1);
-        let [first, last] = self.exits;
-        let mut exits = first.into_iter().chain(last.filter(|_| last != first));
-        exits.find_map(|exit| iterations::count(draft, id, exit, most, &known))
-    }
-}
-
 impl Costs {
     #[inline]
     pub fn of(&self, id: u32) -> &Summary {
@@ -88,7 +103,12 @@ impl Costs {
             cost: 0,
             flatten: false,
             iterations: None,
+            grouping: None,
+            is_guard: false,
             exits: [None; 2],
+            holds_loops: false,
+            stops: 0,
+            traffic: Traffic::default(),
             is_pure: true,
             wants_constants: false,
             repeats: false,
@@ -97,18 +117,28 @@ impl Costs {
         self.summaries.clear();
         self.summaries.resize(draft.constructs.len(), empty);
         (self.divides, self.flattens, self.unrolls) = (false, false, false);
+        (self.reshapes_loops, self.has_packed_halves, self.may_unroll) = (false, false, may_unroll);
         for &value in &liveness.live {
             self.add_instruction(draft, draft.inst(value), value.0, draft.info(value).scope);
         }
         for id in (1..draft.constructs.len() as u32).rev().filter(|&id| liveness.is_live(draft.construct(id).open)) {
             match draft.construct(id).op {
                 _ if draft.construct(id).is_transparent() => {}
-                Op::Loop => self.close_loop(draft, id, may_unroll),
+                Op::Loop => self.close_loop(draft, id),
                 _ => self.close_selection(draft, id, may_flatten),
             }
             let inner = *self.of(id);
             let outer = &mut self.summaries[draft.construct(id).parent as usize];
             outer.cost = outer.cost.saturating_add(inner.cost);
+            outer.holds_loops |= inner.holds_loops || draft.construct(id).op == Op::Loop;
+            outer.stops += match draft.construct(id).op {
+                _ if inner.flatten || inner.is_guard => 0,
+                Op::If => inner.stops + 1,
+                // Its exit goes.
+                _ => inner.stops.saturating_sub(inner.iterations.is_some().into()),
+            };
+            outer.traffic.loads |= inner.traffic.loads;
+            outer.traffic.changes |= inner.traffic.changes;
             outer.is_pure &= inner.is_pure;
             outer.repeats |= inner.repeats || draft.construct(id).op == Op::Loop && inner.iterations.is_none();
             outer.wants_constants |= inner.wants_constants;
@@ -122,11 +152,20 @@ impl Costs {
         match inst.op.class() {
             Class::Control if inst.op == Op::Jump => return self.add_jump(draft, inst.imm, position, scope),
             Class::Control => return,
-            Class::Pure => self.divides |= matches!(inst.op, Op::Early(EarlyOp::Divide { .. })),
+            Class::Pure => {
+                self.divides |= matches!(inst.op, Op::Early(EarlyOp::Divide { .. }));
+                self.has_packed_halves |= matches!(inst.op, Op::Float(_, Precision::F16x2));
+            }
             _ => {
+                summary.traffic.add(inst.op);
+                summary.stops += u32::from(inst.op == Op::Barrier);
                 summary.is_pure = false;
-                summary.wants_constants |=
-                    matches!(inst.op, Op::Early(_) | Op::Shuffle) && draft.constant(inst.args[1]).is_none();
+                let is_indexed = draft.constant(inst.args[1]).is_none();
+                summary.wants_constants |= matches!(inst.op, Op::Early(_) | Op::Shuffle) && is_indexed;
+                if matches!(inst.op, Op::Early(_)) && !is_indexed {
+                    // It will most likely be a variable.
+                    return;
+                }
             }
         }
         summary.cost += cost(inst);
@@ -137,19 +176,25 @@ impl Costs {
         summary.outermost_target = summary.outermost_target.min(target);
         let branch = draft.construct(scope);
         if branch.op == Op::If && branch.in_loop != NONE && target < branch.in_loop {
-            let exit = Some(Exit { branch: scope, when: position < branch.otherwise });
+            let exit = Exit { branch: scope, when: position < branch.otherwise };
+            if self.may_unroll && !branch.has_deep_jump && guards::is_guard(draft, branch.in_loop, exit) {
+                (summary.is_guard, self.reshapes_loops) = (true, true);
+                return;
+            }
             let exits = &mut self.summaries[branch.in_loop as usize].exits;
-            *exits = [exits[0].or(exit), exit];
+            *exits = [exits[0].or(Some(exit)), Some(exit)];
         }
     }
 
-    fn close_loop(&mut self, draft: &Draft, id: u32, may_unroll: bool) {
+    fn close_loop(&mut self, draft: &Draft, id: u32) {
         let summary = &mut self.summaries[id as usize];
         summary.is_pure = false;
-        if may_unroll {
+        if self.may_unroll {
             summary.iterations = summary.iterations_to_unroll(draft, id, |value| draft.constant(value));
             summary.cost = summary.cost.saturating_mul(summary.iterations.unwrap_or(1).max(1));
             self.unrolls |= summary.iterations.is_some();
+            summary.grouping = summary.iterations.map_or_else(|| summary.grouping(draft, id), |_| None);
+            self.reshapes_loops |= summary.grouping.is_some();
         }
     }
 

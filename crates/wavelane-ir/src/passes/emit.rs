@@ -38,21 +38,28 @@ impl Emitter {
     }
 
     /// A constant of several words is built just before each use, so that it holds no registers elsewhere.
-    #[inline]
+    #[inline(always)]
     fn operand(&mut self, draft: &Draft, value: Value, kernel: &mut Kernel) -> Value {
         match self.renamed[value.index()] {
-            Value::ROOT => self.operation(draft, value, kernel),
+            Value::ROOT => self.wide_constant(draft, value, kernel),
             renamed => renamed,
         }
     }
 
-    #[inline]
+    #[cold]
+    #[inline(never)]
+    fn wide_constant(&mut self, draft: &Draft, value: Value, kernel: &mut Kernel) -> Value {
+        self.operation(draft, value, kernel)
+    }
+
+    #[inline(always)]
     fn define(&mut self, draft: &Draft, value: Value, kernel: &mut Kernel) {
         if draft.inst(value).op != Op::Tuple || !draft.args(value).iter().all(|&word| draft.info(word).constant) {
             self.renamed[value.index()] = self.operation(draft, value, kernel);
         }
     }
 
+    #[inline(always)]
     fn operation(&mut self, draft: &Draft, value: Value, kernel: &mut Kernel) -> Value {
         let mut inst = *draft.inst(value);
         if inst.arity == Inst::POOLED {

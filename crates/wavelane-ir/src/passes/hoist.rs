@@ -1,18 +1,22 @@
-//! Chooses the pure instructions that move out of loops.
+//! Chooses the instructions that move out of loops.
 //!
 //! This is loop-invariant code motion. A hoisted value holds a register for the whole loop, so each nest of loops has a
 //! budget of registers, which its own `Param`s draw on too. An instruction that the back end folds into its user, such as
 //! a negation, moves only if a user moves.
 
+use std::ops::RangeInclusive;
+
 use super::liveness::Liveness;
 use crate::draft::{Draft, Variance};
 use crate::properties::Class;
-use crate::{FloatOp, Hint, Inst, Number, Op, Ty, Value};
+use crate::{Coherence, FloatOp, Hint, Inst, Number, Op, Ty, Value};
 
 /// How many vector registers a nest's `Param`s and hoisted values may hold together, and how many scalar ones the
 /// latter may.
 const VECTOR_WORDS: i32 = 32;
 const SCALAR_WORDS: i32 = 16;
+/// Between these numbers of `Param`s, occupancy is so low that a few more registers seldom lower it, and spills are far.
+const MANY_PARAMS: RangeInclusive<i32> = 20..=160;
 
 #[derive(Clone, Copy, Debug, Default)]
 struct Placement {
@@ -65,19 +69,27 @@ impl Hoister {
     }
 
     fn propose(&mut self, draft: &Draft, liveness: &Liveness) {
-        let (mut room, mut unlikely_until) = ([0; 2], 0);
+        let (mut room, mut unlikely_until, mut params, mut is_certain) = ([0; 2], 0, 0, false);
+        let charge = |params: i32| if MANY_PARAMS.contains(&params) { *MANY_PARAMS.start() } else { params };
         for &value in &liveness.live {
             let inst = draft.inst(value);
+            if inst.op.is_control() && !draft.construct(inst.imm).is_transparent() {
+                is_certain = inst.op == Op::Loop;
+            }
             match inst.op {
                 Op::Loop => {
                     if self.loops.is_empty() {
                         room = [VECTOR_WORDS, SCALAR_WORDS];
                     }
-                    room[0] -= draft.params(inst.imm).count() as i32;
+                    room[0] += charge(params);
+                    params += draft.params(inst.imm).count() as i32;
+                    room[0] -= charge(params);
                     self.loops.push(value);
                 }
                 Op::End if draft.construct(inst.imm).op == Op::Loop => {
-                    room[0] += draft.params(inst.imm).count() as i32;
+                    room[0] += charge(params);
+                    params -= draft.params(inst.imm).count() as i32;
+                    room[0] -= charge(params);
                     self.loops.pop();
                     continue;
                 }
@@ -90,7 +102,13 @@ impl Hoister {
             let depth = self.loops.len() as u32;
             self.places[value.index()].depth = depth;
             match inst.op.class() {
-                Class::Pure if value.0 > unlikely_until => self.propose_one(draft, liveness, value, &mut room),
+                Class::Pure if value.0 > unlikely_until => self.propose_one(draft, liveness, value, 0, &mut room),
+                // A load that every first iteration makes, such as that of the loop's limit, is safe to make before it.
+                Class::Read
+                    if is_certain && matches!(inst.op, Op::Load(access) if access.coherence == Coherence::Constant) =>
+                {
+                    self.propose_one(draft, liveness, value, depth - 1, &mut room);
+                }
                 _ if matches!(inst.op, Op::Loop | Op::End) => {
                     draft.params(inst.imm).for_each(|param| self.places[param.index()].depth = depth);
                 }
@@ -99,9 +117,9 @@ impl Hoister {
         }
     }
 
-    fn propose_one(&mut self, draft: &Draft, liveness: &Liveness, value: Value, room: &mut [i32; 2]) {
+    fn propose_one(&mut self, draft: &Draft, liveness: &Liveness, value: Value, least_depth: u32, room: &mut [i32; 2]) {
         let operands = draft.args(value);
-        let depth = operands.iter().map(|operand| self.places[operand.index()].depth).max().unwrap_or(0);
+        let depth = operands.iter().map(|operand| self.places[operand.index()].depth).fold(least_depth, u32::max);
         let Some(&target) = self.loops.get(depth as usize) else { return };
         let bank = |value: Value| {
             usize::from(draft.info(value).variance == Variance::Uniform || draft.inst(value).ty == Ty::Bool)

@@ -1,10 +1,11 @@
 //! How often a loop repeats, and how far its counters get.
 
-use crate::IntCondition::{LeS, LeU, LtS, LtU};
+use crate::IntCondition::{self, LeS, LeU, LtS, LtU};
 use crate::builder::opposite;
 use crate::draft::Draft;
 use crate::facts::Facts;
-use crate::{Inst, Op, Ty, Value, evaluate};
+use crate::properties::Class;
+use crate::{Access, Coherence, Inst, Op, Ty, Value, evaluate};
 
 const MAX_COUNTERS: usize = 3;
 /// How many operations deep a condition or a step is followed.
@@ -19,7 +20,15 @@ pub(crate) struct Exit {
 }
 
 impl Exit {
-    fn condition(self, draft: &Draft) -> Value {
+    /// The comparison that holds in each iteration that does not take it.
+    fn stays_while(self, draft: &Draft) -> Option<(IntCondition, Value, Value)> {
+        let Inst { op: Op::Compare(relation), args: [a, b, _], .. } = *draft.inst(self.condition(draft)) else {
+            return None;
+        };
+        Some(if self.when { opposite(relation, a, b) } else { (relation, a, b) })
+    }
+
+    pub fn condition(self, draft: &Draft) -> Value {
         draft.inst(Value(draft.construct(self.branch).open)).args[0]
     }
 }
@@ -38,8 +47,8 @@ struct Simulation<'a, Known> {
 
 impl<Known: Fn(Value) -> Option<u32>> Simulation<'_, Known> {
     fn value(&mut self, value: Value, depth: u32) -> Option<u32> {
-        let (inst, info) = (self.draft.inst(value), self.draft.info(value));
-        if info.is_invariant || info.scope < self.id {
+        let inst = self.draft.inst(value);
+        if is_outside(self.draft, self.id, value) {
             return (self.known)(value);
         }
         if inst.op == Op::Param {
@@ -98,16 +107,70 @@ pub(crate) fn count(
     None
 }
 
-/// What holds for a loop's `Param` in every iteration. `outside` gives the facts of values from before the loop.
+pub(crate) fn is_outside(draft: &Draft, id: u32, value: Value) -> bool {
+    draft.info(value).is_invariant || draft.info(value).scope < id
+}
+
+/// Whether a value is the same in all iterations of a loop.
+fn is_steady(draft: &Draft, id: u32, value: Value, may_load: bool, depth: u32) -> bool {
+    let op = draft.inst(value).op;
+    let is_function =
+        op.class() == Class::Pure || may_load && matches!(op, Op::Load(Access { coherence: Coherence::Constant, .. }));
+    is_outside(draft, id, value)
+        || is_function
+            && depth > 0
+            && draft.args(value).iter().all(|&part| is_steady(draft, id, part, may_load, depth - 1))
+}
+
+/// The counter of a loop like `for (; param < limit; param += step)`, which does nothing before its test.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Counter {
+    pub exit: Exit,
+    pub param: Value,
+    pub limit: Value,
+    pub step: Value,
+    pub is_signed: bool,
+    /// It tests with `<=`.
+    pub is_inclusive: bool,
+}
+
+impl Counter {
+    pub fn of(draft: &Draft, id: u32, exit: Exit) -> Option<Self> {
+        let (stays, param, limit) = exit.stays_while(draft)?;
+        let Inst { op: Op::Param, ty: Ty::W1, args: [_, next, _], imm, .. } = *draft.inst(param) else { return None };
+        let Inst { op: Op::Add, args: [a, b, _], .. } = *draft.inst(next) else { return None };
+        let step = [(a, b), (b, a)].into_iter().find(|&(counted, _)| counted == param)?.1;
+        let head = &draft.insts[draft.construct(id).open as usize..draft.construct(exit.branch).open as usize];
+        let is_counted = imm == id
+            && matches!(stays, LtU | LtS | LeU | LeS)
+            && is_always_tested(draft, id, exit)
+            && is_steady(draft, id, limit, true, MAX_DEPTH)
+            && is_steady(draft, id, step, false, MAX_DEPTH)
+            && head.iter().all(|inst| inst.op.class() != Class::Effect);
+        let (is_signed, is_inclusive) = (matches!(stays, LtS | LeS), matches!(stays, LeU | LeS));
+        is_counted.then_some(Self { exit, param, limit, step, is_signed, is_inclusive })
+    }
+
+    /// How many iterations there are before the counter reaches the limit or wraps, at most.
+    pub fn trips(self, first: u32, limit: u32, step: u32) -> u32 {
+        let number = |word: u32| if self.is_signed { i64::from(word as i32) } else { word.into() };
+        let distance = (number(limit) + i64::from(self.is_inclusive) - number(first)).max(0) as u64;
+        distance.div_ceil(step.into()).try_into().unwrap_or(u32::MAX)
+    }
+}
+
+/// What holds for a loop's `Param` at the start of every group of `iterations`. `outside` gives the facts of values from
+/// before the loop.
 pub(crate) fn counter_facts(
     draft: &Draft,
     param: Value,
     first: Facts,
     exit: Option<Exit>,
+    iterations: u32,
     outside: impl Fn(Value) -> Facts,
 ) -> Facts {
     let Inst { ty, args: [_, next, _], imm: id, .. } = *draft.inst(param);
-    let is_outside = |value: Value| draft.info(value).is_invariant || draft.info(value).scope < id;
+    let is_outside = |value: Value| is_outside(draft, id, value);
     let Inst { op, args: [a, b, _], .. } = *draft.inst(next);
     let step = if a == param { b } else { a };
     match op {
@@ -116,10 +179,7 @@ pub(crate) fn counter_facts(
         Op::Add if (a == param || b == param) && is_outside(step) => {
             let step = outside(step);
             let last = exit.filter(|&exit| is_always_tested(draft, id, exit)).and_then(|exit| {
-                let Inst { op: Op::Compare(relation), args: [a, b, _], .. } = *draft.inst(exit.condition(draft)) else {
-                    return None;
-                };
-                let (stays, counter, limit) = if exit.when { opposite(relation, a, b) } else { (relation, a, b) };
+                let (stays, counter, limit) = exit.stays_while(draft)?;
                 let limit = (counter == param && is_outside(limit)).then(|| outside(limit).bound)?;
                 let most = if matches!(stays, LtS | LeS) { i32::MAX as u32 } else { u32::MAX };
                 let passes = match stays {
@@ -129,7 +189,8 @@ pub(crate) fn counter_facts(
                 };
                 passes.checked_add(step.bound).filter(|&last| last.max(first.bound) <= most)
             });
-            Facts::multiple(last.unwrap_or(u32::MAX).max(first.bound).into(), first.either(step).low_zeros())
+            let zeros = first.low_zeros().min(step.low_zeros() + iterations.ilog2());
+            Facts::multiple(last.unwrap_or(u32::MAX).max(first.bound).into(), zeros)
         }
         _ => Facts::UNKNOWN,
     }

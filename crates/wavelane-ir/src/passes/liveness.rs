@@ -16,11 +16,15 @@ pub(crate) struct Liveness {
     /// The sweep goes backwards and has reached this position. What becomes live behind it waits in `pending`.
     cursor: u32,
     pending: Vec<Value>,
+    /// A construct that is known to be live.
+    last_scope: u32,
     /// The `Param` that carries a value out of a construct.
     carriers: WordMap<(Value, u32), Value>,
     incoming: Vec<Value>,
     /// By construct, the last position in the innermost loop that it is or lies in.
     loop_ends: Vec<u32>,
+    /// Only a draft with a loop needs edits.
+    may_edit: bool,
     /// The live instructions in order, but for launch-invariant values and `Param`s.
     pub live: Vec<Value>,
     pub has_loops: bool,
@@ -49,8 +53,10 @@ impl Liveness {
         self.loop_ends.clear();
         let loop_end = |inner: &Construct| draft.constructs.get(inner.in_loop as usize).map_or(NONE, |cycle| cycle.end);
         self.loop_ends.extend(draft.constructs.iter().map(loop_end));
+        self.may_edit = draft.constructs.iter().any(|construct| construct.op == Op::Loop);
         (self.cursor, self.found_copies, self.has_loops) = (draft.len(), false, false);
         self.mark_construct(draft, 0);
+        self.last_scope = 0;
         for position in (0..draft.len()).rev() {
             self.cursor = position;
             if !self.is_live(position) {
@@ -59,19 +65,20 @@ impl Liveness {
                 }
                 self.uses[position as usize] = 1;
             }
-            let mut next = Some(Value(position));
-            while let Some(value) = next {
-                self.visit(draft, value);
-                next = self.pending.pop();
+            self.visit(draft, Value(position));
+            if !self.pending.is_empty() {
+                self.visit_pending(draft);
             }
         }
         self.live.clear();
-        let entries = (0..).map(Value).zip(&self.uses).zip(draft.insts.iter().zip(&draft.infos));
-        for ((value, &uses), (inst, info)) in entries {
-            if uses != 0 && !info.is_invariant && inst.op != Op::Param {
-                self.live.push(value);
-            }
+        self.live.resize(self.uses.len(), Value::ROOT);
+        let mut count = 0;
+        for (position, ((&uses, inst), info)) in self.uses.iter().zip(&draft.insts).zip(&draft.infos).enumerate() {
+            // Without a branch, which could not be predicted.
+            self.live[count] = Value(position as u32);
+            count += usize::from((uses != 0) & !info.is_invariant & (inst.op != Op::Param));
         }
+        self.live.truncate(count);
         for id in 0..draft.constructs.len() {
             self.unlink_dead_params(draft, id);
         }
@@ -117,7 +124,7 @@ impl Liveness {
     fn mark(&mut self, value: Value) {
         let uses = &mut self.uses[value.index()];
         *uses += 1;
-        if *uses == 1 && value.0 >= self.cursor {
+        if value.0 >= self.cursor && *uses == 1 {
             self.pending.push(value);
         }
     }
@@ -130,10 +137,20 @@ impl Liveness {
         }
     }
 
+    #[inline(never)]
+    fn visit_pending(&mut self, draft: &mut Draft) {
+        while let Some(value) = self.pending.pop() {
+            self.visit(draft, value);
+        }
+    }
+
     #[inline(always)]
     fn visit(&mut self, draft: &mut Draft, value: Value) {
         let &Inst { op, arity, args, imm, .. } = draft.inst(value);
-        self.mark_construct(draft, draft.info(value).scope);
+        let scope = draft.info(value).scope;
+        if std::mem::replace(&mut self.last_scope, scope) != scope {
+            self.mark_construct(draft, scope);
+        }
         match op {
             Op::Param => return self.visit_param(draft, value),
             Op::Block | Op::Loop | Op::If => self.visit_construct(draft, imm),
@@ -143,7 +160,7 @@ impl Liveness {
             return (0..draft.args(value).len()).for_each(|index| self.use_operand(draft, value, index, value.0));
         }
         for (index, &operand) in args[..arity.into()].iter().enumerate() {
-            if self.needs_edit(draft, operand, value.0) {
+            if self.may_edit && self.needs_edit(draft, operand, value.0) {
                 self.use_operand(draft, value, index, value.0);
             } else {
                 self.mark(operand);

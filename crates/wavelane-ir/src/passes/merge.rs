@@ -80,8 +80,8 @@ impl Merger {
 
     fn collect(&mut self, draft: &Draft, block: &[Value]) {
         self.words.clear();
-        let mut last_write = [0; 3];
-        let mut open_stores: [Option<Family>; 3] = [None; 3];
+        let mut last_write = [0; Space::ALL.len()];
+        let mut open_stores = [None::<Family>; Space::ALL.len()];
         for (index, &value) in (0..).zip(block) {
             let inst = draft.inst(value);
             let (Op::Load(access) | Op::Store(access)) = inst.op else {
@@ -94,7 +94,7 @@ impl Merger {
             let MemoryOperands { base, offset, .. } = inst.memory_operands();
             let kind = (space as u8) << 3 | (access.coherence as u8) << 1 | u8::from(is_store);
             let mut family = Family { epoch: 0, offset, base: base.unwrap_or_default(), kind };
-            let joins = access.bytes == 4 && access.coherence != Coherence::Device;
+            let joins = access.bytes == 4 && access.coherence != Coherence::Device && access.space != Space::Registers;
             if is_store {
                 let open = open_stores[space].filter(|&open| Family { epoch: 0, ..open } == family);
                 family.epoch = open.map_or(value.0, |open| open.epoch);
@@ -125,16 +125,27 @@ fn group_length(draft: &Draft, block: &[Value], words: &[Word]) -> usize {
     let first = words[0];
     let inst = draft.inst(block[first.index as usize]);
     let align = |word: &Word| alignment(draft, block[word.index as usize]);
-    // A load may take in a word that nothing wants.
-    let longest_step = if inst.ty == Ty::Void { 4 } else { 8 };
+    let is_shared = inst.op.space() == Some(Space::Shared);
+    // A load may take in a word that nothing wants, except from shared memory, where each word takes as long.
+    let longest_step = if inst.ty == Ty::Void || is_shared { 4 } else { 8 };
     let follows = |pair: &&[Word]| {
         let (previous, word) = (&pair[0], &pair[1]);
         let (step, span) = (word.imm.abs_diff(previous.imm), word.imm.abs_diff(first.imm));
-        let would_misalign = inst.op.space() == Some(Space::Shared) && align(word) > align(&first).max(span as u8);
+        let would_misalign = is_shared && align(word) > align(&first).max(span as u8);
         let fits = step <= longest_step && span < 16 && span.is_multiple_of(4) && !would_misalign;
         word.family == first.family && fits && word.index.abs_diff(first.index) <= MAX_DISTANCE
     };
-    1 + words.windows(2).take_while(follows).count()
+    match 1 + words.windows(2).take_while(follows).count() {
+        // The third word does better with the fourth, which lay too far from the first.
+        3 if is_shared
+            && words
+                .get(3)
+                .is_some_and(|next| (next.family, next.imm) == (first.family, first.imm.wrapping_add(12))) =>
+        {
+            2
+        }
+        length => length,
+    }
 }
 
 /// Loads join at the first of them, and stores at the last.

@@ -4,10 +4,12 @@
 //! building the kernel again. That happens a few times at most, and not at all when the analysis finds nothing.
 
 mod anchors;
-mod batch;
 mod costs;
 mod emit;
+mod guards;
+mod halves;
 mod hoist;
+mod homes;
 mod inspect;
 mod iterations;
 mod liveness;
@@ -17,6 +19,7 @@ mod promotion;
 mod rebuild;
 mod schedule;
 mod slots;
+mod unrolling;
 
 pub(crate) use names::Enabled;
 pub use names::PASSES;
@@ -26,7 +29,7 @@ use crate::{Builder, Kernel, PassControl};
 use inspect::Snapshot;
 
 /// The passes that each round does together, in one walk.
-const ROUND_PASSES: [&str; 5] = ["simplify", "cse", "unroll", "flatten", "slots"];
+const ROUND_PASSES: [&str; 6] = ["simplify", "cse", "unroll", "flatten", "slots", "pack"];
 const CHECK_PASSES: [&str; 2] = ["group-checks", "expand-checks"];
 /// In the first round that does not unroll, all slots and divisions are expanded.
 const UNROLLING_ROUNDS: u32 = 2;
@@ -45,11 +48,11 @@ pub(crate) struct Passes {
     liveness: liveness::Liveness,
     costs: costs::Costs,
     slots: slots::Slots,
+    halves: halves::Halves,
     rebuilder: rebuild::Rebuilder,
     anchors: anchors::Anchors,
     hoister: hoist::Hoister,
     merger: merge::Merger,
-    batcher: batch::Batcher,
     schedule: schedule::Schedule,
     emitter: emit::Emitter,
     inspector: inspect::Inspector,
@@ -67,8 +70,9 @@ impl Passes {
         self.find_live(builder)?;
         self.inspector.after("import", unscheduled(builder, &self.liveness), control);
 
+        self.rebuilder.start_kernel();
         let mut round = 0;
-        while self.plan_round(builder, round) {
+        while self.plan_round(builder, round, max_size) {
             self.rebuild(builder, max_size, false)?;
             self.inspector.verify(&ROUND_PASSES, unscheduled(builder, &self.liveness), control);
             round += 1;
@@ -85,9 +89,9 @@ impl Passes {
         self.emitter.run(&builder.draft, &self.liveness, &self.schedule.order, kernel);
         kernel.interface = std::mem::take(&mut builder.interface);
         if control.verify {
-            assert_eq!(kernel.verify(), Ok(()), "after batch, in\n{kernel}");
+            assert_eq!(kernel.verify(), Ok(()), "after merge, in\n{kernel}");
         }
-        control.print("batch", kernel);
+        control.print("merge", kernel);
         Ok(())
     }
 
@@ -100,28 +104,34 @@ impl Passes {
     }
 
     /// Plans a round, and tells whether it has anything to do.
-    fn plan_round(&mut self, builder: &Builder, round: u32) -> bool {
-        let (Passes { liveness, costs, slots, .. }, enabled) = (self, builder.enabled);
+    fn plan_round(&mut self, builder: &Builder, round: u32, max_size: usize) -> bool {
+        let (Passes { liveness, costs, slots, halves, .. }, enabled) = (self, builder.enabled);
         // The expansion of checks needs a plan even then.
         if round == ROUNDS && !builder.has_checked_accesses {
             return false;
         }
         let (may_flatten, may_unroll) = (enabled.flatten && round < ROUNDS, enabled.unroll && round < UNROLLING_ROUNDS);
         costs.run(&builder.draft, liveness, may_flatten, may_unroll);
-        let has_slots = slots.analyse(builder, liveness);
-        let learns_more = enabled.simplify && (liveness.found_copies || round == 0 && liveness.has_loops);
-        round < ROUNDS && (has_slots || costs.divides || costs.flattens || costs.unrolls || learns_more)
+        let has_room = costs.of(0).cost as usize <= max_size / 2;
+        let has_slots = slots.analyse(builder, liveness, (costs.unrolls && has_room).then_some(costs));
+        let learns_more = enabled.simplify && round == 0 && (liveness.found_copies || liveness.has_loops);
+        halves.clear();
+        if costs.has_packed_halves && enabled.pack && round < ROUNDS {
+            halves.find(&builder.draft, liveness);
+        }
+        let changes_flow = costs.flattens || costs.unrolls || costs.reshapes_loops;
+        round < ROUNDS && (has_slots || costs.divides || changes_flow || learns_more || !halves.is_empty())
     }
 
     /// Builds the draft again, as `plan_round` has last planned.
     fn rebuild(&mut self, builder: &mut Builder, max_size: usize, expands_checks: bool) -> Result<(), OverBudget> {
-        let Passes { old, liveness, costs, slots, rebuilder, .. } = self;
+        let Passes { old, liveness, costs, slots, halves, rebuilder, .. } = self;
         std::mem::swap(old, &mut builder.draft);
         builder.restart(old.insts.len().max(costs.of(0).cost as usize).min(max_size), old.budget.accesses);
         builder.defer_division = costs.unrolls;
         slots.settle(!costs.unrolls, builder);
-        rebuilder.run(rebuild::Plan { old, liveness, costs, slots, max_size, expands_checks }, builder);
-        if !slots.is_any_accessed() || !costs.unrolls {
+        rebuilder.run(rebuild::Plan { old, liveness, costs, slots, halves, max_size, expands_checks }, builder);
+        if !slots.is_any_undecided() {
             builder.slots.clear();
         }
         self.find_live(builder)
@@ -129,7 +139,7 @@ impl Passes {
 
     /// The passes that edit and order the last draft in place.
     fn order(&mut self, builder: &mut Builder, control: &mut PassControl) {
-        let Passes { liveness, anchors, hoister, merger, batcher, schedule, inspector, .. } = self;
+        let Passes { liveness, anchors, hoister, merger, schedule, inspector, .. } = self;
         let enabled = builder.enabled;
         if enabled.share_offsets {
             anchors.run(&mut builder.draft, liveness);
@@ -140,10 +150,6 @@ impl Passes {
         inspector.after("hoist", Snapshot { builder, liveness, order: Some(&schedule.order) }, control);
         if enabled.merge {
             schedule.merge(&mut builder.draft, merger);
-        }
-        inspector.after("merge", Snapshot { builder, liveness, order: Some(&schedule.order) }, control);
-        if enabled.batch {
-            schedule.batch(&builder.draft, batcher);
         }
     }
 }

@@ -18,12 +18,12 @@ pub const PASSES: &[PassName] = &[
     optional("unroll"),
     optional("flatten"),
     required("slots"),
+    optional("pack"),
     optional("group-checks"),
     required("expand-checks"),
     optional("share-offsets"),
     optional("hoist"),
     optional("merge"),
-    optional("batch"),
 ];
 
 /// Whether each optional pass runs. It is looked up once, since the builder asks at every instruction.
@@ -34,11 +34,11 @@ pub(crate) struct Enabled {
     pub cse: bool,
     pub unroll: bool,
     pub flatten: bool,
+    pub pack: bool,
     pub group_checks: bool,
     pub share_offsets: bool,
     pub hoist: bool,
     pub merge: bool,
-    pub batch: bool,
 }
 
 impl Enabled {
@@ -48,11 +48,11 @@ impl Enabled {
             cse: control.is_enabled("cse"),
             unroll: control.is_enabled("unroll"),
             flatten: control.is_enabled("flatten"),
+            pack: control.is_enabled("pack"),
             group_checks: control.is_enabled("group-checks"),
             share_offsets: control.is_enabled("share-offsets"),
             hoist: control.is_enabled("hoist"),
             merge: control.is_enabled("merge"),
-            batch: control.is_enabled("batch"),
         }
     }
 }

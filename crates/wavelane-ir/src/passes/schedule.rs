@@ -1,8 +1,7 @@
-//! Puts the live instructions in their final order. The back end keeps that order.
+//! Puts the live instructions in the order that the back end gets them in.
 
 use std::ops::Range;
 
-use super::batch::Batcher;
 use super::hoist::Hoister;
 use super::liveness::Liveness;
 use super::merge::Merger;
@@ -54,27 +53,14 @@ impl Schedule {
     }
 
     pub fn merge(&mut self, draft: &mut Draft, merger: &mut Merger) {
-        self.rewrite_blocks(|_, block, order| merger.run(draft, block, order));
-    }
-
-    pub fn batch(&mut self, draft: &Draft, batcher: &mut Batcher) {
-        self.rewrite_blocks(|loads, block, order| match loads {
-            0 | 1 => order.extend_from_slice(block),
-            _ => batcher.run(draft, block, order),
-        });
-    }
-
-    /// Gives `rewrite` each block's number of loads and its instructions, for it to append to the new order.
-    fn rewrite_blocks(&mut self, mut rewrite: impl FnMut(u32, &mut [Value], &mut Vec<Value>)) {
         let Schedule { order, blocks, old_order } = self;
         std::mem::swap(order, old_order);
         order.clear();
         let mut copied = 0;
-        for Block { range, loads, .. } in blocks {
+        for Block { range, .. } in blocks {
             order.extend_from_slice(&old_order[copied..range.start]);
-            let start = order.len();
-            rewrite(*loads, &mut old_order[range.clone()], order);
-            (copied, *range) = (range.end, start..order.len());
+            merger.run(draft, &mut old_order[range.clone()], order);
+            copied = range.end;
         }
         order.extend_from_slice(&old_order[copied..]);
     }

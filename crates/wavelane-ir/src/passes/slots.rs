@@ -1,11 +1,13 @@
 //! Decides where each local array lives, and builds its loads and stores there.
 //!
-//! A slot whose indices are all constant becomes variables. So does a small one with other indices, through a select
-//! for each element that an index may reach. One that only ever holds the same constants becomes a table in the code
-//! object. The rest go to private memory.
+//! A slot whose indices are all constant becomes variables. One that only ever holds the same constants becomes a
+//! table in the code object. For the rest, [`super::homes`] chooses between a space and variables, with a select for each
+//! element that an index may reach.
 
 use std::collections::HashMap;
 
+use super::costs::Costs;
+use super::homes::Usage;
 use super::liveness::Liveness;
 use super::promotion::{Cost, Prices};
 use crate::draft::Draft;
@@ -42,6 +44,9 @@ struct SlotPlan {
     choices: u32,
     /// The same, summed over its accesses.
     selects: u32,
+    /// Some index will still be a variable after the unrolling that is planned.
+    stays_indexed: bool,
+    usage: Usage,
     table: Table,
     /// Counted only for a kernel that has passed its budget. For any other, it stays cheap.
     cost: Cost,
@@ -61,7 +66,8 @@ enum Home {
     Undecided,
     /// One for each cell.
     Variables(Variable),
-    Private(u32),
+    /// From this offset. In scratch memory it keeps its layout. Elsewhere each cell has a word of each lane's own.
+    In(Space, u32),
     /// From this byte of the kernel's constant data.
     Table(u32),
 }
@@ -74,8 +80,8 @@ fn possible_offsets(slot_bytes: u32, offset: Facts, imm: u32, bytes: u8) -> impl
 }
 
 impl Slots {
-    /// Looks at every access, and tells whether there is any.
-    pub fn analyse(&mut self, builder: &Builder, liveness: &Liveness) -> bool {
+    /// Looks at every access, and tells whether there is any. `unrolling` is a plan that is sure to have room.
+    pub fn analyse(&mut self, builder: &Builder, liveness: &Liveness, unrolling: Option<&Costs>) -> bool {
         let (draft, slots) = (&builder.draft, &builder.slots);
         self.slots.clear();
         self.contents.clear();
@@ -85,6 +91,8 @@ impl Slots {
             cell_bytes: u32::MAX,
             choices: 0,
             selects: 0,
+            stays_indexed: false,
+            usage: Usage::default(),
             table: Table::Unwritten,
             cost: Cost::default(),
             home: Home::Undecided,
@@ -101,21 +109,28 @@ impl Slots {
                 if let Some(prices) = &prices {
                     prices.charge(draft, value, inst.ty == Ty::Void, &mut plan.cost);
                 }
-                if draft.constant(inst.args[1]).is_none() {
-                    let choices = possible_offsets(plan.bytes, draft.facts(inst.args[1]), inst.imm, bytes).len();
-                    plan.choices = plan.choices.max(choices.max(1) as u32);
-                    plan.selects = plan.selects.saturating_add(choices as u32);
+                let offset = Some(inst.args[1]).filter(|&offset| draft.constant(offset).is_none());
+                let index =
+                    offset.map(|it| (it, possible_offsets(plan.bytes, draft.facts(it), inst.imm, bytes).len() as u32));
+                if let Some((offset, choices)) = index {
+                    plan.stays_indexed =
+                        plan.stays_indexed || unrolling.is_none_or(|costs| !costs.becomes_constant(draft, offset));
+                    plan.choices = plan.choices.max(choices.max(1));
+                    plan.selects = plan.selects.saturating_add(choices);
+                }
+                if unrolling.is_none() {
+                    plan.usage.add(draft, value, index);
                 }
                 if inst.ty == Ty::Void && plan.table != Table::Varies {
                     plan.table = record_store(draft, inst, bytes, plan, &mut self.contents).unwrap_or(Table::Varies);
                 }
             }
         }
-        self.is_any_accessed()
+        self.is_any_undecided()
     }
 
-    pub fn is_any_accessed(&self) -> bool {
-        self.slots.iter().any(|plan| plan.cell_bytes != u32::MAX)
+    pub fn is_any_undecided(&self) -> bool {
+        self.slots.iter().any(|plan| plan.cell_bytes != u32::MAX && plan.home == Home::Undecided)
     }
 
     /// Gives a home to each slot whose indices need not wait for unrolling, and if `all` then to the others too.
@@ -123,6 +138,10 @@ impl Slots {
         let (mut tables, mut room) = (HashMap::new(), MAX_GROWTH);
         for plan in self.slots.iter_mut().filter(|plan| plan.cell_bytes != u32::MAX) {
             let cells = plan.bytes.div_ceil(plan.cell_bytes);
+            // Should an index stay a variable after all, selects will serve.
+            if !plan.stays_indexed && cells <= MAX_INDEXED_CELLS && plan.selects.saturating_add(cells) <= room {
+                plan.choices = 0;
+            }
             let limit = if plan.choices == 0 { MAX_CELLS } else { MAX_INDEXED_CELLS };
             let may_promote = cells <= limit && plan.choices <= MAX_CHOICES && plan.cost.is_cheap(cells);
             plan.home = match plan.table {
@@ -136,11 +155,13 @@ impl Slots {
                     }))
                 }
                 _ if !all && plan.choices > 0 => Home::Undecided,
-                _ if may_promote && plan.selects.saturating_add(cells) <= room => {
-                    room -= plan.selects + cells;
-                    Home::Variables(builder.variables(Ty::W1, cells))
-                }
-                _ => Home::Private(scratch_start(plan, builder)),
+                _ => match space_for(plan, may_promote && plan.selects.saturating_add(cells) <= room, builder) {
+                    Some((space, start)) => Home::In(space, start),
+                    None => {
+                        room -= plan.selects + cells;
+                        Home::Variables(builder.variables(Ty::W1, cells))
+                    }
+                },
             };
         }
     }
@@ -162,9 +183,12 @@ impl Slots {
                 let (base, imm) = (Some(builder.constant_data()), start.wrapping_add(inst.imm) as i32);
                 builder.load(access, Address { base, offset, imm })
             }
-            Home::Private(start) => {
-                let access = Access { space: Space::Private, bytes, align: bytes, coherence: Coherence::Plain };
-                let address = Address { base: None, offset, imm: start.wrapping_add(inst.imm) as i32 };
+            Home::In(space, start) => {
+                let (bytes, address) = match space {
+                    Space::Private => (bytes, Address { base: None, offset, imm: start.wrapping_add(inst.imm) as i32 }),
+                    _ => (4, word_address(plan, space, start, offset, inst.imm, builder)),
+                };
+                let access = Access { space, bytes, align: bytes, coherence: Coherence::Plain };
                 let Some(data) = data else { return builder.load(access, address) };
                 builder.store(access, address, data);
                 Value::ROOT
@@ -184,18 +208,52 @@ impl Slots {
     }
 }
 
-/// Where a slot starts in private memory.
-fn scratch_start(plan: &SlotPlan, builder: &mut Builder) -> u32 {
-    let mut allocate = || {
-        let unit = if plan.bytes <= 8 { 4 } else { 16 };
-        let (start, size) = (builder.interface.private_bytes, plan.bytes.div_ceil(unit).saturating_mul(unit));
-        builder.interface.private_bytes = start.saturating_add(size);
-        start
+/// A space and an offset in it, unless the slot is to be variables. Instances of one variable share a place.
+fn space_for(plan: &SlotPlan, can_select: bool, builder: &mut Builder) -> Option<(Space, u32)> {
+    let cells = plan.bytes.div_ceil(plan.cell_bytes);
+    let space = match plan.choices {
+        0 => (!can_select).then_some(Space::Private)?,
+        _ => plan.usage.choose(plan.bytes, cells, can_select, builder)?,
     };
-    match plan.variable {
-        Some(variable) => *builder.scratch_starts.entry(variable).or_insert_with(allocate),
+    let interface = &mut builder.interface;
+    let (end, size) = match space {
+        Space::Registers => (&mut interface.array_words, cells),
+        Space::Shared => {
+            interface.shared_bytes = interface.shared_bytes.next_multiple_of(4);
+            (&mut interface.shared_bytes, 4 * cells * interface.workgroup_size.iter().product::<u32>())
+        }
+        _ => {
+            let unit = if plan.bytes <= 8 { 4 } else { 16 };
+            (&mut interface.private_bytes, plan.bytes.div_ceil(unit).saturating_mul(unit))
+        }
+    };
+    let mut allocate = || std::mem::replace(end, end.saturating_add(size));
+    let start = match plan.variable {
+        Some(variable) => *builder.array_starts.entry((variable, space, size)).or_insert_with(allocate),
         None => allocate(),
+    };
+    Some((space, start))
+}
+
+/// An index out of range stays in the slot, since its neighbours are other values' registers or other lanes' words.
+fn word_address(plan: &SlotPlan, space: Space, start: u32, offset: Value, imm: u32, builder: &mut Builder) -> Address {
+    let last = plan.bytes.div_ceil(plan.cell_bytes) - 1;
+    let first = (imm / plan.cell_bytes).min(last);
+    // Bounding whole elements gives all their words one index.
+    let (element, cells) = match builder.as_multiple(offset) {
+        Some((element, bytes @ 1..)) if bytes.is_multiple_of(plan.cell_bytes) => (element, bytes / plan.cell_bytes),
+        _ => (builder.binary_imm(Op::ShrU, offset, plan.cell_bytes.ilog2()), 1),
+    };
+    let element = builder.binary_imm(Op::MinU, element, (last - first) / cells);
+    let index = builder.binary_imm(Op::Mul, element, cells);
+    if space == Space::Registers {
+        return Address { base: None, offset: index, imm: (start + first) as i32 };
     }
+    // With the lanes' words side by side, no two lanes of a wave meet in a bank.
+    let row = 4 * builder.interface.workgroup_size.iter().product::<u32>();
+    let (lane, rows) = (builder.local_index(), builder.binary_imm(Op::Mul, index, row));
+    let column = builder.binary_imm(Op::Shl, lane, 2);
+    Address { base: None, offset: builder.add(rows, column), imm: (start + first * row) as i32 }
 }
 
 /// Adds a store to a table's contents, unless the store shows that the slot is no table. A load that comes before the

@@ -9,11 +9,16 @@ const DATA_LINE_BYTES: usize = 32;
 
 pub(super) fn write(f: &mut Formatter<'_>, kernel: &Kernel) -> fmt::Result {
     let Interface { name, wave_size, workgroup_size: [x, y, z], arguments, constant_data, .. } = &kernel.interface;
-    let Interface { argument_bytes, shared_bytes, private_bytes, .. } = kernel.interface;
+    let Interface { argument_bytes, shared_bytes, private_bytes, array_words, .. } = kernel.interface;
     f.write_str("kernel ")?;
     words::write_quoted(f, name)?;
     write!(f, " wave {wave_size} workgroup {x} {y} {z}")?;
-    let sizes = [("argument_bytes", argument_bytes), ("shared_bytes", shared_bytes), ("private_bytes", private_bytes)];
+    let sizes = [
+        ("argument_bytes", argument_bytes),
+        ("shared_bytes", shared_bytes),
+        ("private_bytes", private_bytes),
+        ("array_words", array_words),
+    ];
     sizes.iter().filter(|(_, bytes)| *bytes != 0).try_for_each(|(key, bytes)| write!(f, " {key} {bytes}"))?;
     writeln!(f)?;
     arguments.iter().try_for_each(|argument| write_argument(f, argument))?;
@@ -52,12 +57,13 @@ fn write_argument(f: &mut Formatter<'_>, &Argument { offset, size, kind }: &Argu
 /// The word that starts each item of a header, and what reads the rest of it. A line may hold several items.
 type Item = (&'static str, fn(&mut Kernel, &mut Words) -> Result);
 
-const ITEMS: [Item; 9] = [
+const ITEMS: [Item; 10] = [
     ("kernel", |kernel, words| words::unquoted(words.require("a name")?).map(|name| kernel.interface.name = name)),
     ("wave", read_wave),
     ("workgroup", read_workgroup),
     ("argument_bytes", |kernel, words| words.number().map(|bytes| kernel.interface.argument_bytes = bytes)),
     ("shared_bytes", |kernel, words| words.number().map(|bytes| kernel.interface.shared_bytes = bytes)),
+    ("array_words", |kernel, words| words.number().map(|count| kernel.interface.array_words = count)),
     ("private_bytes", |kernel, words| words.number().map(|bytes| kernel.interface.private_bytes = bytes)),
     ("argument", read_argument),
     ("slot", read_slot),

@@ -35,7 +35,7 @@ names! {
     FloatCondition { Eq "eq" Lt "lt" Le "le" Lg "lg" Ordered "ordered" }
     Precision { F16 "f16" F16x2 "f16x2" F32 "f32" F64 "f64" }
     Number { U32 "u32" I32 "i32" F16 "f16" F32 "f32" F64 "f64" }
-    Space { Global "global" Shared "shared" Private "private" }
+    Space { Global "global" Shared "shared" Private "private" Registers "registers" }
     Coherence { Constant "constant" Plain "plain" Device "device" }
     Scope { Subgroup "subgroup" Workgroup "workgroup" Device "device" }
     FloatOp {
@@ -70,7 +70,7 @@ stems!({
     MaxS "max_s" BitFieldU "bit_field_u" BitFieldS "bit_field_s" BitSelect "bit_select" BitCount "bit_count"
     BitReverse "bit_reverse" LeadingZeros "leading_zeros" TrailingZeros "trailing_zeros" PackHalves "pack_halves"
     Select "select" Barrier "barrier" Ballot "ballot" InverseBallot "inverse_ballot" CountBelow "count_below"
-    Any "any" ReadFirst "read_first" Shuffle "shuffle"
+    Any "any" ReadFirst "read_first" Shuffle "shuffle" FirstLocalId "first_local_id"
 } {
     Op::Const => "const",
     Op::Undef => "undef",
@@ -135,7 +135,7 @@ pub(super) fn write(out: &mut impl Write, op: Op, imm: u32) -> fmt::Result {
     out.write_str(stem(op))?;
     match op {
         Op::Extract | Op::Argument | Op::Early(EarlyOp::Index) => write!(out, ".{imm}"),
-        Op::WorkgroupId | Op::LocalId => write!(out, ".{}", AXES.get(imm as usize).unwrap_or(&"?")),
+        Op::WorkgroupId | Op::LocalId | Op::FirstLocalId => write!(out, ".{}", AXES.get(imm as usize).unwrap_or(&"?")),
         Op::Dot4 { a_signed, b_signed } => write!(out, ".{}.{}", sign(a_signed), sign(b_signed)),
         Op::Compare(condition) => write!(out, ".{}", condition.name()),
         Op::Float(_, precision) => write!(out, ".{}", precision.name()),
@@ -174,7 +174,9 @@ pub(super) fn parse(name: &str) -> Option<(Op, u32)> {
     let op = parts.op()?;
     let imm = match op {
         Op::Extract | Op::Argument | Op::Reduce(_) | Op::Early(EarlyOp::Index) => parts.number()?,
-        Op::WorkgroupId | Op::LocalId => parts.read(|part| AXES.iter().position(|&axis| axis == part))? as u32,
+        Op::WorkgroupId | Op::LocalId | Op::FirstLocalId => {
+            parts.read(|part| AXES.iter().position(|&axis| axis == part))? as u32
+        }
         _ => 0,
     };
     parts.0.next().is_none().then_some((op, imm))

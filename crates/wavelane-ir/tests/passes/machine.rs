@@ -1,6 +1,6 @@
 //! Runs a kernel for one lane.
 
-use wavelane_ir::{Inst, IntCondition, Kernel, Op, Space, Ty, Value, evaluate};
+use wavelane_ir::{Inst, IntCondition, Interface, Kernel, Op, Space, Ty, Value, evaluate};
 
 pub const MEMORY_BYTES: usize = 256;
 const CONSTANT_DATA: u128 = 1 << 40;
@@ -9,7 +9,9 @@ const CONSTANT_DATA: u128 = 1 << 40;
 /// the constant data's.
 pub fn run(kernel: &Kernel, arguments: &[u32]) -> Vec<u8> {
     assert_eq!(kernel.verify(), Ok(()), "in\n{kernel}");
-    let sizes = [MEMORY_BYTES, MEMORY_BYTES, kernel.interface.private_bytes as usize];
+    let Interface { shared_bytes, private_bytes, array_words, .. } = kernel.interface;
+    let sizes =
+        [MEMORY_BYTES, MEMORY_BYTES.max(shared_bytes as usize), private_bytes as usize, 4 * array_words as usize];
     let mut memory = sizes.map(|bytes| vec![0u8; bytes]);
     let mut values = vec![0u128; kernel.insts.len()];
     for (value, inst) in values.iter_mut().zip(&kernel.insts).filter(|(_, inst)| inst.op == Op::Const) {
@@ -22,13 +24,14 @@ pub fn run(kernel: &Kernel, arguments: &[u32]) -> Vec<u8> {
         let place = |space: Space, bytes: u8| {
             let start = match space {
                 Space::Shared => (operands[0] as u32).wrapping_add(inst.imm) as usize,
+                Space::Registers => 4 * (operands[0] as usize + inst.imm as usize),
                 _ => (operands[usize::from(space == Space::Global)] as i64 + i64::from(inst.imm as i32)) as usize,
             };
             start..start + usize::from(bytes)
         };
         match inst.op {
             Op::If if operands[0] == 0 => next = Value(inst.imm + 1),
-            Op::Block | Op::If | Op::Const | Op::Param | Op::Undef | Op::Barrier => {}
+            Op::Block | Op::If | Op::Const | Op::Param | Op::Undef | Op::Barrier | Op::LocalId | Op::FirstLocalId => {}
             Op::Loop | Op::Jump => {
                 next = kernel.first_param(if inst.op == Op::Loop { at } else { Value(inst.imm) });
                 values[next.index()..][..operands.len()].copy_from_slice(&operands);

@@ -280,6 +280,7 @@ impl Translator<'_> {
 /// The variables end up in the second half of global memory.
 fn translate(builder: &mut Builder, program: &[Statement]) {
     (builder.interface.wave_size, builder.interface.workgroup_size) = (32, [1; 3]);
+    (builder.interface.shared_bytes, builder.array_registers) = (MEMORY_BYTES as u32, 128);
     let (first, zero) = (builder.variables(Ty::W1, VARIABLES + MAX_DEPTH), builder.constant(0));
     (0..VARIABLES + MAX_DEPTH).for_each(|index| builder.write(first.offset(index), zero));
     let slots = std::array::from_fn(|index| builder.slot(index as u32, 4 * SLOT_WORDS[index]));
@@ -306,10 +307,10 @@ fn check(seeds: std::ops::Range<u64>) {
         let mut optional = PASSES.iter().filter(|pass| pass.is_optional).cycle();
         let [plain, full, partial] =
             [without(&["all"]), without(&[]), without(&[optional.nth(seed as usize).unwrap().name])];
-        let through_text = frontend.optimise(&plain.to_string().parse().unwrap(), &mut PassControl::default());
+        let through_text = frontend.optimise(&plain.to_string().parse().unwrap(), 128, &mut PassControl::default());
         let demoted = match seed % 2 {
             0 => demoting.build(&mut PassControl::default(), |builder| translate(builder, &program)),
-            _ => demoting.optimise(&full, &mut PassControl::default()),
+            _ => demoting.optimise(&full, 0, &mut PassControl::default()),
         };
         for kernel in [&plain, &full, &partial, through_text, demoted] {
             for _ in 0..4 {

@@ -90,7 +90,7 @@ fn damaged_text_gets_an_error_or_a_kernel_that_the_optimiser_takes() {
         let (at, other) = (random.usize(..words.len()), words[random.usize(..words.len())]);
         damaged[at] = [other, other, other, "", "\u{a0}é", "4294967295 "][random.usize(..6)];
         let Ok(kernel) = damaged.concat().parse::<Kernel>() else { continue };
-        assert_eq!(frontend.optimise(&kernel, &mut PassControl::default()).verify(), Ok(()), "seed {seed}");
+        assert_eq!(frontend.optimise(&kernel, 128, &mut PassControl::default()).verify(), Ok(()), "seed {seed}");
         accepted += 1;
     }
     assert!(accepted > 100, "only {accepted} texts were accepted");

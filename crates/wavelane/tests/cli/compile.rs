@@ -57,11 +57,11 @@ fn a_refusal_names_its_cause_and_leaves_the_output_whole() {
 #[test]
 fn each_pass_prints_to_standard_error_in_every_command_that_compiles() {
     let folder = folder_with("data[i] = 12345u;");
-    let flags = ["k.wgsl", "--print-after", "batch", "--verify"];
+    let flags = ["k.wgsl", "--print-after", "merge", "--verify"];
     for command in [&["compile", "-o", "out"][..], &["stats", "--repeat", "2"], &["run", "--buffer", "0=zeros:1024"]] {
         let run = folder.run(&[command, &flags].concat());
         assert_eq!((run.status, run.stderr.matches("; after ").count()), (0, 1), "{run:?}");
-        assert!(run.stderr.starts_with("; k.wgsl\n; after batch\n") && !run.stdout.contains("; after"), "{run:?}");
+        assert!(run.stderr.starts_with("; k.wgsl\n; after merge\n") && !run.stdout.contains("; after"), "{run:?}");
     }
     assert_has(&folder.run(&[&["run", "--on", "interpreter"][..], &flags].concat()).failure(), &["interpreter"]);
 }
@@ -71,7 +71,7 @@ fn what_was_printed_is_shown_when_the_compile_then_fails() {
     // Only the back end knows how much scratch memory a lane may have.
     let folder = folder_with("var t: array<u32, 32768>; t[data[0]] = i; data[i] = t[data[1]];");
     let errors = folder.run(&["compile", "k.wgsl", "-o", "out", "--wave", "64", "--print-after", "all"]).failure();
-    assert_has(&errors, &["; after batch\n", "bytes of scratch memory"]);
+    assert_has(&errors, &["; after merge\n", "bytes of scratch memory"]);
 }
 
 #[test]

@@ -25,9 +25,10 @@ use wavelane_isa::Scope;
 
 use super::{Class, Form, Kind};
 
-const FORMS: [(Form, &str); 5] = [
+const FORMS: [(Form, &str); 6] = [
     (Form::Ssa, "ssa"),
     (Form::Legal, "legal"),
+    (Form::Scheduled, "scheduled"),
     (Form::OutOfSsa, "out-of-ssa"),
     (Form::Allocated, "allocated"),
     (Form::Physical, "physical"),
@@ -35,8 +36,13 @@ const FORMS: [(Form, &str); 5] = [
 const REGISTER_CLASSES: [(Class, &str); 3] = [(Class::Scalar, "s"), (Class::Vector, "v"), (Class::WholeWave, "w")];
 const NAMED_OPERANDS: [(Class, &str); 4] =
     [(Class::Exec, "exec"), (Class::Null, "null"), (Class::Undef, "undef"), (Class::None, "_")];
-const NUMBERED_OPERANDS: [(Class, &str); 4] =
-    [(Class::Ttmp, "ttmp"), (Class::ScalarSlot, "sslot"), (Class::VectorSlot, "vslot"), (Class::Argument, "argument")];
+const NUMBERED_OPERANDS: [(Class, &str); 5] = [
+    (Class::Ttmp, "ttmp"),
+    (Class::Array, "array"),
+    (Class::ScalarSlot, "sslot"),
+    (Class::VectorSlot, "vslot"),
+    (Class::Argument, "argument"),
+];
 const SCOPES: [(Scope, &str); 4] =
     [(Scope::Wave, "wave"), (Scope::Workgroup, "workgroup"), (Scope::Device, "device"), (Scope::System, "system")];
 /// The pseudo instructions that carry nothing but operands.
@@ -50,7 +56,13 @@ const PSEUDOS: [(Kind, &str); 7] = [
     (Kind::Opaque, "opaque"),
 ];
 /// Kinds that are written as an attribute of the hardware's instruction.
-const MARKS: [(Kind, &str); 3] = [(Kind::Effect, "effect"), (Kind::Flip, "flip"), (Kind::LoadArguments, "arguments")];
+const MARKS: [(Kind, &str); 5] = [
+    (Kind::Effect, "effect"),
+    (Kind::Load { is_constant: false }, "kept"),
+    (Kind::Load { is_constant: true }, "constant"),
+    (Kind::Flip, "flip"),
+    (Kind::LoadArguments, "arguments"),
+];
 const AXES: [&str; 3] = ["x", "y", "z"];
 
 fn name_of<T: PartialEq>(table: &[(T, &'static str)], wanted: T) -> Option<&'static str> {

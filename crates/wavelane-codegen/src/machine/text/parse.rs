@@ -10,7 +10,7 @@ use wavelane_isa::{Op, Scope, Target, Wave};
 use super::operands::{Values, number, split};
 use super::{AXES, FORMS, MARKS, PSEUDOS, SCOPES, named};
 use crate::finish::Fence;
-use crate::machine::{Arg, Block, BlockId, Code, Inst, Kind, LaneExit, Occupancy, Operand, Param, WaveExit, verify};
+use crate::machine::{Arg, Block, BlockId, Code, Inst, Kind, LaneExit, Operand, Param, Vgprs, WaveExit, verify};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum ParseError {
@@ -62,6 +62,10 @@ fn op_named(name: &str) -> Result<Op, String> {
     OPS.get(name).copied().ok_or(format!("there is no instruction {name:?}"))
 }
 
+fn vgpr_count(text: &str) -> Result<u32, String> {
+    Some(number(text)?).filter(|&count| count <= Target::VGPRS).ok_or(format!("there are not {text} VGPRs"))
+}
+
 /// The parts of `name(item, item) rest`.
 fn name_and_list(text: &str) -> (&str, impl Iterator<Item = &str>, &str) {
     let (name, rest) = text.split_at(text.find(['(', ' ']).unwrap_or(text.len()));
@@ -105,12 +109,17 @@ impl<'a> Parser<'a> {
                 code.target = Target::by_name(first).map_err(|unknown| unknown.to_string())?;
                 let wave = Wave::from_lanes(number(second.trim_start_matches("wave"))?);
                 code.wave = wave.filter(|wave| code.target.waves.contains(wave)).ok_or("the target lacks this wave")?;
+                code.vgprs.planned = Vgprs::of(code.target, code.wave).planned;
             }
             "form" => code.form = named(&FORMS, rest).ok_or(format!("there is no form {rest:?}"))?,
             "workgroup_id" => code.launch.workgroup_id = AXES.map(|axis| rest.contains(axis)),
             "local_id" => code.launch.local_id = AXES.map(|axis| rest.contains(axis)),
             "wave_index" => code.launch.wave_index = true,
-            "occupancy" => code.occupancy = Occupancy { required: number(first)?, goal: number(second)? },
+            "vgpr_limit" => code.vgprs.limit = vgpr_count(rest)?,
+            "vgpr_goal" => code.vgprs.goal = vgpr_count(rest)?,
+            "vgprs_planned" => code.vgprs.planned = vgpr_count(rest)?,
+            "array_words" => code.array_words = vgpr_count(rest)?,
+            "array_vgpr" => code.array_vgpr = vgpr_count(rest)?,
             "private_bytes" => code.private_bytes = number(rest)?,
             "spill_vgpr" => code.spill_vgpr = number(rest)?,
             _ => return Err(format!("{word:?} is neither a setting nor a block's label")),
@@ -201,6 +210,7 @@ fn set_attribute(inst: &mut Inst, attribute: &str) -> Result<(), String> {
         ("early", _) => constraints.early[0] = true,
         ("early_second", _) => constraints.early[1] = true,
         ("not_last", _) => constraints.not_last = true,
+        ("pairs", _) => constraints.pairs = true,
         ("clamp", _) => mods.clamp = true,
         ("offset", _) => mods.offset = number(value)?,
         ("neg", _) => mods.neg = number(value)?,

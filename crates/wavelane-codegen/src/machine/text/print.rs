@@ -6,7 +6,7 @@ use std::fmt::{self, Display, Formatter};
 use rustc_hash::FxHashMap;
 
 use super::{AXES, FORMS, MARKS, NAMED_OPERANDS, NUMBERED_OPERANDS, PSEUDOS, REGISTER_CLASSES, SCOPES, name_of};
-use crate::machine::{BlockId, Class, Code, Form, Inst, Kind, LaneExit, Occupancy, Operand, Reg, VCC, WaveExit};
+use crate::machine::{BlockId, Class, Code, Form, Inst, Kind, LaneExit, Operand, Reg, VCC, Vgprs, WaveExit};
 
 impl Display for Code {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
@@ -54,8 +54,16 @@ impl Printer<'_> {
         if code.launch.wave_index {
             writeln!(f, "wave_index")?;
         }
-        if code.occupancy != (Occupancy { required: 1, goal: 1 }) {
-            writeln!(f, "occupancy {} {}", code.occupancy.required, code.occupancy.goal)?;
+        let settings = |Vgprs { limit, goal, planned }| [("vgpr_limit", limit), ("vgpr_goal", goal), ("vgprs_planned", planned)];
+        let usual = settings(Vgprs::of(code.target, code.wave));
+        for (name, vgprs) in settings(code.vgprs).into_iter().filter(|setting| !usual.contains(setting)) {
+            writeln!(f, "{name} {vgprs}")?;
+        }
+        if code.array_words != 0 {
+            writeln!(f, "array_words {}", code.array_words)?;
+        }
+        if code.array_words != 0 && code.form >= Form::Allocated {
+            writeln!(f, "array_vgpr {}", code.array_vgpr)?;
         }
         if code.private_bytes != 0 {
             writeln!(f, "private_bytes {}", code.private_bytes)?;
@@ -182,6 +190,7 @@ fn attributes(inst: &Inst) -> Vec<String> {
         ("early", constraints.early[0]),
         ("early_second", constraints.early[1]),
         ("not_last", constraints.not_last),
+        ("pairs", constraints.pairs),
         ("clamp", mods.clamp),
     ];
     match inst.kind {

@@ -1,6 +1,6 @@
 //! The rules of one instruction: the classes and lengths of its operands, its constraints and the constant bus.
 
-use wavelane_isa::{Flags, Format, Type};
+use wavelane_isa::{Flags, Format, Op, Type};
 
 use super::require;
 use crate::machine::{Class, Code, Form, Inst, Kind, Operand};
@@ -26,10 +26,13 @@ pub fn check(code: &Code, inst: &Inst) -> Verdict {
         require(def.is_vector() || !old.is_vector(), "an SGPR is tied to a VGPR")?;
         require(!inst.constraints.early[0], "a result is both tied and early")?;
     }
+    let mut others = inst.defs[1..].iter().chain(&inst.srcs[1..]);
+    require(others.all(|operand| operand.class != Class::Array), "an array cannot be named there")?;
     require(!inst.constraints.not_last || inst.srcs[0].is_vector(), "only a VGPR can be the last")?;
     let (def, has_one_def) = (inst.defs[0], inst.defs[0].is_register() && inst.defs[1] == Operand::NONE);
     match inst.kind {
-        Kind::Plain | Kind::Effect | Kind::Narrow { .. } | Kind::Flip => check_hardware(code, inst),
+        _ if [def.class, inst.srcs[0].class].contains(&Class::Array) => check_array_access(code, inst),
+        Kind::Plain | Kind::Effect | Kind::Load { .. } | Kind::Narrow { .. } | Kind::Flip => check_hardware(code, inst),
         Kind::LoadArguments => {
             require(
                 inst.op.format() == Format::Smem && inst.mods.offset >= 0 && has_one_def && inst.srcs[0].is_register(),
@@ -81,6 +84,18 @@ pub fn check_copy(code: &Code, to: Operand, from: Operand) -> Verdict {
     let longest = if to.is_vector() { 1 } else { 2 };
     let may_be_long = code.form < Form::OutOfSsa && from.is_register();
     require(may_be_long || words(to) <= longest, "a copy moves one word, or a pair of SGPRs")
+}
+
+fn check_array_access(code: &Code, inst: &Inst) -> Verdict {
+    let ([to, _], [from, index, ..]) = (inst.defs, inst.srcs);
+    let is_store = to.class == Class::Array;
+    let (word, other) = if is_store { (to, from) } else { (from, to) };
+    require(word.number() < code.array_words && (word.words, other.words) == (1, 1), "the arrays have no such word")?;
+    let is_scalar_data = is_store && matches!(other.class, Class::Scalar | Class::Const);
+    require(other.is_vector() || is_scalar_data, "a word of an array moves to or from a register")?;
+    let relative = if is_store { Op::VMovreldB32 } else { Op::VMovrelsB32 };
+    let is_relative = (inst.kind, inst.op, index.class, index.words) == (Kind::Plain, relative, Class::Scalar, 1);
+    require(inst.kind == Kind::Copy || (is_relative && code.target.has(relative)), "this cannot reach an array")
 }
 
 fn check_spill(inst: &Inst) -> Verdict {

@@ -5,7 +5,7 @@ use crate::{Builder, Inst, Op, Value};
 impl Builder {
     /// A word as another times a constant.
     #[inline]
-    pub(in crate::builder) fn as_multiple(&self, value: Value) -> Option<(Value, u32)> {
+    pub(crate) fn as_multiple(&self, value: Value) -> Option<(Value, u32)> {
         let &Inst { op, args: [word, second, _], .. } = self.draft.inst(value);
         match op {
             Op::Mul => Some((word, self.as_constant(second)?)),

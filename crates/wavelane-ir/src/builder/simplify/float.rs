@@ -4,7 +4,7 @@ use super::bits::LOW_HALF;
 use crate::FloatOp::{self, Abs, Add, Fma, Max, Min, Mul, Neg, Rcp, Rsq, Sqrt, Trunc};
 use crate::Precision::{self, F16, F16x2, F32};
 use crate::evaluate::to_float;
-use crate::{Builder, FloatCondition, Inst, Number, Op, Value};
+use crate::{Builder, EarlyOp, FloatCondition, Inst, Number, Op, Value};
 
 const WIDEN: Op = Op::Convert { from: Number::F16, to: Number::F32 };
 /// How many operations deep pairs of halves are followed.
@@ -73,6 +73,14 @@ impl Builder {
 
     /// Two like operations on halves as one packed operation, if that needs no more packing than their results do.
     pub(super) fn pack_operations(&mut self, low: Value, high: Value) -> Option<Value> {
+        if let Some(([condition, a, b], [other, c, d])) =
+            self.made_by(Op::Select, low).zip(self.made_by(Op::Select, high))
+            && condition == other
+            && self.packs_needed(a, c, PACKING_DEPTH) + self.packs_needed(b, d, PACKING_DEPTH) <= 1
+        {
+            let (yes, no) = (self.binary(Op::PackHalves, a, c), self.binary(Op::PackHalves, b, d));
+            return Some(self.select(condition, yes, no));
+        }
         let (op, pairs) = self.operand_pairs(low, high)?;
         if pairs.clone().map(|(low, high)| self.packs_needed(low, high, PACKING_DEPTH)).sum::<u32>() > 1 {
             return None;
@@ -83,6 +91,14 @@ impl Builder {
         }
         self.set_exact(inst.flags.is_exact());
         Some(self.float(op, F16x2, &operands[..inst.arity.into()]))
+    }
+
+    /// Two components of a vector of halves, as the halves of one packed operation if that is no more work.
+    pub(crate) fn pair_components(&mut self, [low, high]: [Value; 2]) -> [Value; 2] {
+        let exact = self.exact;
+        let packed = self.enabled.simplify.then(|| self.pack_operations(low, high)).flatten();
+        self.set_exact(exact);
+        packed.map_or([low, high], |packed| [packed, self.binary_imm(Op::ShrU, packed, 16)])
     }
 
     fn operand_pairs(
@@ -102,10 +118,14 @@ impl Builder {
         Some((op, first.args.into_iter().zip(second.args).take(first.arity.into())))
     }
 
-    /// Whether a packed operation can read both halves as they are.
+    /// Whether a packed operation can read both halves as they are, or will once variables have been paired.
     fn is_packed(&self, low: Value, high: Value) -> bool {
         let word = |half: Value| self.with_constant(Op::ShrU, half).filter(|&(_, by)| by == 16).map_or(half, |it| it.0);
-        word(low) == word(high) || self.as_constant(low).and(self.as_constant(high)).is_some()
+        let is_variable =
+            |half: Value| matches!(self.draft.inst(half).op, Op::Param | Op::Early(EarlyOp::LoadSlot { .. }));
+        word(low) == word(high)
+            || self.as_constant(low).and(self.as_constant(high)).is_some()
+            || (is_variable(low) && is_variable(high))
     }
 
     fn packs_needed(&self, low: Value, high: Value, depth: u32) -> u32 {

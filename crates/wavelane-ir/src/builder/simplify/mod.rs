@@ -8,6 +8,7 @@ mod arithmetic;
 mod bits;
 mod compare;
 mod float;
+mod ids;
 mod lanes;
 mod pairs;
 mod select;
@@ -48,7 +49,8 @@ impl Builder {
         }
         self.nesting += 1;
         let exact = self.set_exact(inst.flags.is_exact());
-        let simpler = self.apply_rules(inst).or_else(|| self.fold_into_select(inst));
+        let simpler =
+            self.apply_rules(inst).or_else(|| self.fold_into_select(inst)).or_else(|| self.for_whole_wave(inst));
         self.set_exact(exact);
         self.nesting -= 1;
         simpler

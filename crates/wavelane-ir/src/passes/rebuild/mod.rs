@@ -4,14 +4,18 @@
 //! construct is walked arm after arm, and an unrolled loop is walked again and again until its exit is certain.
 
 mod groups;
+mod iterations;
 
 use super::costs::Costs;
-use super::iterations;
+use super::halves::{Half, Halves};
+use super::iterations::counter_facts;
 use super::liveness::Liveness;
 use super::slots::Slots;
+use super::unrolling::Grouping;
 use crate::draft::{Draft, NONE};
+use crate::facts::Facts;
 use crate::properties::Class;
-use crate::{Builder, EarlyOp, FloatOp, Inst, Label, Op, Precision, Ty, Value};
+use crate::{Builder, EarlyOp, FloatOp, Hint, Inst, Label, Op, Precision, Ty, Value};
 
 /// The old draft, and what is to be done with it.
 pub(crate) struct Plan<'a> {
@@ -19,6 +23,7 @@ pub(crate) struct Plan<'a> {
     pub liveness: &'a Liveness,
     pub costs: &'a Costs,
     pub slots: &'a Slots,
+    pub halves: &'a Halves,
     /// The size that unrolling may not pass.
     pub max_size: usize,
     /// Whether checked accesses become plain ones. Nothing may then be flattened or unrolled.
@@ -40,6 +45,10 @@ pub(crate) struct Rebuilder {
     path: Vec<Value>,
     starts: Vec<usize>,
     scratch: Vec<Value>,
+    group: Option<iterations::Group>,
+    /// The `Param`s of that loop of groups.
+    heads: Vec<Value>,
+    group_budget: u32,
 }
 
 const ARRIVAL_HEADER: usize = 2;
@@ -70,6 +79,10 @@ struct Walk<'a> {
 }
 
 impl Rebuilder {
+    pub fn start_kernel(&mut self) {
+        self.group_budget = u32::MAX;
+    }
+
     /// `builder` must be freshly restarted, and is left closed.
     pub fn run(&mut self, plan: Plan, builder: &mut Builder) {
         let Plan { old, liveness, expands_checks, .. } = plan;
@@ -81,6 +94,7 @@ impl Rebuilder {
         self.states.clear();
         self.states.resize(old.constructs.len(), State { fate: Fate::Kept(Label::ROOT), last_arrival: NONE });
         self.arrivals.clear();
+        self.group_budget = self.group_budget.min(Grouping::budget(old));
         let mut walk = Walk { plan, old, builder, buffers: self };
         for &value in old.invariants.iter().filter(|value| liveness.is_live(value.0)) {
             walk.simplify(value);
@@ -173,7 +187,14 @@ impl Walk<'_> {
     fn open(&mut self, inst: &Inst) -> u32 {
         let (id, construct) = (inst.imm, self.old.construct(inst.imm));
         let condition = self.renamed(inst.args[0]);
-        let truth = self.builder.truth(condition);
+        let truth = match self.buffers.group.filter(|group| group.plan.counter.exit.branch == id) {
+            Some(group) => match self.test_group(group) {
+                Some(position) => return position,
+                None => Some(!group.plan.counter.exit.when),
+            },
+            None if self.plan.costs.of(id).is_guard => Some(false),
+            None => self.builder.truth(condition),
+        };
         let is_flat = matches!(self.state(construct.parent).fate, Fate::Flattened(_));
         let fate = match construct.op {
             _ if construct.is_transparent() && !is_flat => Fate::Dissolved,
@@ -193,49 +214,101 @@ impl Walk<'_> {
         construct.open + 1
     }
 
-    fn enter_loop(&mut self, id: u32) -> Fate {
-        for param in self.old.params(id) {
-            self.rename(param, self.renamed(self.old.inst(param).args[0]));
+    /// The new value for a `Param`, where `operand` gives each one's old value. A pair of halves goes as one word.
+    #[inline]
+    fn passed(&mut self, param: Value, operand: impl Fn(Value) -> Value) -> Value {
+        let own = self.renamed(operand(param));
+        match self.plan.halves.of(param) {
+            Half::Alone => own,
+            Half::Low(high) => self.builder.binary(Op::PackHalves, own, self.renamed(operand(high))),
+            Half::High => self.builder.undef(Ty::W1),
         }
+    }
+
+    /// Takes the upper half of each pair out of its word, once a construct's `Param`s have their new names.
+    #[inline]
+    fn unpack_params(&mut self, id: u32) {
+        for param in self.old.params(id).take_while(|_| !self.plan.halves.is_empty()) {
+            if let Half::Low(high) = self.plan.halves.of(param) {
+                let upper = self.builder.binary_imm(Op::ShrU, self.renamed(param), 16);
+                self.rename(high, upper);
+            }
+        }
+    }
+
+    /// Fills `scratch` with a loop's first values, or its next.
+    fn gather_loop_operands(&mut self, id: u32, index: usize) {
+        let old = self.old;
+        self.buffers.scratch.clear();
+        for param in old.params(id) {
+            let value = self.passed(param, |param| old.inst(param).args[index]);
+            self.buffers.scratch.push(value);
+        }
+    }
+
+    fn rename_params_to_scratch(&mut self, id: u32) {
+        let Rebuilder { renamed, scratch, .. } = self.buffers;
+        self.old.params(id).zip(&*scratch).for_each(|(param, &value)| renamed[param.index()] = value);
+        self.unpack_params(id);
+    }
+
+    fn enter_loop(&mut self, id: u32) -> Fate {
+        self.gather_loop_operands(id, 0);
+        self.rename_params_to_scratch(id);
         let summary = self.plan.costs.of(id);
         let known = |value| self.builder.as_constant(self.renamed(value));
         let forecast = || self.plan.costs.unrolls.then(|| summary.iterations_to_unroll(self.old, id, known))?;
         let size = summary.iterations.map_or(0, |_| summary.cost as usize);
-        match summary.iterations.or_else(forecast) {
-            Some(iterations) if self.builder.size() + size <= self.plan.max_size => Fate::Unrolled(iterations),
-            _ => self.open_loop(id),
+        let has_room = self.builder.size() + size <= self.plan.max_size;
+        match (summary.iterations.or_else(forecast), summary.grouping) {
+            (Some(iterations), _) if has_room => Fate::Unrolled(iterations),
+            (_, Some(grouping)) if let Some(plan) = grouping.within(&mut self.buffers.group_budget) => {
+                self.open_groups(id, plan)
+            }
+            _ => self.open_loop(id, self.old.construct(id).hint, 1),
         }
     }
 
-    /// Opens a real loop, whose `Param`s start with the values that they now have.
-    fn open_loop(&mut self, id: u32) -> Fate {
-        let label = self.builder.begin(Op::Loop, &[], self.old.construct(id).hint);
+    /// Opens a real loop, whose `Param`s start with the values that they now have, and whose body will be `iterations`
+    /// of the old one's.
+    fn open_loop(&mut self, id: u32, hint: Hint, iterations: u32) -> Fate {
+        let label = self.builder.begin(Op::Loop, &[], hint);
         let exit = self.plan.costs.of(id).exits[0];
         for param in self.old.params(id) {
             let (first, new) = (self.renamed(param), &self.builder.draft);
             let outside = |value| new.facts(self.renamed(value));
-            let facts = iterations::counter_facts(self.old, param, new.facts(first), exit, outside);
+            let facts = match self.plan.halves.of(param) {
+                Half::Alone => counter_facts(self.old, param, new.facts(first), exit, iterations, outside),
+                Half::Low(_) | Half::High => Facts::UNKNOWN,
+            };
             let value = self.builder.draft.push_param(label.0, self.old.inst(param).ty, &[first], facts);
             self.rename(param, value);
         }
+        self.unpack_params(id);
         Fate::Kept(label)
     }
 
     fn repeat(&mut self, id: u32) -> u32 {
+        self.gather_loop_operands(id, 1);
+        if let Some(group) = self.buffers.group {
+            return self.repeat_in_group(group);
+        }
         let (old, Rebuilder { states, renamed, scratch, .. }) = (self.old, &mut *self.buffers);
-        scratch.clear();
-        scratch.extend(old.params(id).map(|param| renamed[old.inst(param).args[1].index()]));
         let Fate::Unrolled(iterations) = states[id as usize].fate else {
-            for (param, &next) in old.params(id).map(|param| renamed[param.index()]).zip(&*scratch) {
+            for (param, &next) in
+                old.params(id).zip(&*scratch).filter(|&(param, _)| self.plan.halves.of(param) != Half::High)
+            {
+                let param = renamed[param.index()];
                 self.builder.set_loop_operands(param, self.builder.draft.inst(param).args[0], next);
             }
             return old.construct(id).end;
         };
-        old.params(id).zip(&*scratch).for_each(|(param, &next)| renamed[param.index()] = next);
+        self.rename_params_to_scratch(id);
         // The forecast was wrong, or there is no more room: the remaining iterations stay a loop.
         let goes_on =
             iterations > 0 && self.builder.size() <= self.plan.max_size && !self.builder.draft.budget.is_passed();
-        self.state(id).fate = if goes_on { Fate::Unrolled(iterations - 1) } else { self.open_loop(id) };
+        self.state(id).fate =
+            if goes_on { Fate::Unrolled(iterations - 1) } else { self.open_loop(id, old.construct(id).hint, 1) };
         old.construct(id).open + 1
     }
 
@@ -255,12 +328,16 @@ impl Walk<'_> {
     fn jump(&mut self, id: u32, position: u32) {
         let State { fate, last_arrival } = *self.state(id);
         if self.old.construct(id).last_param != NONE {
-            let Rebuilder { states, arrivals, renamed, path, .. } = self.buffers;
+            let Rebuilder { states, arrivals, path, .. } = self.buffers;
             let conditions = if let Fate::Flattened(depth) = fate { &path[depth as usize..] } else { &[] };
             let taken = conditions.iter().copied().reduce(|outer, inner| self.builder.and(outer, inner));
             states[id as usize].last_arrival = arrivals.len() as u32;
             arrivals.extend([Value(last_arrival), taken.unwrap_or_default()]);
-            arrivals.extend(self.old.params(id).map(|param| renamed[self.old.incoming(param, position).index()]));
+            let old = self.old;
+            for param in old.params(id) {
+                let value = self.passed(param, |param| old.incoming(param, position));
+                self.buffers.arrivals.push(value);
+            }
         }
         if let Fate::Kept(label) = fate {
             self.builder.jump(label);
@@ -282,6 +359,7 @@ impl Walk<'_> {
             return if construct.end < outer.otherwise { outer.otherwise.min(outer.end) } else { outer.end };
         }
         self.merge_arrivals(id);
+        self.unpack_params(id);
         construct.end + 1
     }
 

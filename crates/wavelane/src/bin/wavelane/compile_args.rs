@@ -36,6 +36,12 @@ pub struct CompileArgs {
     /// Loads zero from outside a buffer, and drops stores there
     #[arg(long)]
     robust_buffer_access: bool,
+    /// Uses at most this many vector registers, and spills the rest
+    #[arg(long, value_name = "COUNT")]
+    max_vgprs: Option<u32>,
+    /// Aims for this many waves on a SIMD, with all the registers that leaves
+    #[arg(long, value_name = "WAVES")]
+    occupancy: Option<u32>,
     #[command(flatten)]
     pub passes: PassArgs,
 }
@@ -45,6 +51,8 @@ impl CompileArgs {
         let mut options = self.machine.options();
         options.entry = self.shader.entry.clone();
         options.robust_buffer_access = self.robust_buffer_access;
+        options.max_vgprs = self.max_vgprs;
+        options.occupancy = self.occupancy;
         options
     }
 }

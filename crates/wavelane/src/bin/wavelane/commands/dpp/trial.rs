@@ -40,7 +40,8 @@ fn lanes_read(body: &[Inst], target: &'static Target, wave: Wave) -> Result<Vec<
     let workgroup_size = [wave.lanes(), 1, 1];
     let interface = &Interface { name: "exchange".into(), workgroup_size, argument_bytes: 8, ..Interface::default() };
     let launch = LaunchNeeds { local_id: [true, false, false], ..LaunchNeeds::default() };
-    let kernel = Kernel { target, wave, interface, launch, lds_bytes: 0, scratch_bytes: 0, code: &code };
+    let kernel =
+        Kernel { target, wave, interface, launch, arrays: (0, 0), lds_bytes: 0, scratch_bytes: 0, code: &code };
     let object = CodeObject::parse(&Finisher::default().finish(&kernel, Switches::default())?.code_object())?;
 
     let mut memory = AddressSpace::default();

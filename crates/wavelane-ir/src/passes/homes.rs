@@ -1,0 +1,111 @@
+//! Chooses, by cost, where a local array with variable indices lives.
+
+use crate::draft::{Draft, NONE, Variance};
+use crate::properties::LaneRule;
+use crate::{Builder, EarlyOp, Op, Space, Value};
+
+/// What an access costs, in half instructions. A select needs a comparison too, which an element's words share.
+const SELECT: u64 = 3;
+const REGISTER: u64 = 2;
+const SHARED: u64 = 8;
+const SCRATCH: u64 = 32;
+/// A guess at how often a loop's body runs.
+const LOOP_WEIGHT: u64 = 8;
+/// Scratch memory slows the launch of every wave, so an array this small stays out of it.
+const LARGEST_SMALL_ARRAY: u32 = 256;
+/// How many bytes of shared memory a lane can have at full occupancy. Twice as many halve it.
+const FREE_SHARED_BYTES: u32 = 64;
+const MOST_SHARED_BYTES: u32 = 1 << 16;
+/// A workgroup of more lanes than this leaves each so few registers that arrays get half as many.
+const LARGEST_ROOMY_WORKGROUP: u32 = 256;
+/// How many values the proof that an index is uniform may look at.
+const PROOF_STEPS: u32 = 48;
+
+/// An array's accesses, weighted by the loops that they lie in.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Usage {
+    accesses: u64,
+    /// Of those with a variable index: how many there are, and how many elements they may reach.
+    indexed: u64,
+    choices: u64,
+    may_diverge: bool,
+}
+
+impl Usage {
+    /// `index` is a variable offset, with the number of elements that it may reach.
+    pub fn add(&mut self, draft: &Draft, access: Value, index: Option<(Value, u32)>) {
+        let innermost = draft.constructs.get(draft.construct(draft.info(access).scope).in_loop as usize);
+        let depth = innermost.map_or(0, |innermost| 1 + u32::from(draft.construct(innermost.parent).in_loop != NONE));
+        let weight = LOOP_WEIGHT.pow(depth);
+        self.accesses += weight;
+        if let Some((offset, choices)) = index {
+            self.indexed += weight;
+            self.choices += weight * u64::from(choices);
+            self.may_diverge =
+                self.may_diverge || !Proof { draft, steps: PROOF_STEPS, assumed: Vec::new() }.is_uniform(offset);
+        }
+    }
+
+    /// The cheapest space for an array of `cells` scalars, or `None` for selects among variables, if it `can_select`.
+    pub fn choose(&self, bytes: u32, cells: u32, can_select: bool, builder: &Builder) -> Option<Space> {
+        let (interface, cells) = (&builder.interface, u64::from(cells));
+        let lanes = interface.workgroup_size.iter().product::<u32>().max(1);
+        let registers = builder.array_registers >> u32::from(lanes > LARGEST_ROOMY_WORKGROUP);
+        let fits_registers = !self.may_diverge && u64::from(interface.array_words) + cells <= registers.into();
+
+        let shared_bytes = u64::from(interface.shared_bytes).next_multiple_of(4) + 4 * cells * u64::from(lanes);
+        let share =
+            shared_bytes.div_ceil(u64::from(lanes.next_multiple_of(interface.wave_size.max(1)) * FREE_SHARED_BYTES));
+        let fits_shared = share <= 2 && shared_bytes <= MOST_SHARED_BYTES.into();
+        let homes = [
+            (can_select, SELECT * self.choices, None),
+            (fits_registers, REGISTER * (self.accesses + self.indexed), Some(Space::Registers)),
+            (fits_shared, SHARED * share * self.accesses, Some(Space::Shared)),
+        ];
+        let best = homes.into_iter().filter(|home| home.0).min_by_key(|home| home.1);
+        let is_kept = |cost| bytes <= LARGEST_SMALL_ARRAY || cost <= SCRATCH * self.accesses;
+        best.filter(|&(_, cost, _)| is_kept(cost)).map_or(Some(Space::Private), |(.., space)| space)
+    }
+}
+
+/// Shows that the active lanes agree on a value, as they do on a loop's counter while they are in the loop.
+struct Proof<'a> {
+    draft: &'a Draft,
+    steps: u32,
+    /// The `Param`s of loops that are uniform if nothing else is found that is not.
+    assumed: Vec<Value>,
+}
+
+impl Proof<'_> {
+    fn is_uniform(&mut self, value: Value) -> bool {
+        let (draft, inst) = (self.draft, self.draft.inst(value));
+        match draft.info(value).variance {
+            Variance::Uniform => return true,
+            Variance::Varying => return false,
+            Variance::Unknown if self.assumed.contains(&value) => return true,
+            Variance::Unknown if self.steps == 0 => return false,
+            Variance::Unknown => self.steps -= 1,
+        }
+        // Only a cluster's size depends on the wave's, and without it a reduction counts as divergent.
+        let follows_operands = match inst.lane_rule(0) {
+            LaneRule::Uniform => return true,
+            LaneRule::Pure | LaneRule::Operands | LaneRule::EitherOperand => true,
+            LaneRule::Phi => self.lanes_arrive_together(value),
+            LaneRule::Unexpanded => matches!(inst.op, Op::Early(EarlyOp::Divide { .. })),
+            LaneRule::Divergent => false,
+        };
+        follows_operands && draft.args(value).iter().all(|&operand| self.is_uniform(operand))
+    }
+
+    fn lanes_arrive_together(&mut self, param: Value) -> bool {
+        let construct = self.draft.construct(self.draft.inst(param).imm);
+        match construct.op {
+            Op::Loop => {
+                self.assumed.push(param);
+                true
+            }
+            Op::If if !construct.has_deep_jump => self.is_uniform(self.draft.inst(Value(construct.open)).args[0]),
+            _ => false,
+        }
+    }
+}

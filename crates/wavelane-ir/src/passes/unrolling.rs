@@ -1,0 +1,104 @@
+//! Which loops are worth unrolling: wholly, or into groups of iterations whose loads overlap.
+
+use super::costs::{Costs, Summary};
+use super::iterations::{self, Counter};
+use crate::draft::Draft;
+use crate::properties::Class;
+use crate::{Hint, Inst, Op, Value};
+
+/// The most iterations that are unrolled, and the most that they may cost together.
+struct Limit(u32, u32);
+
+/// Copying a loop that holds another saves next to nothing.
+const SINGLE_ITERATION: Limit = Limit(1, 0);
+/// It saves a counter and a branch, and all that depends on nothing but the counter.
+const PLAIN_LOOP: Limit = Limit(32, 640);
+/// It saves waiting for each iteration's loads in turn.
+const LOADING_LOOP: Limit = Limit(64, 896);
+/// It turns an array into registers, or a shuffle into DPP.
+const PROFITABLE_LOOP: Limit = Limit(64, 2048);
+const HINTED_LOOP: Limit = Limit(256, 16384);
+/// Its iterations cannot overlap, so it saves little more than a plain one.
+const HINTED_LOOP_WITH_BRANCHES: Limit = Limit(256, 640);
+const GROUP: Limit = Limit(8, 80);
+/// What all the groups of a kernel may cost, beyond a sixteenth of its size.
+const ALL_GROUPS: u32 = 160;
+/// How many values are looked at to foresee a constant.
+const FORESIGHT: u32 = 48;
+
+/// A loop that runs its iterations in groups while a whole one is left, and then the rest one by one.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Grouping {
+    pub counter: Counter,
+    /// A power of two.
+    pub iterations: u32,
+    /// That of one iteration.
+    cost: u32,
+}
+
+impl Grouping {
+    pub fn budget(draft: &Draft) -> u32 {
+        ALL_GROUPS + draft.len() / 16
+    }
+
+    /// As many iterations as the budget has left, which it pays for.
+    pub fn within(self, budget: &mut u32) -> Option<Self> {
+        let most = Some(self.iterations.min(*budget / self.cost)).filter(|&most| most > 1)?;
+        let iterations = 1 << most.ilog2();
+        *budget -= iterations * self.cost;
+        Some(Self { iterations, ..self })
+    }
+}
+
+impl Summary {
+    /// How often the loop repeats, if it should be unrolled. `known` gives the constants among values outside it.
+    pub fn iterations_to_unroll(&self, draft: &Draft, id: u32, known: impl Fn(Value) -> Option<u32>) -> Option<u32> {
+        let Limit(iterations, total) = match draft.construct(id).hint {
+            Hint::Keep | Hint::Unlikely => return None,
+            Hint::Remove if self.wants_constants || self.stops <= 1 => HINTED_LOOP,
+            // Beyond the two loops' exits.
+            Hint::Remove if self.repeats && self.stops > 2 => SINGLE_ITERATION,
+            Hint::Remove => HINTED_LOOP_WITH_BRANCHES,
+            Hint::None if self.wants_constants => PROFITABLE_LOOP,
+            Hint::None if self.repeats => SINGLE_ITERATION,
+            Hint::None if self.traffic.can_overlap() => LOADING_LOOP,
+            Hint::None => PLAIN_LOOP,
+        };
+        let most = iterations.min(total / self.cost.max(1)).max(1);
+        let [first, last] = self.exits;
+        let mut exits = first.into_iter().chain(last.filter(|_| last != first));
+        exits.find_map(|exit| iterations::count(draft, id, exit, most, &known))
+    }
+
+    /// Loads cannot move above a branch, so only a loop with no branch but its exit gains. One that waits for constants
+    /// may yet be unrolled wholly.
+    pub fn grouping(&self, draft: &Draft, id: u32) -> Option<Grouping> {
+        let is_free = matches!(draft.construct(id).hint, Hint::None | Hint::Remove);
+        let gains =
+            is_free && self.stops == 1 && !self.holds_loops && !self.wants_constants && self.traffic.can_overlap();
+        let counter = self.exits[0].filter(|_| gains).and_then(|exit| Counter::of(draft, id, exit))?;
+        let trips = draft.facts(counter.limit).bound / draft.constant(counter.step).unwrap_or(1).max(1);
+        Grouping { counter, iterations: trips.min(GROUP.0), cost: self.cost.max(1) }.within(&mut { GROUP.1 })
+    }
+}
+
+impl Costs {
+    /// Whether a value depends only on the counters of loops that are about to be unrolled.
+    pub fn becomes_constant(&self, draft: &Draft, value: Value) -> bool {
+        self.follows_counters(draft, value, Value::ROOT, &mut { FORESIGHT })
+    }
+
+    /// `counter` is the `Param` whose next value is being looked at.
+    fn follows_counters(&self, draft: &Draft, value: Value, counter: Value, steps: &mut u32) -> bool {
+        if draft.info(value).constant || value == counter {
+            return true;
+        }
+        let Inst { op, imm, .. } = *draft.inst(value);
+        let (is_derived, counter) = match op {
+            Op::Param => (self.of(imm).iterations.is_some(), value),
+            _ => (op.class() == Class::Pure && !draft.info(value).is_invariant, counter),
+        };
+        *steps = steps.saturating_sub(1);
+        is_derived && *steps > 0 && draft.args(value).iter().all(|&part| self.follows_counters(draft, part, counter, steps))
+    }
+}
