@@ -227,7 +227,8 @@ impl DeadCode {
 
     #[inline(always)]
     fn is_read(&self, def: Operand) -> bool {
-        def.is_register() && (self.readers[def.reg()] != 0 || def.words > 1 && def.regs().any(|reg| self.readers[reg] != 0))
+        def.is_register()
+            && (self.readers[def.reg()] != 0 || def.words > 1 && def.regs().any(|reg| self.readers[reg] != 0))
     }
 
     /// Drops a write of EXEC that the instruction at `at` can do without, and says whether it did.

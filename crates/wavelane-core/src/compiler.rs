@@ -5,6 +5,7 @@ use wavelane_codegen::finish::{Cost, Finished, Origin};
 use wavelane_ir::{Frontend, PassControl};
 use wavelane_isa::Target;
 use wavelane_spirv::Module;
+use wavelane_spirv::raw::one_line;
 
 use crate::{ArgumentLayout, Error, ErrorKind, Options, PassOptions, Refusal};
 
@@ -23,7 +24,7 @@ pub struct Compiler {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Listing {
-    /// A complete file for `llvm-mc`.
+    /// A complete file for `llvm-mc`, with source lines as comments if the module has debug info.
     Assembly,
     /// LLVM's machine IR.
     Mir,
@@ -50,7 +51,7 @@ impl Compiler {
     /// Compiles one entry point of a module, which may be in either byte order.
     pub fn compile(&mut self, spirv: &[u8], options: &Options) -> Result<Kernel, Error> {
         let Self { frontend, backend, passes, control } = self;
-        let (target, kernel) = lower(frontend, control, spirv, options)?;
+        let (_, target, kernel) = lower(frontend, control, spirv, options)?;
         let finished = generate(backend, control, passes, kernel, target, options)?;
         let Cost { instructions, code_bytes, vgprs, sgprs, scratch_bytes, lds_bytes, waves_per_simd } = finished.cost();
         let interface = &kernel.interface;
@@ -69,13 +70,23 @@ impl Compiler {
     /// Compiles as [`compile`](Self::compile) does, but to text.
     pub fn list(&mut self, spirv: &[u8], options: &Options, listing: Listing) -> Result<String, Error> {
         let Self { frontend, backend, passes, control } = self;
-        let (target, kernel) = lower(frontend, control, spirv, options)?;
+        let (module, target, kernel) = lower(frontend, control, spirv, options)?;
         Ok(match listing {
-            Listing::Assembly => generate(backend, control, passes, kernel, target, options)?.assembly(),
+            Listing::Assembly => generate(backend, control, passes, kernel, target, options)?
+                .assembly_with_comments(&|origin| source_line(&module, origin)),
             Listing::Mir => generate(backend, control, passes, kernel, target, options)?.mir(),
             Listing::Ir => kernel.to_string(),
         })
     }
+}
+
+/// The line that the instruction at `origin` came from, if the module has debug info.
+fn source_line(module: &Module, origin: u32) -> Option<String> {
+    const LONGEST: usize = 120;
+    let cut = |text: &str| text.chars().take(LONGEST).collect::<String>();
+    let at = module.nearest_location(origin)?;
+    let name = at.file.name.rsplit(['/', '\\']).next().unwrap_or_default();
+    Some(one_line(format!("{}:{}  {}", cut(name), at.line, cut(at.line_text().unwrap_or_default().trim())).trim_end()))
 }
 
 fn lower<'a>(
@@ -83,7 +94,7 @@ fn lower<'a>(
     control: &mut PassControl,
     spirv: &[u8],
     options: &Options,
-) -> Result<(&'static Target, &'a wavelane_ir::Kernel), Error> {
+) -> Result<(Module, &'static Target, &'a wavelane_ir::Kernel), Error> {
     control.printed.clear();
     let (target, wave) = options.machine()?;
     let module = Module::parse(spirv).map_err(Error::unreadable)?;
@@ -107,7 +118,7 @@ fn lower<'a>(
         }
         .at(error.offset())
     })?;
-    Ok((target, kernel))
+    Ok((module, target, kernel))
 }
 
 fn generate<'a>(

@@ -36,5 +36,5 @@ pub use run::{
     dispatch::Dispatch,
     hip::Hip,
     interpreter::{Interpreted, Interpreter},
-    profile::{Profile, Work},
+    profile::{Estimate, Profile, Stalls, Work},
 };

@@ -65,7 +65,6 @@ impl DppPlan {
         let disputes = [
             (!self.reads_zero, source_off, INACTIVE_SOURCE),
             (self.row_broadcast, sourceless, "a row broadcast must mask off the rows that have no source"),
-            (self.fetch_inactive, sourceless, "descriptions disagree on fi:1 with a source out of range"),
         ];
         let disputed = disputes.into_iter().filter(|&(applies, lanes, _)| applies && lanes != 0);
         let first = disputed.min_by_key(|&(_, lanes, _)| first_lane(lanes));

@@ -1,12 +1,12 @@
 //! One dispatch of a kernel, from its parameters to its result.
 
-use wavelane_memory::AddressSpace;
+use wavelane_memory::{AddressSpace, Region};
 
 use crate::ledger::{Finding, Ledger};
 use crate::schedule::Schedule;
 use crate::setup::Setup;
 use crate::worker::Worker;
-use crate::{Error, Fault, Kernel, Profile};
+use crate::{Error, Estimate, Fault, Kernel, Profile};
 
 /// The grid and the arguments of one dispatch.
 #[derive(Debug, Clone)]
@@ -30,6 +30,12 @@ pub struct Launch<'a> {
     pub keep_going: bool,
     /// The most host threads to use, or 0 for one on each core.
     pub threads: usize,
+    /// Also times a sample of the workgroups, for [`Profile::estimate`].
+    pub estimate: bool,
+    /// For a [`BareShader`](crate::BareShader): the first SGPRs of each wave, and the read-only tables that they point
+    /// to, at the top of the address space.
+    pub user_sgprs: &'a [u32],
+    pub driver_tables: &'a [Region],
 }
 
 impl<'a> Launch<'a> {
@@ -46,6 +52,9 @@ impl<'a> Launch<'a> {
             allow_undefined: false,
             keep_going: false,
             threads: 0,
+            estimate: false,
+            user_sgprs: &[],
+            driver_tables: &[],
         }
     }
 }
@@ -57,7 +66,7 @@ impl Kernel {
     pub fn launch(&self, launch: &Launch, memory: &AddressSpace) -> Result<Profile, Error> {
         let setup = Setup::new(self, launch, memory)
             .map_err(|reason| Error::Launch(format!("kernel `{}` {reason}", self.name)))?;
-        let workgroups = launch.groups.into_iter().map(u64::from).fold(1, u64::saturating_mul);
+        let workgroups = setup.workgroups();
         let schedule = Schedule::new(workgroups, launch.threads, Ledger::new(launch, memory));
         std::thread::scope(|scope| Worker::run(&setup, &schedule, scope, 0));
         let fault = |(place, trap): Finding| Fault {
@@ -74,7 +83,11 @@ impl Kernel {
         let (bugs, end) = schedule.finish();
         let faults = bugs.into_iter().map(fault).collect();
         match end {
-            Ok(sites) => Ok(Profile { waves: workgroups * u64::from(setup.waves()), sites, faults }),
+            Ok((sites, reading)) => {
+                let estimate = || Estimate::new(reading, self, setup.lds_bytes, workgroups, setup.waves());
+                let waves = workgroups * u64::from(setup.waves());
+                Ok(Profile { waves, sites, faults, estimate: launch.estimate.then(estimate) })
+            }
             Err(fatal) => Err(Error::Fault(Box::new(Fault { earlier: faults, ..fault(fatal) }))),
         }
     }

@@ -24,6 +24,7 @@ mod block;
 mod bugs;
 mod control;
 mod error;
+mod estimate;
 mod exchange;
 mod hazards;
 mod history;
@@ -47,6 +48,7 @@ mod wave;
 mod worker;
 
 pub use error::{Cause, Error, Fault};
+pub use estimate::{Estimate, Stall, Time, Unit};
 pub use launch::Launch;
-pub use loader::{Argument, CodeObject, Kernel};
+pub use loader::{Argument, BareShader, CodeObject, Kernel};
 pub use profile::{Class, Profile, Site};

@@ -1,6 +1,6 @@
 //! What a launch executed.
 
-use crate::Fault;
+use crate::{Estimate, Fault};
 
 /// The unit that executes an instruction.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -73,6 +73,8 @@ pub struct Profile {
     /// The faults that [`Launch::keep_going`](crate::Launch::keep_going) continued past: the first of each instruction
     /// and cause, in order of workgroup.
     pub faults: Vec<Fault>,
+    /// If [`Launch::estimate`](crate::Launch::estimate) asked for one.
+    pub estimate: Option<Estimate>,
 }
 
 impl Profile {

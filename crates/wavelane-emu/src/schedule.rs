@@ -7,6 +7,7 @@ use std::sync::atomic::{AtomicU64, AtomicUsize};
 use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
 
 use crate::bugs::Event;
+use crate::estimate::{Meter, Reading};
 use crate::ledger::{Batch, Finding, Ledger};
 use crate::profile::Site;
 use crate::tally::Tally;
@@ -15,6 +16,9 @@ use crate::tally::Tally;
 const MAX_THREADS: usize = 1024;
 /// The spin count of a thread that has not started, or has ended.
 const IDLE: u64 = u64::MAX;
+
+/// What ran, and how long the timed workgroups took.
+type Counts = (Vec<Site>, Reading);
 
 pub(crate) struct Schedule<'a> {
     workgroups: u64,
@@ -28,7 +32,7 @@ pub(crate) struct Schedule<'a> {
     judged: AtomicU64,
     judged_steps: AtomicU64,
     ledger: Mutex<Ledger<'a>>,
-    sites: Mutex<Vec<Site>>,
+    counts: Mutex<Counts>,
 }
 
 impl<'a> Schedule<'a> {
@@ -45,7 +49,7 @@ impl<'a> Schedule<'a> {
             judged: AtomicU64::new(0),
             judged_steps: AtomicU64::new(0),
             ledger: Mutex::new(ledger),
-            sites: Mutex::default(),
+            counts: Mutex::default(),
         }
     }
 
@@ -78,9 +82,13 @@ impl<'a> Schedule<'a> {
         self.spins[thread].store(0, SeqCst);
     }
 
-    pub fn leave(&self, thread: usize, tally: &Tally) {
+    pub fn leave(&self, thread: usize, tally: &Tally, meter: Option<&Meter>) {
         self.spins[thread].store(IDLE, SeqCst);
-        tally.add_to(&mut lock(&self.sites));
+        let (sites, reading) = &mut *lock(&self.counts);
+        tally.add_to(sites);
+        if let Some(meter) = meter {
+            meter.add_to(reading);
+        }
     }
 
     /// Notes that a thread's workgroup has been spinning, and tells whether that counts against the step limits.
@@ -118,9 +126,9 @@ impl<'a> Schedule<'a> {
     }
 
     /// The faults that the launch continued past, and then either the execution counts or the fault that ended it.
-    pub fn finish(&self) -> (Vec<Finding>, Result<Vec<Site>, Finding>) {
+    pub fn finish(&self) -> (Vec<Finding>, Result<Counts, Finding>) {
         let mut ledger = lock(&self.ledger);
-        (take(&mut ledger.bugs), ledger.fatal.take().map_or_else(|| Ok(take(&mut *lock(&self.sites))), Err))
+        (take(&mut ledger.bugs), ledger.fatal.take().map_or_else(|| Ok(take(&mut *lock(&self.counts))), Err))
     }
 }
 

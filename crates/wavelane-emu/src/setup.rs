@@ -74,6 +74,10 @@ impl<'a> Setup<'a> {
         [position % width, position / width % height, position / width / height].map(|id| id as u32)
     }
 
+    pub fn workgroups(&self) -> u64 {
+        self.launch.groups.into_iter().map(u64::from).fold(1, u64::saturating_mul)
+    }
+
     pub fn waves(&self) -> u32 {
         self.items.div_ceil(self.kernel.wave_size)
     }
@@ -93,6 +97,7 @@ impl<'a> Setup<'a> {
         ] {
             space.map(Region { name: name.into(), address, view: View::copy_of(&bytes)? }).ok()?;
         }
+        self.launch.driver_tables.iter().try_for_each(|table| space.map(table.clone())).ok()?;
         Some(space)
     }
 
@@ -160,6 +165,9 @@ impl<'a> Setup<'a> {
         let live = (self.items - first_item).min(self.kernel.wave_size);
         let registers = &mut wave.registers;
         registers.reset(low_bits(live), self.launch.allow_undefined);
+        for (register, &word) in self.launch.user_sgprs.iter().enumerate().take(descriptor.filled_sgprs) {
+            registers.set_scalar(register, 1, Bits::new(word.into()));
+        }
         for &(register, preload) in &descriptor.preloads {
             let value = match preload {
                 Preload::ScratchDescriptor => {

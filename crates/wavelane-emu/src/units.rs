@@ -6,6 +6,7 @@ use crate::access::Memories;
 use crate::block::{Block, Effect};
 use crate::bugs::Bugs;
 use crate::error::Outcome;
+use crate::estimate::Meter;
 use crate::step::Action;
 use crate::waits::Queue;
 use crate::wave::{Status, WaveState};
@@ -16,15 +17,17 @@ pub(crate) struct Units<'a> {
     pub target: &'static Target,
     pub memories: Memories<'a>,
     pub bugs: Bugs,
+    /// While the workgroup is timed.
+    pub meter: Option<Box<Meter<'a>>>,
 }
 
 impl Units<'_> {
     /// Runs the first `count` of a block's effects.
     #[inline(always)]
     pub fn execute(&mut self, block: &Block, count: usize, wave: &mut WaveState) -> Outcome {
-        let Self { target, memories, bugs } = self;
+        let Self { target, memories, bugs, meter } = self;
         wave.pc = block.end;
-        for Effect { action, pc, step } in &block.effects[..count] {
+        for Effect { action, pc, step: index } in &block.effects[..count] {
             // This action is by far the commonest, and cannot fault. Testing for it first is cheaper than the `match`'s
             // indirect jump.
             if let Action::Compute(op) = action {
@@ -32,13 +35,18 @@ impl Units<'_> {
                 continue;
             }
             bugs.place.pc = *pc;
-            let step = || &block.steps[*step];
+            let step = || &block.steps[*index];
             match action {
                 Action::Compute(_) => {}
                 Action::Scalar(op) => (op.run)(op, &mut wave.registers),
                 Action::Broadcast(op) => op.execute(&mut wave.registers),
                 Action::Move(op) => alu::execute_move(op, &mut wave.registers)?,
-                Action::Access(access) => access.execute(step().inst(), wave, memories, target, bugs)?,
+                Action::Access(access) => {
+                    access.execute(step().inst(), wave, memories, target, bugs)?;
+                    if let Some(meter) = meter {
+                        meter.footprints.extend(access.footprint(&wave.registers, memories).map(|it| (*index, it)));
+                    }
+                }
                 Action::ScalarLoad(load) => load.execute(&mut wave.registers, &mut memories.global, bugs)?,
                 Action::Branch(branch) => branch.execute(wave, bugs)?,
                 Action::Exchange => {
@@ -68,6 +76,9 @@ impl Units<'_> {
                     )?;
                 }
             }
+        }
+        if let Some(meter) = meter {
+            meter.time(block, wave);
         }
         Ok(())
     }

@@ -9,6 +9,7 @@ use crate::access::{Global, Lds, Memories};
 use crate::block::Block;
 use crate::bugs::{Bugs, Event};
 use crate::error::{Cause, Trap};
+use crate::estimate::{Meter, Sample};
 use crate::lanes::vectorised;
 use crate::ledger::{Batch, launch_step_limit};
 use crate::schedule::Schedule;
@@ -46,6 +47,8 @@ pub(crate) struct Worker<'scope, 'a> {
     thread: usize,
     units: Units<'a>,
     tally: Tally<'a>,
+    /// It goes to `units` for each workgroup that is timed.
+    spare_meter: Option<Box<Meter<'a>>>,
     batch: Range<u64>,
     /// The steps of the batch's earlier workgroups.
     batch_steps: u64,
@@ -71,7 +74,8 @@ impl<'scope, 'a> Worker<'scope, 'a> {
             schedule,
             scope,
             thread,
-            units: Units { target: kernel.target(), memories, bugs: Bugs::new(launch.keep_going) },
+            units: Units { target: kernel.target(), memories, bugs: Bugs::new(launch.keep_going), meter: None },
+            spare_meter: launch.estimate.then(|| Meter::new(&kernel.descriptor).into()),
             tally: Tally::new(setup.program, kernel.wave_size),
             batch: 0..0,
             batch_steps: 0,
@@ -92,7 +96,7 @@ impl<'scope, 'a> Worker<'scope, 'a> {
             }
             size = (count * EPOCH / worker.batch_steps.max(1)).clamp(1, 4 * count);
         }
-        schedule.leave(thread, &worker.tally);
+        schedule.leave(thread, &worker.tally, worker.units.meter.or(worker.spare_meter).as_deref());
     }
 
     /// Tells whether every workgroup reached its end.
@@ -107,6 +111,16 @@ impl<'scope, 'a> Worker<'scope, 'a> {
         let (events, written) = (std::mem::take(&mut self.units.bugs.events), self.units.memories.global.end_batch());
         self.schedule.submit(Batch { workgroups, steps: self.batch_steps, events, written });
         is_complete
+    }
+
+    fn time_if_sampled(&mut self, workgroup: u64) {
+        let Some(mut meter) = self.units.meter.take().or(self.spare_meter.take()) else { return };
+        if Sample::of(self.setup.workgroups()).holds(workgroup) {
+            meter.start_workgroup(self.setup.waves() as usize);
+            self.units.meter = Some(meter);
+        } else {
+            self.spare_meter = Some(meter);
+        }
     }
 
     #[inline(always)]
@@ -248,6 +262,7 @@ vectorised!(
         for wave in &mut *waves {
             worker.setup.start(wave, id);
         }
+        worker.time_if_sampled(workgroup);
         worker.units.memories.lds.reset();
         worker.units.memories.global.polls.take_repeated();
         (worker.units.bugs.place.workgroup, worker.steps, worker.epoch_start) = (workgroup, 0, 0);

@@ -363,6 +363,15 @@ impl Decoder<'_> {
         Ok(inst)
     }
 
+    /// An atomic has a result only if a bit of its cache policy says so.
+    fn set_access_result(&mut self, inst: &mut Inst, field: u32) -> Decoding<()> {
+        let has_result = !inst.op.is(Flags::ATOMIC) || inst.mods.cache.0 & Cache::GLC != 0;
+        if inst.op.is(Flags::ATOMIC) {
+            inst.mods.cache.0 &= !Cache::GLC;
+        }
+        if has_result { self.set_vector_result(inst, field) } else { Ok(()) }
+    }
+
     fn flat(&mut self) -> Decoding {
         let (generation, bits) = (self.target.generation, self.bits);
         let flat = layout::flat(generation);
@@ -376,12 +385,7 @@ impl Decoder<'_> {
             self.refuse(&[55], "an accumulator register")?;
         }
         (inst.mods.offset, inst.mods.cache) = (flat.offset.get_signed(bits), self.cache(format));
-        if !inst.op.is(Flags::ATOMIC) || inst.mods.cache.0 & Cache::GLC != 0 {
-            self.set_vector_result(&mut inst, flat.result.get(bits))?;
-        }
-        if inst.op.is(Flags::ATOMIC) {
-            inst.mods.cache.0 &= !Cache::GLC;
-        }
+        self.set_access_result(&mut inst, flat.result.get(bits))?;
         let base = flat.base.get(bits);
         if base != flat.no_base && base != layout::GFX10_NO_SCRATCH_OFFSET {
             self.set_source(&mut inst, 2, base)?;
@@ -398,11 +402,12 @@ impl Decoder<'_> {
     fn buffer(&mut self) -> Decoding {
         let mut inst = self.start(Format::Buffer, self.get(18, 8), 2)?;
         inst.mods.cache = self.cache(Format::Buffer);
-        if inst.op.is(Flags::LOAD.or(Flags::STORE)) {
-            self.refuse(&[13, 16, 55], "a buffer access by index, to LDS or with a status")?;
+        if inst.op.info().srcs[0] != Type::None {
+            let (has_offset, others) = layout::buffer_modes(self.target.generation);
+            self.refuse(others, "a buffer access by index, to LDS or with a status")?;
             inst.mods.offset = self.get(0, 12) as i32;
-            self.set_vector_result(&mut inst, self.get(40, 8))?;
-            if self.flag(12) {
+            self.set_access_result(&mut inst, self.get(40, 8))?;
+            if self.flag(has_offset) {
                 inst.srcs[0] = Operand::Vgpr(self.byte(32, 8));
             }
             self.set_source(&mut inst, 1, layout::FIRST_VGPR + self.get(40, 8))?;

@@ -452,7 +452,7 @@ impl Encoder<'_> {
         if inst.op.is(Flags::LOAD) {
             require(self.target.scalar_offsets.contains(&inst.mods.offset), Illegal::Offset)?;
             bits |= Bits(6, 7).put(self.fields.sgpr(inst.defs[0], inst.op.info().defs[0])?);
-            bits |= Bits(0, 6).put(self.fields.sgpr(inst.srcs[0], Type::B64)? >> 1);
+            bits |= Bits(0, 6).put(self.fields.sgpr(inst.srcs[0], inst.src_type(0))? >> 1);
             bits |= layout::smem_offset(generation).put(inst.mods.offset as u32) | self.cache();
             let register = match inst.srcs[1] {
                 Operand::None => None,
@@ -511,12 +511,15 @@ impl Encoder<'_> {
     fn buffer(&mut self) -> Result<Words, Illegal> {
         let (inst, info) = (self.inst, self.inst.op.info());
         let mut bits = 0xe000_0000 | Bits(18, 8).put(self.opcode) | self.cache();
-        if inst.op.is(Flags::LOAD.or(Flags::STORE)) {
+        if info.srcs[0] != Type::None {
             require((0..4096).contains(&inst.mods.offset), Illegal::Offset)?;
             if inst.srcs[0] != Operand::None {
-                bits |= 1 << 12 | Bits(32, 8).put(self.data(0)?);
+                bits |= 1 << layout::buffer_modes(self.target.generation).0 | Bits(32, 8).put(self.data(0)?);
             }
-            let data = self.fields.optional_vgpr(inst.defs[0], info.defs[0])? | self.data(1)?;
+            // One field serves for the data and the result.
+            let data =
+                if inst.op.is(Flags::LOAD) { self.fields.vgpr(inst.defs[0], info.defs[0])? } else { self.data(1)? };
+            require([Operand::None, Operand::Vgpr(data as u8)].contains(&inst.defs[0]), Illegal::Tied)?;
             bits |= Bits(0, 12).put(inst.mods.offset as u32) | Bits(40, 8).put(data);
             bits |= Bits(48, 5).put(self.fields.sgpr(inst.srcs[2], Type::B128)? >> 2);
             bits |= Bits(56, 8).put(self.fields.scalar_source(inst.srcs[3], Type::B32)?);

@@ -118,6 +118,14 @@ pub(crate) const fn flat(generation: Generation) -> &'static Flat {
     }
 }
 
+/// The bit that gives a buffer access an offset in a VGPR, and those that index it, send it to LDS or ask for a status.
+pub(crate) const fn buffer_modes(generation: Generation) -> (u32, &'static [u32]) {
+    match generation {
+        Gfx11 => (54, &[53, 55]),
+        _ => (12, &[13, 16, 55]),
+    }
+}
+
 /// Each [`Cache`] bit that the format has, with its place in the instruction.
 pub(crate) const fn cache_bits(format: Format, generation: Generation) -> &'static [(u8, u32)] {
     match (format, generation) {
@@ -127,6 +135,7 @@ pub(crate) const fn cache_bits(format: Format, generation: Generation) -> &'stat
         (Format::Smem, Gfx12) => &[(1, 23), (2, 24), (8, 21), (16, 22)],
         (Format::Buffer, Gfx9) => &[(Cache::GLC, 14), (Cache::SLC, 17), (Cache::SC1, 15)],
         (Format::Buffer, Gfx10) => &[(Cache::GLC, 14), (Cache::SLC, 54), (Cache::DLC, 15)],
+        (Format::Buffer, Gfx11) => &[(Cache::GLC, 14), (Cache::SLC, 12), (Cache::DLC, 13)],
         (Format::Global | Format::Scratch, Gfx9) => &[(Cache::GLC, 16), (Cache::SLC, 17), (Cache::SC1, 25)],
         (Format::Global | Format::Scratch, Gfx10) => &[(Cache::GLC, 16), (Cache::SLC, 17), (Cache::DLC, 12)],
         (Format::Global | Format::Scratch, Gfx11) => &[(Cache::GLC, 14), (Cache::SLC, 15), (Cache::DLC, 13)],

@@ -380,7 +380,9 @@ impl Printer<'_, '_> {
 
     fn buffer(&mut self) -> fmt::Result {
         let inst = self.text.inst;
-        self.result()?;
+        if inst.op.is(Flags::LOAD) {
+            self.result()?;
+        }
         [1, 0, 2].into_iter().try_for_each(|at| self.source(at))?;
         if inst.srcs[3] != Operand::None {
             self.operand(inst.srcs[3], Type::B32)?;

@@ -282,6 +282,11 @@ instructions! {
     SLoadI16 "s_load_i16" Smem [B32] [B64 B32] [X X X 10] [LOAD];
     SLoadU8 "s_load_u8" Smem [B32] [B64 B32] [X X X 9] [LOAD];
     SLoadU16 "s_load_u16" Smem [B32] [B64 B32] [X X X 11] [LOAD];
+    SBufferLoadB32 "s_buffer_load_b32" Smem [B32] [B128 B32] [X X 8 X] [LOAD];
+    SBufferLoadB64 "s_buffer_load_b64" Smem [B64] [B128 B32] [X X 9 X] [LOAD];
+    SBufferLoadB128 "s_buffer_load_b128" Smem [B128] [B128 B32] [X X 10 X] [LOAD];
+    SBufferLoadB256 "s_buffer_load_b256" Smem [B256] [B128 B32] [X X 11 X] [LOAD];
+    SBufferLoadB512 "s_buffer_load_b512" Smem [B512] [B128 B32] [X X 12 X] [LOAD];
     SDcacheInv "s_dcache_inv" Smem [] [] [32 32 33 33] [];
 
     // Vector moves and lane exchanges.
@@ -917,29 +922,54 @@ instructions! {
     ScratchStoreB96 "scratch_store_b96" Scratch [] [B32 B96 B32] [30 31 28 28] [STORE].old("scratch_store_dwordx3");
     ScratchStoreB128 "scratch_store_b128" Scratch [] [B32 B128 B32] [31 30 29 29] [STORE].old("scratch_store_dwordx4");
 
-    // Buffers, as far as clang uses them for scratch memory.
-    BufferLoadI8 "buffer_load_i8" Buffer [B32] [B32 None B128 B32] [X 9 X X] [LOAD].on(Gfx10, "buffer_load_sbyte");
-    BufferLoadI16 "buffer_load_i16" Buffer [B32] [B32 None B128 B32] [X 11 X X] [LOAD].on(Gfx10, "buffer_load_sshort");
-    BufferLoadU8 "buffer_load_u8" Buffer [B32] [B32 None B128 B32] [X 8 X X] [LOAD].on(Gfx10, "buffer_load_ubyte");
-    BufferLoadU16 "buffer_load_u16" Buffer [B32] [B32 None B128 B32] [X 10 X X] [LOAD].on(Gfx10, "buffer_load_ushort");
-    BufferLoadB32 "buffer_load_b32" Buffer [B32] [B32 None B128 B32] [X 12 X X] [LOAD].on(Gfx10, "buffer_load_dword");
-    BufferLoadB64 "buffer_load_b64" Buffer [B64] [B32 None B128 B32] [X 13 X X] [LOAD].on(Gfx10, "buffer_load_dwordx2");
-    BufferLoadB96 "buffer_load_b96" Buffer [B96] [B32 None B128 B32] [X 15 X X] [LOAD].on(Gfx10, "buffer_load_dwordx3");
-    BufferLoadB128 "buffer_load_b128" Buffer [B128] [B32 None B128 B32] [X 14 X X] [LOAD].on(Gfx10, "buffer_load_dwordx4");
-    BufferLoadD16U8 "buffer_load_d16_u8" Buffer [B32] [B32 B32 B128 B32] [X 32 X X] [LOAD].tied(1).on(Gfx10, "buffer_load_ubyte_d16");
-    BufferLoadD16I8 "buffer_load_d16_i8" Buffer [B32] [B32 B32 B128 B32] [X 34 X X] [LOAD].tied(1).on(Gfx10, "buffer_load_sbyte_d16");
-    BufferLoadD16B16 "buffer_load_d16_b16" Buffer [B32] [B32 B32 B128 B32] [X 36 X X] [LOAD].tied(1).on(Gfx10, "buffer_load_short_d16");
-    BufferLoadD16HiU8 "buffer_load_d16_hi_u8" Buffer [B32] [B32 B32 B128 B32] [X 33 X X] [LOAD].tied(1).on(Gfx10, "buffer_load_ubyte_d16_hi");
-    BufferLoadD16HiI8 "buffer_load_d16_hi_i8" Buffer [B32] [B32 B32 B128 B32] [X 35 X X] [LOAD].tied(1).on(Gfx10, "buffer_load_sbyte_d16_hi");
-    BufferLoadD16HiB16 "buffer_load_d16_hi_b16" Buffer [B32] [B32 B32 B128 B32] [X 37 X X] [LOAD].tied(1).on(Gfx10, "buffer_load_short_d16_hi");
-    BufferStoreB8 "buffer_store_b8" Buffer [] [B32 B32 B128 B32] [X 24 X X] [STORE].on(Gfx10, "buffer_store_byte");
-    BufferStoreB16 "buffer_store_b16" Buffer [] [B32 B32 B128 B32] [X 26 X X] [STORE].on(Gfx10, "buffer_store_short");
-    BufferStoreD16HiB8 "buffer_store_d16_hi_b8" Buffer [] [B32 B32 B128 B32] [X 25 X X] [STORE].on(Gfx10, "buffer_store_byte_d16_hi");
-    BufferStoreD16HiB16 "buffer_store_d16_hi_b16" Buffer [] [B32 B32 B128 B32] [X 27 X X] [STORE].on(Gfx10, "buffer_store_short_d16_hi");
-    BufferStoreB32 "buffer_store_b32" Buffer [] [B32 B32 B128 B32] [X 28 X X] [STORE].on(Gfx10, "buffer_store_dword");
-    BufferStoreB64 "buffer_store_b64" Buffer [] [B32 B64 B128 B32] [X 29 X X] [STORE].on(Gfx10, "buffer_store_dwordx2");
-    BufferStoreB96 "buffer_store_b96" Buffer [] [B32 B96 B128 B32] [X 31 X X] [STORE].on(Gfx10, "buffer_store_dwordx3");
-    BufferStoreB128 "buffer_store_b128" Buffer [] [B32 B128 B128 B32] [X 30 X X] [STORE].on(Gfx10, "buffer_store_dwordx4");
+    // Buffers, as far as clang uses them for scratch memory on gfx10, and ACO for storage buffers on gfx11.
+    BufferLoadI8 "buffer_load_i8" Buffer [B32] [B32 None B128 B32] [X 9 17 X] [LOAD].on(Gfx10, "buffer_load_sbyte");
+    BufferLoadI16 "buffer_load_i16" Buffer [B32] [B32 None B128 B32] [X 11 19 X] [LOAD].on(Gfx10, "buffer_load_sshort");
+    BufferLoadU8 "buffer_load_u8" Buffer [B32] [B32 None B128 B32] [X 8 16 X] [LOAD].on(Gfx10, "buffer_load_ubyte");
+    BufferLoadU16 "buffer_load_u16" Buffer [B32] [B32 None B128 B32] [X 10 18 X] [LOAD].on(Gfx10, "buffer_load_ushort");
+    BufferLoadB32 "buffer_load_b32" Buffer [B32] [B32 None B128 B32] [X 12 20 X] [LOAD].on(Gfx10, "buffer_load_dword");
+    BufferLoadB64 "buffer_load_b64" Buffer [B64] [B32 None B128 B32] [X 13 21 X] [LOAD].on(Gfx10, "buffer_load_dwordx2");
+    BufferLoadB96 "buffer_load_b96" Buffer [B96] [B32 None B128 B32] [X 15 22 X] [LOAD].on(Gfx10, "buffer_load_dwordx3");
+    BufferLoadB128 "buffer_load_b128" Buffer [B128] [B32 None B128 B32] [X 14 23 X] [LOAD].on(Gfx10, "buffer_load_dwordx4");
+    BufferLoadD16U8 "buffer_load_d16_u8" Buffer [B32] [B32 B32 B128 B32] [X 32 30 X] [LOAD].tied(1).on(Gfx10, "buffer_load_ubyte_d16");
+    BufferLoadD16I8 "buffer_load_d16_i8" Buffer [B32] [B32 B32 B128 B32] [X 34 31 X] [LOAD].tied(1).on(Gfx10, "buffer_load_sbyte_d16");
+    BufferLoadD16B16 "buffer_load_d16_b16" Buffer [B32] [B32 B32 B128 B32] [X 36 32 X] [LOAD].tied(1).on(Gfx10, "buffer_load_short_d16");
+    BufferLoadD16HiU8 "buffer_load_d16_hi_u8" Buffer [B32] [B32 B32 B128 B32] [X 33 33 X] [LOAD].tied(1).on(Gfx10, "buffer_load_ubyte_d16_hi");
+    BufferLoadD16HiI8 "buffer_load_d16_hi_i8" Buffer [B32] [B32 B32 B128 B32] [X 35 34 X] [LOAD].tied(1).on(Gfx10, "buffer_load_sbyte_d16_hi");
+    BufferLoadD16HiB16 "buffer_load_d16_hi_b16" Buffer [B32] [B32 B32 B128 B32] [X 37 35 X] [LOAD].tied(1).on(Gfx10, "buffer_load_short_d16_hi");
+    BufferStoreB8 "buffer_store_b8" Buffer [] [B32 B32 B128 B32] [X 24 24 X] [STORE].on(Gfx10, "buffer_store_byte");
+    BufferStoreB16 "buffer_store_b16" Buffer [] [B32 B32 B128 B32] [X 26 25 X] [STORE].on(Gfx10, "buffer_store_short");
+    BufferStoreD16HiB8 "buffer_store_d16_hi_b8" Buffer [] [B32 B32 B128 B32] [X 25 36 X] [STORE].on(Gfx10, "buffer_store_byte_d16_hi");
+    BufferStoreD16HiB16 "buffer_store_d16_hi_b16" Buffer [] [B32 B32 B128 B32] [X 27 37 X] [STORE].on(Gfx10, "buffer_store_short_d16_hi");
+    BufferStoreB32 "buffer_store_b32" Buffer [] [B32 B32 B128 B32] [X 28 26 X] [STORE].on(Gfx10, "buffer_store_dword");
+    BufferStoreB64 "buffer_store_b64" Buffer [] [B32 B64 B128 B32] [X 29 27 X] [STORE].on(Gfx10, "buffer_store_dwordx2");
+    BufferStoreB96 "buffer_store_b96" Buffer [] [B32 B96 B128 B32] [X 31 28 X] [STORE].on(Gfx10, "buffer_store_dwordx3");
+    BufferStoreB128 "buffer_store_b128" Buffer [] [B32 B128 B128 B32] [X 30 29 X] [STORE].on(Gfx10, "buffer_store_dwordx4");
+    BufferAtomicSwapB32 "buffer_atomic_swap_b32" Buffer [B32] [B32 B32 B128 B32] [X X 51 X] [ATOMIC];
+    BufferAtomicAddU32 "buffer_atomic_add_u32" Buffer [B32] [B32 B32 B128 B32] [X X 53 X] [ATOMIC];
+    BufferAtomicSubU32 "buffer_atomic_sub_u32" Buffer [B32] [B32 B32 B128 B32] [X X 54 X] [ATOMIC];
+    BufferAtomicMinI32 "buffer_atomic_min_i32" Buffer [B32] [B32 B32 B128 B32] [X X 56 X] [ATOMIC];
+    BufferAtomicMinU32 "buffer_atomic_min_u32" Buffer [B32] [B32 B32 B128 B32] [X X 57 X] [ATOMIC];
+    BufferAtomicMaxI32 "buffer_atomic_max_i32" Buffer [B32] [B32 B32 B128 B32] [X X 58 X] [ATOMIC];
+    BufferAtomicMaxU32 "buffer_atomic_max_u32" Buffer [B32] [B32 B32 B128 B32] [X X 59 X] [ATOMIC];
+    BufferAtomicAndB32 "buffer_atomic_and_b32" Buffer [B32] [B32 B32 B128 B32] [X X 60 X] [ATOMIC];
+    BufferAtomicOrB32 "buffer_atomic_or_b32" Buffer [B32] [B32 B32 B128 B32] [X X 61 X] [ATOMIC];
+    BufferAtomicXorB32 "buffer_atomic_xor_b32" Buffer [B32] [B32 B32 B128 B32] [X X 62 X] [ATOMIC];
+    BufferAtomicAddF32 "buffer_atomic_add_f32" Buffer [B32] [B32 B32 B128 B32] [X X 86 X] [ATOMIC];
+    BufferAtomicMinF32 "buffer_atomic_min_f32" Buffer [B32] [B32 B32 B128 B32] [X X 81 X] [ATOMIC];
+    BufferAtomicMaxF32 "buffer_atomic_max_f32" Buffer [B32] [B32 B32 B128 B32] [X X 82 X] [ATOMIC];
+    BufferAtomicCmpswapB32 "buffer_atomic_cmpswap_b32" Buffer [B32] [B32 B64 B128 B32] [X X 52 X] [ATOMIC];
+    BufferAtomicSwapB64 "buffer_atomic_swap_b64" Buffer [B64] [B32 B64 B128 B32] [X X 65 X] [ATOMIC];
+    BufferAtomicAddU64 "buffer_atomic_add_u64" Buffer [B64] [B32 B64 B128 B32] [X X 67 X] [ATOMIC];
+    BufferAtomicSubU64 "buffer_atomic_sub_u64" Buffer [B64] [B32 B64 B128 B32] [X X 68 X] [ATOMIC];
+    BufferAtomicMinI64 "buffer_atomic_min_i64" Buffer [B64] [B32 B64 B128 B32] [X X 69 X] [ATOMIC];
+    BufferAtomicMinU64 "buffer_atomic_min_u64" Buffer [B64] [B32 B64 B128 B32] [X X 70 X] [ATOMIC];
+    BufferAtomicMaxI64 "buffer_atomic_max_i64" Buffer [B64] [B32 B64 B128 B32] [X X 71 X] [ATOMIC];
+    BufferAtomicMaxU64 "buffer_atomic_max_u64" Buffer [B64] [B32 B64 B128 B32] [X X 72 X] [ATOMIC];
+    BufferAtomicAndB64 "buffer_atomic_and_b64" Buffer [B64] [B32 B64 B128 B32] [X X 73 X] [ATOMIC];
+    BufferAtomicOrB64 "buffer_atomic_or_b64" Buffer [B64] [B32 B64 B128 B32] [X X 74 X] [ATOMIC];
+    BufferAtomicXorB64 "buffer_atomic_xor_b64" Buffer [B64] [B32 B64 B128 B32] [X X 75 X] [ATOMIC];
+    BufferAtomicCmpswapB64 "buffer_atomic_cmpswap_b64" Buffer [B64] [B32 B128 B128 B32] [X X 66 X] [ATOMIC];
 
     // Cache control.
     BufferGl0Inv "buffer_gl0_inv" Buffer [] [] [X 113 43 X] [];

@@ -116,7 +116,7 @@ pub struct CacheControl {
 }
 
 /// One GPU. Passes read these fields and never its name.
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Target {
     pub name: &'static str,

@@ -100,6 +100,8 @@ pub struct Timing {
     pub lds: u16,
     pub vector_memory: u16,
     pub taken_branch: u16,
+    /// How many SIMDs share a vector cache, and a set of LDS's banks.
+    pub simds_per_unit: u16,
 }
 
 impl Timing {
@@ -116,6 +118,7 @@ impl Timing {
         lds: 20,
         vector_memory: 320,
         taken_branch: 32,
+        simds_per_unit: 4,
     };
     pub(crate) const RDNA2: Self = Self {
         issue: 1,
@@ -125,6 +128,7 @@ impl Timing {
         transcendental: 4,
         transcendental_latency: Some(10),
         scalar: 2,
+        simds_per_unit: 2,
         ..Self::CDNA3
     };
     pub(crate) const RDNA3: Self = Self { double: 32, ..Self::RDNA2 };

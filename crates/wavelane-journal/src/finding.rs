@@ -3,6 +3,7 @@
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
+use wavelane_spirv::Module;
 use wavelane_spirv::raw::one_line;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -49,6 +50,20 @@ pub struct Place {
     /// In words from the start of the module.
     pub offset: Option<u32>,
     pub instruction: Option<String>,
+}
+
+impl Place {
+    /// That of the instruction at a word offset.
+    pub fn of(module: &Module, offset: u32) -> Self {
+        let location = module.nearest_location(offset);
+        Self {
+            source: location.map(|location| location.file.name.clone()),
+            line: location.map(|location| location.line),
+            text: location.and_then(|location| location.line_text()).map(|text| text.trim().into()),
+            offset: Some(offset),
+            instruction: Some(module.disassemble(module.inst_at(offset))),
+        }
+    }
 }
 
 /// Equal for findings that are one bug: the rule, the module, and the place in it.

@@ -5,11 +5,13 @@
 //! swallow it, and it is shown once however many processes meet it.
 
 mod finding;
+mod timing;
 
 use std::path::PathBuf;
 
 pub use finding::{Cause, Finding, Key, Place, Severity};
 use serde::{Deserialize, Serialize};
+pub use timing::{Timing, Totals};
 
 /// The variable that holds the [`Settings`], as JSON.
 pub const SETTINGS_VARIABLE: &str = "WAVELANE_VULKAN";
@@ -27,6 +29,8 @@ pub struct Settings {
     /// The emulator's threads, or 0 for one a core.
     pub threads: usize,
     pub save_kernels: Option<PathBuf>,
+    /// The folder in which each pipeline keeps its [`Timing`] so far, as a file of JSON. Without one, nothing is timed.
+    pub timings: Option<PathBuf>,
     /// The file of records. Without one, the driver writes to standard error.
     pub journal: Option<PathBuf>,
 }

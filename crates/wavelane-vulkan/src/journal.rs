@@ -3,10 +3,11 @@
 use std::collections::HashSet;
 use std::fs::File;
 use std::io::Write;
+use std::path::Path;
 use std::sync::LazyLock;
 
 use parking_lot::Mutex;
-use wavelane_journal::Record;
+use wavelane_journal::{PipelineId, Record, Timing};
 
 use crate::settings::settings;
 
@@ -20,6 +21,18 @@ pub fn write(record: Record) {
     });
     if !matches!(appended, Some(Ok(()))) {
         show(record);
+    }
+}
+
+/// Replaces the pipeline's file in one step, so that a crash leaves the earlier one.
+pub fn save_timing(folder: &Path, pipeline: PipelineId, timing: &Timing) {
+    let draft = folder.join(pipeline.to_string());
+    let saved = serde_json::to_vec(timing)
+        .map_err(Into::into)
+        .and_then(|text| std::fs::write(&draft, text))
+        .and_then(|()| std::fs::rename(&draft, draft.with_extension("json")));
+    if let Err(error) = saved {
+        refuse(format!("cannot save a pipeline's profile: {error}"));
     }
 }
 

@@ -9,7 +9,8 @@ use super::lines::{self, Line};
 use super::slot::{Place, Role};
 use super::{Finished, descriptor, metadata};
 
-pub struct Assembly<'a>(pub &'a Finished<'a>);
+/// With the comment for each origin.
+pub struct Assembly<'a>(pub &'a Finished<'a>, pub &'a dyn Fn(u32) -> Option<String>);
 
 impl Display for Assembly<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
@@ -44,8 +45,13 @@ impl Display for Assembly<'_> {
 impl Assembly<'_> {
     pub(super) fn code(&self, f: &mut Formatter<'_>, symbol: &str) -> fmt::Result {
         let (target, wave) = (self.0.kernel.target, self.0.kernel.wave);
-        let mut pcs = 0;
+        let (mut pcs, mut last_comment) = (0, None);
         lines::for_each(&self.0.code.slots, target, |line| {
+            if let Line::Before(.., slot) | Line::Slot(slot, _) = line
+                && let Some(comment) = self.1(slot.origin).filter(|comment| last_comment.as_ref() != Some(comment))
+            {
+                writeln!(f, "; {}", last_comment.insert(comment))?;
+            }
             let (slot, dual) = match line {
                 Line::Label(label) => return writeln!(f, ".L{}:", label.0),
                 Line::Before(op, immediate, _) => {

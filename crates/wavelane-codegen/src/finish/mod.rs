@@ -136,12 +136,17 @@ impl Finished<'_> {
 
     /// A complete file for `llvm-mc`.
     pub fn assembly(&self) -> String {
-        assembly::Assembly(self).to_string()
+        self.assembly_with_comments(&|_| None)
+    }
+
+    /// The same, with the one line that `comment` gives for an origin above each run of instructions that share it.
+    pub fn assembly_with_comments(&self, comment: &dyn Fn(u32) -> Option<String>) -> String {
+        assembly::Assembly(self, comment).to_string()
     }
 
     /// Only the code of [`assembly`](Self::assembly).
     pub fn instructions(&self) -> impl fmt::Display {
-        fmt::from_fn(|f| assembly::Assembly(self).code(f, &self.kernel.symbol()))
+        fmt::from_fn(|f| assembly::Assembly(self, &|_| None).code(f, &self.kernel.symbol()))
     }
 
     /// A complete file of LLVM's machine IR, for `llc` to check the waits and hazard fixes.

@@ -47,7 +47,8 @@ impl RegisterFile {
     #[inline(always)]
     pub fn lowest(&mut self, limit: usize, alignment: Alignment, ranges: &[Range], now: Point) -> Option<usize> {
         let start = ranges[0].start;
-        (0..limit.min(SIZE)).find(|&it| self.busy_until[it] <= start && alignment.allows(it) && self.fits(it, ranges, now))
+        (0..limit.min(SIZE))
+            .find(|&it| self.busy_until[it] <= start && alignment.allows(it) && self.fits(it, ranges, now))
     }
 
     #[inline]

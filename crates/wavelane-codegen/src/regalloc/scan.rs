@@ -70,7 +70,9 @@ impl Scan {
                 let may_pair = def.class == Class::Vector && Half::is_possible(inst);
                 let base = match may_pair.then(|| self.preferred(intervals, inst, leader, pairs, now)).flatten() {
                     Some(register) => self.take_word(intervals, def.class, leader, register, now),
-                    None if intervals.is_free_word(leader) => self.place_word(intervals, def.class, leader, limit(def), now)?,
+                    None if intervals.is_free_word(leader) => {
+                        self.place_word(intervals, def.class, leader, limit(def), now)?
+                    }
                     None => self.place_lowest(intervals, def, limit(def), now)?,
                 };
                 if may_pair {
@@ -125,7 +127,14 @@ impl Scan {
 
     /// What [`Self::place_lowest`] does, for the many intervals that ask nothing of their place.
     #[inline(always)]
-    fn place_word(&mut self, intervals: &Intervals, class: Class, leader: Reg, limit: usize, now: Point) -> Result<usize, Class> {
+    fn place_word(
+        &mut self,
+        intervals: &Intervals,
+        class: Class,
+        leader: Reg,
+        limit: usize,
+        now: Point,
+    ) -> Result<usize, Class> {
         let (file, ranges) = (&mut self.files[class as usize], intervals.ranges(leader));
         let wished = self.pairs.wish(leader).and_then(|wish| file.lowest(self.planned, wish, ranges, now));
         let register = wished.or_else(|| file.lowest(limit, Alignment::ANY, ranges, now)).ok_or(class)?;

@@ -161,8 +161,9 @@ pub fn describe(code: &Code, flow: &Flow, lives: &Lives, nodes: &mut Vec<Node>, 
         let is_test = |inst: &Inst| is_scc_live && inst.op == MaskOps::of(code.wave).differs;
         let mut end = block.insts.end - u32::from(code.insts_of(id).last().is_some_and(is_test));
         let is_in_loop = flow.loop_depth(id) > 0;
-        let mut close =
-            |start: u32, end: u32| regions.extend((start + 1 < end).then_some(Region { insts: start..end, is_in_loop }));
+        let mut close = |start: u32, end: u32| {
+            regions.extend((start + 1 < end).then_some(Region { insts: start..end, is_in_loop }))
+        };
         for at in block.insts.clone().rev() {
             let node = &mut nodes[at as usize];
             node.keeps_scc = is_scc_live;

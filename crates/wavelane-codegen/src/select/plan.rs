@@ -108,7 +108,8 @@ impl Plan {
             };
             for arg in kernel.args(value) {
                 let facts = &mut self.facts[arg.index()];
-                let is_sole = base != Value::ROOT && *arg == inst.args[1] && (facts.uses == 0 || facts.sole_base == base);
+                let is_sole =
+                    base != Value::ROOT && *arg == inst.args[1] && (facts.uses == 0 || facts.sole_base == base);
                 facts.sole_base = if is_sole { base } else { Value::ROOT };
                 facts.uses = facts.uses.saturating_add(1);
                 facts.needs_rounding |= rounds;

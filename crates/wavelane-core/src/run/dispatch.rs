@@ -30,6 +30,8 @@ pub struct Dispatch {
     pub allow_undefined: bool,
     /// The emulator's threads, or 0 for one on each core. With 1, atomics come in the same order on every run.
     pub threads: usize,
+    /// Has the emulator model the run's time too, for [`Profile::estimate`](crate::Profile::estimate).
+    pub estimate: bool,
     pub(crate) buffers: Vec<(Binding, Vec<u8>)>,
     pushed_addresses: Vec<(u32, Binding)>,
 }
@@ -49,6 +51,7 @@ impl Dispatch {
             step_limit: Self::STEP_LIMIT,
             allow_undefined: false,
             threads: 0,
+            estimate: false,
             buffers: Vec::new(),
             pushed_addresses: Vec::new(),
         }

@@ -14,7 +14,7 @@ impl Kernel {
     pub fn emulate(&self, dispatch: &mut Dispatch) -> Result<Profile, Error> {
         let emulation = Emulation::new(self, None)?;
         let values = self.argument_layout().values(dispatch, Dispatch::address_at)?;
-        let Dispatch { step_limit, allow_undefined, threads, .. } = *dispatch;
+        let Dispatch { step_limit, allow_undefined, threads, estimate, .. } = *dispatch;
         let profile = dispatch.share(|mut space, buffers| {
             let mut position = buffers.len();
             let arguments = self.argument_layout().fill(&values, |table| {
@@ -24,6 +24,7 @@ impl Kernel {
             })?;
             let mut launch = Launch::new(values.groups, self.workgroup_size(), &arguments);
             (launch.step_limit, launch.allow_undefined, launch.threads) = (step_limit, allow_undefined, threads);
+            launch.estimate = estimate;
             emulation.run(self, &launch, &space, [0; 3])
         })?;
         Ok(Profile::new(self, &profile))

@@ -15,14 +15,15 @@ pub enum Stress {
     Spills,
     NoOptimiser,
     LongBranches,
+    FewRegisters,
 }
 
 impl Stress {
-    pub const ALL: [Self; 4] = [Self::None, Self::Spills, Self::NoOptimiser, Self::LongBranches];
+    pub const ALL: [Self; 5] = [Self::None, Self::Spills, Self::NoOptimiser, Self::LongBranches, Self::FewRegisters];
 
-    /// Two seeds in five have none.
+    /// Three seeds in seven have none.
     pub fn of_seed(seed: u64) -> Self {
-        Self::ALL.get((seed % 5) as usize).copied().unwrap_or(Self::None)
+        Self::ALL.get((seed % 7) as usize).copied().unwrap_or(Self::None)
     }
 }
 
@@ -61,6 +62,7 @@ impl Case {
         options.wave_size = Some(machine.wave);
         options.specialisations.clone_from(&self.specialisations);
         options.robust_buffer_access = self.is_robust;
+        options.max_vgprs = (self.stress == Stress::FewRegisters).then_some(32);
         options
     }
 
@@ -79,6 +81,7 @@ impl Case {
             Stress::Spills => " --force-spills",
             Stress::NoOptimiser => " --disable all",
             Stress::LongBranches => " --force-long-branches",
+            Stress::FewRegisters => " --max-vgprs 32",
         };
         format!("--target {} --wave {}{stress}", machine.target, machine.wave)
     }

@@ -49,7 +49,7 @@ pub fn sampled_kernel_names(stride: usize) -> Vec<String> {
 }
 
 /// Requires floats to be close, and all other bytes equal.
-fn agrees(inputs: &Inputs, tolerance: f64, actual: &Dispatch) -> Result<(), String> {
+pub fn agrees(inputs: &Inputs, tolerance: f64, actual: &Dispatch) -> Result<(), String> {
     for (buffer, ((binding, actual), expected)) in actual.buffers().zip(&inputs.results).enumerate() {
         if actual == expected {
             continue;
@@ -79,7 +79,7 @@ fn agrees(inputs: &Inputs, tolerance: f64, actual: &Dispatch) -> Result<(), Stri
 }
 
 /// A kernel with inputs on which it does some work, and the error that its floats may have.
-fn case_with_inputs(name: &str, wave: u32) -> Result<Option<(Case, Inputs, f64)>, String> {
+pub fn case_with_inputs(name: &str, wave: u32) -> Result<Option<(Case, Inputs, f64)>, String> {
     let bytes = fs::read(CORPUS.join(name)).unwrap();
     let module = Module::parse(&bytes).unwrap();
     let program = Program::new(module.clone().into(), &Options { subgroup_size: wave, ..Options::default() });

@@ -2,6 +2,7 @@
 
 #![expect(clippy::print_stdout, reason = "a sweep reports its counts")]
 
+mod aco_binaries;
 mod assembly;
 mod beside_aco;
 mod bounds;
@@ -15,6 +16,7 @@ mod fuzz;
 mod golden;
 mod inputs;
 mod llama;
+mod loops_and_arrays;
 mod mixed;
 mod precision;
 mod random_kernels;

@@ -7,7 +7,7 @@ use crate::golden;
 use crate::settings::{seeds, sweep};
 use crate::tools::{in_some_form, validate, vk_run};
 
-fn case(seed: u64) -> Case {
+pub fn case(seed: u64) -> Case {
     let module = assemble(&program(seed));
     let case = Case::new(format!("seed-{seed}"), module, PROGRAM_GROUPS, golden::input(), PROGRAM_BYTES);
     Case { stress: Stress::of_seed(seed), ..case }

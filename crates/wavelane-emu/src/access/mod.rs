@@ -1,6 +1,7 @@
 //! Loads, stores and atomics, in every address space.
 
 mod atomic;
+mod buffer;
 mod byte_set;
 mod cells;
 mod each_lane;

@@ -7,12 +7,14 @@ use std::sync::atomic::fence;
 use wavelane_isa::{Flags, Format, Inst, Target, Type, Wave};
 
 use super::atomic::{self, Combine};
+use super::buffer::{Buffer, BufferPort};
 use super::lds::LdsPort;
 use super::whole_wave::Offsets;
 use super::{Global, Lds, scratch, vgpr};
 use crate::alu::split_name;
 use crate::bugs::Bugs;
 use crate::error::Outcome;
+use crate::estimate::Footprint;
 use crate::lanes::{Lanes, first_lane, union, vectorised};
 use crate::registers::{Active, Registers, Slot};
 use crate::wave::WaveState;
@@ -119,7 +121,8 @@ impl Access {
         } else if op.is(Flags::STORE) {
             Kind::Store { half }
         } else {
-            let (stem, suffix) = split_name(name.strip_prefix("ds_").or(name.strip_prefix("global_atomic_"))?)?;
+            let (stem, suffix) =
+                split_name(name.strip_prefix("ds_").or_else(|| Some(name.split_once("_atomic_")?.1))?)?;
             Kind::Atomic(atomic::combine(stem.trim_end_matches("_rtn"), suffix)?)
         };
         let (result, data, second) = (vgpr(inst.defs[0]), vgpr(inst.srcs[1]).unwrap_or(0), vgpr(inst.srcs[2]));
@@ -159,8 +162,53 @@ impl Access {
             _ if wave.registers.exec() == 0 => Ok(()),
             Format::Global => access_global(self, &mut wave.registers, memories, bugs),
             Format::Ds => access_lds(self, wave, memories, bugs),
+            Format::Buffer if let Some(buffer) = Buffer::read(inst.srcs[2], &wave.registers, bugs)? => {
+                self.access_buffer(buffer, inst, &mut wave.registers, memories, bugs)
+            }
             _ => self.access_scratch(inst, wave, &mut memories.addresses, target, bugs),
         }
+    }
+
+    /// What the access, which has just been executed, would cost, if any lane made it.
+    #[inline(never)]
+    pub fn footprint(&self, registers: &Registers, memories: &Memories) -> Option<Footprint> {
+        let (lanes, width) = (registers.exec(), u64::from(registers.wave.lanes()));
+        let of = |transfer: &Transfer| {
+            let address = |lane| memories.addresses.of(lane).wrapping_add_signed(transfer.offset);
+            match self.format {
+                Format::Ds => {
+                    Footprint::in_lds(lanes, transfer.size, matches!(transfer.kind, Kind::Atomic(_)), address)
+                }
+                // The lanes' dwords are interleaved.
+                Format::Scratch => {
+                    let first = Footprint::in_memory(lanes, 4, |lane| {
+                        4 * (address(lane) as u32 as u64 / 4 * width + lane as u64)
+                    });
+                    (1..transfer.size.div_ceil(4)).fold(first, |sum, _| sum + first)
+                }
+                _ => Footprint::in_memory(lanes, transfer.size, address),
+            }
+        };
+        self.transfers.iter().filter(|_| lanes != 0).map(of).reduce(|first, second| first + second)
+    }
+
+    #[inline(never)]
+    fn access_buffer(
+        &self,
+        buffer: Buffer,
+        inst: &Inst,
+        registers: &mut Registers,
+        memories: &mut Memories,
+        bugs: &mut Bugs,
+    ) -> Outcome {
+        let Memories { global, addresses, .. } = memories;
+        let offset = bugs.observe(registers.read(inst.srcs[3], Type::B32), "the offset")?;
+        self.address(buffer.start.wrapping_add(offset), registers, addresses, bugs)?;
+        global.begin(bugs.place.pc);
+        fence(Release);
+        self.transfers[0].lane_by_lane(&mut BufferPort { global, buffer }, addresses, registers, bugs)?;
+        fence(Acquire);
+        Ok(())
     }
 
     /// Adds the instruction's address VGPRs, if it has any, to `base`.

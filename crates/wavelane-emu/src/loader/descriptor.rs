@@ -2,6 +2,7 @@
 
 use wavelane_isa::{Generation, Target, Wave};
 
+use super::BareShader;
 use super::elf::{Elf, Image};
 use crate::mode::Mode;
 
@@ -56,6 +57,8 @@ pub(crate) struct Descriptor {
     pub id_axes: usize,
     /// Each with its first SGPR.
     pub preloads: Vec<(usize, Preload)>,
+    /// How many SGPRs a wave starts with.
+    pub filled_sgprs: usize,
 }
 
 impl Descriptor {
@@ -64,20 +67,32 @@ impl Descriptor {
         let bytes = usize::try_from(at).ok().and_then(|at| elf.image.bytes.get(at..)?.first_chunk::<64>());
         let bytes = bytes.filter(|_| at % 64 == 0).ok_or_else(|| format!("`{symbol}` is not an aligned descriptor"))?;
         let words = std::array::from_fn(|word| u32::from_le_bytes(bytes.as_chunks().0[word]));
-        Self::read(words, Image::BASE + at, elf.target).map_err(|reason| format!("the descriptor `{symbol}` {reason}"))
+        let is_padded = |read: &Self| !read.target.pad_user_sgprs || read.wave == Wave::W64 || read.filled_sgprs >= 16;
+        Self::read(words, Image::BASE + at, elf.target)
+            .and_then(|read| {
+                is_padded(&read).then_some(read).ok_or("must fill 16 SGPRs in wave32 on this target".into())
+            })
+            .map_err(|reason| format!("the descriptor `{symbol}` {reason}"))
+    }
+
+    /// The descriptor that would set the same registers. It enables no user SGPR, as the driver fills those.
+    pub(super) fn of_bare(shader: &BareShader) -> Result<Self, String> {
+        let BareShader { target, wave, resources: [rsrc1, rsrc2], lds_bytes, scratch_bytes, .. } = *shader;
+        let properties = u32::from(wave == Wave::W32) << 10;
+        let words = [lds_bytes, scratch_bytes, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, rsrc1, rsrc2, properties, 0];
+        Self::read(words, Image::BASE, target)
     }
 
     fn read(words: [u32; 16], address: u64, target: &'static Target) -> Result<Self, String> {
         let [lds_bytes, scratch_bytes, _, _, entry_low, entry_high, .., rsrc3, rsrc1, rsrc2, properties, _] = words;
         let wave = if properties >> 10 & 1 == 1 { Wave::W32 } else { Wave::W64 };
         let entry = address.wrapping_add(u64::from(entry_high) << 32 | u64::from(entry_low));
-        let (preloads, filled) = preloads(properties, rsrc2, target)?;
+        let (preloads, filled_sgprs) = preloads(properties, rsrc2, target)?;
         let faults = [
             (!target.waves.contains(&wave), "asks for a wave size that its target lacks"),
             (!entry.is_multiple_of(256), "has an entry that is not aligned to 256 bytes"),
             (scratch_bytes > target.lane_scratch_bytes(wave), "asks for more scratch memory than a wave can have"),
             (properties >> 16 & 0x7f != 0, "asks for preloaded arguments, which the emulator does not model"),
-            (target.pad_user_sgprs && wave == Wave::W32 && filled < 16, "must fill 16 SGPRs in wave32 on this target"),
         ];
         if let Some((_, reason)) = faults.into_iter().find(|&(found, _)| found) {
             return Err(reason.into());
@@ -98,6 +113,7 @@ impl Descriptor {
             mode: Mode::at_launch(rsrc1, target.generation),
             id_axes: (rsrc2 as usize >> 11 & 3).min(2) + 1,
             preloads,
+            filled_sgprs,
         })
     }
 }

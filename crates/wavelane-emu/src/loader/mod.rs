@@ -1,5 +1,6 @@
 //! Loads an HSA code object as a runtime would. The bytes are untrusted.
 
+mod bare;
 mod descriptor;
 mod elf;
 mod metadata;
@@ -10,6 +11,7 @@ use wavelane_isa::Target;
 
 use crate::Error;
 use crate::program::Program;
+pub use bare::BareShader;
 pub(crate) use descriptor::{Descriptor, Preload};
 pub(crate) use elf::Image;
 

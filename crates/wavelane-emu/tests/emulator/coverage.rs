@@ -23,6 +23,7 @@ pub fn sample(op: Op, machine: Machine) -> Inst {
     let mut inst = Inst::new(op, &info.defs.map(|ty| operand(ty, per_lane && !op.is(Flags::SCALAR_RESULT), 32)), &[]);
     inst.srcs = std::array::from_fn(|at| operand(info.srcs[at], per_lane && !has_scalar_source(at), 48 + 4 * at as u8));
     match op {
+        _ if info.format == Format::Buffer && op.is(Flags::ATOMIC) => inst.defs[0] = inst.srcs[1],
         Op::VSwapB32 => inst.defs[1] = inst.srcs[0],
         Op::SWaitcntVscnt => inst.srcs[0] = Operand::Null,
         Op::SSetregImm32B32 | Op::SMovkI32 | Op::SCmovkI32 | Op::SBarrierSignal => inst.srcs[0] = Const(u32::MAX),

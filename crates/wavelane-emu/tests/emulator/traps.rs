@@ -193,7 +193,6 @@ fn the_disputed_corners_of_dpp_trap() {
     let (rdna, cdna) = (Machine::new("gfx1100", 32), Machine::new("gfx942", 64));
     let cases = [
         (rdna, !1, "row_ror:1", "row_ror:1 bound_ctrl:1"),
-        (rdna, !0, "row_shr:1 fi:1", "row_ror:1 fi:1"),
         (cdna, !0, "row_bcast:15", "row_bcast:15 row_mask:0xa"),
         (cdna, !0, "row_bcast:31 row_mask:0xe", "row_bcast:31 row_mask:0xc"),
     ];

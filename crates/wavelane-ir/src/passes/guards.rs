@@ -1,4 +1,4 @@
-//! Finds the exit that naga and Tint add to every loop, for compilers that assume that loops end.
+//! Finds the exit that naga adds to every loop, for compilers that assume that loops end.
 //!
 //! It counts iterations in two words, and leaves after about 2^64 of them, which no GPU lives to see. Without it, the
 //! loop has only its real exits, and two counters fewer.

@@ -99,6 +99,8 @@ impl Costs {
             _ => (op.class() == Class::Pure && !draft.info(value).is_invariant, counter),
         };
         *steps = steps.saturating_sub(1);
-        is_derived && *steps > 0 && draft.args(value).iter().all(|&part| self.follows_counters(draft, part, counter, steps))
+        is_derived
+            && *steps > 0
+            && draft.args(value).iter().all(|&part| self.follows_counters(draft, part, counter, steps))
     }
 }

@@ -39,6 +39,7 @@ fn plain(op: Op, target: &Target) -> Inst {
     match op {
         Op::VWritelaneB32 => inst.srcs[1] = Const(5),
         Op::VDivScaleF32 | Op::VDivScaleF64 => inst.srcs[1] = inst.srcs[0],
+        _ if info.format == Format::Buffer && op.is(Flags::ATOMIC) => inst.defs[0] = inst.srcs[1],
         Op::VSwapB32 => inst.defs[1] = inst.srcs[0],
         Op::SBarrierSignal => inst.srcs[0] = Const(u32::MAX),
         Op::SWaitcntVscnt => inst.srcs[0] = Operand::Null,
@@ -156,10 +157,11 @@ fn memory_variants(base: Inst, target: &Target) -> Vec<Inst> {
     all.extend(
         optional.iter().map(|gone| changed(base, |inst| gone.iter().for_each(|&at| inst.srcs[at] = Operand::None))),
     );
-    if format == Format::Global && op.is(Flags::ATOMIC) {
+    if format.is_vmem() && op.is(Flags::ATOMIC) {
         all.push(changed(base, |inst| inst.defs[0] = Operand::None));
     }
     let offsets = match format {
+        Format::Smem if base.src_type(0) == Type::B128 => 0..=*target.scalar_offsets.end(),
         Format::Smem => target.scalar_offsets.clone(),
         Format::Global => target.global_offsets.clone(),
         Format::Scratch => target.scratch_offsets.clone(),

@@ -6,16 +6,7 @@ use wavelane_journal::{Cause, Finding, Place, Severity};
 use super::Program;
 
 fn place(program: &Program, offset: Option<u32>) -> Place {
-    let Some(offset) = offset else { return Place::default() };
-    let module = program.shader.module();
-    let location = module.nearest_location(offset);
-    Place {
-        source: location.map(|location| location.file.name.clone()),
-        line: location.map(|location| location.line),
-        text: location.and_then(|location| location.line_text()).map(|text| text.trim().into()),
-        offset: Some(offset),
-        instruction: Some(module.disassemble(module.inst_at(offset))),
-    }
+    offset.map_or_else(Place::default, |offset| Place::of(program.shader.module(), offset))
 }
 
 pub fn foreseen(finding: &wavelane::Finding, program: &Program, pipeline: &str) -> Finding {

@@ -36,6 +36,9 @@ fn the_profile_blames_the_line_where_lanes_idle() {
     assert_has(&shown, &["vector ALU", "scalar ALU"]);
     let costliest = shown.lines().skip_while(|line| !line.contains("share of idling")).nth(1).unwrap();
     assert_has(costliest, &["primes.wgsl:13", "if number % divisor == 0u {"]);
+    let stalls =
+        shown.lines().skip_while(|line| !line.starts_with("estimate: ")).find(|line| line.contains("primes.wgsl"));
+    assert_has(stalls.unwrap(), &["primes.wgsl:13", "alu"]);
 }
 
 #[test]

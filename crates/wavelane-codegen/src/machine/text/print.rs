@@ -54,7 +54,8 @@ impl Printer<'_> {
         if code.launch.wave_index {
             writeln!(f, "wave_index")?;
         }
-        let settings = |Vgprs { limit, goal, planned }| [("vgpr_limit", limit), ("vgpr_goal", goal), ("vgprs_planned", planned)];
+        let settings =
+            |Vgprs { limit, goal, planned }| [("vgpr_limit", limit), ("vgpr_goal", goal), ("vgprs_planned", planned)];
         let usual = settings(Vgprs::of(code.target, code.wave));
         for (name, vgprs) in settings(code.vgprs).into_iter().filter(|setting| !usual.contains(setting)) {
             writeln!(f, "{name} {vgprs}")?;

@@ -9,7 +9,7 @@ use super::{Device, Engine, Launch, Memory};
 use crate::run::emulation::{Emulation, TABLE, table_view};
 use crate::run::hip::Function;
 use crate::run::interpreter;
-use crate::{ArgumentKind, Binding, Compiler, Error, Fault, Interpreter, Kernel, Options};
+use crate::{ArgumentKind, Binding, Compiler, Error, ErrorKind, Fault, Interpreter, Kernel, Options, Profile};
 
 pub(super) enum Code {
     Emulated { kernel: Kernel, emulation: Box<Emulation> },
@@ -82,7 +82,7 @@ impl Code {
 
     pub fn launch(&self, device: &Device, options: &Options, launch: &Launch) -> Result<Vec<Fault>, Error> {
         match self {
-            Self::Emulated { kernel, emulation } => emulate(device, kernel, emulation, launch),
+            Self::Emulated { kernel, emulation } => Ok(emulate(device, kernel, emulation, launch, false)?.0),
             Self::Interpreted { program, interpreter } => {
                 let buffer = |(binding, memory): (&Binding, &Memory)| {
                     Ok(Buffer { descriptor: binding.descriptor(), view: memory.view()?.clone() })
@@ -95,18 +95,32 @@ impl Code {
             }
         }
     }
+
+    pub fn profile(&self, device: &Device, launch: &Launch) -> Result<(Vec<Fault>, Profile), Error> {
+        let Self::Emulated { kernel, emulation } = self else {
+            return Err(Error::new(ErrorKind::Options, "only the emulator can profile a kernel"));
+        };
+        emulate(device, kernel, emulation, launch, true)
+            .map(|(faults, profile)| (faults, Profile::new(kernel, &profile)))
+    }
 }
 
-fn emulate(device: &Device, kernel: &Kernel, emulation: &Emulation, launch: &Launch) -> Result<Vec<Fault>, Error> {
+fn emulate(
+    device: &Device,
+    kernel: &Kernel,
+    emulation: &Emulation,
+    launch: &Launch,
+    estimate: bool,
+) -> Result<(Vec<Fault>, wavelane_emu::Profile), Error> {
     let layout = kernel.argument_layout();
     let mut space = device.addresses.for_launch(launch.buffers.len() + layout.arguments.len());
     let values = launch.values(|binding, memory| space.place(&format!("binding {binding}"), memory.view()?.clone()))?;
     let arguments = layout.fill(&values, |table| space.place(TABLE, table_view(table)?))?;
     let mut run = wavelane_emu::Launch::new(launch.groups, kernel.workgroup_size(), &arguments);
     (run.step_limit, run.group_step_limit) = (u64::MAX, launch.step_limit);
-    (run.keep_going, run.threads) = (launch.keep_going, launch.threads);
+    (run.keep_going, run.threads, run.estimate) = (launch.keep_going, launch.threads, estimate);
     let profile = emulation.run(kernel, &run, &space.space, launch.base)?;
-    Ok(profile.faults.iter().filter_map(|fault| emulation.fault(kernel, fault, launch.base)).collect())
+    Ok((profile.faults.iter().filter_map(|fault| emulation.fault(kernel, fault, launch.base)).collect(), profile))
 }
 
 fn interpret(

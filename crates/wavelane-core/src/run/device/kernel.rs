@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 
 use super::code::{Code, Needs};
 use super::{Device, Launch};
-use crate::{Binding, Dispatch, Error, ErrorKind, Fault, Kernel, Options};
+use crate::{Binding, Dispatch, Error, ErrorKind, Fault, Kernel, Options, Profile};
 
 /// One entry point on one [`Device`]. Several threads may launch it at once.
 pub struct LoadedKernel {
@@ -37,17 +37,24 @@ impl LoadedKernel {
     /// Runs the kernel to its end. With [`Launch::keep_going`] it gives the faults that it went past; otherwise the
     /// first is the error.
     pub fn launch(&self, launch: &Launch) -> Result<Vec<Fault>, Error> {
+        self.code_for(launch)?.launch(&self.device, &self.options, launch)
+    }
+
+    /// Does what [`launch`](Self::launch) does, and gives a profile with an estimate too. It needs the emulator.
+    pub fn profile(&self, launch: &Launch) -> Result<(Vec<Fault>, Profile), Error> {
+        self.code_for(launch)?.profile(&self.device, launch)
+    }
+
+    fn code_for(&self, launch: &Launch) -> Result<&Code, Error> {
         self.require(launch)?;
-        let code = if !self.options.aliased_buffers && self.may_write_constants(launch) {
-            let options = || Options { aliased_buffers: true, ..self.options.clone() };
-            self.aliased_code
-                .get_or_init(|| Code::new(&self.device, &self.spirv, &options()))
-                .as_ref()
-                .map_err(Clone::clone)?
-        } else {
-            &self.code
-        };
-        code.launch(&self.device, &self.options, launch)
+        if self.options.aliased_buffers || !self.may_write_constants(launch) {
+            return Ok(&self.code);
+        }
+        let options = || Options { aliased_buffers: true, ..self.options.clone() };
+        self.aliased_code
+            .get_or_init(|| Code::new(&self.device, &self.spirv, &options()))
+            .as_ref()
+            .map_err(Clone::clone)
     }
 
     /// Whether a buffer that the code may write overlaps one that it may take to be constant.

@@ -43,7 +43,7 @@ pub struct Args {
     /// What runs the kernel
     #[arg(long, value_enum, default_value = "emulator")]
     on: Engine,
-    /// Shows the executed instructions by class, and the source lines where divergence costs most
+    /// Shows what ran, estimates its cycles, and lists the source lines where waves stall and lanes idle
     #[arg(long)]
     profile: bool,
     /// Stops a kernel after so many steps, summed over all workgroups
@@ -129,7 +129,7 @@ pub fn run(args: &Args) -> Outcome {
     let shader = shader_args::load(&args.file, &args.compile.shader.options(Purpose::Run, false));
     let shader = shader.map_err(|failure| failure.in_file(&args.file))?;
     let mut dispatch = Dispatch::new(args.groups);
-    dispatch.step_limit = args.step_limit;
+    (dispatch.step_limit, dispatch.estimate) = (args.step_limit, args.profile);
     dispatch.threads = args.threads.map_or(0, Into::into);
     let declarations = Declarations::new(&shader, args.compile.shader.entry.as_deref(), &args.pushed_addresses);
     let buffers = Buffers::bind(&args.buffers, &declarations, &mut dispatch)?;

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use wavelane::{Interpreted, Kernel, Profile, Work};
+use wavelane_journal::Totals;
 use wavelane_spirv::Module;
 
 use crate::console::{count, one_line};
@@ -59,13 +60,26 @@ impl Cost {
 }
 
 pub fn profile(profile: &Profile, module: &Module) -> String {
+    let mut totals = Totals::default();
+    totals.add(profile);
+    let mut text = format!("{}{}\n{}", classes(profile), idling(profile, module), totals.timing("", module));
+    if module.source_files().is_empty() {
+        text += "\nFor source lines, compile the shader with debug information (-g).\n";
+    }
+    text
+}
+
+fn classes(profile: &Profile) -> String {
     let mut text = format!("\n{:<16}{:>12}{:>8}{:>14}\n", "class", "executed", "share", "lanes active");
     for (class, work) in &profile.by_class {
         let share = percent(work.instructions as f64 / profile.total.instructions as f64);
         let active = if work.active_lanes + work.idle_lanes == 0 { "-".into() } else { percent(work.active_share()) };
         text += &format!("{class:<16}{:>12}{share:>8}{active:>14}\n", work.instructions);
     }
+    text
+}
 
+fn idling(profile: &Profile, module: &Module) -> String {
     let mut places = BTreeMap::<String, Work>::new();
     for &(origin, work) in &profile.by_origin {
         let place = match module.nearest_location(origin) {
@@ -76,10 +90,10 @@ pub fn profile(profile: &Profile, module: &Module) -> String {
     }
     let mut places: Vec<_> = places.into_iter().filter(|(_, work)| work.idle_lanes > 0).collect();
     if places.is_empty() {
-        return text + "\nNo lane was ever idle.\n";
+        return "\nNo lane was ever idle.\n".into();
     }
     places.sort_by_key(|(_, work)| Reverse(work.idle_lanes));
-    text += &format!("\n{:>16}{:>12}{:>14}  where\n", "share of idling", "executed", "lanes active");
+    let mut text = format!("\n{:>16}{:>12}{:>14}  where\n", "share of idling", "executed", "lanes active");
     for (place, work) in places.iter().take(COSTLIEST) {
         let share = percent(work.idle_lanes as f64 / profile.total.idle_lanes as f64);
         text += &format!(
@@ -88,9 +102,6 @@ pub fn profile(profile: &Profile, module: &Module) -> String {
             percent(work.active_share()),
             one_line(place.trim_end())
         );
-    }
-    if module.source_files().is_empty() {
-        text += "\nFor source lines, compile the shader with debug information (-g).\n";
     }
     text
 }

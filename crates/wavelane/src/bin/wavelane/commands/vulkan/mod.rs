@@ -2,6 +2,7 @@ mod driver;
 mod log;
 mod program;
 mod report;
+mod timings;
 
 use std::ffi::OsString;
 use std::fs;
@@ -38,6 +39,9 @@ pub struct Args {
     /// Writes the findings to a file: SARIF if it ends in .sarif, and otherwise JSON
     #[arg(long, value_name = "PATH")]
     report: Option<PathBuf>,
+    /// Estimates each pipeline's cycles, and shows the source lines where waves stall
+    #[arg(long)]
+    profile: bool,
     /// Saves each pipeline's SPIR-V, with its constants, for `stats` and `check`
     #[arg(long, value_name = "DIR")]
     save_kernels: Option<PathBuf>,
@@ -89,6 +93,9 @@ impl Args {
     }
 
     fn settings(&self, journal: &Path) -> Result<Settings, Failure> {
+        if self.profile && !matches!(self.on, On::Emulator) {
+            return Err(Failure::new("--profile times machine instructions, so it needs --on emulator"));
+        }
         let options = self.options()?;
         // The program may change its working folder.
         let folder = |path: &PathBuf| {
@@ -108,6 +115,7 @@ impl Args {
             step_limit: Some(self.step_limit),
             threads: self.threads.map_or(0, Into::into),
             save_kernels: self.save_kernels.as_ref().map(folder).transpose()?,
+            timings: self.profile.then(|| folder(&journal.with_file_name("timings"))).transpose()?,
             journal: Some(std::path::absolute(journal)?),
         })
     }
@@ -128,13 +136,18 @@ pub fn run(args: &Args) -> Outcome {
     driver::select(command.args(&args.command[1..]), folder.path(), &settings)?;
     let status = program::run(command, || log.follow())?;
     let summary = log.finish();
+    let timings = settings.timings.as_deref().map(timings::read).transpose()?;
 
     if !args.quiet {
+        timings.iter().for_each(|timings| timings::show(timings));
         console::note(format_args!("wavelane: {}", report::summary(&summary, &settings)));
     }
     if let Some(path) = &args.report {
         let is_sarif = files::has_extension(path, "sarif") || path.to_string_lossy().ends_with(".sarif.json");
-        files::write(path, if is_sarif { report::sarif(&summary) } else { report::json(&summary, &settings) })?;
+        files::write(
+            path,
+            if is_sarif { report::sarif(&summary) } else { report::json(&summary, &settings, timings.as_deref()) },
+        )?;
     }
     Ok(match status {
         0 if args.deny && summary.is_failing() => Status::Findings,

@@ -3,7 +3,7 @@
 use serde_json::json;
 use wavelane::Position;
 use wavelane::report::sarif;
-use wavelane_journal::{Finding, Place, Settings, Severity};
+use wavelane_journal::{Finding, Place, Settings, Severity, Timing};
 
 use super::log::Summary;
 use crate::console::{self, count};
@@ -38,7 +38,7 @@ pub fn summary(summary: &Summary, settings: &Settings) -> String {
     text
 }
 
-pub fn json(summary: &Summary, settings: &Settings) -> String {
+pub fn json(summary: &Summary, settings: &Settings, timings: Option<&[Timing]>) -> String {
     console::json_line(json!({
         "format": FORMAT,
         "target": settings.target,
@@ -48,6 +48,7 @@ pub fn json(summary: &Summary, settings: &Settings) -> String {
         "dispatches": summary.dispatches,
         "findings": summary.findings,
         "failures": summary.failures,
+        "estimates": timings,
     }))
 }
 
