@@ -130,6 +130,7 @@ impl Backend {
         self.code.vgprs = options.vgprs(wave, interface);
         (self.code.private_bytes, self.code.array_words) = (interface.private_bytes, interface.array_words);
         self.divergence.compute(kernel);
+        select::check_array_indices(kernel, &self.divergence)?;
         self.selection.run(kernel, &self.divergence, &mut self.code);
         inspect("select", &self.code, control)
     }

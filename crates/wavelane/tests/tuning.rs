@@ -52,8 +52,8 @@ fn loads_in_series_stall_for_longer_than_loads_that_overlap() {
 
 #[test]
 fn a_barrier_holds_a_wave_until_the_slowest_arrives() {
-    let stalls =
-        profile("if i >= 32u { tile[i] = data[data[i]]; }\nworkgroupBarrier();\ndata[i] = tile[63u - i];").total.stalls;
+    let body = "var x = i;\nif i >= 32u { x = data[data[i]]; }\nstorageBarrier();\ndata[i] = x;";
+    let stalls = profile(body).total.stalls;
     assert!((600..800).contains(&stalls.barrier), "{stalls:?}");
 }
 
@@ -62,7 +62,7 @@ fn many_waves_hide_latency_until_a_unit_is_busy() {
     let body = "var x = i;\nfor (var k = 0u; k < 200u; k++) { x = x * x + k; }\ndata[group.x * 64u + i] = x;";
     let (few, many) = (profile(body).estimate.unwrap(), profile_of(body, 64, 1).estimate.unwrap());
     assert_eq!((few.bound_by, few.waves_per_simd), ("latency", 2));
-    assert_eq!((many.bound_by, many.waves_per_simd), ("vector ALU", 8));
+    assert_eq!((many.bound_by, many.waves_per_simd), ("vector ALU", 16));
 }
 
 #[test]

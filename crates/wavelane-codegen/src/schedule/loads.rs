@@ -179,7 +179,7 @@ fn reach(graph: &Graph, rate: Rate) -> u32 {
 /// The instructions that must move together, if this one can move at all. SCC may only pass between two neighbours.
 fn moves_with(graph: &Graph, at: u32) -> Option<Range<u32>> {
     let node = &graph.nodes[at as usize];
-    if !node.reads_scc && !(node.writes_scc && node.keeps_scc) {
+    if !(node.reads_scc || node.writes_scc && node.keeps_scc) {
         return Some(at..at + 1);
     }
     let first = at.checked_sub(node.reads_scc.into())?;

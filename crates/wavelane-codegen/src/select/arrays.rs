@@ -1,10 +1,23 @@
 //! Local arrays in VGPRs, which an SGPR indexes.
 
-use wavelane_ir::Value;
+use wavelane_ir::{Divergence, Kernel, Op as IrOp, Space, Value};
 use wavelane_isa::Op;
 
 use super::Selector;
+use crate::Error;
 use crate::machine::{Class, Inst, Operand};
+
+/// The optimiser proves each index uniform early on. A later pass must not have made one divergent.
+pub fn check_array_indices(kernel: &Kernel, divergence: &Divergence) -> Result<(), Error> {
+    let diverges = |inst: &wavelane_ir::Inst| {
+        matches!(inst.op, IrOp::Load(access) | IrOp::Store(access) if access.space == Space::Registers)
+            && divergence.is_divergent(inst.memory_operands().offset)
+    };
+    if kernel.interface.array_words > 0 && kernel.insts.iter().any(diverges) {
+        return Err(Error::Bug("an array in registers has a divergent index".into()));
+    }
+    Ok(())
+}
 
 impl Selector<'_> {
     /// The word that an access counts from, and its index unless that is a constant.

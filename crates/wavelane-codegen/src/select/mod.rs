@@ -27,6 +27,7 @@ mod shuffle;
 mod vote;
 mod wide;
 
+pub use arrays::check_array_indices;
 use wavelane_ir::{Divergence, Kernel, Op, Space, Ty, Value};
 use wavelane_isa::{Target, Wave};
 

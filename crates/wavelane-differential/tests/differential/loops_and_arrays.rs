@@ -48,7 +48,8 @@ impl Writer {
     fn id(&mut self) -> String {
         let id = self.pick(&["index", "gl_LocalInvocationID.x", "gl_LocalInvocationID.y", "gl_GlobalInvocationID.x"]);
         let bound = self.pick(&[8, 16, 31, 32, 33, 48, 64]);
-        match self.random.u32(..5) {
+        match self.random.u32(..6) {
+            5 => format!("(({id} * 4u + {}u + (data[2] & 3u)) / {}u)", self.random.u32(..4), 4 * bound),
             0 => id.into(),
             1 => format!("uint({id} < {bound}u)"),
             2 => format!("({id} & ~{}u)", bound - 1),
@@ -70,7 +71,11 @@ impl Writer {
         let (length, kind) = self.arrays[array];
         // Most arrays should keep uniform indices, as one other index moves an array.
         let index = if array == 0 { self.word() } else { self.uniform() };
-        (format!("a{array}[{index} % {length}u]"), kind)
+        match self.random.u32(..6) {
+            0 => (format!("a{array}[-int({index} % {}u) * -2]", length / 2), kind),
+            1 => (format!("a{array}[({index} % {}u + (data[3] << 31)) * 2u]", length / 2), kind),
+            _ => (format!("a{array}[{index} % {length}u]"), kind),
+        }
     }
 
     fn counted_loop(&mut self) -> String {
@@ -107,7 +112,7 @@ impl Writer {
                 let [first, second] = [(); 2].map(|()| self.random.u32(..4) * self.lanes);
                 format!("own[index + {first}u] = sum; sum += own[index + {second}u] * own[index];")
             }
-            7 => format!("sum ^= subgroupAdd({});", self.id()),
+            7 => format!("sum ^= subgroupAdd(data[{} % {INPUT_WORDS}u] + {});", self.uniform(), self.id()),
             8 => format!("halves = min(halves + f16vec2(sum & 3u, {} & 1u), f16vec2(999));", self.uniform()),
             9 => format!("sum += data[{} * 4u % 512u + index];", self.uniform()),
             _ => format!("sum = sum * 5u + data[({} + {}) % {INPUT_WORDS}u];", self.word(), self.uniform()),

@@ -103,3 +103,26 @@ fn a_pointer_to_part_of_a_variable_can_be_passed() {
     let expected = (0..64).map(|lane| 102 + 20 * u32::from(lane % 4 == 0) + 2000 * u32::from(lane >= 3));
     expect(&case("pointer-to-part", globals, body), &bytes_of(expected));
 }
+
+/// In groups of iterations, a lane with few would run its first beside another lane's ninth.
+#[test]
+fn lanes_with_different_trip_counts_stay_in_step() {
+    agrees("reduce-in-step", "let n = x % 23u; for (var k = 0u; k < n; k++) { x += subgroupAdd(input[k * 32u + i]); }");
+    agrees(
+        "index-in-step",
+        "var a: array<u32, 24>;
+        for (var k = 0u; k < input[2] % 2u + 23u; k++) { a[k] = input[i + k * 32u]; }
+        let n = x % 23u;
+        for (var k = 0u; k < n; k++) { x += a[k] * input[k * 32u + i]; }",
+    );
+}
+
+#[test]
+fn a_carry_from_below_makes_a_lane_differ() {
+    agrees("carry-into-lanes", "x = (i * 4u + (input[0] & 3u | 2u) + (input[1] & 3u | 2u)) / 128u;");
+}
+
+#[test]
+fn a_counter_may_wrap_and_go_on() {
+    agrees("wrapping-counter", "for (var k = 0x700000u; k < 0xffe00000u; k += 0xfff001u) { x += input[k >> 22]; }");
+}

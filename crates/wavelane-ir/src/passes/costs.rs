@@ -61,6 +61,8 @@ pub(crate) struct Summary {
     /// A loop in it stays a loop.
     pub repeats: bool,
     pub holds_loops: bool,
+    /// Something in it depends on which lanes run it together.
+    pub needs_lockstep: bool,
     /// How many of the `If`s and barriers in it are to be kept, each of which ends a stretch that can be reordered.
     pub stops: u32,
     pub traffic: Traffic,
@@ -107,6 +109,7 @@ impl Costs {
             is_guard: false,
             exits: [None; 2],
             holds_loops: false,
+            needs_lockstep: false,
             stops: 0,
             traffic: Traffic::default(),
             is_pure: true,
@@ -139,6 +142,7 @@ impl Costs {
             };
             outer.traffic.loads |= inner.traffic.loads;
             outer.traffic.changes |= inner.traffic.changes;
+            outer.needs_lockstep |= inner.needs_lockstep;
             outer.is_pure &= inner.is_pure;
             outer.repeats |= inner.repeats || draft.construct(id).op == Op::Loop && inner.iterations.is_none();
             outer.wants_constants |= inner.wants_constants;
@@ -156,8 +160,11 @@ impl Costs {
                 self.divides |= matches!(inst.op, Op::Early(EarlyOp::Divide { .. }));
                 self.has_packed_halves |= matches!(inst.op, Op::Float(_, Precision::F16x2));
             }
-            _ => {
+            class => {
                 summary.traffic.add(inst.op);
+                summary.needs_lockstep |= class == Class::Convergent
+                    || matches!(inst.op, Op::Fence(_))
+                    || inst.op.space() == Some(Space::Registers);
                 summary.stops += u32::from(inst.op == Op::Barrier);
                 summary.is_pure = false;
                 let is_indexed = draft.constant(inst.args[1]).is_none();

@@ -1,8 +1,8 @@
 //! Chooses, by cost, where a local array with variable indices lives.
 
-use crate::draft::{Draft, NONE, Variance};
-use crate::properties::LaneRule;
-use crate::{Builder, EarlyOp, Op, Space, Value};
+use super::agreement::is_uniform;
+use crate::draft::{Draft, NONE};
+use crate::{Builder, Space, Value};
 
 /// What an access costs, in half instructions. A select needs a comparison too, which an element's words share.
 const SELECT: u64 = 3;
@@ -18,8 +18,6 @@ const FREE_SHARED_BYTES: u32 = 64;
 const MOST_SHARED_BYTES: u32 = 1 << 16;
 /// A workgroup of more lanes than this leaves each so few registers that arrays get half as many.
 const LARGEST_ROOMY_WORKGROUP: u32 = 256;
-/// How many values the proof that an index is uniform may look at.
-const PROOF_STEPS: u32 = 48;
 
 /// An array's accesses, weighted by the loops that they lie in.
 #[derive(Clone, Copy, Debug, Default)]
@@ -41,8 +39,7 @@ impl Usage {
         if let Some((offset, choices)) = index {
             self.indexed += weight;
             self.choices += weight * u64::from(choices);
-            self.may_diverge =
-                self.may_diverge || !Proof { draft, steps: PROOF_STEPS, assumed: Vec::new() }.is_uniform(offset);
+            self.may_diverge = self.may_diverge || !is_uniform(draft, offset);
         }
     }
 
@@ -65,47 +62,5 @@ impl Usage {
         let best = homes.into_iter().filter(|home| home.0).min_by_key(|home| home.1);
         let is_kept = |cost| bytes <= LARGEST_SMALL_ARRAY || cost <= SCRATCH * self.accesses;
         best.filter(|&(_, cost, _)| is_kept(cost)).map_or(Some(Space::Private), |(.., space)| space)
-    }
-}
-
-/// Shows that the active lanes agree on a value, as they do on a loop's counter while they are in the loop.
-struct Proof<'a> {
-    draft: &'a Draft,
-    steps: u32,
-    /// The `Param`s of loops that are uniform if nothing else is found that is not.
-    assumed: Vec<Value>,
-}
-
-impl Proof<'_> {
-    fn is_uniform(&mut self, value: Value) -> bool {
-        let (draft, inst) = (self.draft, self.draft.inst(value));
-        match draft.info(value).variance {
-            Variance::Uniform => return true,
-            Variance::Varying => return false,
-            Variance::Unknown if self.assumed.contains(&value) => return true,
-            Variance::Unknown if self.steps == 0 => return false,
-            Variance::Unknown => self.steps -= 1,
-        }
-        // Only a cluster's size depends on the wave's, and without it a reduction counts as divergent.
-        let follows_operands = match inst.lane_rule(0) {
-            LaneRule::Uniform => return true,
-            LaneRule::Pure | LaneRule::Operands | LaneRule::EitherOperand => true,
-            LaneRule::Phi => self.lanes_arrive_together(value),
-            LaneRule::Unexpanded => matches!(inst.op, Op::Early(EarlyOp::Divide { .. })),
-            LaneRule::Divergent => false,
-        };
-        follows_operands && draft.args(value).iter().all(|&operand| self.is_uniform(operand))
-    }
-
-    fn lanes_arrive_together(&mut self, param: Value) -> bool {
-        let construct = self.draft.construct(self.draft.inst(param).imm);
-        match construct.op {
-            Op::Loop => {
-                self.assumed.push(param);
-                true
-            }
-            Op::If if !construct.has_deep_jump => self.is_uniform(self.draft.inst(Value(construct.open)).args[0]),
-            _ => false,
-        }
     }
 }

@@ -151,11 +151,13 @@ impl Counter {
         is_counted.then_some(Self { exit, param, limit, step, is_signed, is_inclusive })
     }
 
-    /// How many iterations there are before the counter reaches the limit or wraps, at most.
-    pub fn trips(self, first: u32, limit: u32, step: u32) -> u32 {
+    /// How many iterations there are, unless the counter wraps.
+    pub fn trips(self, first: u32, limit: u32, step: u32) -> Option<u32> {
         let number = |word: u32| if self.is_signed { i64::from(word as i32) } else { word.into() };
         let distance = (number(limit) + i64::from(self.is_inclusive) - number(first)).max(0) as u64;
-        distance.div_ceil(step.into()).try_into().unwrap_or(u32::MAX)
+        let trips = distance.div_ceil(step.into());
+        let last = number(first) + (trips * u64::from(step)) as i64;
+        (number(last as u32) == last).then_some(trips as u32)
     }
 }
 

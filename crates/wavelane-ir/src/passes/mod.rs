@@ -3,6 +3,7 @@
 //! The builder simplifies each operation as it comes. What needs a view of the whole is found by analysis, and done by
 //! building the kernel again. That happens a few times at most, and not at all when the analysis finds nothing.
 
+mod agreement;
 mod anchors;
 mod costs;
 mod emit;

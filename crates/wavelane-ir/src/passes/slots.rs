@@ -239,13 +239,7 @@ fn space_for(plan: &SlotPlan, can_select: bool, builder: &mut Builder) -> Option
 fn word_address(plan: &SlotPlan, space: Space, start: u32, offset: Value, imm: u32, builder: &mut Builder) -> Address {
     let last = plan.bytes.div_ceil(plan.cell_bytes) - 1;
     let first = (imm / plan.cell_bytes).min(last);
-    // Bounding whole elements gives all their words one index.
-    let (element, cells) = match builder.as_multiple(offset) {
-        Some((element, bytes @ 1..)) if bytes.is_multiple_of(plan.cell_bytes) => (element, bytes / plan.cell_bytes),
-        _ => (builder.binary_imm(Op::ShrU, offset, plan.cell_bytes.ilog2()), 1),
-    };
-    let element = builder.binary_imm(Op::MinU, element, (last - first) / cells);
-    let index = builder.binary_imm(Op::Mul, element, cells);
+    let index = bounded_cell(offset, plan.cell_bytes, last - first, builder);
     if space == Space::Registers {
         return Address { base: None, offset: index, imm: (start + first) as i32 };
     }
@@ -254,6 +248,20 @@ fn word_address(plan: &SlotPlan, space: Space, start: u32, offset: Value, imm: u
     let (lane, rows) = (builder.local_index(), builder.binary_imm(Op::Mul, index, row));
     let column = builder.binary_imm(Op::Shl, lane, 2);
     Address { base: None, offset: builder.add(rows, column), imm: (start + first * row) as i32 }
+}
+
+/// The cell at a byte offset, but at most `last`. Bounding whole elements gives all their words one index.
+fn bounded_cell(offset: Value, cell_bytes: u32, last: u32, builder: &mut Builder) -> Value {
+    // A product that wraps may be in range though its factor is not.
+    let is_exact = |&(element, bytes): &(Value, u32)| {
+        bytes > 0 && bytes.is_multiple_of(cell_bytes) && builder.draft.facts(element).bound.checked_mul(bytes).is_some()
+    };
+    let (element, bytes) = builder.as_multiple(offset).filter(is_exact).unwrap_or_else(|| {
+        let shift = builder.draft.facts(offset).low_zeros().clamp(cell_bytes.ilog2(), 31);
+        (builder.binary_imm(Op::ShrU, offset, shift), 1 << shift)
+    });
+    let element = builder.binary_imm(Op::MinU, element, last / (bytes / cell_bytes));
+    builder.binary_imm(Op::Mul, element, bytes / cell_bytes)
 }
 
 /// Adds a store to a table's contents, unless the store shows that the slot is no table. A load that comes before the

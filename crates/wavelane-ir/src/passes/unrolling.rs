@@ -1,5 +1,6 @@
 //! Which loops are worth unrolling: wholly, or into groups of iterations whose loads overlap.
 
+use super::agreement::is_uniform;
 use super::costs::{Costs, Summary};
 use super::iterations::{self, Counter};
 use crate::draft::Draft;
@@ -77,6 +78,10 @@ impl Summary {
         let gains =
             is_free && self.stops == 1 && !self.holds_loops && !self.wants_constants && self.traffic.can_overlap();
         let counter = self.exits[0].filter(|_| gains).and_then(|exit| Counter::of(draft, id, exit))?;
+        // Lanes that leave the groups at different times meet in the rest, each in an iteration of its own.
+        if self.needs_lockstep && !(is_uniform(draft, counter.param) && is_uniform(draft, counter.limit)) {
+            return None;
+        }
         let trips = draft.facts(counter.limit).bound / draft.constant(counter.step).unwrap_or(1).max(1);
         Grouping { counter, iterations: trips.min(GROUP.0), cost: self.cost.max(1) }.within(&mut { GROUP.1 })
     }

@@ -57,6 +57,7 @@ fn what_cannot_work_is_refused_before_the_program_starts() {
         (&["--report", "absent/report.json"], "absent/report.json"),
         (&["--allow", "no-such-rule"], "out-of-range"),
         (&["--on", "hip"], "Install ROCm"),
+        (&["--profile", "--on", "interpreter"], "needs --on emulator"),
     ] {
         let failure = Run::of(shell(&folder, flags, "touch ran").env("WAVELANE_HIP_LIBRARY", "./absent.so")).failure();
         assert!(failure.contains(expected) && !folder.path("ran").exists(), "{failure}");
@@ -99,7 +100,7 @@ fn the_summary_counts_the_work() {
     assert_eq!(run.stderr, "wavelane: 3 dispatches of 1 pipeline on gfx1201 wave64: no findings\n");
     let expected = serde_json::json!({
         "format": 1, "target": "gfx1201", "wave": 64, "on": "emulator", "pipelines": 1, "dispatches": 3,
-        "findings": [], "failures": [],
+        "findings": [], "failures": [], "estimates": null,
     });
     assert_eq!(program.json("report.json"), expected);
 }

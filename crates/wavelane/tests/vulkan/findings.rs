@@ -239,10 +239,8 @@ fn a_profile_gives_each_pipelines_estimate_and_the_line_where_it_stalls() {
     let program = Program::with_gpu(|gpu| overrun(gpu, "blur"));
     let run = program.run(&["--profile", "--report", "timed.json"]);
     assert!(run.stderr.contains("pipeline `blur` takes 100% of the modelled time\nestimate: "), "{run:?}");
-    let report: serde_json::Value =
-        serde_json::from_slice(&std::fs::read(program.folder.path("timed.json")).unwrap()).unwrap();
+    let report = program.json("timed.json");
     let estimate = &report["estimates"][0];
     assert_eq!((&estimate["dispatches"], &estimate["places"][0]["line"]), (&json!(3), &json!(4)));
     assert!(estimate["places"][0]["stalls"]["memory"].as_u64() > Some(3 * 300), "{estimate}");
-    assert!(program.run(&["--profile", "--on", "interpreter"]).stderr.contains("needs --on emulator"));
 }

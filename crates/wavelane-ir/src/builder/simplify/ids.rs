@@ -43,7 +43,10 @@ impl Builder {
             Op::LocalId => self.lane_bits_of_id(imm),
             Op::Add | Op::Or => {
                 let (first, second) = (of(a)?, of(b)?);
-                (first & self.bits(b) == 0 && second & self.bits(a) == 0).then_some(first | second)
+                // A carry from below would reach the lanes' bits too.
+                let reach = u32::MAX.unbounded_shr((first | second).leading_zeros());
+                let meeting = (first | self.bits(a)) & (second | self.bits(b));
+                (meeting & reach == 0).then_some(first | second)
             }
             Op::And => Some(self.as_constant(b)? & of(a)?),
             Op::Shl => Some(self.as_constant(b)?).and_then(|by| Some(of(a)?.wrapping_shl(by))),

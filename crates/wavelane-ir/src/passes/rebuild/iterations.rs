@@ -43,7 +43,7 @@ impl Walk<'_> {
         let (limit, step) = (self.renamed(counter.limit), self.build_early(counter.step, group.id));
         let constants = [group.first, limit, step].map(|value| self.builder.as_constant(value));
         if let [Some(first), Some(limit), Some(step @ 1..LONGEST_STEP)] = constants {
-            group.trips = Some((counter.trips(first, limit, step), step));
+            group.trips = counter.trips(first, limit, step).map(|trips| (trips, step));
         }
         self.buffers.group = Some(group);
         let last = last_start(self.builder, counter, limit, step, group.plan.iterations);
