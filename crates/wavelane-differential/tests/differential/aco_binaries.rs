@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::fs;
 use std::process::Command;
-use std::sync::LazyLock;
+use std::sync::{LazyLock, Mutex};
 
 use tempfile::tempdir;
 use wavelane::Dispatch;
@@ -15,7 +15,7 @@ use wavelane_spirv::spirv::{Decoration, Op};
 
 use crate::case::{Case, bytes_of, output, same_words};
 use crate::corpus::{agrees, case_with_inputs, sampled_kernel_names};
-use crate::settings::{seeds, stride, sweep};
+use crate::settings::{Machine, seeds, stride, sweep};
 use crate::tools::output_of;
 use crate::{golden, random_kernels};
 
@@ -108,11 +108,11 @@ fn bindings(module: &[u8]) -> Option<BTreeSet<u32>> {
 
 /// Launches ACO's code as RADV does, and gives what it leaves in the buffers.
 fn run(case: &Case, wave: u32) -> Result<Dispatch, String> {
-    run_in_mode(case, wave, 0)
+    Ok(run_in_mode(case, wave, 0)?.0)
 }
 
-/// `mode` has further bits for `COMPUTE_PGM_RSRC1`.
-fn run_in_mode(case: &Case, wave: u32, mode: u32) -> Result<Dispatch, String> {
+/// Gives the modelled cycles too. `mode` has further bits for `COMPUTE_PGM_RSRC1`.
+fn run_in_mode(case: &Case, wave: u32, mode: u32) -> Result<(Dispatch, u64), String> {
     let (cached, statistic) = compile(&case.module, wave);
     let (group_size, [rsrc1, rsrc2]) = (cached.words(Cached::GROUP_SIZE), cached.words(Cached::RESOURCES));
     let shader = BareShader {
@@ -150,11 +150,20 @@ fn run_in_mode(case: &Case, wave: u32, mode: u32) -> Result<Dispatch, String> {
 
     let mut launch = Launch::new(done.groups, group_size, &[]);
     (launch.user_sgprs, launch.driver_tables, launch.threads) = (&user_sgprs, &tables, 1);
-    shader.load().and_then(|kernel| kernel.launch(&launch, &memory)).map_err(|error| format!("wave{wave}: {error}"))?;
+    launch.estimate = true;
+    let launched = shader.load().and_then(|kernel| kernel.launch(&launch, &memory));
+    let profile = launched.map_err(|error| format!("wave{wave}: {error}"))?;
     for (binding, view) in views {
         done.bind(binding, view.to_vec());
     }
-    Ok(done)
+    Ok((done, profile.estimate.unwrap().cycles))
+}
+
+fn our_cycles(case: &Case) -> u64 {
+    let (options, mut dispatch) =
+        (case.options(&Machine { target: TARGET.name.into(), wave: 32 }), case.dispatch.clone());
+    dispatch.estimate = true;
+    case.compiler().compile(&case.module, &options).unwrap().emulate(&mut dispatch).unwrap().estimate.unwrap().cycles
 }
 
 #[test]
@@ -170,13 +179,22 @@ fn acos_code_gives_the_recorded_outputs() {
 #[test]
 #[ignore = "needs aco-stats and the corpus"]
 fn acos_code_agrees_with_the_interpreter_on_shipped_kernels() {
+    let ratios = Mutex::new(Vec::new());
     sweep("corpus kernels show no disagreement in ACO's code", &sampled_kernel_names(4 * stride() + 1), |name| {
         let found = case_with_inputs(name, 32)?.filter(|(case, ..)| bindings(&case.module).is_some());
         let Some((case, inputs, tolerance)) = found else { return Ok(()) };
+        let (done, cycles) = run_in_mode(&case, 32, 0)?;
+        let ratio = our_cycles(&case) as f64 / cycles as f64;
+        ratios.lock().unwrap().push((ratio, name.clone()));
         // RADV flushes denormal floats, which the interpreter keeps and some of the made-up inputs are.
-        agrees(&inputs, tolerance, &run(&case, 32)?)
-            .or_else(|_| agrees(&inputs, tolerance, &run_in_mode(&case, 32, KEEP_DENORMALS)?))
+        agrees(&inputs, tolerance, &done)
+            .or_else(|_| agrees(&inputs, tolerance, &run_in_mode(&case, 32, KEEP_DENORMALS)?.0))
     });
+    let ratios = ratios.into_inner().unwrap();
+    let mean = (ratios.iter().map(|(ratio, _)| ratio.ln()).sum::<f64>() / ratios.len() as f64).exp();
+    if let Some((worst, name)) = ratios.iter().max_by(|a, b| a.0.total_cmp(&b.0)) {
+        println!("on {}, our modelled time is {mean:.2} of ACO's, and at worst {worst:.2}, in {name}", ratios.len());
+    }
 }
 
 #[test]
