@@ -38,11 +38,13 @@ impl Display for Mir<'_> {
             line.operands.extend(second.operands);
             line.implicit.extend(second.implicit);
         }
+        let vector = line.indexed_vector();
         line.operands.extend(self.block.map(|block| format!("%bb.{block}")));
         if !line.results.is_empty() {
             write!(f, "{} = ", line.results.join(", "))?;
         }
         line.operands.extend(line.implicit.iter().map(|&operand| operand.to_owned()));
+        line.operands.extend(vector);
         write!(f, "{} {}", line.name, line.operands.join(", "))
     }
 }
@@ -112,6 +114,23 @@ impl<'a> Line<'a> {
         ];
         line.implicit.extend(implicit.into_iter().filter(|&(flag, _)| op.is(flag)).map(|(_, operand)| operand));
         line
+    }
+
+    /// LLVM wants `v_movrels` and `v_movreld` to name a tuple that they index, after their other operands.
+    fn indexed_vector(&mut self) -> Option<String> {
+        let inst = self.text.inst;
+        let first = match inst.op {
+            Op::VMovrelsB32 => inst.srcs[0],
+            Op::VMovreldB32 => inst.defs[0],
+            _ => return None,
+        };
+        let tuple = self.value(first, Type::B64, 0);
+        self.implicit = vec!["implicit $m0", "implicit $exec"];
+        if inst.op == Op::VMovrelsB32 {
+            return Some(format!("implicit {tuple}"));
+        }
+        self.operands.splice(..0, self.results.drain(..));
+        Some(format!("implicit-def {tuple}, implicit {tuple}(tied-def {})", self.operands.len() + 2))
     }
 
     /// Whether LLVM has variants of the instruction for 16-bit registers, on this generation.

@@ -17,8 +17,9 @@ struct Generator {
 
 impl Generator {
     fn new(machine: Machine) -> Self {
-        // Only clang's kernels hold these.
-        let unused = ["gpr_idx", "movrel", "pc_b64", "v_swap", "v_nop", "etreg", "s_wait", "barrier", "sendmsg"];
+        // Only clang's or ACO's kernels hold these, but for `v_movrel`, which needs an array.
+        let unused =
+            ["gpr_idx", "movrel", "s_buffer", "pc_b64", "v_swap", "v_nop", "etreg", "s_wait", "barrier", "sendmsg"];
         let is_used = |op: &Op| machine.0.has(*op) && !unused.iter().any(|name| op.name().contains(name));
         let is_valu = |op: Op| op.format().is_valu();
         let tests: [&dyn Fn(Op) -> bool; 13] = [

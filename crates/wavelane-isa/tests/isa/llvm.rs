@@ -41,9 +41,10 @@ fn llvm_assembles_every_form_of_every_row_to_our_words() {
     assert!(faults.is_empty(), "{}", faults.join("\n"));
 }
 
-/// The instructions that only clang's or ACO's output holds, so that the compiler never prints them as MIR.
+/// The instructions that only clang's or ACO's output holds, so that the compiler never prints them as MIR. It prints
+/// one form of each `v_movrel`, which the back end's tests give to LLVM.
 fn is_only_decoded(op: Op) -> bool {
-    let names = ["gpr_idx", "s_movrel", "s_buffer", "swappc", "_mode", "s_sendmsg", "v_swap", "s_code_end"];
+    let names = ["gpr_idx", "movrel", "s_buffer", "swappc", "_mode", "s_sendmsg", "v_swap", "s_code_end"];
     op.format() == Format::Buffer && op.is(Flags::LOAD.or(Flags::STORE).or(Flags::ATOMIC))
         || names.iter().any(|name| op.name().contains(name))
 }
