@@ -13,7 +13,7 @@ mod regalloc;
 mod schedule;
 mod select;
 
-use wavelane_ir::{Divergence, Interface, Kernel, PassControl, PassName};
+use wavelane_ir::{ArrayRoom, Divergence, Interface, Kernel, PassControl, PassName};
 use wavelane_isa::{Op, Target, Wave};
 
 pub use checker::check_allocation;
@@ -64,11 +64,18 @@ impl Options {
         Self { target, max_vgprs: None, occupancy: None, force_spills: false, force_long_branches: false }
     }
 
-    /// How many VGPRs the front end may give to local arrays.
-    pub fn array_registers(&self, wave: Wave) -> u32 {
-        let goal = self.occupancy.map(|waves| self.target.vgprs_for_waves(wave, waves));
-        let vgprs = goal.into_iter().chain(self.max_vgprs).fold(Target::VGPRS, u32::min);
-        if self.target.has(Op::VMovrelsB32) { vgprs.saturating_sub(Self::FEWEST_VGPRS).min(vgprs / 2) } else { 0 }
+    /// What the front end may give to local arrays.
+    pub fn array_room(&self, wave: Wave) -> ArrayRoom {
+        let (target, mut room) = (self.target, ArrayRoom::default());
+        let mut vgprs = self.max_vgprs.unwrap_or(Target::VGPRS);
+        if let Some(waves) = self.occupancy {
+            vgprs = vgprs.min(target.vgprs_for_waves(wave, waves));
+            room.lane_shared_bytes = target.lds_pool_bytes / (Target::SIMDS * waves * wave.lanes());
+        }
+        if target.has(Op::VMovrelsB32) {
+            room.registers = vgprs.saturating_sub(Self::FEWEST_VGPRS).min(vgprs / 2);
+        }
+        room
     }
 
     fn vgprs(&self, wave: Wave, interface: &Interface) -> Vgprs {

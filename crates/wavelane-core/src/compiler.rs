@@ -103,7 +103,7 @@ fn lower<'a>(
         specialisations: options.specialisations.clone(),
         wave_size: wave.lanes(),
         mixed_sign_dot: target.has(wavelane_isa::Op::VDot4I32Iu8),
-        array_registers: options.for_back_end(target).array_registers(wave),
+        array_room: options.for_back_end(target).array_room(wave),
         robust_buffer_access: options.robust_buffer_access,
         dispatch_base: options.dispatch_base,
         aliased_buffers: options.aliased_buffers,

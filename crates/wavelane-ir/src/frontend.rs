@@ -6,7 +6,7 @@ use wavelane_spirv::Module;
 
 use crate::passes::{Enabled, Passes};
 use crate::replay::replay;
-use crate::{Builder, Error, Importer, Kernel, Options, PassControl};
+use crate::{ArrayRoom, Builder, Error, Importer, Kernel, Options, PassControl};
 
 /// Holds the front end's buffers. Keep one to compile many kernels.
 #[derive(Debug, Default)]
@@ -40,8 +40,8 @@ impl Frontend {
     }
 
     /// Runs the passes on a kernel that obeys the rules of the IR, as a parsed one does.
-    pub fn optimise(&mut self, kernel: &Kernel, array_registers: u32, control: &mut PassControl) -> &Kernel {
-        self.build(control, |builder| replay(kernel, array_registers, builder))
+    pub fn optimise(&mut self, kernel: &Kernel, array_room: ArrayRoom, control: &mut PassControl) -> &Kernel {
+        self.build(control, |builder| replay(kernel, array_room, builder))
     }
 
     fn run<E>(

@@ -27,5 +27,5 @@ pub use interface::*;
 pub use kernel::*;
 pub use op::*;
 pub use pass_control::{PassControl, PassName};
-pub use passes::PASSES;
+pub use passes::{ArrayRoom, PASSES};
 pub use text::ParseError;

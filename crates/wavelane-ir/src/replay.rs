@@ -1,11 +1,11 @@
 //! Feeds a kernel to the builder, so that the optimiser can work on one that was parsed. Its bounds are not trusted.
 
-use crate::{Builder, EarlyOp, Inst, Kernel, Label, Op, Value, Variable};
+use crate::{ArrayRoom, Builder, EarlyOp, Inst, Kernel, Label, Op, Value, Variable};
 
 /// `kernel` must obey the rules of the IR, and `builder` must be freshly started.
-pub(crate) fn replay(kernel: &Kernel, array_registers: u32, builder: &mut Builder) {
+pub(crate) fn replay(kernel: &Kernel, array_room: ArrayRoom, builder: &mut Builder) {
     builder.interface = kernel.interface.clone();
-    builder.array_registers = array_registers;
+    builder.array_room = array_room;
     builder.slots.clone_from(&kernel.slots);
     // Each `Param` becomes a variable, which jumps write. All three tables are by position in the kernel.
     let variables: Vec<Option<Variable>> =

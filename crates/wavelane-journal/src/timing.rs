@@ -138,7 +138,7 @@ impl Timing {
 impl fmt::Display for Timing {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { cycles, bound_by, waves_per_simd, total, .. } = self;
-        writeln!(f, "estimate: {cycles} cycles of one SIMD, bound by {bound_by}, with {waves_per_simd} resident")?;
+        writeln!(f, "estimate: {cycles} cycles of one SIMD, bound by {bound_by}, at an occupancy of {waves_per_simd}")?;
         let stalled = 100 * u128::from(total.stalled()) / u128::from(total.wave_cycles.max(1));
         writeln!(
             f,
@@ -147,7 +147,7 @@ impl fmt::Display for Timing {
         )?;
         let cause = |cost: &Cost| cost.stalls.iter().max_by_key(|it| it.1).map(|it| it.0.clone()).unwrap_or_default();
         self.table(f, ["stall cycles", "mostly on"], Cost::stalled, cause)?;
-        self.table(f, ["LDS bank conflicts", ""], |cost| cost.conflict_cycles, |_| "cycles".into())?;
-        self.table(f, ["uncoalesced accesses", ""], |cost| cost.extra_lines, |_| "lines".into())
+        self.table(f, ["bank conflict cycles", ""], |cost| cost.conflict_cycles, |_| String::new())?;
+        self.table(f, ["uncoalesced lines", ""], |cost| cost.extra_lines, |_| String::new())
     }
 }

@@ -1,6 +1,8 @@
 //! What the library gives a program that tunes kernels: estimates, limits on registers, and listings.
 
-use wavelane::{Compiler, Device, Dispatch, ErrorKind, Launch, Listing, Options, Profile, Shader, SourceOptions};
+use wavelane::{
+    Compiler, Device, Dispatch, ErrorKind, Launch, Listing, Options, Profile, Shader, SourceOptions, Statistics,
+};
 
 const WORDS: usize = 1 << 16;
 
@@ -100,6 +102,31 @@ fn a_kernel_keeps_to_its_registers_and_gives_the_same_results() {
     for refused in [run(Some(23), None), run(Some(257), None), run(None, Some(0)), run(None, Some(17))] {
         assert_eq!(refused.unwrap_err().kind(), ErrorKind::Options);
     }
+}
+
+fn statistics(body: &str, occupancy: Option<u32>) -> Statistics {
+    let mut options = Options::default();
+    options.occupancy = occupancy;
+    Compiler::new().compile(shader(body).spirv(), &options).unwrap().statistics()
+}
+
+#[test]
+fn a_local_array_takes_no_shared_memory_that_the_goal_for_occupancy_needs() {
+    let body = "var counts: array<u32, 32>;
+        for (var k = 0u; k < data[0]; k++) { counts[data[i + k] % 32u]++; }
+        data[i] = counts[data[i] % 32u];";
+    assert_eq!([None, Some(8), Some(16)].map(|waves| statistics(body, waves).lds_bytes), [8192, 8192, 0]);
+}
+
+#[test]
+fn two_unrolled_loops_do_not_hold_all_that_both_load() {
+    let each = "for (var k = 0u; k < 16u; k++) { for (var j = 0u; j < 16u; j++)";
+    let body = format!(
+        "var x = 0u; {each} {{ x += data[i + k * 64u + j]; }} }}
+        var y = 0u; {each} {{ y ^= data[i + k * 64u + j] * x; }} }} data[i] = y;"
+    );
+    let found = statistics(&body, None);
+    assert!(found.instructions > 512 && found.vgprs <= 128 && found.scratch_bytes == 0, "{found:?}");
 }
 
 #[test]

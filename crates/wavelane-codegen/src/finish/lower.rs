@@ -142,10 +142,10 @@ impl Lowering<'_> {
         if slot.writes.scalars() & EXEC != 0 || slot.drain != Queues::NONE || sets_mode {
             return self.close_window();
         }
-        if slot.short && pairs {
-            slot.seats = Seats::of(slot);
-        }
         if pairs {
+            if slot.short {
+                slot.seats = Seats::of(slot);
+            }
             pairing::pair_latest(&mut self.code.slots[self.window..], self.kernel.target);
         }
     }

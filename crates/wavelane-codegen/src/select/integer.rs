@@ -107,12 +107,9 @@ impl Selector<'_> {
             (IrOp::Add, IrOp::Mul) if self.fits_24_bits([x, y]) => VMadU32U24,
             (IrOp::Add, IrOp::Mul) => {
                 // A product that was made of shifts may end in one.
-                let Inst { op: VLshlrevB32, srcs: [amount, word, ..], .. } =
-                    self.code.insts[self.held[inner.index()].writer as usize]
-                else {
-                    return None;
-                };
-                return Some(Inst::new(VLshlAddU32, Operand::NONE, [word, amount, other]));
+                let last = &self.code.insts[self.held[inner.index()].writer as usize];
+                let is_shift = (last.op, last.defs[0], last.mods) == (VLshlrevB32, self.get(inner), Modifiers::NONE);
+                return is_shift.then(|| Inst::new(VLshlAddU32, Operand::NONE, [last.srcs[1], last.srcs[0], other]));
             }
             (IrOp::Add, IrOp::Dot4 { a_signed, b_signed }) if self.get(z) == Operand::ZERO => {
                 return Some(self.dot([self.get(x), self.get(y), other], a_signed, b_signed));

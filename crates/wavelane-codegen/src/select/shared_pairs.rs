@@ -38,13 +38,9 @@ impl Selector<'_> {
         let (insts, block) = (&self.code.insts, self.start_of_block());
         let earliest = block.max(insts.len().saturating_sub(MAX_DISTANCE));
         self.singles.retain(|&at| at as usize >= earliest);
-        let mut pairs = self
-            .singles
-            .iter()
-            .enumerate()
-            .rev()
-            .map(|(index, &at)| Some((index, pair_of(&insts[at as usize], access)?)));
-        let (index, (op, mods)) = pairs.find_map(|pair| pair)?;
+        let mut singles = self.singles.iter().enumerate().rev();
+        let (index, (op, mods)) =
+            singles.find_map(|(index, &at)| Some((index, pair_of(&insts[at as usize], access)?)))?;
         let at = self.singles.remove(index) as usize;
         // A load moves up to its partner, and a store's partner moves down to it.
         let is_in_the_way = |inst: &Inst| {
@@ -74,9 +70,7 @@ impl Selector<'_> {
 
     pub(super) fn push_shared_store(&mut self, mut store: Inst) {
         if let Some((at, op, mods)) = self.partner(&store) {
-            // With no effect and no result, the next pass drops it.
-            let first = &mut self.code.insts[at];
-            first.kind = Kind::Plain;
+            let first = std::mem::replace(&mut self.code.insts[at], Inst::NOTHING);
             store = Inst { op, mods, srcs: [store.srcs[0], first.srcs[1], store.srcs[1], Operand::NONE], ..store };
         } else if pair_forms(store.op).is_some() {
             self.singles.push(self.code.insts.len() as u32);

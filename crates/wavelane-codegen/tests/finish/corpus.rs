@@ -48,7 +48,7 @@ fn compile_all((target, wave): Machine) -> Vec<Compiled> {
     let import = wavelane_ir::Options {
         wave_size: wave.lanes(),
         mixed_sign_dot: target.has(Op::VDot4I32Iu8),
-        array_registers: Options::new(target).array_registers(wave),
+        array_room: Options::new(target).array_room(wave),
         ..Default::default()
     };
     let options = Options::new(target);

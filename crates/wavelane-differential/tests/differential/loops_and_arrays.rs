@@ -97,7 +97,7 @@ impl Writer {
     }
 
     fn statement(&mut self) -> String {
-        match self.random.u32(..12) {
+        match self.random.u32(..13) {
             0..3 if self.depth < 2 => self.counted_loop(),
             3 => {
                 let (element, [_, made, _]) = self.element();
@@ -115,6 +115,13 @@ impl Writer {
             7 => format!("sum ^= subgroupAdd(data[{} % {INPUT_WORDS}u] + {});", self.uniform(), self.id()),
             8 => format!("halves = min(halves + f16vec2(sum & 3u, {} & 1u), f16vec2(999));", self.uniform()),
             9 => format!("sum += data[{} * 4u % 512u + index];", self.uniform()),
+            10 => format!(
+                "halves = f16vec2(keeps.x ? halves.x : halves.y, keeps.y ? halves.y : float16_t(sum & 7u));
+                halves = min(halves + f16vec2(1, 2), f16vec2(999));
+                keeps = bvec2(({} & 1u) == 0u, ({} & 2u) == 0u);",
+                self.uniform(),
+                self.word()
+            ),
             _ => format!("sum = sum * 5u + data[({} + {}) % {INPUT_WORDS}u];", self.word(), self.uniform()),
         }
     }
@@ -148,6 +155,7 @@ fn source(seed: u64) -> String {
         void main() {{
         uint index = gl_LocalInvocationIndex, sum = data[index];
         f16vec2 halves = f16vec2(0);
+        bvec2 keeps = bvec2(true, false);
         for (uint k = 0u; k < 4u; k++) own[index + k * {lanes}u] = k;
         {text}{body}{ending}
         results[gl_WorkGroupID.x * {lanes}u + index] = sum + packFloat2x16(halves);

@@ -47,9 +47,9 @@ fn round_trip(path: &Path, machine: &Machine, robust_buffer_access: bool) -> Res
     let (module, target) =
         (Module::parse(&fs::read(path).unwrap()).unwrap(), Target::by_name(&machine.target).unwrap());
     let (wave_size, mixed_sign_dot) = (machine.wave, target.has(Op::VDot4I32Iu8));
-    let array_registers = Options::new(target).array_registers(Wave::from_lanes(wave_size).unwrap());
+    let array_room = Options::new(target).array_room(Wave::from_lanes(wave_size).unwrap());
     let options =
-        wavelane_ir::Options { wave_size, mixed_sign_dot, array_registers, robust_buffer_access, ..Default::default() };
+        wavelane_ir::Options { wave_size, mixed_sign_dot, array_room, robust_buffer_access, ..Default::default() };
     let mut control = PassControl { print_after: vec!["import".into()], ..PassControl::default() };
     let mut frontend = Frontend::default();
     let kernel = frontend.lower(&module, &options, &mut control).map_err(|error| error.to_string())?;

@@ -62,7 +62,7 @@ impl Run {
         let kernel: Kernel = input.replacen(RUN, &format!("wave {lanes} ;"), 1).parse()?;
         if wavelane_ir::PASSES.iter().any(|pass| pass.name == self.pass) {
             let wave = Wave::from_lanes(lanes).ok_or("a wave has 32 or 64 lanes")?;
-            Frontend::default().optimise(&kernel, Options::new(self.target).array_registers(wave), &mut self.control);
+            Frontend::default().optimise(&kernel, Options::new(self.target).array_room(wave), &mut self.control);
         } else {
             Backend::default().compile(&kernel, &Options::new(self.target), &mut self.control)?;
         }

@@ -30,7 +30,7 @@ use crate::draft::{Budget, Draft, ValueInfo, Variance};
 use crate::evaluate::evaluate_wide;
 use crate::facts::Facts;
 use crate::hash::WordMap;
-use crate::passes::Enabled;
+use crate::passes::{ArrayRoom, Enabled};
 use crate::properties::Class;
 use crate::{Flags, Inst, Interface, Op, SlotInfo, Space, Ty, Value};
 
@@ -38,8 +38,7 @@ use crate::{Flags, Inst, Interface, Op, SlotInfo, Space, Ty, Value};
 pub struct Builder {
     /// Set `wave_size` and `workgroup_size` before building anything. The optimiser adds the homes of local arrays.
     pub interface: Interface,
-    /// How far [`Interface::array_words`] may grow.
-    pub array_registers: u32,
+    pub array_room: ArrayRoom,
     pub(crate) draft: Draft,
     /// By [`Slot`].
     pub(crate) slots: Vec<SlotInfo>,
@@ -81,7 +80,7 @@ impl Builder {
         self.interface = Interface::default();
         self.slots.clear();
         self.array_starts.clear();
-        self.array_registers = 0;
+        self.array_room = ArrayRoom::default();
         (self.defer_division, self.has_checked_accesses) = (self.enabled.simplify, false);
         self.restart(0, 0);
         (self.is_first_draft, self.is_demoting) = (true, self.is_demoted);

@@ -7,9 +7,12 @@ use super::Builder;
 use crate::draft::{ValueInfo, Variance};
 use crate::facts::Facts;
 use crate::properties::Class;
-use crate::{Coherence, Inst, Op, Space, Ty, Value};
+use crate::{Access, Coherence, Inst, Op, Space, Ty, Value};
 
 const FIRST_CAPACITY: usize = 1024;
+/// Only the latest loads from buffers are shared. Two unrolled loops may have hundreds in common, and each would hold
+/// registers from the one to the other.
+const SHARED_LOADS: usize = 96;
 
 #[derive(Debug, Default)]
 pub(super) struct Numbering {
@@ -25,6 +28,8 @@ pub(super) struct Numbering {
     shared_after: u32,
     /// By [`Space`], the last position where it may have changed.
     last_write: [u32; Space::ALL.len()],
+    /// The positions of the loads from buffers.
+    loads: Vec<u32>,
 }
 
 impl Numbering {
@@ -34,6 +39,7 @@ impl Numbering {
         self.table.resize((2 * expected).next_power_of_two().max(FIRST_CAPACITY), Value::ROOT);
         self.shift = u64::BITS - self.table.len().ilog2();
         self.available.clear();
+        self.loads.clear();
         (self.entries, self.last_marker, self.last_write) = (0, 0, [0; _]);
     }
 
@@ -51,6 +57,13 @@ impl Numbering {
         for &space in spaces.iter().filter(|&&space| op.may_change(space)) {
             self.last_write[space as usize] = value.0;
         }
+    }
+
+    #[inline]
+    fn loads_valid_after(&self, access: Access) -> u32 {
+        let written = if access.coherence == Coherence::Constant { 0 } else { self.last_write[access.space as usize] };
+        let too_old = self.loads.iter().nth_back(SHARED_LOADS).filter(|_| access.space == Space::Global);
+        too_old.map_or(written, |&position| position.max(written))
     }
 
     /// The entry that holds an equal instruction, or else the free one where it belongs.
@@ -140,8 +153,7 @@ impl Builder {
             _ if !self.enabled.cse => None,
             (Class::Pure, _) => Some(self.numbering.shared_after),
             (Class::Convergent, _) => Some(self.numbering.last_marker),
-            (Class::Read, Op::Load(access)) if access.coherence == Coherence::Constant => Some(0),
-            (Class::Read, Op::Load(access)) => Some(self.numbering.last_write[access.space as usize]),
+            (Class::Read, Op::Load(access)) => Some(self.numbering.loads_valid_after(access)),
             _ => None,
         };
         let mut entry = None;
@@ -161,6 +173,9 @@ impl Builder {
         }
         let value = self.draft.push(*inst, info);
         self.numbering.available.push(value);
+        if matches!(inst.op, Op::Load(Access { space: Space::Global, .. })) {
+            self.numbering.loads.push(value.0);
+        }
         match entry {
             Some(entry) => self.numbering.insert(&self.draft.insts, entry, value),
             None => self.numbering.record_effect(inst.op, value),

@@ -63,7 +63,7 @@ impl Importer {
     /// Starts `builder` afresh, and leaves the kernel in it with only the root block open.
     pub fn import(&mut self, module: &Module, options: &Options, builder: &mut Builder) -> Result {
         builder.start();
-        builder.array_registers = options.array_registers;
+        builder.array_room = options.array_room;
         let cell = RefCell::new(std::mem::take(builder));
         let resolved = &Resolved::new(module, &options.specialisations);
         let mut import = Import {

@@ -1,3 +1,5 @@
+use crate::ArrayRoom;
+
 /// What to make of a module.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Options {
@@ -9,8 +11,7 @@ pub struct Options {
     pub wave_size: u32,
     /// Whether the target has a `Dot4` of one signed and one unsigned operand.
     pub mixed_sign_dot: bool,
-    /// How many vector registers may hold local arrays: none where the target cannot index them.
-    pub array_registers: u32,
+    pub array_room: ArrayRoom,
     /// Whether accesses through descriptors are checked against the size of their buffer.
     pub robust_buffer_access: bool,
     /// Whether three arguments are added to the workgroup's id.
@@ -28,7 +29,7 @@ impl Default for Options {
             specialisations: Vec::new(),
             wave_size: 32,
             mixed_sign_dot: true,
-            array_registers: 0,
+            array_room: ArrayRoom::default(),
             robust_buffer_access: false,
             dispatch_base: false,
             aliased_buffers: false,

@@ -2,7 +2,7 @@
 
 use super::liveness::Liveness;
 use crate::draft::Draft;
-use crate::{FloatOp, Inst, Number, Op, Precision, Value};
+use crate::{FloatOp, Inst, Number, Op, Precision, Ty, Value};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) enum Half {
@@ -65,7 +65,8 @@ impl Halves {
         while let Some([low, high]) = self.candidates.pop() {
             let (first, second) = (draft.inst(low), draft.inst(high));
             let is_free = |half: Value| self.roles[half.index()] == Half::Alone && !self.is_wide[half.index()];
-            let are_alike = passes_on(first) && (first.op, first.imm) == (second.op, second.imm);
+            // The conditions of two selects are candidates too, but no words.
+            let are_alike = passes_on(first) && first.ty == Ty::W1 && (first.op, first.imm) == (second.op, second.imm);
             if low != high && are_alike && is_free(low) && is_free(high) {
                 (self.roles[low.index()], self.roles[high.index()]) = (Half::Low(high), Half::High);
                 has_pairs |= first.op == Op::Param;

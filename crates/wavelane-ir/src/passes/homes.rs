@@ -19,6 +19,21 @@ const MOST_SHARED_BYTES: u32 = 1 << 16;
 /// A workgroup of more lanes than this leaves each so few registers that arrays get half as many.
 const LARGEST_ROOMY_WORKGROUP: u32 = 256;
 
+/// What a kernel's local arrays may take, beside scratch memory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct ArrayRoom {
+    /// Vector registers: none where the target cannot index them.
+    pub registers: u32,
+    /// Bytes of shared memory for each lane, with the kernel's own.
+    pub lane_shared_bytes: u32,
+}
+
+impl Default for ArrayRoom {
+    fn default() -> Self {
+        Self { registers: 0, lane_shared_bytes: 2 * FREE_SHARED_BYTES }
+    }
+}
+
 /// An array's accesses, weighted by the loops that they lie in.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Usage {
@@ -47,13 +62,14 @@ impl Usage {
     pub fn choose(&self, bytes: u32, cells: u32, can_select: bool, builder: &Builder) -> Option<Space> {
         let (interface, cells) = (&builder.interface, u64::from(cells));
         let lanes = interface.workgroup_size.iter().product::<u32>().max(1);
-        let registers = builder.array_registers >> u32::from(lanes > LARGEST_ROOMY_WORKGROUP);
+        let registers = builder.array_room.registers >> u32::from(lanes > LARGEST_ROOMY_WORKGROUP);
         let fits_registers = !self.may_diverge && u64::from(interface.array_words) + cells <= registers.into();
 
         let shared_bytes = u64::from(interface.shared_bytes).next_multiple_of(4) + 4 * cells * u64::from(lanes);
-        let share =
-            shared_bytes.div_ceil(u64::from(lanes.next_multiple_of(interface.wave_size.max(1)) * FREE_SHARED_BYTES));
-        let fits_shared = share <= 2 && shared_bytes <= MOST_SHARED_BYTES.into();
+        let lane_bytes = shared_bytes.div_ceil(lanes.next_multiple_of(interface.wave_size.max(1)).into());
+        let fits_shared =
+            lane_bytes <= builder.array_room.lane_shared_bytes.into() && shared_bytes <= MOST_SHARED_BYTES.into();
+        let share = lane_bytes.div_ceil(FREE_SHARED_BYTES.into()).min(2);
         let homes = [
             (can_select, SELECT * self.choices, None),
             (fits_registers, REGISTER * (self.accesses + self.indexed), Some(Space::Registers)),

@@ -22,6 +22,7 @@ mod schedule;
 mod slots;
 mod unrolling;
 
+pub use homes::ArrayRoom;
 pub(crate) use names::Enabled;
 pub use names::PASSES;
 

@@ -280,7 +280,7 @@ impl Translator<'_> {
 /// The variables end up in the second half of global memory.
 fn translate(builder: &mut Builder, program: &[Statement]) {
     (builder.interface.wave_size, builder.interface.workgroup_size) = (32, [1; 3]);
-    (builder.interface.shared_bytes, builder.array_registers) = (MEMORY_BYTES as u32, 128);
+    (builder.interface.shared_bytes, builder.array_room.registers) = (MEMORY_BYTES as u32, 128);
     let (first, zero) = (builder.variables(Ty::W1, VARIABLES + MAX_DEPTH), builder.constant(0));
     (0..VARIABLES + MAX_DEPTH).for_each(|index| builder.write(first.offset(index), zero));
     let slots = std::array::from_fn(|index| builder.slot(index as u32, 4 * SLOT_WORDS[index]));

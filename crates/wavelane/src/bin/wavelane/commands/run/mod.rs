@@ -108,7 +108,7 @@ where
 
 pub fn run(args: &Args) -> Outcome {
     if args.profile && args.on != Engine::Emulator {
-        return Err(Failure::new("--profile counts machine instructions, so it needs --on emulator"));
+        return Err(Failure::new("--profile counts and times machine instructions, so it needs --on emulator"));
     }
     if (args.undefined || args.allow.iter().any(|&fault| fault != Fault::Undefined)) && args.on != Engine::Interpreter {
         return Err(Failure::new("--undefined, and --allow for any fault but `undefined`, need --on interpreter"));
