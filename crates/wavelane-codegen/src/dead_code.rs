@@ -50,7 +50,7 @@ pub struct DeadCode {
 impl DeadCode {
     pub fn run(&mut self, code: &mut Code) {
         self.readers.clear();
-        self.readers.resize(code.regs.len(), 0);
+        self.readers.resize(code.regs.len() + Inst::STAND_INS, 0);
         self.blocks.clear();
         self.blocks
             .resize(code.blocks.len(), BlockState { followers: None, needs_exec: true, branches: 0, is_fork: false });
@@ -161,7 +161,7 @@ impl DeadCode {
         if !(is_vector_operation && self.is_read(def)) {
             return self.keeps_other(code, at);
         }
-        inst.srcs.iter().for_each(|&source| self.read(source));
+        inst.each_read(code.regs.next_idx(), |reg| self.readers[reg] += 1);
         self.needs_exec = true;
         self.keep();
         true
@@ -189,7 +189,7 @@ impl DeadCode {
         if !is_needed {
             return false;
         }
-        inst.srcs.iter().for_each(|&source| self.read(source));
+        inst.each_read(code.regs.next_idx(), |reg| self.readers[reg] += 1);
         if code.form == Form::Allocated && vanishes(code, inst) {
             return false;
         }

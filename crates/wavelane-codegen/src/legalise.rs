@@ -47,13 +47,10 @@ fn is_plainly_legal(inst: &Inst, code: &Code) -> bool {
     match inst.op.format() {
         Format::Valu | Format::Vop3p => {
             let is_vgpr = |source: Operand| matches!(source.class, Class::Vector | Class::None);
-            let is_legal_alone =
-                |source: Operand| source.class == Class::Scalar || source.as_const().is_some_and(|bits| bits <= 64);
-            let is_word =
-                (inst.defs[0].class, inst.defs[0].words, inst.defs[1].class) == (Class::Vector, 1, Class::None);
-            is_word
-                && is_vgpr(c)
-                && (is_vgpr(a) && (is_vgpr(b) || is_legal_alone(b)) || is_vgpr(b) && is_legal_alone(a))
+            let is_legal_alone = |source: Operand| (source.class == Class::Scalar) | source.is_small_constant();
+            let [def, carry] = inst.defs;
+            let is_word = (def.class == Class::Vector) & (def.words == 1) & (carry.class == Class::None);
+            is_word & is_vgpr(c) & (is_vgpr(a) & (is_vgpr(b) | is_legal_alone(b)) | is_vgpr(b) & is_legal_alone(a))
         }
         Format::Sop2 | Format::Sopc => !(a.is_const() && b.is_const()),
         Format::Smem => !code.target.hazards.scalar_replay,

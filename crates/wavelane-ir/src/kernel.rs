@@ -109,6 +109,14 @@ impl Inst {
         Inst { arity: Inst::POOLED, ..Inst::new(op, ty, &range, imm) }
     }
 
+    /// Its operands, which must not be pooled, with the root for each that it lacks. A loop over these takes no branch.
+    #[inline(always)]
+    pub fn padded_operands(&self) -> [Value; 3] {
+        let operand =
+            |index: u8| std::hint::select_unpredictable(index < self.arity, self.args[usize::from(index)], Value::ROOT);
+        [operand(0), operand(1), operand(2)]
+    }
+
     /// `==`, but inlined, and in the order that tells instructions apart soonest.
     #[inline(always)]
     pub(crate) fn is_same_as(&self, other: &Inst) -> bool {

@@ -2,7 +2,7 @@
 
 use wavelane_isa::{Flags, Format, Modifiers, Op, Type, is_inline};
 
-use super::{Class, Operand};
+use super::{Class, Operand, Reg};
 use crate::finish::Fence;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -71,6 +71,8 @@ pub struct Inst {
 }
 
 impl Inst {
+    pub const STAND_INS: usize = 3;
+
     pub const NOTHING: Self = Self {
         kind: Kind::Plain,
         op: Op::SNop,
@@ -129,6 +131,30 @@ impl Inst {
     #[inline]
     pub fn is_tied(&self, source: usize) -> bool {
         self.constraints.tied && source == self.tied_source()
+    }
+
+    /// Visits each register that it reads. A branch on each source's class could not be predicted, so a source that is
+    /// no register is visited too, as one of the [`Self::STAND_INS`] registers from `stand_ins` on.
+    #[inline(always)]
+    pub fn each_read(&self, stand_ins: Reg, mut visit: impl FnMut(Reg)) {
+        let [a, b, c, last] = &self.srcs;
+        visit(a.reg_or(stand_ins));
+        visit(b.reg_or(stand_ins + 1));
+        visit(c.reg_or(stand_ins + 2));
+        if self.has_long_sources() {
+            for (source, visited) in [(a, 1), (b, 1), (c, 1), (last, 0)] {
+                if source.is_register() {
+                    (visited..source.words).for_each(|word| visit(source.reg() + word.into()));
+                }
+            }
+        }
+    }
+
+    /// Whether it has a fourth source, or one of several words.
+    #[inline(always)]
+    pub fn has_long_sources(&self) -> bool {
+        let [a, b, c, last] = &self.srcs;
+        (a.words | b.words | c.words > 1) | (last.class != Class::None)
     }
 
     /// Whether a source needs a word of its own after the instruction. A 64-bit constant is always inline.

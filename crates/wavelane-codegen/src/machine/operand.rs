@@ -76,6 +76,12 @@ impl Operand {
         self.class == Class::Const
     }
 
+    /// Whether it is inline for every type.
+    #[inline]
+    pub fn is_small_constant(self) -> bool {
+        self.is_const() & (self.payload <= 64)
+    }
+
     pub fn is_slot(self) -> bool {
         matches!(self.class, Class::ScalarSlot | Class::VectorSlot)
     }
@@ -87,6 +93,12 @@ impl Operand {
         Reg(self.payload)
     }
 
+    /// The first register, or `other` if it is none. This takes no branch.
+    #[inline(always)]
+    pub fn reg_or(self, other: Reg) -> Reg {
+        std::hint::select_unpredictable(self.is_register(), Reg(self.payload), other)
+    }
+
     #[inline]
     pub fn as_const(self) -> Option<u32> {
         self.is_const().then_some(self.payload)
@@ -95,6 +107,12 @@ impl Operand {
     #[inline]
     pub fn number(self) -> u32 {
         debug_assert!(!self.is_register());
+        self.payload
+    }
+
+    /// The constant, the number or the register, whichever it holds.
+    #[inline]
+    pub fn payload(self) -> u32 {
         self.payload
     }
 

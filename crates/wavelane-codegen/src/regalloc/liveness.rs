@@ -8,7 +8,7 @@ use index_vec::IndexVec;
 
 use super::intervals::{Alignment, Intervals, Point, Range};
 use super::shortcuts::Shortcuts;
-use crate::machine::{BlockId, Code, Edges, Flow, Kind, Operand, Reg};
+use crate::machine::{BlockId, Code, Edges, Flow, Inst, Kind, Operand, Reg};
 
 /// Tracing takes a step for each block where a register is live. After this many for each block and instruction, it
 /// skips the stretches that do not name the register, and finds no holes in them. That keeps the pass about linear.
@@ -61,7 +61,7 @@ pub struct Liveness {
 impl Liveness {
     /// `always_skips` forces the coarse kind of tracing, to test it.
     pub fn run(&mut self, code: &Code, flow: &Flow, intervals: &mut Intervals, always_skips: bool) {
-        intervals.reset(code.regs.iter().map(|info| info.prefers_vcc));
+        intervals.reset(code.regs.iter().map(|info| info.prefers_vcc).chain([false; Inst::STAND_INS]));
         self.find_copies(code, flow);
         self.find_extents(code, flow, intervals);
         self.marks.clear();
@@ -84,6 +84,7 @@ impl Liveness {
         self.last_occurrence.clear();
         self.last_occurrence
             .extend(code.regs.iter().map(|info| if info.is_variable { END_OF_LIST } else { NOT_TRACED }));
+        self.last_occurrence.extend([NOT_TRACED; Inst::STAND_INS]);
         for block in code.blocks.indices() {
             let insts = code.insts_of(block);
             let is_in_bare_block = insts.iter().all(|inst| matches!(inst.kind, Kind::Copy | Kind::Undefined));
@@ -110,9 +111,13 @@ impl Liveness {
                 self.open_loops.push(Range::of_insts(&(insts.start..code.blocks[latch].insts.end)));
             }
             for (at, inst) in insts.zip(code.insts_of(block)) {
-                for &source in inst.srcs.iter().filter(|source| source.is_register()) {
-                    source.each_reg(|reg| self.add_use(&mut intervals[reg].extent, reg, Point::read(at), block));
-                    link(code, intervals, source);
+                inst.each_read(
+                    code.regs.next_idx(),
+                    #[inline(always)]
+                    |reg| self.add_use(&mut intervals[reg].extent, reg, Point::read(at), block),
+                );
+                if inst.has_long_sources() {
+                    inst.srcs.iter().filter(|source| source.is_register()).for_each(|&it| link(code, intervals, it));
                 }
                 for index in (0..2).filter(|&index| inst.defs[index].is_register()) {
                     let def = inst.defs[index];

@@ -17,7 +17,8 @@ pub struct Words {
 impl Words {
     #[inline]
     pub fn add(&mut self, class: Class, words: i32) {
-        *(if class == Class::Scalar { &mut self.scalar } else { &mut self.vector }) += words;
+        let scalar = words * i32::from(class == Class::Scalar);
+        (self.scalar, self.vector) = (self.scalar + scalar, self.vector + words - scalar);
     }
 }
 
@@ -28,8 +29,9 @@ pub struct Life {
     /// The last. Where a jump or a later iteration reads it, that lies past its block or its loop.
     pub end: u32,
     loop_depth: u16,
-    /// Saturates.
-    uses: u16,
+    /// Exact up to one. A use in a loop that it was not written in counts as several.
+    uses: u8,
+    class: Class,
 }
 
 impl Life {
@@ -42,7 +44,7 @@ impl Life {
 #[derive(Default)]
 pub struct Lives {
     of: IndexVec<Reg, Life>,
-    /// The ends of the open loops.
+    /// The ends of the open loops, and then a zero.
     loop_ends: Vec<u32>,
 }
 
@@ -58,18 +60,27 @@ impl std::ops::Index<Reg> for Lives {
 impl Lives {
     pub fn compute(&mut self, code: &Code, flow: &Flow) {
         self.of.clear();
-        self.of.resize(code.regs.len(), Life::default());
+        self.of.resize(code.regs.len() + Inst::STAND_INS, Life::default());
         for block in code.blocks.indices() {
             let (insts, latch) = (code.blocks[block].insts.clone(), flow.latch(block));
             self.loop_ends.truncate(flow.loop_depth(block) as usize - usize::from(latch.is_some()));
-            self.loop_ends.extend(latch.map(|latch| code.blocks[latch].insts.end));
+            self.loop_ends.extend(latch.map(|latch| code.blocks[latch].insts.end).into_iter().chain([0]));
             code.params_of(block).iter().for_each(|param| self.define(param.value, insts.start));
             for (at, inst) in insts.clone().zip(code.insts_of(block)) {
-                inst.srcs.iter().for_each(|&source| self.read(source, at, 1));
+                inst.each_read(code.regs.next_idx(), |reg| self.read(reg, at, 1));
                 inst.defs.iter().for_each(|&def| self.define(def, at + 1));
             }
-            code.args_of(block).iter().for_each(|arg| self.read(arg.from, insts.end, 2));
+            for arg in code.args_of(block).iter().filter(|arg| arg.from.is_register()) {
+                arg.from.each_reg(|reg| self.read(reg, insts.end, 2));
+            }
         }
+        self.of.raw[code.regs.len()..].fill(Life::default());
+    }
+
+    /// For [`Inst::each_read`]. Nothing writes or uses them.
+    #[inline]
+    pub fn stand_ins(&self) -> Reg {
+        self.of.next_idx() - Inst::STAND_INS
     }
 
     /// The registers that an instruction writes, less those that only it reads.
@@ -79,29 +90,24 @@ impl Lives {
         for def in inst.defs.iter().filter(|def| def.is_register()) {
             growth.add(def.class, def.words.into());
         }
-        for source in inst.srcs.iter().filter(|source| source.is_register()) {
-            source.each_reg(|reg| growth.add(source.class, -i32::from(self[reg].has_one_use())));
-        }
+        inst.each_read(self.stand_ins(), |reg| growth.add(self[reg].class, -i32::from(self[reg].has_one_use())));
         growth
     }
 
     #[inline(always)]
     fn define(&mut self, def: Operand, start: u32) {
         if def.is_register() {
-            let life = Life { start, end: start, loop_depth: self.loop_ends.len() as u16, uses: 0 };
+            let life =
+                Life { start, end: start, loop_depth: self.loop_ends.len() as u16 - 1, uses: 0, class: def.class };
             def.each_reg(|reg| self.of[reg] = life);
         }
     }
 
     #[inline(always)]
-    fn read(&mut self, source: Operand, at: u32, uses: u16) {
-        if source.is_register() {
-            source.each_reg(|reg| {
-                let life = &mut self.of[reg];
-                let (end, uses) = self.loop_ends.get(usize::from(life.loop_depth)).map_or((at, uses), |&end| (end, 2));
-                (life.end, life.uses) = (life.end.max(end), life.uses.saturating_add(uses));
-            });
-        }
+    fn read(&mut self, reg: Reg, at: u32, uses: u8) {
+        let life = &mut self.of[reg];
+        let loop_end = self.loop_ends[usize::from(life.loop_depth).min(self.loop_ends.len() - 1)];
+        (life.end, life.uses) = (life.end.max(at).max(loop_end), life.uses.min(2) + uses + u8::from(loop_end > 0));
     }
 }
 
@@ -117,11 +123,12 @@ impl Pressure {
             file.clear();
             file.resize(code.insts.len() + 2, 0);
         }
-        for (life, info) in lives.of.iter().zip(&code.regs).filter(|(life, _)| life.uses > 0) {
-            let file = if info.class == Class::Scalar { &mut self.scalar } else { &mut self.vector };
-            file[life.start as usize] += 1;
+        let mut files = [&mut self.vector[..], &mut self.scalar[..]];
+        for life in &lives.of {
+            let (file, words) = (&mut files[usize::from(life.class == Class::Scalar)], i32::from(life.uses > 0));
+            file[life.start as usize] += words;
             // What a jump reads is not live in the next block.
-            file[life.end as usize + usize::from(life.has_one_use())] -= 1;
+            file[life.end as usize + usize::from(life.has_one_use())] -= words;
         }
         let mut live = Words::default();
         for (vector, scalar) in self.vector.iter_mut().zip(&mut self.scalar) {

@@ -53,8 +53,7 @@ impl Numbering {
 
     #[inline]
     fn record_effect(&mut self, op: Op, value: Value) {
-        let spaces = if matches!(op, Op::Early(_)) { &[][..] } else { &Space::ALL };
-        for &space in spaces.iter().filter(|&&space| op.may_change(space)) {
+        for space in Space::ALL.into_iter().filter(|&space| op.may_change(space)) {
             self.last_write[space as usize] = value.0;
         }
     }

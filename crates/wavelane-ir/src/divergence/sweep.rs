@@ -1,7 +1,7 @@
 //! One pass that settles all that data flow alone decides, and finds the constructs that matter to the rest.
 
 use crate::properties::LaneRule;
-use crate::{Kernel, Op, Ty, Value};
+use crate::{Inst, Kernel, Op, Ty, Value};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum State {
@@ -55,11 +55,9 @@ impl Sweep {
                 continue;
             }
             let state = |operand: &Value| self.states[operand.index()];
-            let worst = || match inst.operands(&kernel.pool) {
-                [] => State::Uniform,
-                [a] => state(a),
-                [a, b] => state(a).max(state(b)),
-                more => more.iter().map(state).fold(State::Uniform, State::max),
+            let worst = || match (inst.arity, &inst.padded_operands()) {
+                (Inst::POOLED, _) => kernel.args(value).iter().map(state).fold(State::Uniform, State::max),
+                (_, [a, b, c]) => state(a).max(state(b)).max(state(c)),
             };
             let least = if self.loop_depth > 0 { State::Open } else { State::Uniform };
             let state = match inst.lane_rule(kernel.interface.wave_size) {

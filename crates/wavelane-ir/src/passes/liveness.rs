@@ -16,8 +16,6 @@ pub(crate) struct Liveness {
     /// The sweep goes backwards and has reached this position. What becomes live behind it waits in `pending`.
     cursor: u32,
     pending: Vec<Value>,
-    /// A construct that is known to be live.
-    last_scope: u32,
     /// The `Param` that carries a value out of a construct.
     carriers: WordMap<(Value, u32), Value>,
     incoming: Vec<Value>,
@@ -56,7 +54,6 @@ impl Liveness {
         self.may_edit = draft.constructs.iter().any(|construct| construct.op == Op::Loop);
         (self.cursor, self.found_copies, self.has_loops) = (draft.len(), false, false);
         self.mark_construct(draft, 0);
-        self.last_scope = 0;
         for position in (0..draft.len()).rev() {
             self.cursor = position;
             if !self.is_live(position) {
@@ -122,11 +119,15 @@ impl Liveness {
 
     #[inline]
     fn mark(&mut self, value: Value) {
-        let uses = &mut self.uses[value.index()];
-        *uses += 1;
-        if value.0 >= self.cursor && *uses == 1 {
-            self.pending.push(value);
+        self.uses[value.index()] += 1;
+        if value.0 >= self.cursor {
+            self.mark_behind(value);
         }
+    }
+
+    #[inline(never)]
+    fn mark_behind(&mut self, value: Value) {
+        self.pending.extend((self.uses(value) == 1).then_some(value));
     }
 
     #[inline]
@@ -146,26 +147,22 @@ impl Liveness {
 
     #[inline(always)]
     fn visit(&mut self, draft: &mut Draft, value: Value) {
-        let &Inst { op, arity, args, imm, .. } = draft.inst(value);
+        let (&Inst { op, arity, imm, .. }, operands) = (draft.inst(value), draft.inst(value).padded_operands());
         let scope = draft.info(value).scope;
-        if std::mem::replace(&mut self.last_scope, scope) != scope {
-            self.mark_construct(draft, scope);
-        }
+        self.mark_construct(draft, scope);
         match op {
             Op::Param => return self.visit_param(draft, value),
             Op::Block | Op::Loop | Op::If => self.visit_construct(draft, imm),
             _ => {}
         }
-        if arity == Inst::POOLED {
+        let [a, b, c] = operands;
+        let needs_edit = |operand| self.needs_edit(draft, operand, value.0);
+        if arity == Inst::POOLED || self.may_edit && needs_edit(a) | needs_edit(b) | needs_edit(c) {
             return (0..draft.args(value).len()).for_each(|index| self.use_operand(draft, value, index, value.0));
         }
-        for (index, &operand) in args[..arity.into()].iter().enumerate() {
-            if self.may_edit && self.needs_edit(draft, operand, value.0) {
-                self.use_operand(draft, value, index, value.0);
-            } else {
-                self.mark(operand);
-            }
-        }
+        self.mark(a);
+        self.mark(b);
+        self.mark(c);
     }
 
     #[inline(never)]
@@ -208,7 +205,7 @@ impl Liveness {
     #[inline]
     fn needs_edit(&self, draft: &Draft, operand: Value, position: u32) -> bool {
         let info = draft.info(operand);
-        info.is_copy || position > self.loop_ends[info.scope as usize]
+        info.is_copy | (position > self.loop_ends[info.scope as usize])
     }
 
     /// Marks an operand of `user` that is read at `position`, after any edit that it needs.

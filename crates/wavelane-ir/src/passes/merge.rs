@@ -3,6 +3,7 @@
 
 use crate::draft::{Draft, ValueInfo};
 use crate::facts::Facts;
+use crate::properties::Class;
 use crate::{Access, Coherence, Inst, MemoryOperands, Op, Space, Ty, Value};
 
 /// How many instructions apart two accesses may be, as the joined one holds registers for that long.
@@ -84,6 +85,9 @@ impl Merger {
         let mut open_stores = [None::<Family>; Space::ALL.len()];
         for (index, &value) in (0..).zip(block) {
             let inst = draft.inst(value);
+            if inst.op.class() == Class::Pure {
+                continue;
+            }
             let (Op::Load(access) | Op::Store(access)) = inst.op else {
                 for space in Space::ALL.into_iter().filter(|&space| inst.op.orders_stores(space)) {
                     (last_write[space as usize], open_stores[space as usize]) = (value.0, None);

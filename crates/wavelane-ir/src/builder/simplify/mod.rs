@@ -28,9 +28,7 @@ impl Builder {
     pub(super) fn simplify(&mut self, inst: &mut Inst) -> Option<Value> {
         let [a, b, c] = inst.args;
         let is_constant = |value: Value| self.draft.info(value).constant;
-        if is_constant(a)
-            && is_constant(b)
-            && is_constant(c)
+        if is_constant(a) & is_constant(b) & is_constant(c)
             && let Some(value) = self.fold(inst)
         {
             return Some(value);
@@ -58,10 +56,10 @@ impl Builder {
 
     #[inline(always)]
     pub(super) fn order_operands(&self, inst: &mut Inst) {
-        let rank = |value: Value| (self.draft.info(value).constant, value);
-        if inst.op.commutes() && rank(inst.args[0]) > rank(inst.args[1]) {
-            inst.args.swap(0, 1);
-        }
+        let rank = |value: Value| u64::from(self.draft.info(value).constant) << 32 | u64::from(value.0);
+        let [a, b, _] = inst.args;
+        let swaps = inst.op.commutes() & (rank(a) > rank(b));
+        (inst.args[0], inst.args[1]) = std::hint::select_unpredictable(swaps, (b, a), (a, b));
     }
 
     #[inline]
