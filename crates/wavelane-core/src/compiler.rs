@@ -14,6 +14,7 @@ use crate::{ArgumentLayout, Error, ErrorKind, Options, PassOptions, Refusal};
 /// It keeps its working memory from one kernel to the next, but no results. It is [`Send`]; use one for each thread.
 #[derive(Default)]
 pub struct Compiler {
+    words: Vec<u32>,
     frontend: Frontend,
     backend: Backend,
     passes: PassOptions,
@@ -50,8 +51,10 @@ impl Compiler {
 
     /// Compiles one entry point of a module, which may be in either byte order.
     pub fn compile(&mut self, spirv: &[u8], options: &Options) -> Result<Kernel, Error> {
-        let Self { frontend, backend, passes, control } = self;
-        let (_, target, kernel) = lower(frontend, control, spirv, options)?;
+        let Self { words, frontend, backend, passes, control } = self;
+        let parse = || Module::parse_without_text(spirv, std::mem::take(words));
+        let (module, target, kernel) = lower(frontend, control, parse, options)?;
+        *words = module.into_words();
         let finished = generate(backend, control, passes, kernel, target, options)?;
         let Cost { instructions, code_bytes, vgprs, sgprs, scratch_bytes, lds_bytes, waves_per_simd } = finished.cost();
         let interface = &kernel.interface;
@@ -69,8 +72,8 @@ impl Compiler {
 
     /// Compiles as [`compile`](Self::compile) does, but to text.
     pub fn list(&mut self, spirv: &[u8], options: &Options, listing: Listing) -> Result<String, Error> {
-        let Self { frontend, backend, passes, control } = self;
-        let (module, target, kernel) = lower(frontend, control, spirv, options)?;
+        let Self { frontend, backend, passes, control, .. } = self;
+        let (module, target, kernel) = lower(frontend, control, || Module::parse(spirv), options)?;
         Ok(match listing {
             Listing::Assembly => generate(backend, control, passes, kernel, target, options)?
                 .assembly_with_comments(&|origin| source_line(&module, origin)),
@@ -92,12 +95,12 @@ fn source_line(module: &Module, origin: u32) -> Option<String> {
 fn lower<'a>(
     frontend: &'a mut Frontend,
     control: &mut PassControl,
-    spirv: &[u8],
+    parse: impl FnOnce() -> wavelane_spirv::Result<Module>,
     options: &Options,
 ) -> Result<(Module, &'static Target, &'a wavelane_ir::Kernel), Error> {
     control.printed.clear();
     let (target, wave) = options.machine()?;
-    let module = Module::parse(spirv).map_err(Error::unreadable)?;
+    let module = parse().map_err(Error::unreadable)?;
     let options = wavelane_ir::Options {
         entry: options.entry.clone(),
         specialisations: options.specialisations.clone(),

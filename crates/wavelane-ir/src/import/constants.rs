@@ -67,8 +67,13 @@ impl<'a> Import<'a> {
         }
         data.resize(end.next_multiple_of(4), 0);
         for (leaf, bits) in leaves.iter().zip(&bits) {
-            let place = data[start..].iter_mut().skip(leaf.offset as usize).take(leaf.scalar.bytes() as usize);
-            place.zip(bits.to_le_bytes()).for_each(|(place, byte)| *place = byte);
+            let place = data.get_mut(start + leaf.offset as usize..).unwrap_or_default();
+            match (leaf.scalar.bytes(), place.first_chunk_mut()) {
+                (4, Some(word)) => *word = (*bits as u32).to_le_bytes(),
+                (bytes, _) => {
+                    place.iter_mut().zip(bits.to_le_bytes()).take(bytes as usize).for_each(|(to, byte)| *to = byte)
+                }
+            }
         }
         self.work += self.launch.tables.len() / 16;
         self.launch.tables.push((id, ty, start as u32));

@@ -60,8 +60,13 @@ impl Survey {
         self.pending.clear();
         self.reach(entry.id());
         while let Some(id) = self.pending.pop() {
-            for inst in module.function(id)?.insts() {
+            let function = module.function(id)?;
+            for inst in function.insts().filter(|&inst| may_use_pointers(inst)) {
                 self.visit(module, inst)?;
+            }
+            if self.variable_pointers {
+                let insts = function.insts().filter(|&inst| !module.is_non_semantic(inst));
+                insts.for_each(|inst| module.visit_ids(inst, |id| self.name(id)));
             }
         }
         Ok(())
@@ -116,9 +121,6 @@ impl Survey {
             }
             (_, &[pointer, ..]) if super::atomics::is_atomic(op) => self.write(module, pointer),
             _ => {}
-        }
-        if self.variable_pointers && !module.is_non_semantic(inst) {
-            module.visit_ids(inst, |id| self.name(id));
         }
         Ok(())
     }
@@ -187,6 +189,15 @@ impl Survey {
         }
         index
     }
+}
+
+/// A quick test that arithmetic, control flow and most debug info fail.
+#[inline(always)]
+fn may_use_pointers(inst: Inst<'_>) -> bool {
+    let within = |first: Op, last: Op| (first as u16..=last as u16).contains(&inst.opcode());
+    let is_plain = within(Op::ConvertFToU, Op::BitCount) | within(Op::Phi, Op::Unreachable) | inst.is(Op::Line);
+    let is_other_extension = inst.is(Op::ExtInst) & (inst.words().len() != 7);
+    !(is_plain | is_other_extension)
 }
 
 #[inline]

@@ -139,7 +139,8 @@ impl Slots {
         for plan in self.slots.iter_mut().filter(|plan| plan.cell_bytes != u32::MAX) {
             let cells = plan.bytes.div_ceil(plan.cell_bytes);
             // Should an index stay a variable after all, selects will serve.
-            if !plan.stays_indexed && cells <= MAX_INDEXED_CELLS && plan.selects.saturating_add(cells) <= room {
+            let needs_no_index = !plan.stays_indexed || cells == 1;
+            if needs_no_index && cells <= MAX_INDEXED_CELLS && plan.selects.saturating_add(cells) <= room {
                 plan.choices = 0;
             }
             let limit = if plan.choices == 0 { MAX_CELLS } else { MAX_INDEXED_CELLS };

@@ -21,6 +21,8 @@ const PROFITABLE_LOOP: Limit = Limit(64, 2048);
 const HINTED_LOOP: Limit = Limit(256, 16384);
 /// Its iterations cannot overlap, so it saves little more than a plain one.
 const HINTED_LOOP_WITH_BRANCHES: Limit = Limit(256, 640);
+/// Iterations with a branch or a barrier cannot overlap. In one that costs more than this, the counter is lost in the noise.
+const LONGEST_ITERATION_WITH_BRANCHES: u32 = 24;
 const GROUP: Limit = Limit(8, 80);
 /// What all the groups of a kernel may cost, beyond a sixteenth of its size.
 const ALL_GROUPS: u32 = 160;
@@ -57,10 +59,11 @@ impl Summary {
         let Limit(iterations, total) = match draft.construct(id).hint {
             Hint::Keep | Hint::Unlikely => return None,
             Hint::Remove if self.wants_constants || self.stops <= 1 => HINTED_LOOP,
+            Hint::None if self.wants_constants => PROFITABLE_LOOP,
+            _ if self.stops > 1 && self.cost > LONGEST_ITERATION_WITH_BRANCHES => SINGLE_ITERATION,
             // Beyond the two loops' exits.
             Hint::Remove if self.repeats && self.stops > 2 => SINGLE_ITERATION,
             Hint::Remove => HINTED_LOOP_WITH_BRANCHES,
-            Hint::None if self.wants_constants => PROFITABLE_LOOP,
             Hint::None if self.repeats => SINGLE_ITERATION,
             Hint::None if self.traffic.can_overlap() => LOADING_LOOP,
             Hint::None => PLAIN_LOOP,

@@ -4,6 +4,7 @@
 //! `Copy` view into those words, and strings are decoded only when asked for.
 
 mod annotations;
+mod copy;
 mod enumerations;
 mod function;
 mod grammar;

@@ -53,6 +53,11 @@ impl Module {
         &self.words
     }
 
+    /// The same, for their memory to be used again.
+    pub fn into_words(self) -> Vec<u32> {
+        self.words
+    }
+
     /// The tool that wrote the module, by its number in the Khronos registry.
     pub fn generator(&self) -> u16 {
         (self.words[2] >> 16) as u16

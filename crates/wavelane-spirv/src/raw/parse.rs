@@ -7,6 +7,7 @@ use std::sync::OnceLock;
 
 use spirv::{MAGIC_NUMBER, Op};
 
+use super::copy::copy_without_text;
 use super::function::{BlockData, FunctionData};
 use super::module::HEADER_WORDS;
 use super::plain::define_plain;
@@ -24,15 +25,16 @@ pub fn is_spirv(bytes: &[u8]) -> bool {
 impl Module {
     /// Reads a module of SPIR-V 1.0 to 1.6, in either byte order.
     pub fn parse(bytes: &[u8]) -> Result<Self> {
-        if !is_spirv(bytes) {
-            let problem = if bytes.is_empty() { "the input is empty" } else { "the magic number is missing" };
-            return Err(Error::new(ErrorKind::NotSpirv, None, problem));
-        }
-        let (chunks, []) = bytes.as_chunks::<4>() else {
-            let problem = format!("{} bytes are not a whole number of words", bytes.len());
-            return Err(Error::new(ErrorKind::Damaged, None, problem));
-        };
-        Self::from_words(chunks.iter().map(|&chunk| u32::from_le_bytes(chunk)).collect())
+        Self::from_words(whole_words(bytes)?.iter().map(|&word| u32::from_le_bytes(word)).collect())
+    }
+
+    /// Reads a module into `words`, and may leave its strings and source text empty. Those are often most of its bytes.
+    #[doc(hidden)]
+    pub fn parse_without_text(bytes: &[u8], mut words: Vec<u32>) -> Result<Self> {
+        let source = whole_words(bytes)?;
+        words.resize(source.len(), 0);
+        copy_without_text(source, &mut words);
+        Self::from_words(words)
     }
 
     /// Reads a module that is already in words.
@@ -279,6 +281,16 @@ impl Module {
         };
         Ok(labels.ok_or_else(|| terminator.too_short())?.iter().step_by(stride))
     }
+}
+
+fn whole_words(bytes: &[u8]) -> Result<&[[u8; 4]]> {
+    let (kind, problem) = match bytes.as_chunks() {
+        ([], []) => (ErrorKind::NotSpirv, "the input is empty".into()),
+        _ if !is_spirv(bytes) => (ErrorKind::NotSpirv, "the magic number is missing".into()),
+        (words, []) => return Ok(words),
+        _ => (ErrorKind::Damaged, format!("{} bytes are not a whole number of words", bytes.len())),
+    };
+    Err(Error::new(kind, None, problem))
 }
 
 /// Returns the id bound.
