@@ -2,10 +2,9 @@
 
 use wavelane_isa::{self as isa, Modifiers, Op};
 
-use super::places::place;
 use super::{END, Emitter};
 use crate::finish::{ALLOCATABLE_SGPRS, Item, Step};
-use crate::machine::{Class, Code, Inst, MaskOps, Operand};
+use crate::machine::{Class, Code, Inst, MaskOps, Operand, VCC};
 
 /// Carries the offset of a far spill slot. Otherwise only a long branch uses it.
 const SLOT_OFFSET: isa::Operand = isa::Operand::Sgpr(ALLOCATABLE_SGPRS);
@@ -19,13 +18,8 @@ impl Emitter {
         let item = self.items.push_mut(Item { step: END, origin: inst.origin });
         let Step::Inst(placed) = &mut item.step else { unreachable!("just pushed") };
         (placed.op, placed.mods) = (inst.op, inst.mods);
-        let place = |operand| self.places.of(code, operand);
-        placed.defs[0] = place(inst.defs[0]);
-        (placed.srcs[0], placed.srcs[1], placed.srcs[2]) =
-            (place(inst.srcs[0]), place(inst.srcs[1]), place(inst.srcs[2]));
-        if (inst.defs[1].class, inst.srcs[3].class) != (Class::None, Class::None) {
-            (placed.defs[1], placed.srcs[3]) = (place(inst.defs[1]), place(inst.srcs[3]));
-        }
+        place_all(code, &inst.defs, &mut placed.defs);
+        place_all(code, &inst.srcs, &mut placed.srcs);
         if inst.constraints.tied && inst.op.info().tied.is_none() {
             placed.srcs[inst.tied_source()] = isa::Operand::None;
         }
@@ -124,4 +118,32 @@ impl Emitter {
 fn lane_of(code: &Code, slot: Operand) -> [isa::Operand; 2] {
     let lanes = code.wave.lanes();
     [isa::Operand::Vgpr((code.spill_vgpr + slot.number() / lanes) as u8), isa::Operand::Const(slot.number() % lanes)]
+}
+
+#[inline(always)]
+fn place_all<const N: usize>(code: &Code, operands: &[Operand; N], places: &mut [isa::Operand; N]) {
+    for (to, &operand) in places.iter_mut().zip(operands).filter(|(_, operand)| operand.class != Class::None) {
+        *to = place(code, operand);
+    }
+}
+
+#[inline(always)]
+fn place(code: &Code, operand: Operand) -> isa::Operand {
+    match operand.class {
+        Class::Scalar => match code.places[operand.reg()] {
+            number @ ..VCC => isa::Operand::Sgpr(number),
+            VCC => isa::Operand::Vcc,
+            _ => isa::Operand::VccHi,
+        },
+        Class::Vector | Class::WholeWave => isa::Operand::Vgpr(code.places[operand.reg()]),
+        Class::Array => isa::Operand::Vgpr((code.array_vgpr + operand.number()) as u8),
+        Class::Const => isa::Operand::Const(operand.number()),
+        Class::Exec => isa::Operand::Exec,
+        Class::Null => isa::Operand::Null,
+        Class::None => isa::Operand::None,
+        Class::Ttmp => isa::Operand::Ttmp(operand.number() as u8),
+        Class::Undef | Class::ScalarSlot | Class::VectorSlot | Class::Argument => {
+            unreachable!("no instruction of the hardware names these")
+        }
+    }
 }

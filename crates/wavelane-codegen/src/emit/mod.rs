@@ -2,14 +2,12 @@
 
 mod branches;
 mod instructions;
-mod places;
 
 use wavelane_isa::{self as isa, Flags, Op};
 
 use crate::finish::{Item, Label, Step};
 use crate::machine::{BlockId, Code, Kind, MaskOps, WaveExit};
 use branches::Destinations;
-use places::Places;
 
 #[derive(Default)]
 pub struct Emitter {
@@ -17,13 +15,11 @@ pub struct Emitter {
     /// Each lane's scratch memory, spills included.
     pub scratch_bytes: u32,
     destinations: Destinations,
-    places: Places,
 }
 
 impl Emitter {
     pub fn run(&mut self, code: &Code) {
         self.destinations.compute(code);
-        self.places.compute(code);
         self.items.clear();
         self.scratch_bytes = code.private_bytes.next_multiple_of(4);
         let masks = MaskOps::of(code.wave);

@@ -1,6 +1,5 @@
 //! Sets of physical registers.
 
-use std::hint::select_unpredictable;
 use std::ops::{BitOr, BitOrAssign};
 
 use wavelane_isa::{Flags, Inst, Operand, Wave};
@@ -43,17 +42,14 @@ impl Registers {
     /// Raises `vgprs` to the number of VGPRs that the operand needs.
     #[inline(always)]
     fn add(&mut self, operand: Operand, dwords: u8, vgprs: &mut u32) {
-        // The common kinds take no branch, as it could not be predicted.
-        let number = if let Operand::Vgpr(number) | Operand::Sgpr(number) = operand { u32::from(number) } else { 0 };
-        let (is_vgpr, is_low_sgpr) = (operand.is_vgpr(), matches!(operand, Operand::Sgpr(_)) & (number < 48));
-        let run = (1u64 << dwords) - 1;
-        self.vectors |= select_unpredictable(is_vgpr, run.rotate_left(number), 0);
-        self.scalars[0] |= select_unpredictable(is_low_sgpr, run.rotate_left(number), 0);
-        *vgprs = (*vgprs).max(select_unpredictable(is_vgpr, number + u32::from(dwords), 0));
-        if !(is_vgpr | is_low_sgpr | matches!(operand, Operand::None | Operand::Const(_)))
-            && let Some(index) = operand.scalar_index()
-        {
-            *self |= Self::from_scalars(u128::from(run) << (index & 127));
+        let run = || (1u64 << dwords) - 1;
+        if let Operand::Vgpr(number) = operand {
+            self.vectors |= run().rotate_left(number.into());
+            *vgprs = (*vgprs).max(u32::from(number) + u32::from(dwords));
+        } else if let Operand::Sgpr(number @ ..48) = operand {
+            self.scalars[0] |= run() << number;
+        } else if let Some(index) = operand.scalar_index() {
+            *self |= Self::from_scalars(u128::from(run()) << (index & 127));
         }
     }
 
@@ -62,7 +58,7 @@ impl Registers {
     pub fn touched_by(inst: &Inst, wave: Wave, vgprs: &mut u32) -> (Self, Self) {
         let (info, mut reads, mut writes) = (inst.op.info(), Self::EMPTY, Self::EMPTY);
         for at in 0..4 {
-            if at < 2 || !matches!(inst.srcs[at], Operand::None) {
+            if !matches!(inst.srcs[at], Operand::None) {
                 reads.add(inst.srcs[at], inst.src_type(at).dwords(wave), vgprs);
             }
         }

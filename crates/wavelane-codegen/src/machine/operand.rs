@@ -110,12 +110,6 @@ impl Operand {
         self.payload
     }
 
-    /// The constant, the number or the register, whichever it holds.
-    #[inline]
-    pub fn payload(self) -> u32 {
-        self.payload
-    }
-
     /// Mixes the operand into a hash.
     #[inline]
     pub fn hashed(self, hash: u32) -> u32 {

@@ -172,6 +172,11 @@ impl<'a> Import<'a> {
                 None => self.enter_block(frame, block, region)?,
             };
             for inst in self.module.insts_in(start..end) {
+                if inst.is(Op::ExtInst) && self.module.is_non_semantic(inst) {
+                    // With debug info, these are most of the instructions.
+                    self.work += 1;
+                    continue;
+                }
                 self.set_origin(inst.offset());
                 self.spend(1)?;
                 if inst.is(Op::FunctionCall) {

@@ -13,7 +13,7 @@ use super::{Error, Import, Result};
 use crate::{FloatCondition, FloatOp, IntCondition};
 
 impl<'a> Import<'a> {
-    /// Any instruction of a block's body but a call.
+    /// Any instruction of a block's body but a call, or an `OpExtInst` that means nothing.
     #[inline]
     pub(super) fn instruction(&mut self, inst: Inst<'a>) -> Result {
         let op = self.module.known_op(inst)?;
@@ -45,7 +45,7 @@ impl<'a> Import<'a> {
             Op::PtrDiff => self.pointer_difference(operation),
             Op::Undef => self.undefined(operation.ty).and_then(|object| self.define(inst.id(), object)),
             Op::Phi => Err(self.invalid("is not at the start of a block that a branch names")),
-            Op::ExtInst | Op::ExtInstWithForwardRefsKHR if self.module.is_non_semantic(inst) => Ok(()),
+            Op::ExtInstWithForwardRefsKHR if self.module.is_non_semantic(inst) => Ok(()),
             _ if is_atomic(op) => self.atomic(op, inst),
             _ => {
                 let exact = self.always_exact || self.is_exact(inst.id());

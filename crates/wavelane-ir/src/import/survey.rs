@@ -61,7 +61,8 @@ impl Survey {
         self.reach(entry.id());
         while let Some(id) = self.pending.pop() {
             let function = module.function(id)?;
-            for inst in function.insts().filter(|&inst| may_use_pointers(inst)) {
+            let mut insts = function.insts();
+            while let Some(inst) = insts.next_where(may_use_pointers) {
                 self.visit(module, inst)?;
             }
             if self.variable_pointers {
@@ -193,11 +194,13 @@ impl Survey {
 
 /// A quick test that arithmetic, control flow and most debug info fail.
 #[inline(always)]
-fn may_use_pointers(inst: Inst<'_>) -> bool {
-    let within = |first: Op, last: Op| (first as u16..=last as u16).contains(&inst.opcode());
-    let is_plain = within(Op::ConvertFToU, Op::BitCount) | within(Op::Phi, Op::Unreachable) | inst.is(Op::Line);
-    let is_other_extension = inst.is(Op::ExtInst) & (inst.words().len() != 7);
-    !(is_plain | is_other_extension)
+fn may_use_pointers(opcode: u16, words: usize) -> bool {
+    const WORDS_OF_MODF: usize = 7;
+    let within = |first: Op, last: Op| (first as u16..=last as u16).contains(&opcode);
+    let is_plain = within(Op::CompositeConstruct, Op::CompositeInsert)
+        | within(Op::ConvertFToU, Op::BitCount)
+        | within(Op::Phi, Op::Unreachable);
+    !is_plain & ((opcode != Op::ExtInst as u16) | (words == WORDS_OF_MODF))
 }
 
 #[inline]

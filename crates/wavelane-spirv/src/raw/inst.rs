@@ -168,6 +168,21 @@ pub struct Insts<'m> {
     pub(super) offset: u32,
 }
 
+impl<'m> Insts<'m> {
+    /// The next instruction that is wanted, by its opcode and its number of words. The others are never decoded.
+    #[inline(always)]
+    pub fn next_where(&mut self, is_wanted: impl Fn(u16, usize) -> bool) -> Option<Inst<'m>> {
+        let mut skipped = 0;
+        while let Some(&head) = self.words.get(skipped)
+            && !is_wanted(head as u16, (head >> 16) as usize)
+        {
+            skipped += (head >> 16) as usize;
+        }
+        (self.words, self.offset) = (&self.words[skipped..], self.offset + skipped as u32);
+        self.next()
+    }
+}
+
 impl<'m> Iterator for Insts<'m> {
     type Item = Inst<'m>;
 

@@ -44,6 +44,10 @@ impl BatchArgs {
         self.paths.len() > 1 || self.paths[0].is_dir()
     }
 
+    pub fn one_at_a_time(&self) -> Self {
+        Self { paths: self.paths.clone(), jobs: Some(NonZero::<usize>::MIN), ..*self }
+    }
+
     /// Calls `work` on each file, on any thread, and then `report` with its result, on this thread and in order.
     ///
     /// A file whose `work` fails is reported by name, as a `{"file", "error"}` line if `json` is set, and the others

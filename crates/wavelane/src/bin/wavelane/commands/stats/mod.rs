@@ -3,7 +3,6 @@ mod baseline;
 use std::cell::Cell;
 use std::num::NonZero;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
@@ -66,7 +65,6 @@ pub fn run(args: &Args) -> Outcome {
     let loader = Loader::new(args.compile.shader.options(Purpose::Run, args.batch.is_many()));
     let json = args.format == Format::Json;
     let mut heading = Some(COLUMNS.map(|(_, heading)| format!("{heading:>8}")).concat() + "  file\n");
-    let processors = Mutex::new(());
     let mut report_row = |mut row: Value, has_siblings: bool| -> Outcome {
         let changes = baseline.as_mut().map(|baseline| baseline.compare(&row)).transpose()?.unwrap_or_default();
         let status = if changes.iter().any(|change| change.is_regression) { Status::Findings } else { Status::Done };
@@ -92,7 +90,9 @@ pub fn run(args: &Args) -> Outcome {
         let has_siblings = rows.len() > 1;
         rows.into_iter().try_fold(Status::Done, |status, row| Ok(status.max(report_row(row, has_siblings)?)))
     };
-    let status = args.batch.run("compiled", json, |path| measure(args, &loader, path, &processors), report)?.status;
+    // Threads slow each other through shared caches and cores, so a file that is being timed has the machine alone.
+    let batch = if args.repeat.is_some() { &args.batch.one_at_a_time() } else { &args.batch };
+    let status = batch.run("compiled", json, |path| measure(args, &loader, path), report)?.status;
     if let Some(baseline) = baseline {
         console::note(baseline.summary()?);
     }
@@ -100,9 +100,7 @@ pub fn run(args: &Args) -> Outcome {
 }
 
 /// A row for each compute entry point.
-fn measure(args: &Args, loader: &Loader, path: &Path, processors: &Mutex<()>) -> Result<Vec<Value>, Failure> {
-    // Threads slow each other through shared caches and cores, so a file that is being timed has the machine alone.
-    let _alone = args.repeat.map(|_| processors.lock().unwrap_or_else(PoisonError::into_inner));
+fn measure(args: &Args, loader: &Loader, path: &Path) -> Result<Vec<Value>, Failure> {
     let shader = loader.load(path)?;
     let mut options = args.compile.options();
     let entries = || shader.module().entry_points();
