@@ -267,14 +267,6 @@ impl DeadCode {
     }
 }
 
-/// Whether allocation has left a block with nothing to do. If not, the pass has no masking to remove.
-pub fn has_emptied_block(code: &Code) -> bool {
-    code.blocks.indices().map(|block| code.insts_of(block)).any(|insts| {
-        let mut work = insts.iter().filter(|inst| !inst.writes_exec());
-        work.next().is_some_and(|first| vanishes(code, first)) && work.all(|inst| vanishes(code, inst))
-    })
-}
-
 /// Whether an allocated instruction needs no code.
 #[inline]
 fn vanishes(code: &Code, inst: &Inst) -> bool {

@@ -177,7 +177,7 @@ impl Backend {
             verdict.map_err(|problem| Error::Bug(format!("the allocation is wrong: {problem}")))?;
         }
         if code.form == Form::Allocated {
-            if control.is_enabled("tidy") && dead_code::has_emptied_block(code) {
+            if control.is_enabled("tidy") {
                 self.dead_code.run(code);
             }
             inspect("tidy", code, control)?;

@@ -125,7 +125,7 @@ impl Inst {
     }
 
     /// The operands of an access, by name.
-    #[inline]
+    #[inline(always)]
     pub fn memory_operands(&self) -> MemoryOperands {
         let at = self.offset_index();
         let (base, data) =
@@ -133,7 +133,7 @@ impl Inst {
         MemoryOperands { base, offset: self.args[at], data }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn offset_mut(&mut self) -> &mut Value {
         &mut self.args[self.offset_index()]
     }
@@ -144,7 +144,7 @@ impl Inst {
         &mut self.args[self.offset_index() + 1]
     }
 
-    #[inline]
+    #[inline(always)]
     fn offset_index(&self) -> usize {
         debug_assert!(self.op.space().is_some(), "{:?} is no access", self.op);
         usize::from(self.op.space() == Some(Space::Global))

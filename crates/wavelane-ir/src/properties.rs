@@ -144,7 +144,7 @@ impl Op {
     }
 
     /// The memory that an access goes to.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn space(self) -> Option<Space> {
         match self.properties().memory {
             Memory::Reads(space) | Memory::Writes(space) => Some(space),

@@ -87,7 +87,11 @@ impl std::error::Error for Illegal {}
 
 #[inline]
 pub(crate) fn require(holds: bool, otherwise: Illegal) -> Result<(), Illegal> {
-    if holds { Ok(()) } else { Err(otherwise) }
+    if holds {
+        return Ok(());
+    }
+    std::hint::cold_path();
+    Err(otherwise)
 }
 
 /// Turns operands into codes, and collects what they ask of the instruction as a whole.
@@ -185,7 +189,7 @@ impl<'a> Fields<'a> {
 
 impl Inst {
     /// The instruction's words. [`shrink`](Self::shrink) picks the `encoding`.
-    #[inline]
+    #[inline(always)]
     pub fn encode(&self, encoding: Encoding, target: &Target, wave: Wave) -> Result<Words, Illegal> {
         require(target.has(self.op), Illegal::Absent)?;
         let (info, opcode) = (self.op.info(), self.op.opcode(target.generation).map_or(0, u32::from));
@@ -346,7 +350,7 @@ impl Encoder<'_> {
     }
 
     /// The result's field in a VALU instruction.
-    #[inline]
+    #[inline(always)]
     fn vector_result(&self) -> Result<u32, Illegal> {
         let (inst, ty) = (self.inst, self.inst.op.info().defs[0]);
         match inst.defs[0] {
@@ -358,7 +362,7 @@ impl Encoder<'_> {
     }
 
     /// Moves the first source's register into a DPP word. Gives the code that takes its place, and that word.
-    #[inline]
+    #[inline(always)]
     fn through_dpp(&self, first: u32) -> Result<(u32, Option<u32>), Illegal> {
         let Some(dpp) = self.inst.mods.dpp else { return Ok((first, None)) };
         let legal = self.target.encodes_dpp(self.inst.op) && dpp.check(self.target).is_ok();
@@ -435,6 +439,7 @@ impl Encoder<'_> {
         Ok(Words::new(u128::from(high) << 32 | u128::from(low), 2).then(dpp))
     }
 
+    #[inline(always)]
     fn cache(&self) -> u128 {
         let inst = self.inst;
         let returns = inst.op.is(Flags::ATOMIC) && inst.defs[0] != Operand::None;

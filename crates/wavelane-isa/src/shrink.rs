@@ -39,6 +39,7 @@ impl Inst {
         Encoding::Full
     }
 
+    #[inline(always)]
     fn shrink_scalar(&mut self, target: &Target) {
         let at = usize::from(self.op != Op::SMovB32);
         let Operand::Const(bits @ 65..) = self.srcs[at] else { return };
@@ -66,6 +67,7 @@ impl Inst {
         }
     }
 
+    #[inline(always)]
     fn shrink_vector(&mut self, target: &Target) -> Encoding {
         let candidate = match self.op {
             Op::VFmaF32 => self.short_fma(target, [Op::VFmacF32, Op::VFmaakF32, Op::VFmamkF32]),
@@ -126,6 +128,7 @@ impl Inst {
     }
 
     /// From gfx11 on, a 16-bit operand's top register bit picks the half, so only 128 VGPRs are in reach.
+    #[inline(always)]
     fn halves_fit_short(&self, target: &Target) -> bool {
         let info = self.op.info();
         if target.generation < Generation::Gfx11 || !(info.defs[0].is_16_bit() || info.srcs[0].is_16_bit()) {

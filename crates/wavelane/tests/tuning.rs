@@ -130,6 +130,18 @@ fn two_unrolled_loops_do_not_hold_all_that_both_load() {
 }
 
 #[test]
+fn a_loop_with_a_branch_is_unrolled_only_if_its_iterations_are_short() {
+    let stores = |work: &str| {
+        let body = format!(
+            "for (var k = 0u; k < 4u; k++) {{ var x = data[i + k * 64u]; {work} if x > 9u {{ data[x] = k; }} }}"
+        );
+        let listing = Compiler::new().list(shader(&body).spirv(), &Options::default(), Listing::Assembly).unwrap();
+        listing.matches("global_store").count()
+    };
+    assert_eq!([stores(""), stores(&"x = x * x + i;".repeat(16))], [4, 1]);
+}
+
+#[test]
 fn a_listing_shows_each_source_line_as_one_comment() {
     let shader = shader("data[i] = 7u; // \u{1b}[2J");
     let listing = Compiler::new().list(shader.spirv(), &Options::default(), Listing::Assembly).unwrap();

@@ -51,7 +51,7 @@ impl RegisterFile {
             .find(|&it| self.busy_until[it] <= start && alignment.allows(it) && self.fits(it, ranges, now))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn fits(&mut self, register: usize, ranges: &[Range], now: Point) -> bool {
         let (Some(first), Some(last)) = (ranges.first(), ranges.last()) else { return true };
         self.busy_until[register] <= first.start

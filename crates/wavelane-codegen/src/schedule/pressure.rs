@@ -84,7 +84,7 @@ impl Lives {
     }
 
     /// The registers that an instruction writes, less those that only it reads.
-    #[inline]
+    #[inline(always)]
     pub fn growth(&self, inst: &Inst) -> Words {
         let mut growth = Words::default();
         for def in inst.defs.iter().filter(|def| def.is_register()) {

@@ -241,7 +241,7 @@ impl Window {
     }
 
     /// Returns how many cycles that takes.
-    #[inline]
+    #[inline(always)]
     fn issue(&mut self, graph: &mut Graph, slot: usize, out: &mut Vec<Inst>) -> u32 {
         let Entry { position, growth, followers, readers, .. } = self.entries[slot];
         if let Some(lead) = self.lead(slot) {

@@ -10,6 +10,7 @@ use crate::machine::{Inst, Operand};
 const MAX_24_BITS: u32 = (1 << 24) - 1;
 
 impl Selector<'_> {
+    #[inline(always)]
     pub(super) fn integer(&mut self, value: Value) -> Operand {
         let fused = if self.plan.is_on_salu(value) { self.fused_scalar(value) } else { self.fused_vector(value) };
         self.held[value.index()].fused = fused.is_some();

@@ -18,6 +18,7 @@ pub(crate) const GLOBAL_IMMEDIATES: RangeInclusive<i64> = -2048..=4095;
 const SHARED_IMMEDIATES: RangeInclusive<i64> = 0..=0xffff;
 
 impl Builder {
+    #[inline(always)]
     pub(super) fn simplify_access(&mut self, inst: &mut Inst) -> Option<Value> {
         let space = inst.op.space()?;
         if self.is_first_draft && self.is_in_loop() && !matches!(inst.op, Op::Atomic(..)) {

@@ -64,7 +64,7 @@ impl Builder {
     }
 
     /// `operands` is the greatest variance among the instruction's operands.
-    #[inline]
+    #[inline(always)]
     pub(super) fn variance_of(&self, inst: &Inst, operands: Variance) -> Variance {
         // In a loop, lanes may carry away the results of different iterations.
         let once = || if self.is_in_loop() { Variance::Unknown } else { Variance::Uniform };

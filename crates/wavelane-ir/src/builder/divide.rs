@@ -152,7 +152,7 @@ impl Builder {
     }
 
     /// If `product` is a quotient times its divisor, the dividend and the remainder.
-    #[inline]
+    #[inline(always)]
     pub(super) fn as_rounded_down(&self, product: Value) -> Option<(Value, Value)> {
         let [first, second, _] = self.made_by(Op::Mul, product).filter(|_| !self.divisions.is_empty())?;
         [(first, second), (second, first)].into_iter().find_map(|(quotient, factor)| {

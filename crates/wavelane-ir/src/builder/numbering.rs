@@ -183,7 +183,7 @@ impl Builder {
     }
 
     /// Builds a pure instruction that an earlier draft has simplified and described, if no equal one is available.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn copy(&mut self, mut inst: Inst, old: &ValueInfo) -> Result<Value, Value> {
         self.order_operands(&mut inst);
         let entry = self.numbering.entry(&self.draft.insts, &inst);

@@ -55,14 +55,14 @@ impl Sweep {
                 continue;
             }
             let state = |operand: &Value| self.states[operand.index()];
-            let worst = || match (inst.arity, &inst.padded_operands()) {
+            let worst = match (inst.arity, &inst.padded_operands()) {
                 (Inst::POOLED, _) => kernel.args(value).iter().map(state).fold(State::Uniform, State::max),
                 (_, [a, b, c]) => state(a).max(state(b)).max(state(c)),
             };
             let least = if self.loop_depth > 0 { State::Open } else { State::Uniform };
             let state = match inst.lane_rule(kernel.interface.wave_size) {
-                LaneRule::Pure => worst(),
-                LaneRule::Operands => worst().max(least),
+                LaneRule::Pure => worst,
+                LaneRule::Operands => worst.max(least),
                 LaneRule::EitherOperand => state(&inst.args[0]).min(state(&inst.args[1])).max(least),
                 LaneRule::Uniform => least,
                 LaneRule::Phi => {

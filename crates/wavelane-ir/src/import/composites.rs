@@ -22,7 +22,7 @@ impl Import<'_> {
     }
 
     /// Gives an object's scalars a second name, under a type that holds the same scalars.
-    #[inline]
+    #[inline(always)]
     pub(super) fn rename(&mut self, operation: Operation<'_>, object: Object) -> Result {
         self.expect_type(object.ty, operation.ty)?;
         self.define(operation.id, Object { ty: operation.ty, ..object })

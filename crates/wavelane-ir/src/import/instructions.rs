@@ -14,7 +14,7 @@ use crate::{FloatCondition, FloatOp, IntCondition};
 
 impl<'a> Import<'a> {
     /// Any instruction of a block's body but a call, or an `OpExtInst` that means nothing.
-    #[inline]
+    #[inline(always)]
     pub(super) fn instruction(&mut self, inst: Inst<'a>) -> Result {
         let op = self.module.known_op(inst)?;
         if inst.ty() == 0 {
@@ -82,7 +82,7 @@ impl<'a> Import<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn is_exact(&mut self, id: Id) -> bool {
         let loose = (FPFastMathMode::ALLOW_CONTRACT | FPFastMathMode::ALLOW_REASSOC | FPFastMathMode::NSZ).bits();
         self.module.decorations(id).inspect(|_| self.work += 1).any(|decoration| match decoration.kind {
@@ -92,6 +92,7 @@ impl<'a> Import<'a> {
     }
 
     /// The instructions that work on values alone.
+    #[inline(always)]
     fn pure(&mut self, op: Op, operation: Operation<'a>) -> Result {
         use Class::{Bool, Float, Int};
         match op {

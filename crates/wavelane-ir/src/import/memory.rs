@@ -25,7 +25,7 @@ pub(super) struct Qualifiers {
 
 impl<'a> Import<'a> {
     /// Reads one set of memory operands, and gives what follows it.
-    #[inline]
+    #[inline(always)]
     pub(super) fn qualifiers(&mut self, operands: &'a [u32]) -> Result<(Qualifiers, &'a [u32])> {
         let Some((&mask, mut rest)) = operands.split_first() else { return Ok((Qualifiers::default(), operands)) };
         let mask = MemoryAccess::from_bits_retain(mask);

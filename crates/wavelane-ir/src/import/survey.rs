@@ -167,7 +167,7 @@ impl Survey {
         self.records[root].uses.0 |= uses.0;
     }
 
-    #[inline]
+    #[inline(always)]
     fn unite(&mut self, derived: Id, base: Id) {
         let (derived, base) = (self.root(derived), self.root(base));
         if derived != base {

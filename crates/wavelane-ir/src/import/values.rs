@@ -275,6 +275,7 @@ impl<'a> Import<'a> {
         self.map_alike(operation, class, &f)
     }
 
+    #[inline(always)]
     fn map_alike<const N: usize>(
         &mut self,
         operation: Operation<'_>,

@@ -73,6 +73,7 @@ impl Emitter {
         push(draft, value, inst, kernel)
     }
 
+    #[inline(always)]
     fn marker(&mut self, draft: &Draft, value: Value, kernel: &mut Kernel) {
         let Inst { op, imm: id, args, .. } = *draft.inst(value);
         let construct = draft.construct(id);

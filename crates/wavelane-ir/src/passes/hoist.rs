@@ -117,6 +117,7 @@ impl Hoister {
         }
     }
 
+    #[inline(always)]
     fn propose_one(&mut self, draft: &Draft, liveness: &Liveness, value: Value, least_depth: u32, room: &mut [i32; 2]) {
         let operands = draft.args(value);
         let depth = operands.iter().map(|operand| self.places[operand.index()].depth).fold(least_depth, u32::max);

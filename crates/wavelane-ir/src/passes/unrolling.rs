@@ -21,7 +21,7 @@ const PROFITABLE_LOOP: Limit = Limit(64, 2048);
 const HINTED_LOOP: Limit = Limit(256, 16384);
 /// Its iterations cannot overlap, so it saves little more than a plain one.
 const HINTED_LOOP_WITH_BRANCHES: Limit = Limit(256, 640);
-/// Iterations with a branch or a barrier cannot overlap. In one that costs more than this, the counter is lost in the noise.
+/// Iterations with a branch or a barrier cannot overlap. If one costs more than this, its counter is too little to save.
 const LONGEST_ITERATION_WITH_BRANCHES: u32 = 24;
 const GROUP: Limit = Limit(8, 80);
 /// What all the groups of a kernel may cost, beyond a sixteenth of its size.

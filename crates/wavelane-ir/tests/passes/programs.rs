@@ -2,8 +2,8 @@
 
 use wavelane_ir::IntCondition::{Eq, LeS, LeU, LtS, LtU, Ne};
 use wavelane_ir::{
-    Address, Builder, Flags, Frontend, Hint, Inst, Label, Op, PASSES, PassControl, Slot, Space, Ty, Value, Variable,
-    evaluate,
+    Address, ArrayRoom, Builder, Flags, Frontend, Hint, Inst, Label, Op, PASSES, PassControl, Slot, Space, Ty, Value,
+    Variable, evaluate,
 };
 
 use crate::machine::{MEMORY_BYTES, access, output, run};
@@ -307,10 +307,14 @@ fn check(seeds: std::ops::Range<u64>) {
         let mut optional = PASSES.iter().filter(|pass| pass.is_optional).cycle();
         let [plain, full, partial] =
             [without(&["all"]), without(&[]), without(&[optional.nth(seed as usize).unwrap().name])];
-        let through_text = frontend.optimise(&plain.to_string().parse().unwrap(), 128, &mut PassControl::default());
+        let through_text = frontend.optimise(
+            &plain.to_string().parse().unwrap(),
+            ArrayRoom { registers: 128, ..ArrayRoom::default() },
+            &mut PassControl::default(),
+        );
         let demoted = match seed % 2 {
             0 => demoting.build(&mut PassControl::default(), |builder| translate(builder, &program)),
-            _ => demoting.optimise(&full, 0, &mut PassControl::default()),
+            _ => demoting.optimise(&full, ArrayRoom::default(), &mut PassControl::default()),
         };
         for kernel in [&plain, &full, &partial, through_text, demoted] {
             for _ in 0..4 {

@@ -1,6 +1,6 @@
 //! The parser's refusals. The file tests cover what it accepts.
 
-use wavelane_ir::{Frontend, Kernel, PassControl};
+use wavelane_ir::{ArrayRoom, Frontend, Kernel, PassControl};
 
 const SAMPLE: &str = r#"kernel "a\3bb" wave 64 workgroup 8 4 2 argument_bytes 12 shared_bytes 64
 argument 0 size 8 buffer set 0 binding 1 element 2 min_bytes 16 writable
@@ -90,7 +90,13 @@ fn damaged_text_gets_an_error_or_a_kernel_that_the_optimiser_takes() {
         let (at, other) = (random.usize(..words.len()), words[random.usize(..words.len())]);
         damaged[at] = [other, other, other, "", "\u{a0}é", "4294967295 "][random.usize(..6)];
         let Ok(kernel) = damaged.concat().parse::<Kernel>() else { continue };
-        assert_eq!(frontend.optimise(&kernel, 128, &mut PassControl::default()).verify(), Ok(()), "seed {seed}");
+        assert_eq!(
+            frontend
+                .optimise(&kernel, ArrayRoom { registers: 128, ..ArrayRoom::default() }, &mut PassControl::default())
+                .verify(),
+            Ok(()),
+            "seed {seed}"
+        );
         accepted += 1;
     }
     assert!(accepted > 100, "only {accepted} texts were accepted");

@@ -96,14 +96,14 @@ impl Module {
         self.insts_in(super::module::HEADER_WORDS..self.globals.start)
     }
 
-    #[inline]
+    #[inline(always)]
     fn links(&self, id: Id) -> impl Iterator<Item = DecorationLink> {
         let link = |number: u32| number.checked_sub(1).map(|index| self.decorations[index as usize]);
         let first = self.first_decoration.get(id as usize).and_then(|&number| link(number));
         std::iter::successors(first, move |previous| link(previous.next))
     }
 
-    #[inline]
+    #[inline(always)]
     fn decode(&self, link: DecorationLink) -> Decoration<'_> {
         let inst = self.inst_at(link.offset);
         let words = inst.operands_from(1 + usize::from(decorates_member(inst)));
@@ -132,6 +132,7 @@ impl Module {
         Ok(())
     }
 
+    #[inline(always)]
     fn link(&mut self, inst: Inst<'_>, target: Id, member: Option<u32>, offset: u32) -> Result<()> {
         self.check_bound(inst, target)?;
         let first = &mut self.first_decoration[target as usize];

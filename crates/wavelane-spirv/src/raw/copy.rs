@@ -31,3 +31,25 @@ pub(super) fn copy_without_text(source: &[[u8; 4]], words: &mut [u32]) {
     }
     copy(&mut words[copied..], &source[copied..]);
 }
+
+#[test]
+fn only_text_is_left_out_and_a_damaged_module_is_copied_whole() {
+    const OLD: u32 = 7;
+    let head = |op: Op, words: u32| words << 16 | op as u32;
+    let copied = |words: &[u32]| {
+        let mut copy = vec![OLD; words.len()];
+        copy_without_text(&words.iter().map(|word| word.to_le_bytes()).collect::<Vec<_>>(), &mut copy);
+        copy
+    };
+    let module = |first: u32, rest: u32| {
+        let (string, source) = ([head(Op::String, 4), 1, first, rest], [head(Op::Source, 6), 2, 450, 1, first, rest]);
+        [&[MAGIC_NUMBER, 0, 0, 9, 0][..], &string, &source, &[head(Op::Source, 3), 2, 450, head(Op::Name, 3), 1, 65]]
+            .concat()
+    };
+    let whole = module(u32::MAX, 66);
+    assert_eq!(copied(&whole), module(0, OLD));
+    let swapped: Vec<_> = whole.iter().map(|word| word.swap_bytes()).collect();
+    for words in [&whole[..8], &whole[..3], &swapped] {
+        assert_eq!(copied(words), words);
+    }
+}

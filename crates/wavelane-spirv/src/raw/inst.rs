@@ -106,7 +106,7 @@ impl<'m> Inst<'m> {
         &self.words[self.first_operand()..]
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn operand(self, index: usize) -> Result<u32> {
         self.operands().get(index).copied().ok_or_else(|| self.too_short())
     }
@@ -118,7 +118,7 @@ impl<'m> Inst<'m> {
     }
 
     /// The operands from `index` on, which may be none.
-    #[inline]
+    #[inline(always)]
     pub fn operands_from(self, index: usize) -> &'m [u32] {
         self.operands().get(index..).unwrap_or_default()
     }

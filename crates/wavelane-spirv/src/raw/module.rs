@@ -108,7 +108,7 @@ impl Module {
     }
 
     /// The instruction that defines `id`, or an error.
-    #[inline]
+    #[inline(always)]
     pub fn def(&self, id: Id) -> Result<Inst<'_>> {
         let damaged = || Error::new(ErrorKind::Damaged, None, format!("%{id} is used but never defined"));
         self.get(id).ok_or_else(|| self.unknown_definition(id).unwrap_or_else(damaged))

@@ -251,7 +251,7 @@ impl Resolved<'_> {
     }
 
     /// Whether a constant of one type may stand where the other is wanted. Some producers declare a type twice.
-    #[inline]
+    #[inline(always)]
     pub(super) fn is_alike(&self, a: TypeId, b: TypeId) -> bool {
         let shape =
             |ty: TypeId| (self[ty].scalar.map(Scalar::bits), self[ty].count, self[ty].parts, self.part_count(ty));

@@ -4,7 +4,7 @@ use crate::{Builder, Inst, Op, Value};
 
 impl Builder {
     /// A word as another times a constant.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn as_multiple(&self, value: Value) -> Option<(Value, u32)> {
         let &Inst { op, args: [word, second, _], .. } = self.draft.inst(value);
         match op {
@@ -21,6 +21,7 @@ impl Builder {
         self.with_constant(Op::Add, value).or_else(joined)
     }
 
+    #[inline(always)]
     pub(super) fn simplify_add(&mut self, a: Value, b: Value) -> Option<Value> {
         if let Some(addend) = self.as_constant(b) {
             if addend == 0 {
@@ -47,6 +48,7 @@ impl Builder {
     }
 
     /// `a + sign * b`, where both are multiples of one word.
+    #[inline(always)]
     fn combine_multiples(&mut self, a: Value, b: Value, sign: i32) -> Option<Value> {
         let ((word, first), (other, second)) =
             (self.as_multiple(a).unwrap_or((a, 1)), self.as_multiple(b).unwrap_or((b, 1)));
@@ -91,6 +93,7 @@ impl Builder {
         self.combine_multiples(a, b, -1)
     }
 
+    #[inline(always)]
     pub(super) fn simplify_mul(&mut self, a: Value, b: Value) -> Option<Value> {
         let Some(factor) = self.as_constant(b) else {
             let (flag, other) = [(a, b), (b, a)].into_iter().find(|&(flag, _)| self.as_flag(flag).is_some())?;

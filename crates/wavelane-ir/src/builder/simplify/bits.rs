@@ -38,6 +38,7 @@ impl Builder {
     }
 
     /// A word as (another, offset, width): an unsigned field of it, moved down to bit 0.
+    #[inline(always)]
     fn as_field(&self, value: Value) -> Option<(Value, u32, u32)> {
         let Inst { op, args: [word, b, c], .. } = *self.draft.inst(value);
         match op {
@@ -158,6 +159,7 @@ impl Builder {
     }
 
     /// The union of two words, if they have no bit in common and are parts that one operation can join.
+    #[inline(always)]
     pub(super) fn join_fields(&mut self, a: Value, b: Value) -> Option<Value> {
         if self.bits(a) & self.bits(b) != 0 {
             return None;
@@ -195,6 +197,7 @@ impl Builder {
         })
     }
 
+    #[inline(always)]
     pub(super) fn simplify_shift(&mut self, inst: &mut Inst) -> Option<Value> {
         let [word, amount, _] = inst.args;
         if inst.op == Op::ShrS && self.draft.facts(word).is_non_negative() {

@@ -16,6 +16,7 @@ pub(crate) fn opposite(condition: IntCondition, a: Value, b: Value) -> (IntCondi
 }
 
 impl Builder {
+    #[inline(always)]
     pub(super) fn simplify_compare(&mut self, condition: IntCondition, a: Value, b: Value) -> Option<Value> {
         if a == b {
             return Some(self.boolean(matches!(condition, Eq | LeU | LeS)));

@@ -24,6 +24,7 @@ impl Builder {
         }
     }
 
+    #[inline(always)]
     pub(super) fn simplify_float(&mut self, op: FloatOp, precision: Precision, inst: &mut Inst) -> Option<Value> {
         if precision == F16 && op != FloatOp::Ldexp {
             self.bare_halves(inst);

@@ -141,7 +141,7 @@ impl Walk<'_> {
         position + 1
     }
 
-    #[inline]
+    #[inline(always)]
     fn with_new_operands(&self, inst: &Inst) -> Inst {
         // An unused operand is the root, which keeps its name.
         Inst { args: [self.renamed(inst.args[0]), self.renamed(inst.args[1]), self.renamed(inst.args[2])], ..*inst }
@@ -226,7 +226,7 @@ impl Walk<'_> {
     }
 
     /// Takes the upper half of each pair out of its word, once a construct's `Param`s have their new names.
-    #[inline]
+    #[inline(always)]
     fn unpack_params(&mut self, id: u32) {
         for param in self.old.params(id).take_while(|_| !self.plan.halves.is_empty()) {
             if let Half::Low(high) = self.plan.halves.of(param) {
