@@ -26,7 +26,7 @@ const VGPRS_FOR_THE_WINDOW: u32 = 4;
 /// The allocator leaves holes between tuples, so the pressure stays under this share of the registers.
 const USABLE_SIXTEENTHS: u32 = 14;
 const SHORTEST_HOT_REGION: usize = 128;
-const SHORTEST_HOT_REGION_IN_LOOP: usize = 12;
+const SHORTEST_HOT_REGION_IN_LOOP: usize = 8;
 
 #[derive(Default)]
 pub struct Scheduler {
