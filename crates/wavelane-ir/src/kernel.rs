@@ -109,9 +109,9 @@ impl Inst {
         Inst { arity: Inst::POOLED, ..Inst::new(op, ty, &range, imm) }
     }
 
-    /// Its operands, which must not be pooled, with the root for each that it lacks. A loop over these takes no branch.
+    /// Its operands, with the root for each that it lacks, found with no branch. They mean nothing if it is pooled.
     #[inline(always)]
-    pub fn padded_operands(&self) -> [Value; 3] {
+    pub(crate) fn padded_operands(&self) -> [Value; 3] {
         let operand =
             |index: u8| std::hint::select_unpredictable(index < self.arity, self.args[usize::from(index)], Value::ROOT);
         [operand(0), operand(1), operand(2)]

@@ -212,15 +212,9 @@ pub fn insert(code: &mut Code, target: &Target, wave: Wave, at_labels: &mut Vec<
     let loads_land_in_order = target.generation < Generation::Gfx12;
     flow::run(code, at_labels, |state, code, at| {
         let slot = &code.slots[at];
-        let touched = slot.reads | slot.writes;
-        let is_plain_arithmetic =
-            !slot.format.is_memory() & (slot.drain == Queues::NONE) & !matches!(slot.role, Role::Label(_));
-        let meets_a_load = touched.meets(&state.registers);
-        if is_plain_arithmetic & !meets_a_load & (slot.wait == Wait::NONE) {
-            return;
-        }
         let mut wait = slot.wait;
-        if meets_a_load {
+        let touched = slot.reads | slot.writes;
+        if touched.meets(&state.registers) {
             let halves = &code.slots[at..=at + usize::from(matches!(slot.role, Role::DualFirst))];
             let follows_loads = loads_land_in_order && slot.format.is_vmem() && slot.inst.op.info().tied.is_none();
             state.demand(&touched, &mut wait, target, |load| {

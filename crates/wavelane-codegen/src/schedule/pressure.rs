@@ -74,13 +74,8 @@ impl Lives {
                 arg.from.each_reg(|reg| self.read(reg, insts.end, 2));
             }
         }
+        // The stand-ins for sources that are no registers must count as unused.
         self.of.raw[code.regs.len()..].fill(Life::default());
-    }
-
-    /// For [`Inst::each_read`]. Nothing writes or uses them.
-    #[inline]
-    pub fn stand_ins(&self) -> Reg {
-        self.of.next_idx() - Inst::STAND_INS
     }
 
     /// The registers that an instruction writes, less those that only it reads.
@@ -90,7 +85,8 @@ impl Lives {
         for def in inst.defs.iter().filter(|def| def.is_register()) {
             growth.add(def.class, def.words.into());
         }
-        inst.each_read(self.stand_ins(), |reg| growth.add(self[reg].class, -i32::from(self[reg].has_one_use())));
+        let stand_ins = self.of.next_idx() - Inst::STAND_INS;
+        inst.each_read(stand_ins, |reg| growth.add(self[reg].class, -i32::from(self[reg].has_one_use())));
         growth
     }
 

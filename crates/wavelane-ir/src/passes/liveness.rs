@@ -147,7 +147,8 @@ impl Liveness {
 
     #[inline(always)]
     fn visit(&mut self, draft: &mut Draft, value: Value) {
-        let (&Inst { op, arity, imm, .. }, operands) = (draft.inst(value), draft.inst(value).padded_operands());
+        let inst @ &Inst { op, arity, imm, .. } = draft.inst(value);
+        let [a, b, c] = inst.padded_operands();
         let scope = draft.info(value).scope;
         self.mark_construct(draft, scope);
         match op {
@@ -155,7 +156,6 @@ impl Liveness {
             Op::Block | Op::Loop | Op::If => self.visit_construct(draft, imm),
             _ => {}
         }
-        let [a, b, c] = operands;
         let needs_edit = |operand| self.needs_edit(draft, operand, value.0);
         if arity == Inst::POOLED || self.may_edit && needs_edit(a) | needs_edit(b) | needs_edit(c) {
             return (0..draft.args(value).len()).for_each(|index| self.use_operand(draft, value, index, value.0));
