@@ -3,6 +3,8 @@
 use std::fmt;
 use std::ops::RangeInclusive;
 
+use wavelane_matrix::MatrixUnit;
+
 use crate::inst::Cache;
 use crate::op::{Flags, Format, Type};
 use crate::table::Op;
@@ -156,6 +158,7 @@ pub struct Target {
     pub preserves_high_half: bool,
     /// VOPD runs two instructions at once in wave32.
     pub dual_issue: bool,
+    pub matrix_unit: Option<&'static MatrixUnit>,
 
     /// The wave shifts and rotates, `row_bcast` and `row_newbcast`.
     pub dpp_wave_controls: bool,
@@ -230,6 +233,7 @@ const CDNA3: Target = Target {
     true16: false,
     preserves_high_half: false,
     dual_issue: false,
+    matrix_unit: Some(&MatrixUnit::CDNA3),
     dpp_wave_controls: true,
     dpp_row_controls: false,
     dpp_vop3: false,
@@ -274,6 +278,7 @@ const RDNA2: Target = Target {
     constant_bus: 2,
     vop3_literal: true,
     preserves_high_half: true,
+    matrix_unit: None,
     dpp_wave_controls: false,
     dpp_row_controls: true,
     wide_bpermute: false,
@@ -293,6 +298,7 @@ const RDNA3: Target = Target {
     true16: true,
     timing: Timing::RDNA3,
     dual_issue: true,
+    matrix_unit: Some(&MatrixUnit::RDNA3),
     dpp_vop3: true,
     global_offsets: -4096..=4095,
     scratch_offsets: 0..=4095,
@@ -327,6 +333,7 @@ const RDNA4: Target = Target {
     wave_scratch_bytes: (64 << 20) - 2048,
     // The hardware has it, but LLVM 22 cannot assemble it for gfx12, so nothing could check it.
     true16: false,
+    matrix_unit: Some(&MatrixUnit::RDNA4),
     wide_bpermute: true,
     global_offsets: -0x80_0000..=0x7f_ffff,
     scratch_offsets: 0..=0x7f_ffff,

@@ -5,7 +5,7 @@ use std::fmt;
 use spirv::Op;
 
 use super::grammar::Shape;
-use super::opcodes::ABORT;
+use super::opcodes::{ABORT, DOT2_ACC16, DOT2_ACC32, DOT4_ACC32};
 use crate::{Error, ErrorKind, Id, Result};
 
 /// One instruction. Operands are numbered from 0, *after* the result type and the result id.
@@ -38,6 +38,17 @@ impl<'m> Inst<'m> {
     #[inline]
     pub fn is_abort(self) -> bool {
         self.opcode() == ABORT
+    }
+
+    /// For a dot product of SPV_VALVE_mixed_float_dot_product, which has no [`Op`]: the length of its vectors, and the
+    /// width of its sum.
+    pub fn mixed_dot(self) -> Option<(u32, u32)> {
+        match self.opcode() {
+            DOT2_ACC32 => Some((2, 32)),
+            DOT2_ACC16 => Some((2, 16)),
+            DOT4_ACC32 => Some((4, 32)),
+            _ => None,
+        }
     }
 
     #[inline]

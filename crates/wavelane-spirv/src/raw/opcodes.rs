@@ -441,9 +441,12 @@ pub(super) static RECENT: &[(u16, &str, &str, &[Kind])] = &[
     (5363, "OpCooperativeMatrixGetCoordinateEXT", "SPV_EXT_cooperative_matrix_maintenance1", &[Type, Result, Id, Id]),
     (6258, "OpPredicatedLoadINTEL", "SPV_INTEL_predicated_io", &[Type, Result, Id, Id, Id, Enum(&MEMORY_ACCESS)]),
     (6259, "OpPredicatedStoreINTEL", "SPV_INTEL_predicated_io", &[Id, Id, Id, Enum(&MEMORY_ACCESS)]),
-    (6916, "OpFDot2MixAcc32VALVE", "SPV_VALVE_mixed_float_dot_product", &[Type, Result, Id, Id, Id]),
-    (6917, "OpFDot2MixAcc16VALVE", "SPV_VALVE_mixed_float_dot_product", &[Type, Result, Id, Id, Id]),
-    (6918, "OpFDot4MixAcc32VALVE", "SPV_VALVE_mixed_float_dot_product", &[Type, Result, Id, Id, Id]),
+    (DOT2_ACC32, "OpFDot2MixAcc32VALVE", "SPV_VALVE_mixed_float_dot_product", &[Type, Result, Id, Id, Id]),
+    (DOT2_ACC16, "OpFDot2MixAcc16VALVE", "SPV_VALVE_mixed_float_dot_product", &[Type, Result, Id, Id, Id]),
+    (DOT4_ACC32, "OpFDot4MixAcc32VALVE", "SPV_VALVE_mixed_float_dot_product", &[Type, Result, Id, Id, Id]),
 ];
 
 pub(super) const ABORT: u16 = 5121;
+pub(super) const DOT2_ACC32: u16 = 6916;
+pub(super) const DOT2_ACC16: u16 = 6917;
+pub(super) const DOT4_ACC32: u16 = 6918;
