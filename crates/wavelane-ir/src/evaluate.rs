@@ -86,6 +86,7 @@ pub(crate) fn evaluate_wide(inst: &Inst, [a, b, c]: [u64; 3], wide: bool) -> Opt
             }))
         }
         Op::Convert { from, to } => convert(from, to, a),
+        Op::PackFloat8(to) => convert(Number::F32, to, a) | convert(Number::F32, to, b) << 8,
         Op::Early(EarlyOp::Divide { signed: false }) => a.checked_div(b).unwrap_or(u64::MAX),
         Op::Early(EarlyOp::Divide { signed: true }) if b == 0 => u64::MAX,
         Op::Early(EarlyOp::Divide { signed: true }) => signed(a).wrapping_div(signed(b)) as u64,
@@ -108,7 +109,7 @@ pub(crate) fn to_float(precision: Precision, bits: u64) -> f64 {
 
 fn from_float(precision: Precision, number: f64) -> u64 {
     match precision {
-        Precision::F16 | Precision::F16x2 => FloatFormat::F16.nearest(number).expect("a half is an IEEE format"),
+        Precision::F16 | Precision::F16x2 => FloatFormat::F16.nearest(number),
         Precision::F32 => (number as f32).to_bits().into(),
         Precision::F64 => number.to_bits(),
     }
@@ -121,6 +122,8 @@ fn convert(from: Number, to: Number, bits: u64) -> u64 {
         Number::F16 => to_float(Precision::F16, bits),
         Number::F32 => to_float(Precision::F32, bits),
         Number::F64 => to_float(Precision::F64, bits),
+        Number::Float8E4M3 => FloatFormat::Float8E4M3.decode(bits),
+        Number::Float8E5M2 => FloatFormat::Float8E5M2.decode(bits),
     };
     match to {
         Number::U32 => (number as u32).into(),
@@ -128,6 +131,8 @@ fn convert(from: Number, to: Number, bits: u64) -> u64 {
         Number::F16 => from_float(Precision::F16, number),
         Number::F32 => from_float(Precision::F32, number),
         Number::F64 => from_float(Precision::F64, number),
+        Number::Float8E4M3 => FloatFormat::Float8E4M3.nearest(number),
+        Number::Float8E5M2 => FloatFormat::Float8E5M2.nearest(number),
     }
 }
 

@@ -29,3 +29,4 @@ pub use op::*;
 pub use pass_control::{PassControl, PassName};
 pub use passes::{ArrayRoom, PASSES};
 pub use text::ParseError;
+pub use wavelane_matrix::Element;

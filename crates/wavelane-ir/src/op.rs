@@ -3,6 +3,8 @@
 //! A type gives only a size; the operation gives the meaning. An 8- or 16-bit integer or a 16-bit float lives in the
 //! low bits of a word whose other bits are unspecified, so whatever depends on them extends it first.
 
+use wavelane_matrix::Element;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[repr(u8)]
 pub enum Ty {
@@ -14,6 +16,9 @@ pub enum Ty {
     W2,
     W3,
     W4,
+    /// Only for the operands and the result of a `MatrixMulAdd`, as is `W16`.
+    W8 = 9,
+    W16 = 17,
 }
 
 impl Ty {
@@ -22,9 +27,20 @@ impl Ty {
         (self as usize).saturating_sub(1)
     }
 
-    /// The type of one to four words.
+    /// The type of 1 to 4, 8 or 16 words.
+    #[inline]
     pub fn of_words(words: usize) -> Ty {
-        [Ty::W1, Ty::W2, Ty::W3, Ty::W4][words - 1]
+        match words {
+            8 => Ty::W8,
+            16 => Ty::W16,
+            _ => [Ty::W1, Ty::W2, Ty::W3, Ty::W4][words - 1],
+        }
+    }
+
+    /// A `Tuple` of this type is built where it stands, and its words are then read from it.
+    #[inline]
+    pub fn is_long(self) -> bool {
+        matches!(self, Ty::W8 | Ty::W16)
     }
 }
 
@@ -49,7 +65,7 @@ pub enum Op {
     Const,
     /// Only as the operand of a `Jump` or `Loop` does this save an instruction; elsewhere it reads as zero.
     Undef,
-    /// Two to four words as one value.
+    /// Several words as one value.
     Tuple,
     /// Word `imm` of the operand.
     Extract,
@@ -113,11 +129,19 @@ pub enum Op {
 
     Float(FloatOp, Precision),
     FloatCompare(FloatCondition, Precision),
-    /// Between `F32` and any other, or between `F64` and `U32` or `I32`. To an integer it truncates and saturates, and
-    /// NaN gives 0; to a float it rounds to nearest even.
+    /// Between `F32` and any other, or between `F64` and `U32` or `I32`, but never to an 8-bit float. To an integer it
+    /// truncates and saturates, and NaN gives 0; to a float it rounds to nearest even.
     Convert {
         from: Number,
         to: Number,
+    },
+    /// (low, high): two singles as 8-bit floats in the low half of a word, rounded to nearest even with no saturation.
+    PackFloat8(Number),
+    /// (a, b, sum): adds the products of the two or four floats in each word to `sum`, as accurately as the target does.
+    FloatDot {
+        a: Element,
+        b: Element,
+        sum: Element,
     },
 
     /// (address...). An access of one or two bytes is zero-extended.
@@ -152,6 +176,8 @@ pub enum Op {
     InclusiveScan(Reduction),
     /// The first active lane gets the identity of the full 32- or 64-bit type, or of the float type.
     ExclusiveScan(Reduction),
+    /// (A, B, C), each as the words that this lane holds for the target's instruction. All lanes must be active.
+    MatrixMulAdd(Tile),
 
     /// Never part of a finished kernel.
     Early(EarlyOp),
@@ -175,6 +201,9 @@ impl PartialEq for Op {
                 matches!(*self, FloatCompare(a, b) if (a, b) == (condition, precision))
             }
             Convert { from, to } => matches!(*self, Convert { from: a, to: b } if (a, b) == (from, to)),
+            PackFloat8(to) => matches!(*self, PackFloat8(own) if own == to),
+            FloatDot { a, b, sum } => matches!(*self, FloatDot { a: x, b: y, sum: z } if (x, y, z) == (a, b, sum)),
+            MatrixMulAdd(tile) => matches!(*self, MatrixMulAdd(own) if own == tile),
             Load(access) | Store(access) => matches!(*self, Load(own) | Store(own) if own == access),
             Atomic(op, space, scope) => matches!(*self, Atomic(a, b, c) if (a, b, c) == (op, space, scope)),
             Fence(fence) => matches!(*self, Fence(own) if own == fence),
@@ -189,6 +218,16 @@ impl PartialEq for Op {
             | Select | Barrier | Ballot | InverseBallot | CountBelow | Any | ReadFirst | Shuffle => true,
         }
     }
+}
+
+/// Names one of a target's matrix instructions.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Tile {
+    /// Of the square result: 16 or 32.
+    pub side: u8,
+    pub a: Element,
+    pub b: Element,
+    pub accumulator: Element,
 }
 
 /// Operations that wait for their operands to become constants, and that the optimiser then expands.
@@ -279,6 +318,8 @@ pub enum Number {
     F16,
     F32,
     F64,
+    Float8E4M3,
+    Float8E5M2,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -87,7 +87,7 @@ impl Op {
             Add | Sub | Mul | MulHighU | MulHighS | And | Or | Xor | Not | Shl | ShrU | ShrS => pure,
             MinU | MinS | MaxU | MaxS | BitFieldU | BitFieldS | BitSelect | BitCount | BitReverse => pure,
             LeadingZeros | TrailingZeros | Dot4 { .. } | PackHalves | Compare(_) | Select => pure,
-            Float(..) | FloatCompare(..) | Convert { .. } => pure,
+            Float(..) | FloatCompare(..) | Convert { .. } | PackFloat8(_) | FloatDot { .. } => pure,
 
             Load(access) => {
                 let (class, lanes) = match access.coherence {
@@ -111,6 +111,8 @@ impl Op {
             InverseBallot | CountBelow | Reduce(_) | InclusiveScan(_) | ExclusiveScan(_) => {
                 plain(Class::Convergent, LaneRule::Divergent)
             }
+
+            MatrixMulAdd(_) => plain(Class::Convergent, LaneRule::Divergent),
 
             Early(EarlyOp::Range { .. } | EarlyOp::Index) => pure,
             Early(EarlyOp::Divide { .. }) => plain(Class::Pure, LaneRule::Unexpanded),

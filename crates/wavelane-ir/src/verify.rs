@@ -243,7 +243,7 @@ fn is_well_typed(kernel: &Kernel, value: Value) -> bool {
     let ballot = if kernel.interface.wave_size == 64 { W2 } else { W1 };
     match inst.op {
         Op::Param => matches!(kernel.inst(Value(value.0 - 1)).op, Op::Param | Op::End | Op::Loop) && is(ty, &[]),
-        Op::Tuple => ty.words() > 1 && is(ty, &[W1; 4][..ty.words()]),
+        Op::Tuple => ty.words() > 1 && is(ty, &[W1; 16][..ty.words()]),
         Op::Extract => is(W1, &[first]) && first.words() > (inst.imm as usize).max(1),
         Op::Argument | Op::WorkgroupId | Op::LocalId | Op::FirstLocalId | Op::LaneId => is(W1, &[]),
         Op::ConstantData | Op::ArgumentAddress => is(W2, &[]),
@@ -251,9 +251,9 @@ fn is_well_typed(kernel: &Kernel, value: Value) -> bool {
         Op::And | Op::Or | Op::Xor => is(W1, &[W1, W1]) || is(Bool, &[Bool, Bool]),
         Op::Not | Op::ReadFirst => is(W1, &[W1]) || is(Bool, &[Bool]),
         Op::Shl | Op::ShrU | Op::ShrS => is(W1, &[W1, W1]) || is(W2, &[W2, W1]),
-        Op::Mul | Op::MulHighU | Op::MulHighS | Op::PackHalves | Op::Shuffle => is(W1, &[W1, W1]),
+        Op::Mul | Op::MulHighU | Op::MulHighS | Op::PackHalves | Op::PackFloat8(_) | Op::Shuffle => is(W1, &[W1, W1]),
         Op::MinU | Op::MinS | Op::MaxU | Op::MaxS => is(W1, &[W1, W1]),
-        Op::BitFieldU | Op::BitFieldS | Op::BitSelect | Op::Dot4 { .. } => is(W1, &[W1, W1, W1]),
+        Op::BitFieldU | Op::BitFieldS | Op::BitSelect | Op::Dot4 { .. } | Op::FloatDot { .. } => is(W1, &[W1, W1, W1]),
         Op::BitCount | Op::BitReverse | Op::LeadingZeros | Op::TrailingZeros => is(W1, &[W1]),
         Op::Compare(_) => is(Bool, &[W1, W1]) || is(Bool, &[W2, W2]),
         Op::Select => is(W1, &[Bool, W1, W1]) || is(Bool, &[Bool; 3]),
@@ -275,6 +275,7 @@ fn is_well_typed(kernel: &Kernel, value: Value) -> bool {
             let copies = if op == AtomicOp::CompareExchange { 2 } else { 1 };
             matches!(ty, W1 | W2) && access(space, ty, &[Ty::of_words(ty.words() * copies)])
         }
+        Op::MatrixMulAdd(_) => first.words() > 0 && ty.words() > 1 && is(ty, &[first, first, ty]),
         Op::Barrier | Op::Fence(_) => is(Void, &[]),
         Op::Ballot => is(ballot, &[Bool]),
         Op::InverseBallot => is(Bool, &[ballot]),

@@ -2,6 +2,8 @@
 
 use std::ops::Add;
 
+use crate::Element;
+
 /// A matrix's place in a multiply-add.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Use {
@@ -45,8 +47,19 @@ pub enum Packing {
     Dense,
     /// Each in the low bits of a word, whose other bits mean nothing.
     LowBits,
-    /// Each as a 32-bit float.
+    /// Each 16-bit float as a 32-bit one.
     Widened,
+}
+
+impl Packing {
+    /// How many elements share a word.
+    pub fn per_word(self, element: Element) -> u32 {
+        if self == Self::Dense { 4 / element.bytes() } else { 1 }
+    }
+
+    pub fn words(self, element: Element, length: u32) -> u32 {
+        length.div_ceil(self.per_word(element))
+    }
 }
 
 /// Each bit of a lane's number, and each bit of an index, moves by one power of two along the rows or the columns. A

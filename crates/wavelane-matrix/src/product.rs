@@ -49,6 +49,16 @@ impl Element {
         }
     }
 
+    /// An integer of the same size with this sign. A float stays as it is.
+    #[must_use]
+    pub const fn with_sign(self, is_signed: bool) -> Self {
+        match (self.signless(), is_signed) {
+            (Self::I8, false) => Self::U8,
+            (Self::I32, false) => Self::U32,
+            (other, _) => other,
+        }
+    }
+
     pub const fn name(self) -> &'static str {
         match self {
             Self::F16 => "f16",
@@ -82,6 +92,11 @@ impl Product {
             rows,
             columns,
         })
+    }
+
+    #[must_use]
+    pub fn signless_sum(self) -> Self {
+        Self { accumulator: self.accumulator.signless(), ..self }
     }
 
     /// Whether it is also offered with a sum that saturates.

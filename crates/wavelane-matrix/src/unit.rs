@@ -102,6 +102,24 @@ impl MatrixUnit {
         self.products.iter().copied().flatten()
     }
 
+    /// The message that refuses something.
+    pub fn lacks(&self, what: impl fmt::Display) -> String {
+        let names: Vec<String> = self.products().map(Product::to_string).collect();
+        format!("{what}; this target's cooperative matrix products (MxNxK A*B+C) are {}", names.join(", "))
+    }
+
+    /// How many elements of A and of B each lane gives to the instruction.
+    pub fn operand_length(&self, tile: u32, element: Element, lanes: u32) -> u32 {
+        let depth = self.depth(tile, element);
+        if self.copies_operands { depth } else { depth * tile / lanes }
+    }
+
+    /// The instruction's K: the largest among the products that it serves.
+    fn depth(&self, tile: u32, element: Element) -> u32 {
+        let served = self.products().filter(|product| product.a == element && product.shapes()[0].tile() == tile);
+        served.map(|product| product.size[2]).max().unwrap_or(0)
+    }
+
     /// Whether any product has such elements, of either sign.
     pub fn has_element(&self, element: Element) -> bool {
         let mut all = self.products().flat_map(|product| [product.a, product.b, product.accumulator]);
@@ -147,14 +165,6 @@ impl MatrixUnit {
             fragment.length *= 2;
         }
         Some(fragment)
-    }
-}
-
-/// The list of its products.
-impl fmt::Display for MatrixUnit {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let names: Vec<String> = self.products().map(Product::to_string).collect();
-        f.write_str(&names.join(", "))
     }
 }
 

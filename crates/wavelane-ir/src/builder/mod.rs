@@ -171,7 +171,8 @@ impl Builder {
         match inst.op {
             _ if is_invariant => self.invariant(inst),
             _ if !self.reachable => self.undef(inst.ty),
-            Op::Tuple => self.whole_of(inst).unwrap_or_else(|| self.numbered(inst)),
+            Op::Tuple if let Some(whole) = self.whole_of(inst) => whole,
+            Op::Tuple if inst.ty.is_long() => self.long_tuple(inst),
             _ => self.numbered(inst),
         }
     }
@@ -220,7 +221,7 @@ impl Builder {
         self.invariant(&Inst::new(Op::Undef, ty, &[], 0))
     }
 
-    /// One to four words as one value. A tuple of constants, like a constant, may be used anywhere later.
+    /// 1 to 4, 8 or 16 words as one value. A tuple of constants, like a constant, may be used anywhere later.
     pub fn tuple(&mut self, words: &[Value]) -> Value {
         if let [word] = *words {
             return word;

@@ -6,6 +6,7 @@
 use super::Builder;
 use crate::draft::{ValueInfo, Variance};
 use crate::facts::Facts;
+use crate::hash::WordMap;
 use crate::properties::Class;
 use crate::{Access, Coherence, Inst, Op, Space, Ty, Value};
 
@@ -30,6 +31,8 @@ pub(super) struct Numbering {
     last_write: [u32; Space::ALL.len()],
     /// The positions of the loads from buffers.
     loads: Vec<u32>,
+    /// The latest long tuple with each first and last word. Pooled operands cannot go in the table.
+    long_tuples: WordMap<[Value; 2], Value>,
 }
 
 impl Numbering {
@@ -40,6 +43,7 @@ impl Numbering {
         self.shift = u64::BITS - self.table.len().ilog2();
         self.available.clear();
         self.loads.clear();
+        self.long_tuples.clear();
         (self.entries, self.last_marker, self.last_write) = (0, 0, [0; _]);
     }
 
@@ -180,6 +184,19 @@ impl Builder {
             None => self.numbering.record_effect(inst.op, value),
         }
         value
+    }
+
+    /// Each long tuple takes registers of its own, so an equal one must be found.
+    #[inline(never)]
+    pub(super) fn long_tuple(&mut self, inst: &Inst) -> Value {
+        let words = inst.operands(&self.draft.pool);
+        let key = [words[0], words[words.len() - 1]];
+        let is_equal = |&known: &Value| self.draft.info(known).available && self.draft.args(known) == words;
+        self.numbering.long_tuples.get(&key).copied().filter(is_equal).unwrap_or_else(|| {
+            let tuple = self.numbered(inst);
+            self.numbering.long_tuples.insert(key, tuple);
+            tuple
+        })
     }
 
     /// Builds a pure instruction that an earlier draft has simplified and described, if no equal one is available.

@@ -1,7 +1,7 @@
 //! Typed helpers for arithmetic and lane operations. Those on integers take words or pairs unless they say otherwise.
 
 use super::Builder;
-use crate::{EarlyOp, FloatCondition, FloatOp, IntCondition, Number, Op, Precision, Reduction, Ty, Value};
+use crate::{EarlyOp, FloatCondition, FloatOp, IntCondition, Number, Op, Precision, Reduction, Tile, Ty, Value};
 
 impl Builder {
     /// Word `index` of a value. Word 0 of a word is itself.
@@ -226,6 +226,10 @@ impl Builder {
     /// Only the conversions that [`Op::Convert`] lists.
     pub fn convert(&mut self, from: Number, to: Number, value: Value) -> Value {
         self.op(Op::Convert { from, to }, if to == Number::F64 { Ty::W2 } else { Ty::W1 }, &[value], 0)
+    }
+
+    pub fn matrix_multiply_add(&mut self, tile: Tile, operands: [Value; 3]) -> Value {
+        self.op(Op::MatrixMulAdd(tile), self.ty(operands[2]), &operands, 0)
     }
 
     pub fn ballot(&mut self, condition: Value) -> Value {

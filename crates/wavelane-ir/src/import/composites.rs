@@ -15,7 +15,7 @@ impl Import<'_> {
     }
 
     #[inline]
-    fn descend(&self, object: Object, indices: &[u32]) -> Result<Object> {
+    pub(super) fn descend(&self, object: Object, indices: &[u32]) -> Result<Object> {
         indices.iter().try_fold(object, |object, &index| {
             self.part(object.ty, index).map(|(ty, skip)| Object { ty, start: object.start + skip })
         })
@@ -31,6 +31,9 @@ impl Import<'_> {
     pub(super) fn extract(&mut self, operation: Operation<'_>) -> Result {
         let [composite] = self.operands(operation)?;
         let composite = self.object(composite)?;
+        if let Some((matrix, index)) = self.indexed_matrix(composite, &operation.operands[1..]) {
+            return self.extract_element(operation, matrix, index);
+        }
         self.rename(operation, self.descend(composite, &operation.operands[1..])?)
     }
 
@@ -39,6 +42,10 @@ impl Import<'_> {
         let (part, composite) = (self.object(part)?, self.object_of(composite, operation.ty)?);
         let result = self.new_object(operation.ty);
         self.push_object(composite)?;
+        if let Some((matrix, index)) = self.indexed_matrix(result, &operation.operands[2..]) {
+            self.insert_element(matrix, index, part)?;
+            return self.define(operation.id, result);
+        }
         let place = self.descend(result, &operation.operands[2..])?;
         self.expect_type(part.ty, place.ty)?;
         let (start, count) = (part.start as usize, self.ty(part.ty).count as usize);

@@ -1,9 +1,12 @@
 //! Conversions between types, and the packing of narrow scalars into words.
 
-use spirv::{Decoration, FPRoundingMode};
+use spirv::{FPRoundingMode, Op as Spv};
+use wavelane_spirv::Id;
+use wavelane_spirv::resolved::Rounding;
 
 use super::expr::{Expr, Exprs};
 use super::pointers::Pointer;
+use super::small_floats::Float8;
 use super::types::{Class, Kind, Scalar};
 use super::values::{Entry, Object, Operation};
 use super::{Import, Result};
@@ -61,14 +64,16 @@ impl Expr<'_> {
         match (self.scalar, to) {
             _ if self.scalar == to => self,
             (Scalar::F16, Scalar::F64) => self.to_precision(Scalar::F32).to_precision(to),
-            (Scalar::F64, Scalar::F16) => {
-                // Rounding to odd first keeps the second rounding from moving a tie.
-                let single = self.rounded(FPRoundingMode::RTZ, Scalar::F32);
-                let (is_exact, bits) = (single.to_precision(Scalar::F64).equals(self), single.cast(Scalar::I32));
-                is_exact.select(bits, bits | 1).cast(Scalar::F32).to_precision(to)
-            }
+            (Scalar::F64, Scalar::F16) => self.rounded_to_odd().to_precision(to),
             _ => self.convert(false, to),
         }
+    }
+
+    /// A double as a single, from which a second rounding cannot move a tie.
+    fn rounded_to_odd(self) -> Self {
+        let single = self.rounded(FPRoundingMode::RTZ, Scalar::F32);
+        let (is_exact, bits) = (single.to_precision(Scalar::F64).equals(self), single.cast(Scalar::I32));
+        is_exact.select(bits, bits | 1).cast(Scalar::F32)
     }
 
     /// Corrects the nearest value by one step, where that lies on the wrong side.
@@ -143,13 +148,67 @@ impl Expr<'_> {
     }
 }
 
+/// What one of SPIR-V's conversions does to each number.
+#[derive(Clone, Copy)]
+pub(super) struct Conversion {
+    to: Scalar,
+    signed: bool,
+    /// `None` if the instruction does not state one.
+    mode: Option<FPRoundingMode>,
+    saturates: bool,
+    has_float8: bool,
+}
+
+impl Conversion {
+    /// To an 8-bit float, this gives the single that is still to be rounded.
+    #[inline]
+    fn apply(self, number: Expr<'_>) -> Expr<'_> {
+        let (number, Self { to, signed, mode, .. }) = (number.widen_small(self.has_float8), self);
+        let through = if to.class() == Class::SmallFloat { Scalar::F32 } else { to };
+        let result = match (number.scalar.class(), to, mode) {
+            (Class::Int, ..) if to.class() == Class::Int => number.resize(signed, to),
+            (Class::Int, ..) => number.to_float(signed, through),
+            _ if to.class() == Class::Int => number.to_int(signed, to),
+            (_, Scalar::Float8E4M3 | Scalar::Float8E5M2, _) if number.scalar == Scalar::F64 => number.rounded_to_odd(),
+            (.., Some(mode)) => number.rounded(mode, through),
+            (.., None) => number.to_precision(through),
+        };
+        if to == Scalar::BFloat16 { result.to_bfloat16(mode.unwrap_or(FPRoundingMode::RTE)) } else { result }
+    }
+
+    pub fn apply_to_all<'a>(self, numbers: &Exprs<'a>) -> Exprs<'a> {
+        let results = numbers.map(|number| self.apply(number));
+        let Some(float8) = Float8::of(self.to, self.has_float8) else { return results };
+        let pairs = results.chunks(2).map(|pair| float8.narrow_pair([pair[0], pair[pair.len() - 1]], self.saturates));
+        pairs.flatten().take(results.len()).collect()
+    }
+}
+
 impl Import<'_> {
-    pub(super) fn convert_float(&mut self, operation: Operation<'_>) -> Result {
-        let mode = self.module.decoration(operation.id, Decoration::FPRoundingMode).and_then(FPRoundingMode::from_u32);
-        self.map_to(operation, Class::Float, Class::Float, |a, to| match mode {
-            Some(mode) => a.rounded(mode, to),
-            None => a.to_precision(to),
-        })
+    pub(super) fn conversion(&self, op: Spv, result: Id, from: Scalar, to: Scalar) -> Result<Conversion> {
+        let is_float = |scalar: Scalar| matches!(scalar.class(), Class::Float | Class::SmallFloat);
+        let floats = [
+            matches!(op, Spv::FConvert | Spv::ConvertFToS | Spv::ConvertFToU),
+            matches!(op, Spv::FConvert | Spv::ConvertSToF | Spv::ConvertUToF),
+        ];
+        if [from, to].map(is_float) != floats || from == Scalar::Bool || to == Scalar::Bool {
+            return Err(self.mismatch());
+        }
+        let (Rounding { mode, saturates }, has_float8) = (Rounding::of(self.module, result), self.options.float8);
+        if mode.is_some_and(|mode| mode != FPRoundingMode::RTE) && Float8::of(to, has_float8).is_some() {
+            return Err(self.unsupported("rounding to 8-bit floats in any way but to nearest even"));
+        }
+        let signed = matches!(op, Spv::SConvert | Spv::ConvertFToS | Spv::ConvertSToF);
+        Ok(Conversion { to, signed, mode, saturates, has_float8 })
+    }
+
+    pub(super) fn convert(&mut self, op: Spv, operation: Operation<'_>) -> Result {
+        let (numbers, to) = (self.numbers(self.operands::<1>(operation)?[0])?, self.scalar_of(operation.ty)?);
+        let conversion = self.conversion(op, operation.id, numbers.scalar, to)?;
+        match to.class() {
+            Class::SmallFloat => self.define_from(operation, &conversion.apply_to_all(&self.components(numbers))),
+            _ => self.map_over(operation, [numbers], &|[number]| conversion.apply(number)),
+        }
     }
 
     pub(super) fn bitcast(&mut self, operation: Operation<'_>) -> Result {

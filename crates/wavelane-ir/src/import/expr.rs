@@ -180,7 +180,7 @@ impl<'a> Expr<'a> {
     pub fn equals(self, other: impl Operand<'a>) -> Self {
         match self.scalar.class() {
             Class::Bool => !(self ^ other),
-            Class::Int => self.compare(IntCondition::Eq, other),
+            Class::Int | Class::SmallFloat => self.compare(IntCondition::Eq, other),
             Class::Float => self.float_compare(FloatCondition::Eq, other),
         }
     }

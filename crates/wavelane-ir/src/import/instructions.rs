@@ -7,7 +7,7 @@ use wavelane_spirv::raw::Inst;
 use super::atomics::is_atomic;
 use super::expr::Expr;
 use super::pointers::Root;
-use super::types::{Class, Scalar};
+use super::types::{Class, Kind, Scalar};
 use super::values::{Entry, Operation};
 use super::{Error, Import, Result};
 use crate::{FloatCondition, FloatOp, IntCondition};
@@ -16,7 +16,7 @@ impl<'a> Import<'a> {
     /// Any instruction of a block's body but a call, or an `OpExtInst` that means nothing.
     #[inline(always)]
     pub(super) fn instruction(&mut self, inst: Inst<'a>) -> Result {
-        let op = self.module.known_op(inst)?;
+        let Some(op) = inst.op() else { return self.newer_instruction(inst) };
         if inst.ty() == 0 {
             return self.statement(op, inst);
         }
@@ -50,6 +50,11 @@ impl<'a> Import<'a> {
             _ => {
                 let exact = self.always_exact || self.is_exact(inst.id());
                 self.builder().set_exact(exact);
+                if let Kind::CooperativeMatrix { .. } = self.ty(operation.ty).kind
+                    && let Some(outcome) = self.matrix_result(op, operation)
+                {
+                    return outcome;
+                }
                 if op == Op::ExtInst { self.extended(inst, operation) } else { self.pure(op, operation) }
             }
         }
@@ -75,6 +80,7 @@ impl<'a> Import<'a> {
             }
             Op::NoLine | Op::Nop | Op::AssumeTrueKHR | Op::UntypedPrefetchKHR => Ok(()),
             Op::CopyMemory | Op::CopyMemorySized => self.copy_memory(inst),
+            Op::CooperativeMatrixStoreKHR => self.store_matrix(inst),
             Op::ControlBarrier => self.control_barrier(inst),
             Op::MemoryBarrier => self.memory_barrier(inst),
             Op::AtomicStore => self.atomic(op, inst),
@@ -172,16 +178,14 @@ impl<'a> Import<'a> {
             Op::UConvert | Op::ConvertPtrToU | Op::ConvertUToPtr | Op::SConvert => {
                 self.map_to(operation, Int, Int, |a, to| a.resize(op == Op::SConvert, to))
             }
-            Op::ConvertUToF | Op::ConvertSToF => {
-                self.map_to(operation, Int, Float, |a, to| a.to_float(op == Op::ConvertSToF, to))
+            Op::ConvertUToF | Op::ConvertSToF | Op::ConvertFToU | Op::ConvertFToS | Op::FConvert => {
+                self.convert(op, operation)
             }
-            Op::ConvertFToU | Op::ConvertFToS => {
-                self.map_to(operation, Float, Int, |a, to| a.to_int(op == Op::ConvertFToS, to))
-            }
-            Op::FConvert => self.convert_float(operation),
             Op::QuantizeToF16 => self.map(operation, Float, |[a]| a.quantise()),
             Op::Bitcast => self.bitcast(operation),
 
+            Op::CooperativeMatrixLengthKHR => self.matrix_length(operation),
+            Op::Dot if self.scalar_in(operation.ty) == Some(Scalar::BFloat16) => self.bfloat16_dot(operation),
             Op::VectorTimesScalar
             | Op::MatrixTimesScalar
             | Op::VectorTimesMatrix
@@ -223,7 +227,7 @@ impl<'a> Import<'a> {
         const FEATURES: [(&str, &str); 8] = [
             ("Image", "images"),
             ("Sampler", "images"),
-            ("CooperativeMatrix", "cooperative matrices"),
+            ("CooperativeMatrix", "extensions of cooperative matrices"),
             ("CooperativeVector", "cooperative vectors"),
             ("Tensor", "tensors"),
             ("Dot", "vendor dot products"),

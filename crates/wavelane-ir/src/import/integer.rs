@@ -134,7 +134,7 @@ impl<'a> Expr<'a> {
         }
     }
 
-    fn saturating_add(self, signed: bool, other: Self) -> Self {
+    pub fn saturating_add(self, signed: bool, other: Self) -> Self {
         let (sum, ones) = (self + other, !self.like(0));
         if !signed {
             return sum.less(self).select(ones, sum);

@@ -48,6 +48,7 @@ impl<'a> Import<'a> {
     pub(super) fn load(&mut self, pointer: Pointer, qualifiers: Qualifiers) -> Result<Object> {
         match pointer.root {
             Root::Variables(first) => Ok(self.read_variables(first.offset(pointer.imm as u32), pointer.pointee)),
+            Root::Element(element) => self.load_element(element, pointer.pointee),
             _ => self.load_scalars(pointer, qualifiers),
         }
     }
@@ -116,6 +117,7 @@ impl<'a> Import<'a> {
     fn store_scalars(&mut self, pointer: Pointer, object: Object, qualifiers: Qualifiers) -> Result {
         let leaves = self.leaves(pointer.pointee, pointer.layout)?;
         match pointer.root {
+            Root::Element(element) => self.store_element(element, object)?,
             Root::Slot(slot) => {
                 let offset = pointer.offset.unwrap_or_else(|| self.emit.word(0).value);
                 for (leaf, &value) in leaves.iter().zip(self.scalars(object)) {
@@ -145,7 +147,7 @@ impl<'a> Import<'a> {
         self.emit.wrap(leaf.scalar, value).to_stored()
     }
 
-    fn pack(&self, items: Exprs<'a>) -> Value {
+    pub(super) fn pack(&self, items: Exprs<'a>) -> Value {
         let mut words = [Value::ROOT; 4];
         let count = (items.len() * items[0].scalar.bytes() as usize).div_ceil(4);
         (0..).zip(&mut words[..count]).for_each(|(index, word)| *word = pack_word(&items, index).value);
@@ -154,7 +156,7 @@ impl<'a> Import<'a> {
 
     /// Splits scalars into accesses. `visit` gets the index of each one's first scalar, and its scalars.
     #[inline]
-    fn for_each_access(
+    pub(super) fn for_each_access(
         &mut self,
         pointer: Pointer,
         qualifiers: Qualifiers,

@@ -10,11 +10,13 @@ mod built_ins;
 mod composites;
 mod constants;
 mod convert;
+mod cooperative;
 mod dominance;
 mod entry;
 mod error;
 mod expr;
 mod extended;
+mod float_dots;
 mod flow;
 mod instructions;
 mod integer;
@@ -27,6 +29,7 @@ mod pointers;
 mod real;
 mod robust;
 mod shared_layout;
+mod small_floats;
 mod subgroup;
 mod survey;
 mod switch;
@@ -38,6 +41,7 @@ mod variables;
 use std::cell::{RefCell, RefMut};
 use std::fmt::Display;
 
+use wavelane_spirv::resolved::MatrixTarget;
 use wavelane_spirv::{Module, Resolved};
 
 pub use error::{Error, ErrorKind};
@@ -65,7 +69,8 @@ impl Importer {
         builder.start();
         builder.array_room = options.array_room;
         let cell = RefCell::new(std::mem::take(builder));
-        let resolved = &Resolved::new(module, &options.specialisations);
+        let matrices = MatrixTarget { unit: options.matrix_unit, lanes: options.wave_size };
+        let resolved = &Resolved::for_target(module, &options.specialisations, Some(matrices));
         let mut import = Import {
             module,
             resolved,

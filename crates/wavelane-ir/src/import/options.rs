@@ -1,3 +1,5 @@
+use wavelane_matrix::MatrixUnit;
+
 use crate::ArrayRoom;
 
 /// What to make of a module.
@@ -11,6 +13,11 @@ pub struct Options {
     pub wave_size: u32,
     /// Whether the target has a `Dot4` of one signed and one unsigned operand.
     pub mixed_sign_dot: bool,
+    /// Whether it has each `FloatDot` of 16-bit floats, and not just that of halves with a sum in a single.
+    pub narrow_dots: bool,
+    /// Whether it has conversions and dot products for SPIR-V's 8-bit floats.
+    pub float8: bool,
+    pub matrix_unit: Option<&'static MatrixUnit>,
     pub array_room: ArrayRoom,
     /// Whether accesses through descriptors are checked against the size of their buffer.
     pub robust_buffer_access: bool,
@@ -29,6 +36,9 @@ impl Default for Options {
             specialisations: Vec::new(),
             wave_size: 32,
             mixed_sign_dot: true,
+            narrow_dots: true,
+            float8: false,
+            matrix_unit: Some(&MatrixUnit::RDNA3),
             array_room: ArrayRoom::default(),
             robust_buffer_access: false,
             dispatch_base: false,

@@ -36,6 +36,8 @@ pub(super) enum Root {
     Variables(Variable),
     BuiltIn(BuiltIn),
     Slot(Slot),
+    /// An element of a cooperative matrix, by its index in [`super::values::Values::elements`].
+    Element(u32),
     /// The kernel's constant data.
     Table,
     PushConstants,
@@ -71,7 +73,7 @@ impl Pointer {
 
     /// Whether the root is made of scalars of fixed types, where memory is made of bytes.
     pub fn is_local(&self) -> bool {
-        matches!(self.root, Root::Variables(_) | Root::BuiltIn(_) | Root::Slot(_) | Root::Table)
+        matches!(self.root, Root::Variables(_) | Root::BuiltIn(_) | Root::Slot(_) | Root::Element(_) | Root::Table)
     }
 }
 
@@ -253,6 +255,9 @@ impl<'a> Import<'a> {
     fn step_into(&mut self, pointer: &mut Pointer, index: Id) -> Result {
         let counts_scalars = matches!(pointer.root, Root::Variables(_) | Root::BuiltIn(_));
         let Some(elements) = self.resolved.elements(pointer.pointee, pointer.layout) else {
+            if let Kind::CooperativeMatrix { .. } = self.ty(pointer.pointee).kind {
+                return self.scalar(index, Class::Int).and_then(|index| self.step_into_matrix(pointer, index));
+            }
             let index = usize::try_from(self.constant_operand(index)?).unwrap_or(usize::MAX);
             let member = self.resolved.members(pointer.pointee).get(index);
             let member = member.ok_or_else(|| self.invalid("names a member that the type lacks"))?;
@@ -281,7 +286,7 @@ impl<'a> Import<'a> {
 
     /// Moves by a signed `index` times `stride`. In an array whose `length` is not 0, the product fits an unsigned word.
     #[inline]
-    fn advance(&self, pointer: &mut Pointer, index: Expr<'a>, stride: u32, length: u32) {
+    pub(super) fn advance(&self, pointer: &mut Pointer, index: Expr<'a>, stride: u32, length: u32) {
         let is_checked = self.checked_size(*pointer).is_some();
         if let Some(bits) = index.as_constant() {
             let unused = 64 - index.scalar.bits();

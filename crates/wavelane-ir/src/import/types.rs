@@ -20,6 +20,9 @@ pub(super) enum Scalar {
     F16,
     F32,
     F64,
+    BFloat16,
+    Float8E4M3,
+    Float8E5M2,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -27,6 +30,8 @@ pub(super) enum Class {
     Bool,
     Int,
     Float,
+    /// bfloat16 and the 8-bit floats, on which SPIR-V has no arithmetic but products of vectors and matrices.
+    SmallFloat,
 }
 
 impl Scalar {
@@ -34,8 +39,8 @@ impl Scalar {
     #[inline]
     pub fn bytes(self) -> u32 {
         match self {
-            Scalar::I8 => 1,
-            Scalar::I16 | Scalar::F16 => 2,
+            Scalar::I8 | Scalar::Float8E4M3 | Scalar::Float8E5M2 => 1,
+            Scalar::I16 | Scalar::F16 | Scalar::BFloat16 => 2,
             Scalar::Bool | Scalar::I32 | Scalar::F32 => 4,
             Scalar::I64 | Scalar::F64 => 8,
         }
@@ -52,6 +57,7 @@ impl Scalar {
             Scalar::Bool => Ty::Bool,
             Scalar::I64 | Scalar::F64 => Ty::W2,
             Scalar::I8 | Scalar::I16 | Scalar::I32 | Scalar::F16 | Scalar::F32 => Ty::W1,
+            Scalar::BFloat16 | Scalar::Float8E4M3 | Scalar::Float8E5M2 => Ty::W1,
         }
     }
 
@@ -61,22 +67,29 @@ impl Scalar {
             Scalar::Bool => Class::Bool,
             Scalar::I8 | Scalar::I16 | Scalar::I32 | Scalar::I64 => Class::Int,
             Scalar::F16 | Scalar::F32 | Scalar::F64 => Class::Float,
+            Scalar::BFloat16 | Scalar::Float8E4M3 | Scalar::Float8E5M2 => Class::SmallFloat,
         }
     }
 
     /// The integer that takes as many bytes.
     #[inline]
     pub fn as_int(self) -> Scalar {
-        [Scalar::I8, Scalar::I16, Scalar::I32, Scalar::I64][self.bytes().ilog2() as usize]
+        Self::int_of(self.bytes())
     }
 
-    /// An integer has none, and gives that of a word.
+    #[inline]
+    pub fn int_of(bytes: u32) -> Scalar {
+        [Scalar::I8, Scalar::I16, Scalar::I32, Scalar::I64][bytes.ilog2() as usize]
+    }
+
+    /// A type with no float arithmetic has none, and gives that of a word.
     #[inline]
     pub fn precision(self) -> Precision {
         match self {
             Scalar::F16 => Precision::F16,
             Scalar::F64 => Precision::F64,
             Scalar::F32 | Scalar::Bool | Scalar::I8 | Scalar::I16 | Scalar::I32 | Scalar::I64 => Precision::F32,
+            Scalar::BFloat16 | Scalar::Float8E4M3 | Scalar::Float8E5M2 => Precision::F32,
         }
     }
 }
@@ -158,9 +171,9 @@ impl<'a> Import<'a> {
                 StorageClass::Workgroup => Some(Scalar::I32),
                 _ => Some(Scalar::I64),
             },
-            Kind::Void => None,
+            Kind::Void | Kind::CooperativeMatrix { .. } => None,
             // These have no layout, and are refused for that.
-            Kind::Function | Kind::CooperativeMatrix { .. } | Kind::CooperativeVector { .. } | Kind::Opaque => None,
+            Kind::Function | Kind::CooperativeVector { .. } | Kind::Opaque => None,
         };
         self.resolved.check_layout(ty).map(|()| scalar).map_err(|error| match error.kind() {
             wavelane_spirv::ErrorKind::Unsupported => self.unsupported_instruction(error.message().into()),
@@ -180,9 +193,9 @@ impl<'a> Import<'a> {
             Float(FloatFormat::F16) => Scalar::F16,
             Float(FloatFormat::F32) => Scalar::F32,
             Float(FloatFormat::F64) => Scalar::F64,
-            Float(format @ (FloatFormat::BFloat16 | FloatFormat::Float8E4M3 | FloatFormat::Float8E5M2)) => {
-                return Err(self.unsupported(format));
-            }
+            Float(FloatFormat::BFloat16) => Scalar::BFloat16,
+            Float(FloatFormat::Float8E4M3) => Scalar::Float8E4M3,
+            Float(FloatFormat::Float8E5M2) => Scalar::Float8E5M2,
         })
     }
 
@@ -199,8 +212,13 @@ impl<'a> Import<'a> {
         }
         self.spend(parts as usize)?;
         let mut leaves = self.state.values.spare_leaves.pop().unwrap_or_default();
-        self.resolved.visit_scalars(ty, layout, |ty, offset| {
-            leaves.extend(self.scalar_in(ty).map(|scalar| Leaf { offset, scalar }));
+        self.resolved.visit_scalars(ty, layout, |ty, offset| match self.scalar_in(ty) {
+            Some(scalar) => leaves.push(Leaf { offset, scalar }),
+            // The words of a cooperative matrix.
+            None => {
+                let word = |index: u32| Leaf { offset: offset.wrapping_add(4 * index), scalar: Scalar::I32 };
+                leaves.extend((0..self.ty(ty).count).map(word));
+            }
         });
         Ok(leaves)
     }
@@ -222,6 +240,15 @@ impl<'a> Import<'a> {
         self.recycle(a);
         self.recycle(b);
         if same { Ok(()) } else { Err(self.mismatch()) }
+    }
+
+    /// The error for an operand of a class that the instruction does not take.
+    #[cold]
+    pub(super) fn wrong_class(&self, found: Scalar) -> Error {
+        match found.class() {
+            Class::SmallFloat => self.invalid("cannot take bfloat16 or 8-bit floats; convert them first"),
+            Class::Bool | Class::Int | Class::Float => self.mismatch(),
+        }
     }
 
     #[cold]

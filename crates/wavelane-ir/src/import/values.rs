@@ -2,6 +2,7 @@
 
 use wavelane_spirv::Id;
 
+use super::cooperative::ElementPointer;
 use super::dominance::Node;
 use super::expr::{Expr, Exprs};
 use super::pointers::Pointer;
@@ -34,6 +35,7 @@ pub(super) struct Values {
     entries: Vec<(Entry, Node)>,
     pub scalars: Vec<Value>,
     pub pointers: Vec<Pointer>,
+    pub elements: Vec<ElementPointer>,
     refusals: Vec<Error>,
     pub spare_leaves: Vec<Vec<Leaf>>,
     pub spare_objects: Vec<Object>,
@@ -46,6 +48,7 @@ impl Values {
         self.entries.resize(bound as usize, (Entry::Missing, Node::ROOT));
         self.scalars.clear();
         self.pointers.clear();
+        self.elements.clear();
         self.refusals.clear();
     }
 
@@ -139,7 +142,7 @@ impl<'a> Import<'a> {
     #[inline(always)]
     pub(super) fn numbers_of(&mut self, id: Id, class: Class) -> Result<Numbers> {
         let numbers = self.numbers(id)?;
-        if numbers.scalar.class() == class { Ok(numbers) } else { Err(self.mismatch()) }
+        if numbers.scalar.class() == class { Ok(numbers) } else { Err(self.wrong_class(numbers.scalar)) }
     }
 
     #[inline]

@@ -139,10 +139,11 @@ impl<'a> Code<'a> {
             Op::Float(_, precision) => pair_if(precision == Precision::F64),
             Op::Convert { to, .. } => pair_if(to == Number::F64),
             Op::Ballot => pair_if(self.kernel.interface.wave_size == 64),
+            Op::Tuple if matches!(operands.len(), 8 | 16) => Ty::of_words(operands.len()),
             Op::Tuple => of_words(operands.len()),
             Op::Load(access) => of_words(usize::from(access.bytes).div_ceil(4)),
             Op::Atomic(AtomicOp::CompareExchange, ..) => of_words(like(operands.last()).words() / 2),
-            Op::Atomic(..) | Op::Select => like(operands.last()),
+            Op::Atomic(..) | Op::Select | Op::MatrixMulAdd(_) => like(operands.last()),
             _ => like(operands.first()),
         }
     }

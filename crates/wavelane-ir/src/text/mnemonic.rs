@@ -5,8 +5,8 @@ use std::iter::Peekable;
 use std::str::{FromStr, Split};
 
 use crate::{
-    Access, AtomicOp, Coherence, EarlyOp, Fence, FloatCondition, FloatOp, Hint, IntCondition, Number, Op, Precision,
-    Reduction, Scope, Space, Ty,
+    Access, AtomicOp, Coherence, EarlyOp, Element, Fence, FloatCondition, FloatOp, Hint, IntCondition, Number, Op, Precision,
+    Reduction, Scope, Space, Tile, Ty,
 };
 
 /// An enum with a word for each variant.
@@ -30,11 +30,11 @@ macro_rules! names {
 }
 
 names! {
-    Ty { Void "void" Bool "bool" W1 "w1" W2 "w2" W3 "w3" W4 "w4" }
+    Ty { Void "void" Bool "bool" W1 "w1" W2 "w2" W3 "w3" W4 "w4" W8 "w8" W16 "w16" }
     IntCondition { Eq "eq" Ne "ne" LtU "lt_u" LeU "le_u" LtS "lt_s" LeS "le_s" }
     FloatCondition { Eq "eq" Lt "lt" Le "le" Lg "lg" Ordered "ordered" }
     Precision { F16 "f16" F16x2 "f16x2" F32 "f32" F64 "f64" }
-    Number { U32 "u32" I32 "i32" F16 "f16" F32 "f32" F64 "f64" }
+    Number { U32 "u32" I32 "i32" F16 "f16" F32 "f32" F64 "f64" Float8E4M3 "e4m3" Float8E5M2 "e5m2" }
     Space { Global "global" Shared "shared" Private "private" Registers "registers" }
     Coherence { Constant "constant" Plain "plain" Device "device" }
     Scope { Subgroup "subgroup" Workgroup "workgroup" Device "device" }
@@ -46,6 +46,16 @@ names! {
     AtomicOp {
         Exchange "exchange" CompareExchange "compare_exchange" Add "add" Sub "sub" MinU "min_u" MinS "min_s"
         MaxU "max_u" MaxS "max_s" And "and" Or "or" Xor "xor" AddF32 "add_f32"
+    }
+}
+
+impl Named for Element {
+    fn name(self) -> &'static str {
+        Element::name(self)
+    }
+
+    fn named(name: &str) -> Option<Self> {
+        Element::ALL.into_iter().find(|element| element.name() == name)
     }
 }
 
@@ -78,6 +88,9 @@ stems!({
     Op::Compare(_) | Op::FloatCompare(..) => "cmp",
     Op::Float(op, _) => op.name(),
     Op::Convert { .. } => "convert",
+    Op::PackFloat8(_) => "pack_float8",
+    Op::FloatDot { .. } => "float_dot",
+    Op::MatrixMulAdd(_) => "matrix_mul_add",
     Op::Load(_) => "load",
     Op::Store(_) => "store",
     Op::Atomic(..) => "atomic",
@@ -141,6 +154,11 @@ pub(super) fn write(out: &mut impl Write, op: Op, imm: u32) -> fmt::Result {
         Op::Float(_, precision) => write!(out, ".{}", precision.name()),
         Op::FloatCompare(condition, precision) => write!(out, ".{}.{}", condition.name(), precision.name()),
         Op::Convert { from, to } => write!(out, ".{}.{}", from.name(), to.name()),
+        Op::PackFloat8(to) => write!(out, ".{}", to.name()),
+        Op::FloatDot { a, b, sum } => write!(out, ".{}.{}.{}", a.name(), b.name(), sum.name()),
+        Op::MatrixMulAdd(Tile { side, a, b, accumulator }) => {
+            write!(out, ".{side}.{}.{}.{}", a.name(), b.name(), accumulator.name())
+        }
         Op::Load(access) | Op::Store(access) => {
             write!(out, ".{}.{}", access.space.name(), access.bytes)?;
             if access.align != access.bytes.min(4) {
@@ -214,6 +232,12 @@ impl Parts<'_> {
                 (condition, None) => Op::Compare(Named::named(condition)?),
             },
             "convert" => Op::Convert { from: self.named()?, to: self.named()? },
+            "pack_float8" => Op::PackFloat8(self.named()?),
+            "float_dot" => Op::FloatDot { a: self.named()?, b: self.named()?, sum: self.named()? },
+            "matrix_mul_add" => {
+                let side = self.number()?;
+                Op::MatrixMulAdd(Tile { side, a: self.named()?, b: self.named()?, accumulator: self.named()? })
+            }
             "load" => Op::Load(self.access()?),
             "store" => Op::Store(self.access()?),
             "atomic" => Op::Atomic(self.named()?, self.named()?, self.named()?),

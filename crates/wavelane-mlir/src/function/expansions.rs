@@ -131,7 +131,7 @@ impl Writer<'_, '_> {
             _ => (ty, 1),
         };
         let format = if let Kind::Float(format) = *self.kind(scalar) { Some(format) } else { None };
-        let bits = format.and_then(|format| format.nearest(number)).ok_or_else(|| self.inst.error("needs floats"))?;
+        let bits = format.map(|format| format.nearest(number)).ok_or_else(|| self.inst.error("needs floats"))?;
         if ty == scalar { self.scalar(ty, bits) } else { self.vector(ty, &vec![bits; length]) }
     }
 

@@ -2,16 +2,52 @@
 //!
 //! Where SPIR-V leaves a result undefined, its bits are arbitrary, and may differ from those of compiled code.
 
-use spirv::{FPRoundingMode, Op};
+use spirv::{Decoration, FPRoundingMode, Op};
 
-use super::scalar::Ieee;
 use super::{FloatFormat, Number, Scalar};
+use crate::{Id, Module};
+
+/// What an instruction's decorations ask of its float result.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Rounding {
+    pub mode: Option<FPRoundingMode>,
+    /// What is too large becomes the largest number.
+    pub saturates: bool,
+}
+
+impl Rounding {
+    #[inline]
+    pub fn of(module: &Module, result: Id) -> Self {
+        let mut rounding = Self::default();
+        for decoration in module.decorations(result) {
+            match (decoration.kind, decoration.operands) {
+                (Some(Decoration::FPRoundingMode), &[mode]) => rounding.mode = FPRoundingMode::from_u32(mode),
+                (Some(Decoration::SaturatedToLargestFloat8NormalConversionEXT), _) => rounding.saturates = true,
+                _ => {}
+            }
+        }
+        rounding
+    }
+
+    fn apply(self, number: f64, to: FloatFormat) -> u64 {
+        let mode = self.mode.unwrap_or(FPRoundingMode::RTE);
+        let number = match to {
+            // SPIR-V takes each conversion to it through a single.
+            FloatFormat::BFloat16 => FloatFormat::F32.decode(FloatFormat::F32.encode(number, mode)),
+            FloatFormat::Float8E4M3 | FloatFormat::Float8E5M2 if self.saturates => {
+                number.clamp(-to.largest(), to.largest())
+            }
+            FloatFormat::F16 | FloatFormat::F32 | FloatFormat::F64 => number,
+            FloatFormat::Float8E4M3 | FloatFormat::Float8E5M2 => number,
+        };
+        to.encode(number, mode)
+    }
+}
 
 pub(super) enum Refusal {
     /// The types do not fit the operation.
     Types,
     Operation,
-    Format(FloatFormat),
 }
 
 /// Applies `op` to operands of the types `from`. The result may have bits beyond the width of `to`.
@@ -20,9 +56,8 @@ pub(super) fn apply(
     from: [Scalar; 2],
     to: Scalar,
     [a, b]: [u64; 2],
-    rounding: FPRoundingMode,
+    rounding: Rounding,
 ) -> Result<Number, Refusal> {
-    let ieee = |format: FloatFormat| format.ieee().ok_or(Refusal::Format(format));
     let is_shift = matches!(op, Op::ShiftLeftLogical | Op::ShiftRightLogical | Op::ShiftRightArithmetic);
     let is_pair =
         matches!(from, [Scalar::Int { .. }, Scalar::Int { .. }]) && (is_shift || from[0].bits() == from[1].bits());
@@ -39,11 +74,11 @@ pub(super) fn apply(
             _ if from[0].bits() != to.bits() => return Err(Refusal::Types),
             _ => integer(op, to, a, b),
         },
-        (Scalar::Int { .. }, Scalar::Float(format)) => integer_to_float(op, from[0], ieee(format)?, a, rounding),
+        (Scalar::Int { .. }, Scalar::Float(format)) => integer_to_float(op, from[0], format, a, rounding),
         (Scalar::Float(_), Scalar::Bool) => None,
-        (Scalar::Float(format), Scalar::Int { .. }) => float_to_integer(op, ieee(format)?.decode(a), to),
+        (Scalar::Float(format), Scalar::Int { .. }) => float_to_integer(op, format.decode(a), to),
         (Scalar::Float(source), Scalar::Float(format)) if source == format || op == Op::FConvert => {
-            float(op, ieee(source)?, ieee(format)?, [a, b], rounding)
+            float(op, source, format, [a, b], rounding)
         }
         (Scalar::Float(_), Scalar::Float(_)) => return Err(Refusal::Types),
     };
@@ -110,16 +145,16 @@ fn integer(op: Op, ty: Scalar, a: u64, b: u64) -> Option<Number> {
     Some(Number { bits, is_defined })
 }
 
-fn integer_to_float(op: Op, from: Scalar, to: Ieee, bits: u64, rounding: FPRoundingMode) -> Option<Number> {
+fn integer_to_float(op: Op, from: Scalar, to: FloatFormat, bits: u64, rounding: Rounding) -> Option<Number> {
     let (is_negative, size) = match op {
         Op::ConvertUToF => (false, bits),
         Op::ConvertSToF => (from.sign_extend(bits) < 0, from.sign_extend(bits).unsigned_abs()),
         _ => return None,
     };
     // Rounding to odd first keeps the second rounding from moving a tie.
-    let spare = if to == Ieee::DOUBLE { 0 } else { 11u32.saturating_sub(size.leading_zeros()) };
+    let spare = if to == FloatFormat::F64 { 0 } else { 11u32.saturating_sub(size.leading_zeros()) };
     let size = ((size >> spare | u64::from(size.trailing_zeros() < spare)) << spare) as f64;
-    Some(Number::new(to.encode(if is_negative { -size } else { size }, rounding)))
+    Some(Number::new(rounding.apply(if is_negative { -size } else { size }, to)))
 }
 
 fn float_to_integer(op: Op, number: f64, to: Scalar) -> Option<Number> {
@@ -133,13 +168,13 @@ fn float_to_integer(op: Op, number: f64, to: Scalar) -> Option<Number> {
 }
 
 /// A double has over twice the digits of the narrower formats, so rounding to it first does not change these results.
-fn float(op: Op, from: Ieee, to: Ieee, bits: [u64; 2], rounding: FPRoundingMode) -> Option<Number> {
+fn float(op: Op, from: FloatFormat, to: FloatFormat, bits: [u64; 2], rounding: Rounding) -> Option<Number> {
     let [a, b] = bits.map(|bits| from.decode(bits));
     let number = match op {
         Op::FNegate => return Some(Number::new(bits[0] ^ from.sign_bit())),
         Op::FConvert => a,
-        Op::QuantizeToF16 => match Ieee::HALF.decode(Ieee::HALF.encode(a, FPRoundingMode::RTE)) {
-            nearest if nearest.abs() < Ieee::HALF.least_normal() => 0f64.copysign(a),
+        Op::QuantizeToF16 => match FloatFormat::F16.decode(FloatFormat::F16.nearest(a)) {
+            nearest if nearest.abs() < FloatFormat::F16.least_normal() => 0f64.copysign(a),
             nearest => nearest,
         },
         Op::FAdd => a + b,
@@ -150,5 +185,5 @@ fn float(op: Op, from: Ieee, to: Ieee, bits: [u64; 2], rounding: FPRoundingMode)
         Op::FRem | Op::FMod => a % b,
         _ => return None,
     };
-    Some(Number { bits: to.encode(number, rounding), is_defined: b != 0.0 || !matches!(op, Op::FRem | Op::FMod) })
+    Some(Number { bits: rounding.apply(number, to), is_defined: b != 0.0 || !matches!(op, Op::FRem | Op::FMod) })
 }

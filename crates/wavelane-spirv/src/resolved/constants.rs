@@ -31,7 +31,8 @@ pub struct Constant {
 
 #[derive(Clone, Copy, Debug)]
 pub enum Value {
-    /// A scalar, or a null or undefined composite, each of whose scalars is this.
+    /// A scalar, or a null or undefined composite, each of whose scalars is this. Also each word of a cooperative matrix
+    /// that is laid out.
     Number(Number),
     /// [`Resolved::parts`] gives them.
     Parts { first: u32, length: u32 },
@@ -240,6 +241,10 @@ impl Resolved<'_> {
                 return Err(misfit(inst));
             }
             self.constant_parts.push(part);
+        }
+        if let Some(matrix) = self.cooperative_matrix(ty) {
+            let number = self.number(self[self.constant_parts[first]])?;
+            return Ok(Value::Number(Number { bits: matrix.word_of(number.bits).into(), ..number }));
         }
         Ok(Value::Parts { first: first as u32, length: parts.len() as u32 })
     }

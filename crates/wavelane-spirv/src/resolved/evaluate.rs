@@ -1,8 +1,8 @@
 //! `OpSpecConstantOp`: takes composites apart, and applies [`super::arithmetic`] to each component.
 
-use spirv::{Decoration, FPRoundingMode, Op};
+use spirv::Op;
 
-use super::arithmetic::{self, Refusal};
+use super::arithmetic::{self, Refusal, Rounding};
 use super::constants::misfit;
 use super::{Constant, Kind, Number, Resolved, Scalar, TypeId, Value, limit, unsupported};
 use crate::raw::Inst;
@@ -43,6 +43,11 @@ impl Resolved<'_> {
                     });
                 }
             }
+            (Op::CooperativeMatrixLengthKHR, &[matrix]) if self.matrix_target.is_some() => {
+                let matrix = self.cooperative_matrix(self.earlier_type(inst, matrix)?).ok_or_else(|| misfit(inst))?;
+                let length = Number::new(matrix.fragment.length.into());
+                return self.build_numbers(inst, ty, |_, _, _| Ok(length));
+            }
             (Op::Bitcast, &[source]) => return self.bitcast(inst, operand(self, source)?, ty),
             (_, &[a]) => return self.componentwise(inst, op, [operand(self, a)?; 2], ty),
             (_, &[a, b]) => return self.componentwise(inst, op, [operand(self, a)?, operand(self, b)?], ty),
@@ -52,6 +57,10 @@ impl Resolved<'_> {
     }
 
     fn part_for(&self, user: Inst<'_>, whole: Constant, index: u32) -> Result<Constant> {
+        if let (Some(matrix), Value::Number(word)) = (self.cooperative_matrix(whole.ty), whole.value) {
+            let value = Value::Number(Number { bits: matrix.element_of(word.bits), ..word });
+            return Ok(Constant { id: 0, ty: matrix.component, value });
+        }
         self.constant_part(whole, index).ok_or_else(|| user.error("names a part that the composite lacks"))
     }
 
@@ -113,6 +122,9 @@ impl Resolved<'_> {
     fn insert(&mut self, inst: Inst<'_>, mut new: Constant, mut whole: Constant, path: &[u32]) -> Result<Constant> {
         let mut levels = Vec::new();
         for &index in path {
+            if self.cooperative_matrix(whole.ty).is_some() {
+                return Err(unsupported(inst, "inserting into a cooperative matrix in OpSpecConstantOp"));
+            }
             levels.push((whole, index));
             whole = self.part_for(inst, whole, index)?;
         }
@@ -163,14 +175,13 @@ impl Resolved<'_> {
         if self[a.ty].count != self[ty].count || self[b.ty].count != self[ty].count {
             return Err(misfit(inst));
         }
-        let rounding = self.module.decoration(inst.id(), Decoration::FPRoundingMode).and_then(FPRoundingMode::from_u32);
+        let rounding = Rounding::of(self.module, inst.id());
         self.build_numbers(inst, ty, |resolved, index, to| {
             let (a, b) = (resolved.component(inst, a, index)?, resolved.component(inst, b, index)?);
-            match arithmetic::apply(op, types, to, [a.bits, b.bits], rounding.unwrap_or(FPRoundingMode::RTE)) {
+            match arithmetic::apply(op, types, to, [a.bits, b.bits], rounding) {
                 Ok(result) => Ok(Number { is_defined: result.is_defined && a.is_defined && b.is_defined, ..result }),
                 Err(Refusal::Types) => Err(misfit(inst)),
                 Err(Refusal::Operation) => Err(unsupported(inst, format_args!("Op{op:?} in OpSpecConstantOp"))),
-                Err(Refusal::Format(format)) => Err(unsupported(inst, format_args!("{format} in OpSpecConstantOp"))),
             }
         })
     }

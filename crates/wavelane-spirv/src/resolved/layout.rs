@@ -133,10 +133,11 @@ impl Resolved<'_> {
         }
     }
 
-    /// Gives the type and the offset of each scalar and pointer in a type, in order. It takes [`Type::parts`] steps.
+    /// Gives the type and the offset of each scalar, pointer and cooperative matrix in a type, in order. It takes
+    /// [`Type::parts`] steps.
     #[inline]
     pub fn visit_scalars(&self, ty: TypeId, layout: MatrixLayout, mut visit: impl FnMut(TypeId, u32)) {
-        let is_leaf = |ty: TypeId| matches!(self[ty].kind, Kind::Scalar(_) | Kind::Pointer { .. });
+        let is_leaf = |ty: TypeId| matches!(self[ty].kind, Kind::Scalar(_) | Kind::Pointer { .. } | Kind::CooperativeMatrix { .. });
         if is_leaf(ty) {
             return visit(ty, 0);
         }

@@ -8,8 +8,10 @@
 
 mod arithmetic;
 mod constants;
+mod cooperative;
 mod entry;
 mod evaluate;
+mod float;
 mod layout;
 mod resources;
 mod scalar;
@@ -20,11 +22,14 @@ use std::fmt::Display;
 
 use spirv::Op;
 
+pub use self::arithmetic::Rounding;
 pub use self::constants::{Constant, ConstantId, Number, SpecConstant, Value};
+pub use self::cooperative::{CooperativeMatrix, MatrixTarget};
 pub use self::entry::{Extent, has_workgroups};
+pub use self::float::FloatFormat;
 pub use self::layout::{MAX_TYPE_DEPTH, MatrixLayout};
 pub use self::resources::{Buffer, Descriptor};
-pub use self::scalar::{FloatFormat, Scalar};
+pub use self::scalar::Scalar;
 pub use self::types::{Elements, Kind, Member, Type, TypeId};
 use crate::raw::Inst;
 use crate::{Error, ErrorKind, Id, Module};
@@ -42,6 +47,9 @@ pub struct Resolved<'m> {
     constants: Vec<Constant>,
     constant_parts: Vec<ConstantId>,
     spec_constants: Vec<SpecConstant>,
+    matrix_target: Option<MatrixTarget>,
+    /// In the order of their types.
+    matrices: Vec<(TypeId, CooperativeMatrix)>,
     /// The constant that is decorated as the `WorkgroupSize` built-in.
     workgroup_size: Option<Id>,
     variables: Vec<Inst<'m>>,
@@ -52,6 +60,11 @@ pub struct Resolved<'m> {
 impl<'m> Resolved<'m> {
     /// `specs` gives specialisation constants their bits, by `SpecId`. The last value for an id counts.
     pub fn new(module: &'m Module, specs: &[(u32, u64)]) -> Self {
+        Self::for_target(module, specs, None)
+    }
+
+    /// With a target, each cooperative matrix is laid out as the words that one lane holds, or refused.
+    pub fn for_target(module: &'m Module, specs: &[(u32, u64)], matrix_target: Option<MatrixTarget>) -> Self {
         let mut resolved = Self {
             module,
             indices: vec![0; module.bound() as usize],
@@ -60,6 +73,8 @@ impl<'m> Resolved<'m> {
             constants: Vec::with_capacity(128),
             constant_parts: Vec::new(),
             spec_constants: Vec::new(),
+            matrix_target,
+            matrices: Vec::new(),
             workgroup_size: None,
             variables: Vec::with_capacity(16),
             errors: BTreeMap::new(),

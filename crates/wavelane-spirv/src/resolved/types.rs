@@ -29,7 +29,7 @@ pub struct Type {
     pub kind: Kind,
     /// Of a scalar, a vector or a matrix.
     pub scalar: Option<Scalar>,
-    /// How many scalars and pointers it holds. This and `parts` saturate, and do so for a runtime array.
+    /// How many scalars, pointers and words of cooperative matrices it holds. This and `parts` saturate, and do so for a runtime array.
     pub count: u32,
     /// How many types a walk over all of it visits.
     pub parts: u32,
@@ -122,6 +122,11 @@ impl Index<TypeId> for Resolved<'_> {
 }
 
 impl Resolved<'_> {
+    /// That of the type that is being declared.
+    pub(super) fn next_type(&self) -> TypeId {
+        TypeId(self.types.len() as u32)
+    }
+
     /// Every declared type that is valid, each after its members or elements.
     pub fn types(&self) -> impl ExactSizeIterator<Item = TypeId> + use<> {
         (1..self.types.len() as u32).map(TypeId)
@@ -212,6 +217,9 @@ impl Resolved<'_> {
                 Type::of_size(kind, if class == Some(StorageClass::Workgroup) { 4 } else { 8 })
             }
             Op::TypeFunction => Type::without_bytes(id, Kind::Function),
+            Op::TypeCooperativeMatrixKHR if let Some(target) = self.matrix_target => {
+                self.lay_out_matrix(inst, component(self)?, target)?
+            }
             Op::TypeCooperativeMatrixKHR | Op::TypeCooperativeMatrixNV => {
                 Type::without_bytes(id, Kind::CooperativeMatrix { component: component(self)? })
             }

@@ -172,8 +172,9 @@ impl Walk<'_> {
         let inst = self.old.inst(value);
         let new = match inst.op {
             _ if inst.arity == Inst::POOLED => {
-                let words: [Value; 4] = std::array::from_fn(|index| self.renamed(self.old.args(value)[index]));
-                self.builder.tuple(&words)
+                let (old, mut words) = (self.old.args(value), [Value::ROOT; 16]);
+                words.iter_mut().zip(old).for_each(|(new, &old)| *new = self.renamed(old));
+                self.builder.tuple(&words[..old.len()])
             }
             Op::Early(EarlyOp::LoadSlot { .. } | EarlyOp::StoreSlot { .. }) => {
                 self.plan.slots.build(self.with_new_operands(inst), self.builder)
