@@ -4,7 +4,7 @@ use std::fmt;
 
 use crate::dpp::{Dpp, DppError};
 use crate::encode::{ds_data_order, extend_sopk, sopk_constant};
-use crate::inst::{Cache, Decoded, Encoding, Inst, Part, Rest, Sdwa};
+use crate::inst::{Cache, Decoded, Encoding, Inst, Modifiers, Part, Rest, Sdwa};
 use crate::layout::{self, Bits};
 use crate::op::{Flags, Format, Type};
 use crate::operand::{Operand, inline_value};
@@ -143,7 +143,11 @@ impl Decoder<'_> {
 
     fn set_source(&mut self, inst: &mut Inst, at: usize, code: u32) -> Decoding<()> {
         if inst.has_source_field(at) {
-            inst.srcs[at] = self.operand(code, inst.op.info().srcs[at])?;
+            let ty = inst.op.info().srcs[at];
+            if inst.op.is(Flags::ZERO_ONLY) && ty != Type::F32 && matches!(code, 129..=248) {
+                return Err(DecodeError::Unsupported("an inline constant other than 0 in a source of this type"));
+            }
+            inst.srcs[at] = self.operand(code, ty)?;
         }
         Ok(())
     }
@@ -293,6 +297,11 @@ impl Decoder<'_> {
         }
         if inst.op.is(Flags::READS_VCC) {
             inst.srcs[3] = Operand::Vcc;
+        }
+        if inst.op.is_mfma() {
+            self.refuse(&[15, 59, 60], "an accumulator register")?;
+            self.refuse(&[8, 9, 10, 11, 12, 13, 14, 61, 62, 63], "MFMA with `cbsz`, `abid` or `blgp`")?;
+            return Ok(inst.with(Modifiers::PACKED));
         }
         let mods = &mut inst.mods;
         (mods.neg, mods.clamp) = (self.byte(61, 3), self.flag(15));

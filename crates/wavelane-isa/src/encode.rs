@@ -5,6 +5,7 @@ use std::fmt;
 use crate::dpp::Dpp;
 use crate::inst::{Cache, Encoding, Inst};
 use crate::layout::{self, Bits};
+use crate::matrix;
 use crate::op::{Flags, Format, Type};
 use crate::operand::{Operand, ZERO_CODE, inline_code};
 use crate::table::Op;
@@ -308,7 +309,9 @@ impl Encoder<'_> {
 
     fn vector(&mut self, encoding: Encoding) -> Result<Words, Illegal> {
         let (inst, target) = (self.inst, self.target);
-        if inst.mods.neg | inst.mods.abs | inst.mods.op_sel | inst.mods.omod != 0 {
+        if inst.op.is(Flags::MATRIX.or(Flags::FLOAT8).or(Flags::ZERO_ONLY)) {
+            self.check_narrow_formats()?;
+        } else if inst.mods.neg | inst.mods.abs | inst.mods.op_sel | inst.mods.omod != 0 {
             self.check_modifiers()?;
         }
         let words = match encoding {
@@ -337,6 +340,45 @@ impl Encoder<'_> {
         let halves_fit = info.format == Format::Vop3p || op.is(Flags::PERMUTE) || self.target.has_op_sel(op);
         let scale_fits = mods.omod == 0 || (info.format == Format::Valu && info.defs[0].is_float() && mods.omod < 4);
         require(signs_fit && (mods.op_sel == 0 || halves_fit) && scale_fits, Illegal::Modifier)
+    }
+
+    /// The rules of the instructions on matrices, bfloat16 and 8-bit floats, which have few of the usual freedoms.
+    #[cold]
+    fn check_narrow_formats(&self) -> Result<(), Illegal> {
+        let (Inst { op, defs, srcs, mods }, target) = (*self.inst, self.target);
+        let fits = |at: usize| match srcs[at] {
+            Operand::Const(bits) => target.takes_constant(op, at, bits),
+            Operand::None | Operand::Vgpr(_) => true,
+            _ => target.takes_sgprs(op),
+        };
+        require((0..3).all(fits), Illegal::Operand)?;
+        if let Some(product) = op.product() {
+            let (Operand::Vgpr(result), wave) = (defs[0], self.fields.wave) else { return Err(Illegal::Operand) };
+            let span = |first: u8, ty: Type| (u32::from(first), u32::from(first) + u32::from(ty.dwords(wave)));
+            let (start, end) = span(result, op.info().defs[0]);
+            let is_apart = |at: usize| match srcs[at] {
+                Operand::Vgpr(first) if at != 2 || first != result => {
+                    let (from, to) = span(first, op.info().srcs[at]);
+                    to <= start || from >= end
+                }
+                _ => true,
+            };
+            require(!op.has_early_result() || (0..3).all(is_apart), Illegal::Overlap)?;
+            return require(matrix::takes_modifiers(op, product, mods), Illegal::Modifier);
+        }
+        let (signs, op_sel) = match op {
+            Op::VCvtF32Fp8 | Op::VCvtF32Bf8 => (0, 0b0011),
+            Op::VCvtPkF32Fp8 | Op::VCvtPkF32Bf8 => (0, 0b0001),
+            Op::VCvtPkFp8F32 | Op::VCvtPkBf8F32 => (0b011, 0b1000),
+            Op::VDot2F16F16 | Op::VDot2Bf16Bf16 => (0b111, 0b1100),
+            Op::VDot2F32Bf16 => (0b111, 0),
+            _ => (0b100, 0),
+        };
+        let clamp_fits = !mods.clamp || op == Op::VDot2F32Bf16;
+        require(
+            (mods.neg | mods.abs) & !signs | mods.op_sel & !op_sel | mods.omod == 0 && clamp_fits,
+            Illegal::Modifier,
+        )
     }
 
     fn check_lane_operands(&self) -> Result<(), Illegal> {
@@ -422,7 +464,7 @@ impl Encoder<'_> {
         let mut high = u32::from(mods.neg) << 29 | codes[2] << 18 | codes[1] << 9 | first;
         let selects = u32::from(mods.op_sel) << 11 | u32::from(mods.abs) << 8;
         if info.format == Format::Vop3p {
-            let upper = u32::from(inst.effective_op_sel_hi());
+            let upper = if inst.op.is_mfma() { 0 } else { u32::from(inst.effective_op_sel_hi()) };
             low |= layout::vop3p_prefix(target.generation) | upper >> 2 << 14 | selects;
             high |= (upper & 3) << 27;
         } else {
@@ -538,6 +580,7 @@ impl Inst {
     /// `op_sel_hi` as it is encoded: set for each source that has no halves to pick from.
     pub(crate) fn effective_op_sel_hi(&self) -> u8 {
         match self.op.info().srcs {
+            _ if self.op.is(Flags::MATRIX) => 0b111,
             [Type::B32, ..] => 0b111,
             [_, _, Type::None, _] => self.mods.op_sel_hi | 0b100,
             _ => self.mods.op_sel_hi,

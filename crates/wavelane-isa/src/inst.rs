@@ -43,7 +43,8 @@ pub struct Modifiers {
     /// Takes a source's magnitude, before `neg`. In `Vop3p` this is `neg_hi`, which for `fma_mix` means `abs` again.
     pub abs: u8,
     /// Picks the upper half of a 16-bit source, and with bit 3 of the result. In `Vop3p` it feeds the low result.
-    /// For `v_permlane`, bit 0 fetches inactive lanes and bit 1 is bound control.
+    /// For `v_permlane`, bit 0 fetches inactive lanes and bit 1 is bound control. The 8-bit float conversions pick
+    /// a half in the usual way, or a [byte](Self::byte).
     pub op_sel: u8,
     /// `Vop3p` only: picks the halves that feed the high result. Plain packed arithmetic and dot products need `0b111`.
     pub op_sel_hi: u8,
@@ -62,6 +63,16 @@ impl Modifiers {
 
     pub const fn offset(offset: i32) -> Self {
         Self { offset, ..Self::NONE }
+    }
+
+    /// Picks the byte that `v_cvt_f32_fp8` or `v_cvt_f32_bf8` reads. `op_sel` holds its two bits in reverse order.
+    pub const fn byte(byte: u8) -> Self {
+        Self { op_sel: byte >> 1 & 1 | (byte & 1) << 1, ..Self::NONE }
+    }
+
+    /// The inverse of [`byte`](Self::byte).
+    pub const fn selected_byte(self) -> u8 {
+        Self::byte(self.op_sel).op_sel
     }
 
     pub const fn dpp(dpp: Dpp) -> Self {

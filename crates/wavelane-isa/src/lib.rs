@@ -10,6 +10,7 @@ mod encode;
 pub mod exchange;
 mod inst;
 mod layout;
+mod matrix;
 mod mir;
 mod op;
 mod operand;

@@ -98,6 +98,8 @@ impl<'a> Line<'a> {
         }
         match op.format() {
             Format::Sop1 | Format::Sop2 | Format::Sopc | Format::Sopk | Format::Sopp => line.scalar(),
+            Format::Vop3p if op.is(Flags::MATRIX) => line.matrix(),
+            Format::Valu | Format::Vop3p if op.is(Flags::FLOAT8) => line.float8(),
             Format::Valu | Format::Vop3p => line.vector(),
             Format::Smem => line.smem(),
             Format::Ds => line.ds(),
@@ -262,6 +264,9 @@ impl<'a> Line<'a> {
             ]);
         let saturates = named(&["add_nc", "add_co", "sub", "mad_", "mul_i32_i24", "mul_u32_u24", "sad", "msad"]);
         let three_halves = info.srcs[2].is_16_bit();
+        if matches!(op, Op::VDot2F16F16 | Op::VDot2Bf16Bf16) {
+            return Shape { source_modifiers: true, clamp: false, omod: false, op_sel: true };
+        }
         let clamp = omod || saturates || three_halves || (floats && !name.contains("class"));
         Shape { source_modifiers: floats || op_sel || named(&["cndmask"]), clamp, omod, op_sel }
     }
@@ -287,16 +292,15 @@ impl<'a> Line<'a> {
             }
             if modified && info.srcs[at] != Type::Mask && !integer_class && (full || at < 2) && !self.is_kept_result(at)
             {
-                let bit = |mask: u8, place: u8| (mask >> at & 1) << place;
-                let upper = if packed { bit(mods.op_sel_hi, 3) } else { (mods.op_sel & 8) * u8::from(at == 0) };
-                self.number(bit(mods.neg, 0) | bit(mods.abs, 1) | bit(mods.op_sel, 2) | upper);
+                self.source_modifiers(at);
             }
             self.sources(&[at]);
         }
         if packed {
             self.number(mods.clamp);
             self.sources(&[3]);
-            let lists = if op.is(Flags::MIXED) || info.srcs[0] == Type::B32 { 2 } else { 4 };
+            let lists =
+                if op.is(Flags::MIXED) || info.defs[0] == Type::B32 && info.srcs[0] == Type::B32 { 2 } else { 4 };
             (0..lists).for_each(|_| self.number(0));
         } else if full {
             self.operands.extend((info.tied == Some(3)).then(|| self.results[0].clone()));
@@ -310,6 +314,73 @@ impl<'a> Line<'a> {
         };
         self.number(dpp.ctrl.encode());
         [dpp.row_mask, dpp.bank_mask, dpp.bound_ctrl.into()].into_iter().for_each(|field| self.number(field));
+    }
+
+    fn source_modifiers(&mut self, at: usize) {
+        let (mods, packed) = (self.text.inst.mods, self.text.inst.op.format() == Format::Vop3p);
+        let bit = |mask: u8, place: u8| (mask >> at & 1) << place;
+        let upper = if packed { bit(mods.op_sel_hi, 3) } else { (mods.op_sel & 8) * u8::from(at == 0) };
+        self.number(bit(mods.neg, 0) | bit(mods.abs, 1) | bit(mods.op_sel, 2) | upper);
+    }
+
+    /// Adds the three sources, each with its modifiers if its bit in `modified` is set, and then the other fields.
+    fn sources_and_fields(&mut self, modified: u8, fields: &[u8]) {
+        for at in 0..3 {
+            if modified >> at & 1 == 1 {
+                self.source_modifiers(at);
+            }
+            self.sources(&[at]);
+        }
+        fields.iter().for_each(|&field| self.number(field));
+    }
+
+    fn matrix(&mut self) {
+        let Text { inst, target, wave, .. } = self.text;
+        let (op, clamp) = (inst.op, u8::from(inst.mods.clamp));
+        self.name = op.mnemonic(target.generation).to_uppercase();
+        if op.has_early_result() {
+            self.results[0].insert_str(0, "early-clobber ");
+        }
+        let is_in_place = inst.defs[0] == inst.srcs[2];
+        if op.is_mfma() {
+            self.name.remove(self.name.rfind('_').unwrap_or_default());
+            self.name += if self.name.ends_with("BF16") { "_1K" } else { "" };
+            self.name += if is_in_place && op.has_early_result() { "_mac_vgprcd_e64" } else { "_vgprcd_e64" };
+            self.implicit.extend(["implicit $mode", "implicit $exec"]);
+            return self.sources_and_fields(0, &[0; 3]);
+        }
+        let (form, lanes) = (if is_in_place { "twoaddr" } else { "threeaddr" }, wave.lanes());
+        self.name += &match target.generation {
+            Generation::Gfx11 => format!("_{form}_w{lanes}"),
+            _ => format!("_w{lanes}_{form}"),
+        };
+        self.implicit.push("implicit $exec");
+        match op {
+            Op::VWmmaF16F16 | Op::VWmmaBf16Bf16 => self.sources_and_fields(0b111, &[0; 4]),
+            Op::VWmmaI32Iu8 => self.sources_and_fields(0b111, &[clamp, 0, 0]),
+            Op::VWmmaI32Iu8Gfx12 => self.sources_and_fields(0b011, &[clamp, 0]),
+            _ if op.info().srcs[0] == Type::Tile8 => self.sources_and_fields(0b100, &[0; 2]),
+            _ => self.sources_and_fields(0b111, &[0; 2]),
+        }
+    }
+
+    fn float8(&mut self) {
+        let Text { inst, encoding, .. } = self.text;
+        let byte = inst.mods.selected_byte();
+        let (variant, modified, fields): (_, _, &[u8]) = match inst.op {
+            Op::VCvtF32Fp8 | Op::VCvtF32Bf8 => ("_OP_SEL", 0, &[byte]),
+            Op::VCvtPkF32Fp8 | Op::VCvtPkF32Bf8 => ("_fake16", 0b001, &[0]),
+            Op::VCvtPkFp8F32 | Op::VCvtPkBf8F32 => ("_fake16", 0b011, &[0]),
+            _ => ("", 0b100, &[0; 2]),
+        };
+        self.name += variant;
+        self.implicit.extend(["implicit $mode", "implicit $exec"]);
+        if encoding == Encoding::Short {
+            self.name += "_e32";
+            return self.sources(&[0]);
+        }
+        self.name += if inst.op.format() == Format::Valu { "_e64" } else { "" };
+        self.sources_and_fields(modified, fields);
     }
 
     /// Whether the source is the old result of a permute, which takes no modifiers.

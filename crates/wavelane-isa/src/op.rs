@@ -59,15 +59,22 @@ pub enum Type {
     B512,
     /// One bit for each lane, in scalar registers.
     Mask,
+    /// 256 elements of 8, 16 or 32 bits, which the lanes share out, so that wave64 needs half as many VGPRs.
+    Tile8,
+    Tile16,
+    Tile32,
 }
 
 impl Type {
     /// How many registers it takes.
     #[inline]
     pub const fn dwords(self, wave: Wave) -> u8 {
-        // A table is much cheaper than the jumps that a match compiles to. The entry after `Mask` is for wave64.
-        const DWORDS: [u8; 16] = [0, 1, 1, 1, 1, 2, 2, 1, 1, 2, 3, 4, 8, 16, 1, 2];
-        DWORDS[self as usize + (matches!(self, Self::Mask) as usize & wave as usize)]
+        // A table is much cheaper than the jumps that a match compiles to.
+        const DWORDS: &[[u8; 18]; 2] = &[
+            [0, 1, 1, 1, 1, 2, 2, 1, 1, 2, 3, 4, 8, 16, 1, 2, 4, 8],
+            [0, 1, 1, 1, 1, 2, 2, 1, 1, 2, 3, 4, 8, 16, 2, 1, 2, 4],
+        ];
+        DWORDS[wave as usize][self as usize]
     }
 
     #[inline]
@@ -127,6 +134,12 @@ impl Flags {
     pub const TWO_OFFSETS: Self = Self(1 << 23);
     /// An integer instruction whose first two sources are reversed, so that DPP may move the wrong one.
     pub const REVERSED: Self = Self(1 << 24);
+    /// WMMA or MFMA: see [`Op::product`].
+    pub const MATRIX: Self = Self(1 << 25);
+    /// A conversion or a dot product of 8-bit floats.
+    pub const FLOAT8: Self = Self(1 << 26);
+    /// Descriptions disagree on how its sources, other than an `F32`, read an inline constant that is not zero.
+    pub const ZERO_ONLY: Self = Self(1 << 27);
 
     /// Each flag that names a register.
     pub const IMPLICIT_REGISTERS: Self = Self::WRITES_SCC

@@ -266,6 +266,10 @@ impl Printer<'_, '_> {
         }
         if info.format == Format::Vop3p {
             self.packed_modifiers()?;
+        } else if matches!(inst.op, Op::VCvtF32Fp8 | Op::VCvtF32Bf8) {
+            self.option(mods.op_sel != 0, format_args!("byte_sel:{}", mods.selected_byte()))?;
+        } else if mods.op_sel != 0 && inst.op.is(Flags::FLOAT8) {
+            self.bit_list("op_sel", mods.op_sel, sources().chain([3]))?;
         } else if mods.op_sel != 0 && inst.op.is(Flags::PERMUTE) {
             self.bit_list("op_sel", mods.op_sel, 0..2)?;
         } else if mods.op_sel != 0 && encoding == Encoding::Full && !self.names_show_halves() {

@@ -579,6 +579,43 @@ instructions! {
     VDot8I32Iu4 "v_dot8_i32_iu4" Vop3p [B32] [B32 B32 B32] [X X 24 24] [DOT];
     VDot8U32U4 "v_dot8_u32_u4" Vop3p [B32] [B32 B32 B32] [43 25 25 25] [DOT];
     VDot4cI32I8 "v_dot4c_i32_i8" Valu [B32] [B32 B32 B32] [313 269 X X] [DOT SHORT_ONLY].tied(2);
+    VDot2F32Bf16 "v_dot2_f32_bf16" Vop3p [F32] [B32 B32 F32] [X X 26 26] [DOT ZERO_ONLY];
+    VDot2F16F16 "v_dot2_f16_f16" Valu [F16] [PkF16 PkF16 F16] [X X 614 614] [DOT ZERO_ONLY NO_DPP];
+    VDot2Bf16Bf16 "v_dot2_bf16_bf16" Valu [B16] [B32 B32 B16] [X X 615 615] [DOT ZERO_ONLY NO_DPP];
+
+    // 8-bit floats. `fp8` is E4M3 and `bf8` is E5M2. gfx942's instructions of these names use other formats.
+    VCvtF32Fp8 "v_cvt_f32_fp8" Valu [F32] [B32] [X X X 492] [FLOAT8 ZERO_ONLY NO_DPP];
+    VCvtF32Bf8 "v_cvt_f32_bf8" Valu [F32] [B32] [X X X 493] [FLOAT8 ZERO_ONLY NO_DPP];
+    VCvtPkF32Fp8 "v_cvt_pk_f32_fp8" Valu [PkF32] [B16] [X X X 494] [FLOAT8 ZERO_ONLY];
+    VCvtPkF32Bf8 "v_cvt_pk_f32_bf8" Valu [PkF32] [B16] [X X X 495] [FLOAT8 ZERO_ONLY];
+    VCvtPkFp8F32 "v_cvt_pk_fp8_f32" Valu [B32] [F32 F32 B32] [X X X 873] [FLOAT8 NO_DPP].tied(2);
+    VCvtPkBf8F32 "v_cvt_pk_bf8_f32" Valu [B32] [F32 F32 B32] [X X X 874] [FLOAT8 NO_DPP].tied(2);
+    VDot4F32Fp8Fp8 "v_dot4_f32_fp8_fp8" Vop3p [F32] [B32 B32 F32] [X X X 38] [DOT FLOAT8 ZERO_ONLY];
+    VDot4F32Fp8Bf8 "v_dot4_f32_fp8_bf8" Vop3p [F32] [B32 B32 F32] [X X X 36] [DOT FLOAT8 ZERO_ONLY];
+    VDot4F32Bf8Fp8 "v_dot4_f32_bf8_fp8" Vop3p [F32] [B32 B32 F32] [X X X 37] [DOT FLOAT8 ZERO_ONLY];
+    VDot4F32Bf8Bf8 "v_dot4_f32_bf8_bf8" Vop3p [F32] [B32 B32 F32] [X X X 39] [DOT FLOAT8 ZERO_ONLY];
+
+    // Matrix products: D = A × B + C, with the sources in that order. gfx12's operands are narrower than gfx11's.
+    VWmmaF32F16 "v_wmma_f32_16x16x16_f16" Vop3p [Tile32] [B256 B256 Tile32] [X X 64 X] [MATRIX ZERO_ONLY];
+    VWmmaF32Bf16 "v_wmma_f32_16x16x16_bf16" Vop3p [Tile32] [B256 B256 Tile32] [X X 65 X] [MATRIX ZERO_ONLY];
+    VWmmaF16F16 "v_wmma_f16_16x16x16_f16" Vop3p [Tile32] [B256 B256 Tile32] [X X 66 X] [MATRIX ZERO_ONLY];
+    VWmmaBf16Bf16 "v_wmma_bf16_16x16x16_bf16" Vop3p [Tile32] [B256 B256 Tile32] [X X 67 X] [MATRIX ZERO_ONLY];
+    VWmmaI32Iu8 "v_wmma_i32_16x16x16_iu8" Vop3p [Tile32] [B128 B128 Tile32] [X X 68 X] [MATRIX ZERO_ONLY];
+    VWmmaF32F16Gfx12 "v_wmma_f32_16x16x16_f16_gfx12" Vop3p [Tile32] [Tile16 Tile16 Tile32] [X X X 64] [MATRIX].on(Gfx12, "v_wmma_f32_16x16x16_f16");
+    VWmmaF32Bf16Gfx12 "v_wmma_f32_16x16x16_bf16_gfx12" Vop3p [Tile32] [Tile16 Tile16 Tile32] [X X X 65] [MATRIX].on(Gfx12, "v_wmma_f32_16x16x16_bf16");
+    VWmmaF16F16Gfx12 "v_wmma_f16_16x16x16_f16_gfx12" Vop3p [Tile16] [Tile16 Tile16 Tile16] [X X X 66] [MATRIX ZERO_ONLY].on(Gfx12, "v_wmma_f16_16x16x16_f16");
+    VWmmaBf16Bf16Gfx12 "v_wmma_bf16_16x16x16_bf16_gfx12" Vop3p [Tile16] [Tile16 Tile16 Tile16] [X X X 67] [MATRIX ZERO_ONLY].on(Gfx12, "v_wmma_bf16_16x16x16_bf16");
+    VWmmaI32Iu8Gfx12 "v_wmma_i32_16x16x16_iu8_gfx12" Vop3p [Tile32] [Tile8 Tile8 Tile32] [X X X 68] [MATRIX].on(Gfx12, "v_wmma_i32_16x16x16_iu8");
+    VWmmaF32Fp8Fp8 "v_wmma_f32_16x16x16_fp8_fp8" Vop3p [Tile32] [Tile8 Tile8 Tile32] [X X X 70] [MATRIX];
+    VWmmaF32Fp8Bf8 "v_wmma_f32_16x16x16_fp8_bf8" Vop3p [Tile32] [Tile8 Tile8 Tile32] [X X X 71] [MATRIX];
+    VWmmaF32Bf8Fp8 "v_wmma_f32_16x16x16_bf8_fp8" Vop3p [Tile32] [Tile8 Tile8 Tile32] [X X X 72] [MATRIX];
+    VWmmaF32Bf8Bf8 "v_wmma_f32_16x16x16_bf8_bf8" Vop3p [Tile32] [Tile8 Tile8 Tile32] [X X X 73] [MATRIX];
+    VMfmaF32Tile16F16 "v_mfma_f32_16x16x16_f16" Vop3p [B128] [B64 B64 B128] [77 X X X] [MATRIX];
+    VMfmaF32Tile32F16 "v_mfma_f32_32x32x8_f16" Vop3p [B512] [B64 B64 B512] [76 X X X] [MATRIX];
+    VMfmaF32Tile16Bf16 "v_mfma_f32_16x16x16_bf16" Vop3p [B128] [B64 B64 B128] [97 X X X] [MATRIX];
+    VMfmaF32Tile32Bf16 "v_mfma_f32_32x32x8_bf16" Vop3p [B512] [B64 B64 B512] [96 X X X] [MATRIX];
+    VMfmaI32Tile16I8 "v_mfma_i32_16x16x32_i8" Vop3p [B128] [B64 B64 B128] [87 X X X] [MATRIX];
+    VMfmaI32Tile32I8 "v_mfma_i32_32x32x16_i8" Vop3p [B512] [B64 B64 B512] [86 X X X] [MATRIX];
 
     // Vector compares.
     VCmpLtF16 "v_cmp_lt_f16" Valu [Mask] [F16 F16] [33 201 1 1] [COMPARE].swaps(VCmpGtF16);

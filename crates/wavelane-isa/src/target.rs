@@ -7,6 +7,7 @@ use wavelane_matrix::MatrixUnit;
 
 use crate::inst::Cache;
 use crate::op::{Flags, Format, Type};
+use crate::operand::is_inline;
 use crate::table::Op;
 use crate::timing::Timing;
 
@@ -461,9 +462,22 @@ impl Target {
         let barred = match op {
             Op::VReadlaneB32 | Op::VWritelaneB32 => true,
             Op::VAlignbitB32 | Op::VAlignbyteB32 => source == 2,
-            _ => op.is(Flags::MIXED),
+            _ => op.is(Flags::MIXED.or(Flags::MATRIX)),
         };
         self.vop3_literal && !barred
+    }
+
+    /// Whether a source of a vector instruction can be this constant at all, or needs it in a register.
+    #[inline]
+    pub fn takes_constant(&self, op: Op, source: usize, bits: u32) -> bool {
+        let fits_matrix = !op.is(Flags::MATRIX) || source == 2 && is_inline(bits.into(), Type::B32);
+        fits_matrix && (bits == 0 || !op.is(Flags::ZERO_ONLY) || op.info().srcs[source] == Type::F32)
+    }
+
+    /// Whether the sources of a vector instruction, other than a lane access, can be SGPRs.
+    #[inline]
+    pub fn takes_sgprs(&self, op: Op) -> bool {
+        !op.is(Flags::MATRIX)
     }
 
     /// Whether `op_sel` can pick the halves of the instruction's 16-bit operands.
@@ -474,7 +488,8 @@ impl Target {
         let three_sources = info.srcs[2].is_16_bit() && self.short_opcode(op).is_none() && op != VMadLegacyU16;
         let named = matches!(op, VPackB32F16 | VMadU32U16 | VMadI32I16 | VMinimumF16 | VMaximumF16)
             || matches!(op, VAddNcI16 | VSubNcI16 | VAddNcU16 | VSubNcU16);
-        halves && (self.true16 || three_sources || (named && self.short_opcode(op).is_none()))
+        op.is(Flags::FLOAT8) && info.format == Format::Valu
+            || halves && (self.true16 || three_sources || (named && self.short_opcode(op).is_none()))
     }
 
     /// The cache policy that makes a global load, store or atomic coherent at `scope`.

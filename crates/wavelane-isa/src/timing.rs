@@ -19,13 +19,19 @@ pub enum Rate {
     Multiply,
     Transcendental,
     Double,
+    /// A matrix product with a result of 16 by 16, from 16-bit factors.
+    Matrix,
+    /// The same from 8-bit factors.
+    ByteMatrix,
+    /// A matrix product with a result of 32 by 32.
+    LargeMatrix,
     ScalarMemory,
     Lds,
     VectorMemory,
 }
 
 impl Rate {
-    pub const ALL: [Self; 11] = [
+    pub const ALL: [Self; 14] = [
         Self::Control,
         Self::Scalar,
         Self::ScalarFloat,
@@ -34,6 +40,9 @@ impl Rate {
         Self::Multiply,
         Self::Transcendental,
         Self::Double,
+        Self::Matrix,
+        Self::ByteMatrix,
+        Self::LargeMatrix,
         Self::ScalarMemory,
         Self::Lds,
         Self::VectorMemory,
@@ -42,6 +51,12 @@ impl Rate {
     const fn of(op: Op) -> Self {
         use Op::*;
         let info = op.info();
+        match op.product() {
+            Some(product) if product.size[0] == 32 => return Self::LargeMatrix,
+            Some(product) if product.a.bytes() == 1 => return Self::ByteMatrix,
+            Some(_) => return Self::Matrix,
+            None => {}
+        }
         match info.format {
             Format::Sopp => Self::Control,
             Format::Smem => Self::ScalarMemory,
@@ -93,6 +108,12 @@ pub struct Timing {
     pub transcendental: u16,
     /// Transcendentals have an ALU of their own, with this latency.
     pub transcendental_latency: Option<u16>,
+    /// How long these hold their unit, at either wave size.
+    pub matrix: u16,
+    pub byte_matrix: u16,
+    pub large_matrix: u16,
+    /// Matrix products have a unit of their own, so the vector ALU goes on beside them.
+    pub matrix_coissue: bool,
     /// Latencies.
     pub scalar: u16,
     pub scalar_float: u16,
@@ -112,6 +133,10 @@ impl Timing {
         double: 4,
         transcendental: 16,
         transcendental_latency: None,
+        matrix: 16,
+        byte_matrix: 16,
+        large_matrix: 32,
+        matrix_coissue: true,
         scalar: 4,
         scalar_float: 4,
         scalar_memory: 20,
@@ -127,12 +152,13 @@ impl Timing {
         double: 16,
         transcendental: 4,
         transcendental_latency: Some(10),
+        matrix_coissue: false,
         scalar: 2,
         simds_per_unit: 2,
         ..Self::CDNA3
     };
-    pub(crate) const RDNA3: Self = Self { double: 32, ..Self::RDNA2 };
-    pub(crate) const RDNA4: Self = Self { transcendental_latency: Some(9), ..Self::RDNA3 };
+    pub(crate) const RDNA3: Self = Self { double: 32, matrix: 32, byte_matrix: 32, ..Self::RDNA2 };
+    pub(crate) const RDNA4: Self = Self { transcendental_latency: Some(9), matrix: 16, byte_matrix: 8, ..Self::RDNA3 };
 }
 
 /// The time of one instruction.
@@ -150,10 +176,16 @@ impl Target {
         (wave.lanes() / self.default_wave().lanes()).max(1) as u16
     }
 
+    /// How many wait states a matrix instruction holds its unit for. CDNA's manual counts its hazards in these passes.
+    pub fn matrix_passes(&self, op: Op) -> u16 {
+        self.cycles(op.rate(), self.default_wave()).latency / self.timing.issue
+    }
+
     pub fn cycles(&self, rate: Rate, wave: Wave) -> Cycles {
         let (timing, passes) = (&self.timing, self.passes(wave));
         let vector = |issue| Cycles { issue, latency: issue + timing.vector_delay };
         let after = |latency| Cycles { issue: timing.issue, latency };
+        let matrix = |latency| if timing.matrix_coissue { after(latency) } else { Cycles { issue: latency, latency } };
         match rate {
             Rate::Control => after(0),
             Rate::Scalar => after(timing.scalar),
@@ -166,6 +198,9 @@ impl Target {
                 Some(latency) => Cycles { issue: timing.issue * passes, latency },
                 None => vector(timing.transcendental * passes),
             },
+            Rate::Matrix => matrix(timing.matrix),
+            Rate::ByteMatrix => matrix(timing.byte_matrix),
+            Rate::LargeMatrix => matrix(timing.large_matrix),
             Rate::ScalarMemory => after(timing.scalar_memory),
             Rate::Lds => after(timing.lds),
             Rate::VectorMemory => after(timing.vector_memory),

@@ -118,6 +118,7 @@ impl<'a> Meter<'a> {
                 Rate::Control => {}
                 Rate::Scalar | Rate::ScalarFloat | Rate::ScalarMemory => occupy(Unit::Scalar, issue),
                 Rate::Dual | Rate::Vector | Rate::Multiply | Rate::Double => occupy(Unit::VectorAlu, issue),
+                Rate::Matrix | Rate::ByteMatrix | Rate::LargeMatrix => occupy(Unit::VectorAlu, issue),
                 Rate::Transcendental => {
                     occupy(Unit::VectorAlu, issue);
                     occupy(Unit::Transcendental, (target.timing.transcendental * target.passes(size)).into());

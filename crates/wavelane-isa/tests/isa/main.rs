@@ -1,4 +1,5 @@
 mod dpp;
 mod encoding;
 mod llvm;
+mod matrix;
 mod samples;

@@ -60,11 +60,11 @@ fn plain(op: Op, target: &Target) -> Inst {
 
 fn constants(ty: Type) -> Vec<Operand> {
     let values: &[u64] = match ty {
-        Type::B16 | Type::F16 => &[7, 0xfff0, 0x3c00, 0x3118, 0x1234, 0xc567],
+        Type::B16 | Type::F16 => &[0, 7, 0xfff0, 0x3c00, 0x3118, 0x1234, 0xc567],
         Type::PkF16 | Type::PkI16 => &[7, 0xffff_ffff, 0x3c00, 0x3f80_0000, 0x3c00_3c00, 0x1234],
         Type::B64 => &[7, -3i64 as u64, 0x1234, 0x8000_0000, 0x3ff0 << 48],
         Type::F64 => &[0, 7, 0xc010 << 48, 0x4059 << 48, 1 << 32, 0x3f80 << 48, 0x3fc4_5f30_6dc9_c882],
-        _ => &[64, 0xffff_fff0, 0xbf00_0000, 0x3e22_f983, 0x8123_4567, 0x3c00],
+        _ => &[0, 64, 0xffff_fff0, 0xbf00_0000, 0x3e22_f983, 0x8123_4567, 0x3c00],
     };
     values.iter().map(|&bits| Operand::from_bits(bits, ty).unwrap()).collect()
 }
@@ -92,14 +92,16 @@ fn alu_variants(base: Inst, target: &Target) -> Vec<Inst> {
         for source in registers.chain(constants(info.srcs[at])) {
             all.push(changed(base, |inst| inst.srcs[at] = source));
         }
-        if !matches!(op, Op::VDot2accF32F16 | Op::VDot4cI32I8) && (!op.is(Flags::DOT) || info.srcs[0].is_float()) {
+        if !matches!(op, Op::VDot2accF32F16 | Op::VDot4cI32I8)
+            && (!op.is(Flags::DOT) || info.srcs[0].is_float() || op.is(Flags::ZERO_ONLY))
+        {
             all.push(changed(base, |inst| inst.mods.neg = 1 << at));
             all.push(changed(base, |inst| inst.mods.abs = 1 << at));
         }
         if info.srcs[at].is_16_bit() || info.format == Format::Vop3p && !op.is(Flags::DOT) {
             all.push(changed(base, |inst| inst.mods.op_sel = 1 << at));
         }
-        if info.format == Format::Vop3p && !op.is(Flags::DOT) {
+        if info.format == Format::Vop3p && !op.is(Flags::DOT.or(Flags::MATRIX)) {
             all.push(changed(base, |inst| inst.mods.op_sel_hi ^= 1 << at));
         }
     }
@@ -115,6 +117,13 @@ fn alu_variants(base: Inst, target: &Target) -> Vec<Inst> {
     }
     if info.defs[0].is_16_bit() && info.tied.is_none() {
         all.push(changed(base, |inst| inst.mods.op_sel = 8));
+    }
+    if op.is(Flags::MATRIX) {
+        all.push(changed(base, |inst| inst.srcs[2] = inst.defs[0]));
+    }
+    if op.is(Flags::MATRIX.or(Flags::FLOAT8).or(Flags::ZERO_ONLY)) {
+        all.push(changed(base, |inst| inst.mods.clamp = true));
+        all.extend([1, 2, 3, 8].map(|op_sel| changed(base, |inst| inst.mods.op_sel = op_sel)));
     }
     if op.is(Flags::PERMUTE) {
         all.push(changed(base, |inst| inst.mods.op_sel = 1));
