@@ -47,7 +47,9 @@ fn is_plainly_legal(inst: &Inst, code: &Code) -> bool {
     match inst.op.format() {
         Format::Valu | Format::Vop3p => {
             let is_vgpr = |source: Operand| matches!(source.class, Class::Vector | Class::None);
-            let is_legal_alone = |source: Operand| (source.class == Class::Scalar) | source.is_small_constant();
+            let is_legal_alone = |source: Operand| {
+                (source.class == Class::Scalar) | source.is_small_constant() & !inst.op.is(Flags::ZERO_ONLY)
+            };
             let [def, carry] = inst.defs;
             let is_word = (def.class == Class::Vector) & (def.words == 1) & (carry.class == Class::None);
             is_word & is_vgpr(c) & (is_vgpr(a) & (is_vgpr(b) | is_legal_alone(b)) | is_vgpr(b) & is_legal_alone(a))
@@ -99,6 +101,10 @@ impl Site<'_> {
                 Class::Const | Class::Exec if inst.op.info().srcs[at] == Type::Mask => {
                     inst.srcs[at] = self.copy(source, Class::Scalar, self.code.wave.mask_dwords(), inst.origin);
                 }
+                Class::Const if !self.code.target.takes_constant(inst.op, at, source.number()) => {
+                    inst.srcs[at] = self.in_vgprs(source, inst);
+                    continue;
+                }
                 Class::Const if !inst.is_literal(at) => continue,
                 _ if inst.srcs[at + 1..].contains(&source) => continue,
                 _ if room == 0 => {
@@ -131,7 +137,7 @@ impl Site<'_> {
     fn avoid_errata(&mut self, inst: &mut Inst) {
         let hazards = &self.code.target.hazards;
         // In wave64 a VALU instruction runs in two halves, and the second would read the mask that the first wrote.
-        if self.code.wave == Wave::W64 {
+        if self.code.wave == Wave::W64 && !inst.op.is(Flags::MATRIX) {
             inst.constraints.early = inst.defs.map(|def| def.class == Class::Scalar);
         }
         match inst.op {

@@ -64,6 +64,19 @@ impl Options {
         Self { target, max_vgprs: None, occupancy: None, force_spills: false, force_long_branches: false }
     }
 
+    /// What the front end must know of the machine. Its other options have their defaults.
+    pub fn for_front_end(&self, wave: Wave) -> wavelane_ir::Options {
+        wavelane_ir::Options {
+            wave_size: wave.lanes(),
+            mixed_sign_dot: self.target.has(Op::VDot4I32Iu8),
+            narrow_dots: self.target.has(Op::VDot2F32Bf16),
+            float8: self.target.has(Op::VCvtF32Fp8),
+            matrix_unit: self.target.matrix_unit,
+            array_room: self.array_room(wave),
+            ..wavelane_ir::Options::default()
+        }
+    }
+
     /// What the front end may give to local arrays.
     pub fn array_room(&self, wave: Wave) -> ArrayRoom {
         let (target, mut room) = (self.target, ArrayRoom::default());

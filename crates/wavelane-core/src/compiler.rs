@@ -104,13 +104,10 @@ fn lower<'a>(
     let options = wavelane_ir::Options {
         entry: options.entry.clone(),
         specialisations: options.specialisations.clone(),
-        wave_size: wave.lanes(),
-        mixed_sign_dot: target.has(wavelane_isa::Op::VDot4I32Iu8),
-        array_room: options.for_back_end(target).array_room(wave),
         robust_buffer_access: options.robust_buffer_access,
         dispatch_base: options.dispatch_base,
         aliased_buffers: options.aliased_buffers,
-        ..wavelane_ir::Options::default()
+        ..options.for_back_end(target).for_front_end(wave)
     };
     let kernel = frontend.lower(&module, &options, control).map_err(|error| {
         match error.kind() {

@@ -61,7 +61,9 @@ pub fn invert_branch_over_jump(items: &mut Vec<Item>, here: Label) {
 /// Drops a branch to `here` that skips only a few vector instructions when no lane is on.
 pub fn run_through_short_side(items: &mut Vec<Item>, here: Label) {
     let is_idle_without_lanes = |item: &&Item| match item.step {
-        Step::Inst(inst) => inst.op.format().is_valu() && !inst.op.is(Flags::LANE_ACCESS.or(Flags::SCALAR_RESULT)),
+        Step::Inst(inst) => {
+            inst.op.format().is_valu() && !inst.op.is(Flags::LANE_ACCESS.or(Flags::SCALAR_RESULT).or(Flags::MATRIX))
+        }
         _ => false,
     };
     let side = items.iter().rev().take(LONGEST_UNSKIPPED_SIDE).take_while(is_idle_without_lanes).count();

@@ -5,7 +5,7 @@ use wavelane_isa::{AluWait, Cache, Encoding, Flags, Format, Generation, Inst, Mo
 use super::input::{ALLOCATABLE_SGPRS, Fence, Item, Kernel, Label, Step, Switches};
 use super::launch::LaunchLayout;
 use super::pairing::{self, Seats};
-use super::registers::{EXEC, Registers, VCC};
+use super::registers::{EXEC, Registers, VCC, VgprRange};
 use super::slot::{Code, LabelInfo, Place, Role, Slot};
 use super::waits::{Queue, Queues, Wait};
 
@@ -18,6 +18,7 @@ pub fn lower(kernel: &Kernel, launch: &LaunchLayout, switches: Switches, far: &[
     code.slots.reserve(kernel.code.len() + 16);
     code.labels.clear();
     (code.scalars, code.vgprs, code.has_fence, code.has_transcendental) = (0, 0, false, false);
+    code.has_matrix_product = false;
     if let (first, words @ 1..) = kernel.arrays {
         code.vgprs = first + words;
     }
@@ -41,6 +42,7 @@ pub fn lower(kernel: &Kernel, launch: &LaunchLayout, switches: Switches, far: &[
         window: 0,
         pairs: kernel.target.dual_issue && kernel.wave == Wave::W32 && !switches.omit_dual_issue,
         guards_permutes: has_cmpx && kernel.target.hazards.cmpx_permlane && !switches.omit_hazard_fixes,
+        guards_products: !kernel.target.hazards.wait_states && !switches.omit_hazard_fixes,
         guards_vcc_branches: kernel.target.hazards.stale_vccz && !switches.omit_hazard_fixes,
     };
     if kernel.needs_scratch_prologue() {
@@ -86,6 +88,7 @@ struct Lowering<'a> {
     window: usize,
     pairs: bool,
     guards_permutes: bool,
+    guards_products: bool,
     guards_vcc_branches: bool,
 }
 
@@ -131,6 +134,9 @@ impl Lowering<'_> {
         if self.guards_permutes && inst.op.is(Flags::PERMUTE) {
             return self.guarded_permute(inst);
         }
+        if inst.op.is(Flags::MATRIX) {
+            return self.matrix_product(inst);
+        }
         let (pairs, (first, words)) = (self.pairs, self.kernel.arrays);
         let slot = self.push(inst, Role::Plain);
         match inst.op {
@@ -165,6 +171,25 @@ impl Lowering<'_> {
             self.plain(Inst::new(Op::VMovB32, &inst.srcs[..1], &inst.srcs[..1]));
         }
         self.plain(*inst);
+    }
+
+    /// A VALU instruction must lie between a WMMA and the next one, if that takes its result as a factor.
+    #[inline(never)]
+    fn matrix_product(&mut self, inst: &Inst) {
+        self.code.has_matrix_product = true;
+        let range = |(operand, words)| VgprRange::of(operand, words);
+        let (wave, slots) = (self.kernel.wave, &self.code.slots);
+        let feeds_factor = |earlier: &Inst| {
+            let result = earlier.writes(wave).map(range).next().unwrap_or_default();
+            earlier.op.is(Flags::MATRIX) && inst.reads(wave).take(2).any(|factor| range(factor).meets(result))
+        };
+        let last = slots.iter().rfind(|slot| slot.format.is_valu() || matches!(slot.role, Role::Label(_)));
+        if self.guards_products && last.is_some_and(|slot| !slot.format.is_valu() || feeds_factor(&slot.inst)) {
+            self.plain(Inst::new(Op::VNop, &[], &[]));
+        }
+        // Pairing must not take that instruction away.
+        self.push(inst, Role::Plain);
+        self.close_window();
     }
 
     fn label(&mut self, label: Label) {

@@ -103,6 +103,29 @@ impl Registers {
     }
 }
 
+/// The VGPRs of one operand, exactly. A matrix's tuples are so long that in [`Registers`] most would seem to overlap.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct VgprRange {
+    first: u16,
+    end: u16,
+}
+
+impl VgprRange {
+    /// Empty for any operand but a VGPR.
+    #[inline]
+    pub fn of(operand: Operand, dwords: u8) -> Self {
+        match operand {
+            Operand::Vgpr(first) => Self { first: first.into(), end: u16::from(first) + u16::from(dwords) },
+            _ => Self::default(),
+        }
+    }
+
+    #[inline]
+    pub fn meets(self, other: Self) -> bool {
+        self.first < other.end && other.first < self.end
+    }
+}
+
 impl BitOr for Registers {
     type Output = Self;
 

@@ -91,4 +91,5 @@ pub struct Code {
     pub vgprs: u32,
     pub has_fence: bool,
     pub has_transcendental: bool,
+    pub has_matrix_product: bool,
 }

@@ -9,7 +9,9 @@ use crate::machine::Operand;
 impl Selector<'_> {
     pub(super) fn convert(&mut self, value: Value, from: Number, to: Number) -> Operand {
         use Number::*;
+        let source = self.kernel.inst(value).args[0];
         let (vector, scalar) = match (from, to) {
+            (Float8E4M3 | Float8E5M2, F32) => return self.widen_float8(source, from),
             (U32, F32) => (VCvtF32U32, Some(SCvtF32U32)),
             (I32, F32) => (VCvtF32I32, Some(SCvtF32I32)),
             (F16, F32) => (VCvtF32F16, Some(SCvtF32F16)),
@@ -24,7 +26,6 @@ impl Selector<'_> {
             (F64, I32) => (VCvtI32F64, None),
             _ => unreachable!("the IR has no other conversion"),
         };
-        let source = self.kernel.inst(value).args[0];
         if let Some(scalar) = scalar.filter(|_| self.plan.is_on_salu(value)) {
             return self.salu(scalar, [self.get(source)]);
         }
@@ -32,7 +33,7 @@ impl Selector<'_> {
             F16 => Precision::F16,
             F32 => Precision::F32,
             F64 => Precision::F64,
-            U32 | I32 => {
+            U32 | I32 | Float8E4M3 | Float8E5M2 => {
                 let (op, word) = self.byte_of(source).filter(|_| to == F32).unwrap_or((vector, source));
                 return self.valu(op, [self.get(word)]);
             }

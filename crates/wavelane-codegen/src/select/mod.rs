@@ -16,6 +16,7 @@ mod float;
 mod integer;
 mod launch;
 mod masks;
+mod matrix;
 mod memory;
 mod operands;
 mod params;
@@ -24,6 +25,7 @@ mod reduce;
 mod reuse;
 mod shared_pairs;
 mod shuffle;
+mod small_floats;
 mod vote;
 mod wide;
 
@@ -43,7 +45,7 @@ use shuffle::Permute;
 /// What became of an IR value.
 #[derive(Clone, Copy, Default)]
 struct Held {
-    /// A `Tuple` has none: its words stay where they are until something needs them side by side.
+    /// A short `Tuple` has none: its words stay where they are until something needs them side by side.
     operand: Operand,
     /// The last instruction that was emitted for it.
     writer: u32,
@@ -150,6 +152,7 @@ impl Selector<'_> {
             Op::Else => return self.open_else(value),
             Op::End => return self.close(),
             Op::Jump => return self.jump(value),
+            Op::Tuple if inst.ty.is_long() => self.long_vector(value),
             Op::Param | Op::Tuple => return,
             Op::Const | Op::Undef => return self.define_constant(value),
             Op::Store(access) if access.space == Space::Registers => return self.store_to_array(value),
@@ -178,6 +181,9 @@ impl Selector<'_> {
             Op::LeadingZeros | Op::TrailingZeros => self.integer(value),
             Op::Float(op, precision) => self.float(value, op, precision),
             Op::Convert { from, to } => self.convert(value, from, to),
+            Op::PackFloat8(to) => self.pack_float8(value, to),
+            Op::FloatDot { a, b, sum } => self.float_dot(value, [a, b, sum]),
+            Op::MatrixMulAdd(tile) => self.matrix_product(value, tile),
 
             Op::Load(access) if access.space == Space::Registers => self.load_from_array(value),
             Op::Load(access) => self.load(value, access),

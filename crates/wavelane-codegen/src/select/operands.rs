@@ -122,7 +122,7 @@ impl Selector<'_> {
     }
 
     /// Whether the words follow each other in one value, from a place where a tuple of their own could start.
-    fn is_aligned_run(&self, words: &[Operand]) -> bool {
+    pub(super) fn is_aligned_run(&self, words: &[Operand]) -> bool {
         let (first, info) = (words[0], self.code.regs[words[0].reg()]);
         let index = usize::from(info.index);
         let fits =

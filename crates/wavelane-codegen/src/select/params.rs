@@ -70,9 +70,9 @@ impl<'a> Selector<'a> {
         let first = self.hoisted.len();
         for (param, operand) in self.passed(jump, Value(self.kernel.inst(jump).imm)) {
             if self.is_worth_hoisting(param, operand) {
-                for &word in self.words(operand).iter() {
+                for at in 0..self.kernel.inst(operand).ty.words() {
                     let copy = self.new_vector(1);
-                    self.push(Inst::copy(copy, word));
+                    self.push(Inst::copy(copy, self.word(operand, at)));
                     self.hoisted.push(copy);
                 }
             }
@@ -103,7 +103,8 @@ impl<'a> Selector<'a> {
                     hoisted.first += 1;
                 }
             } else {
-                for (word, &from) in to.each_word().zip(self.words(operand).iter()) {
+                for (at, word) in to.each_word().enumerate() {
+                    let from = self.word(operand, at);
                     let from = if to.is_vector() { from } else { self.first_lane(from) };
                     self.pass(word, from);
                 }

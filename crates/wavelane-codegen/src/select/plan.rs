@@ -194,7 +194,8 @@ impl Plan {
 fn has_scalar_form(kernel: &Kernel, inst: &Inst, target: &Target) -> bool {
     use FloatOp::*;
     match inst.op {
-        Op::Const | Op::Undef | Op::Tuple | Op::Extract => true,
+        Op::Const | Op::Undef | Op::Extract => true,
+        Op::Tuple => !inst.ty.is_long(),
         Op::Argument | Op::ConstantData | Op::ArgumentAddress | Op::WorkgroupId | Op::FirstLocalId => true,
         Op::Add | Op::Sub | Op::Mul | Op::MulHighU | Op::MulHighS | Op::MinU | Op::MinS | Op::MaxU | Op::MaxS => true,
         Op::And | Op::Or | Op::Xor | Op::Not | Op::Shl | Op::ShrU | Op::ShrS | Op::PackHalves => true,
@@ -206,7 +207,11 @@ fn has_scalar_form(kernel: &Kernel, inst: &Inst, target: &Target) -> bool {
         Op::Float(Neg | Abs, _) => true,
         Op::Float(Add | Mul | Fma | Min | Max | Floor | Ceil | Trunc | RoundEven, Precision::F32)
         | Op::FloatCompare(_, Precision::F32) => target.scalar_float,
-        Op::Convert { from, to } => target.scalar_float && from != Number::F64 && to != Number::F64,
+        Op::Convert { from, to } => {
+            target.scalar_float
+                && to != Number::F64
+                && matches!(from, Number::U32 | Number::I32 | Number::F16 | Number::F32)
+        }
         _ => false,
     }
 }

@@ -45,13 +45,8 @@ struct Compiled {
 /// Each different kernel.
 fn compile_all((target, wave): Machine) -> Vec<Compiled> {
     let (mut frontend, mut backend) = (Frontend::default(), Backend::default());
-    let import = wavelane_ir::Options {
-        wave_size: wave.lanes(),
-        mixed_sign_dot: target.has(Op::VDot4I32Iu8),
-        array_room: Options::new(target).array_room(wave),
-        ..Default::default()
-    };
     let options = Options::new(target);
+    let import = options.for_front_end(wave);
     let compile = |(name, bytes): &(String, Vec<u8>)| {
         let kernel = frontend.lower(&Module::parse(bytes).unwrap(), &import, &mut Default::default()).ok()?;
         let done = backend

@@ -51,7 +51,8 @@ impl Float8 {
         let largest = self.format.largest();
         let saturated = |x: Expr<'a>| x.exactly(|| x.is_nan().select(x, x.clamp(-largest, largest)));
         let operands = singles.map(|single| if saturates { saturated(single) } else { single }.value);
-        let pair = singles[0].emit.build(Scalar::I32, |builder| builder.word_op(Op::PackFloat8(self.number), &operands));
+        let pair =
+            singles[0].emit.build(Scalar::I32, |builder| builder.word_op(Op::PackFloat8(self.number), &operands));
         [pair, pair >> 8].map(|bits| bits.cast(self.scalar))
     }
 

@@ -5,8 +5,8 @@ use std::iter::Peekable;
 use std::str::{FromStr, Split};
 
 use crate::{
-    Access, AtomicOp, Coherence, EarlyOp, Element, Fence, FloatCondition, FloatOp, Hint, IntCondition, Number, Op, Precision,
-    Reduction, Scope, Space, Tile, Ty,
+    Access, AtomicOp, Coherence, EarlyOp, Element, Fence, FloatCondition, FloatOp, Hint, IntCondition, Number, Op,
+    Precision, Reduction, Scope, Space, Tile, Ty,
 };
 
 /// An enum with a word for each variant.

@@ -85,9 +85,9 @@ impl Resolved<'_> {
         let [scope, rows, columns, role] =
             operands.map(|id| self.integer(id).map(|number| number.bits.try_into().unwrap_or(u32::MAX)));
         let (role, name) = match CooperativeMatrixUse::from_u32(role?) {
-            Some(CooperativeMatrixUse::MatrixAKHR) => (Use::A, "matrix A"),
-            Some(CooperativeMatrixUse::MatrixBKHR) => (Use::B, "matrix B"),
-            Some(CooperativeMatrixUse::MatrixAccumulatorKHR) => (Use::Accumulator, "accumulator"),
+            Some(CooperativeMatrixUse::MatrixAKHR) => (Use::A, "a matrix A"),
+            Some(CooperativeMatrixUse::MatrixBKHR) => (Use::B, "a matrix B"),
+            Some(CooperativeMatrixUse::MatrixAccumulatorKHR) => (Use::Accumulator, "an accumulator"),
             None => return Err(inst.error("names an unknown use")),
         };
         let (shape, elements) = (Shape { role, rows: rows?, columns: columns? }, self[component].kind);
@@ -105,7 +105,7 @@ impl Resolved<'_> {
         let element = element.filter(|&element| unit.has_element(element));
         let Some((element, fragment)) = element.zip(unit.fragment(shape, target.lanes)) else {
             let Shape { rows, columns, .. } = shape;
-            return Err(unsupported(inst, unit.lacks(format_args!("a {rows}x{columns} {name} of {elements}"))));
+            return Err(unsupported(inst, unit.lacks(format_args!("{name} of {rows}x{columns} {elements}"))));
         };
         let packing = unit.packing(role, element);
         let matrix = CooperativeMatrix { unit, component, element, shape, fragment, packing };

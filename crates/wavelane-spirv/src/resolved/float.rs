@@ -147,7 +147,8 @@ mod tests {
 
     #[test]
     fn each_narrow_value_and_each_tie_rounds_rightly() {
-        for (format, beyond) in [(F16, 65536.0), (BFloat16, 2f64.powi(128)), (Float8E4M3, 480.0), (Float8E5M2, 65536.0)] {
+        for (format, beyond) in [(F16, 65536.0), (BFloat16, 2f64.powi(128)), (Float8E4M3, 480.0), (Float8E5M2, 65536.0)]
+        {
             let (overflow, sign) = (format.overflow(), format.sign_bit());
             for below in 0..overflow {
                 let (low, high) = (format.decode(below), format.decode(below + 1).min(beyond));
@@ -171,7 +172,10 @@ mod tests {
         for bits in 0..=0xff {
             assert_eq!(Float8E5M2.decode(bits).to_bits(), F16.decode(bits << 8).to_bits());
         }
-        assert_eq!([0x01, 0x08, 0x38, 0xfe].map(|bits| Float8E4M3.decode(bits)), [1.0 / 512.0, 1.0 / 64.0, 1.0, -448.0]);
+        assert_eq!(
+            [0x01, 0x08, 0x38, 0xfe].map(|bits| Float8E4M3.decode(bits)),
+            [1.0 / 512.0, 1.0 / 64.0, 1.0, -448.0]
+        );
         assert_eq!([F16, Float8E4M3, Float8E5M2].map(|format| format.largest()), [65504.0, 448.0, 57344.0]);
         assert_eq!([Float8E4M3, Float8E5M2].map(|format| format.nearest(f64::NEG_INFINITY)), [0xff, 0xfc]);
     }

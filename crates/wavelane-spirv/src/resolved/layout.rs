@@ -137,7 +137,9 @@ impl Resolved<'_> {
     /// [`Type::parts`] steps.
     #[inline]
     pub fn visit_scalars(&self, ty: TypeId, layout: MatrixLayout, mut visit: impl FnMut(TypeId, u32)) {
-        let is_leaf = |ty: TypeId| matches!(self[ty].kind, Kind::Scalar(_) | Kind::Pointer { .. } | Kind::CooperativeMatrix { .. });
+        let is_leaf = |ty: TypeId| {
+            matches!(self[ty].kind, Kind::Scalar(_) | Kind::Pointer { .. } | Kind::CooperativeMatrix { .. })
+        };
         if is_leaf(ty) {
             return visit(ty, 0);
         }

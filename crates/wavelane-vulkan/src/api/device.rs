@@ -11,8 +11,8 @@ use super::pointers::{Input, array};
 use super::{Allocator, instance};
 use crate::device::Device;
 use crate::failure::{Failure, Result};
+use crate::gpu::features;
 use crate::gpu::layout::queue_families;
-use crate::gpu::{DEVICE_EXTENSIONS, features};
 use crate::journal;
 use crate::queue::Queue;
 
@@ -24,8 +24,8 @@ pub unsafe fn create(
     let (extensions, features, families) = unsafe {
         let core = info.p_enabled_features.as_ref().copied().unwrap_or_default();
         (
-            instance::enable(DEVICE_EXTENSIONS, array(info.pp_enabled_extension_names, info.enabled_extension_count))?,
-            features::enabled(client, core, &mut Input::new(info.p_next))?,
+            instance::enable(&gpu.extensions(), array(info.pp_enabled_extension_names, info.enabled_extension_count))?,
+            features::enabled(gpu, client, core, &mut Input::new(info.p_next))?,
             array(info.p_queue_create_infos, info.queue_create_info_count),
         )
     };

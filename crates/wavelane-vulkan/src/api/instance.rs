@@ -21,19 +21,19 @@ pub struct PhysicalDevice {
 }
 
 /// The extensions with these names.
-pub unsafe fn enable(offered: &'static [Extension], names: &[*const c_char]) -> Result<Vec<&'static Extension>> {
+pub unsafe fn enable(offered: &[&'static Extension], names: &[*const c_char]) -> Result<Vec<&'static Extension>> {
     let find = |&name| {
         // SAFETY: each name is a C string.
         let name = unsafe { string(name) };
         let lacking =
             || Failure::new(vk::Result::ERROR_EXTENSION_NOT_PRESENT, format!("the driver does not offer {name}"));
-        offered.iter().find(|extension| extension.is_named(&name)).ok_or_else(lacking)
+        offered.iter().copied().find(|extension| extension.is_named(&name)).ok_or_else(lacking)
     };
     names.iter().map(find).collect()
 }
 
 pub unsafe fn list(
-    offered: &[Extension],
+    offered: &[&Extension],
     layer: *const c_char,
     count: *mut u32,
     first: *mut vk::ExtensionProperties,
@@ -61,7 +61,7 @@ entry_points!(
         count: *mut u32,
         first: *mut vk::ExtensionProperties,
     ) -> vk::Result {
-        list(INSTANCE_EXTENSIONS, layer, count, first)
+        list(&Vec::from_iter(INSTANCE_EXTENSIONS), layer, count, first)
     }
 
     fn vkEnumerateInstanceLayerProperties(count: *mut u32, first: *mut vk::LayerProperties) -> vk::Result {
@@ -70,7 +70,10 @@ entry_points!(
 
     fn vkCreateInstance(info: *const vk::InstanceCreateInfo, _: Allocator, instance: *mut vk::Instance) -> vk::Result {
         let info = &*info;
-        enable(INSTANCE_EXTENSIONS, array(info.pp_enabled_extension_names, info.enabled_extension_count))?;
+        enable(
+            &Vec::from_iter(INSTANCE_EXTENSIONS),
+            array(info.pp_enabled_extension_names, info.enabled_extension_count),
+        )?;
         let client =
             info.p_application_info.as_ref().map_or(Client::Other, |it| Client::named(&string(it.p_engine_name)));
         let physical_device = Handle::create(PhysicalDevice { gpu: Gpu::get()?, client });

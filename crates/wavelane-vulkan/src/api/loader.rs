@@ -68,6 +68,17 @@ unsafe extern "system" fn vk_icdGetInstanceProcAddr(_: vk::Instance, name: *cons
     guard::guard("vk_icdGetInstanceProcAddr", || Ok(instance_function(&unsafe { string(name) })))
 }
 
+/// A loader finds through this the commands of a physical device that are newer than itself.
+#[unsafe(no_mangle)]
+unsafe extern "system" fn vk_icdGetPhysicalDeviceProcAddr(
+    _: vk::Instance,
+    name: *const c_char,
+) -> vk::PFN_vkVoidFunction {
+    // SAFETY: the name is a C string.
+    let find = || look_up(&[physical_device::ENTRY_POINTS], INSTANCE_EXTENSIONS.iter(), &unsafe { string(name) });
+    guard::guard("vk_icdGetPhysicalDeviceProcAddr", || Ok(find()))
+}
+
 entry_points!(
     fn vkGetDeviceProcAddr(device: vk::Device, name: *const c_char) -> vk::PFN_vkVoidFunction {
         look_up(DEVICE_LEVEL, device.object()?.extensions.iter().copied(), &string(name))

@@ -23,8 +23,16 @@ macro_rules! structures {
 }
 
 structures! {
+    PhysicalDeviceShaderBfloat16FeaturesKHR = 1_000_141_000 [
+        shader_b_float16_type shader_b_float16_dot_product shader_b_float16_cooperative_matrix
+    ]
     PhysicalDeviceShaderUntypedPointersFeaturesKHR = 1_000_387_000 [shader_untyped_pointers]
     PhysicalDeviceShaderRelaxedExtendedInstructionFeaturesKHR = 1_000_558_000 [shader_relaxed_extended_instruction]
     PhysicalDeviceShaderReplicatedCompositesFeaturesEXT = 1_000_564_000 [shader_replicated_composites]
+    PhysicalDeviceShaderFloat8FeaturesEXT = 1_000_567_000 [shader_float8 shader_float8_cooperative_matrix]
     PhysicalDeviceShaderFmaFeaturesKHR = 1_000_579_000 [shader_fma_float16 shader_fma_float32 shader_fma_float64]
+    PhysicalDeviceShaderMixedFloatDotProductFeaturesVALVE = 1_000_673_000 [
+        shader_mixed_float_dot_product_float16_acc_float32 shader_mixed_float_dot_product_float16_acc_float16
+        shader_mixed_float_dot_product_b_float16_acc shader_mixed_float_dot_product_float8_acc_float32
+    ]
 }

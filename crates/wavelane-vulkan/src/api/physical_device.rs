@@ -8,7 +8,7 @@ use super::handles::Handle;
 use super::pointers::{Output, enumerate, enumerate_with};
 use super::{Allocator, Chain, device, instance};
 use crate::gpu::layout::queue_families;
-use crate::gpu::{DEVICE_EXTENSIONS, features, fill_properties, properties};
+use crate::gpu::{features, fill_properties, matrices, properties};
 
 entry_points!(
     fn vkCreateDevice(
@@ -21,12 +21,12 @@ entry_points!(
     }
 
     fn vkEnumerateDeviceExtensionProperties(
-        _: PhysicalDevice,
+        physical: PhysicalDevice,
         layer: *const c_char,
         count: *mut u32,
         first: *mut vk::ExtensionProperties,
     ) -> vk::Result {
-        instance::list(DEVICE_EXTENSIONS, layer, count, first)
+        instance::list(&physical.object()?.gpu.extensions(), layer, count, first)
     }
 
     fn vkEnumerateDeviceLayerProperties(
@@ -46,13 +46,14 @@ entry_points!(
     }
 
     fn vkGetPhysicalDeviceFeatures(physical: PhysicalDevice, out: *mut vk::PhysicalDeviceFeatures) {
-        out.write(features::core(physical.object()?.client))
+        let physical = physical.object()?;
+        out.write(features::core(physical.gpu, physical.client))
     }
 
     fn vkGetPhysicalDeviceFeatures2(physical: PhysicalDevice, out: *mut vk::PhysicalDeviceFeatures2) {
-        let client = physical.object()?.client;
-        (*out).features = features::core(client);
-        features::fill(client, &mut Output::new((*out).p_next))
+        let physical = physical.object()?;
+        (*out).features = features::core(physical.gpu, physical.client);
+        features::fill(physical.gpu, physical.client, &mut Output::new((*out).p_next))
     }
 
     fn vkGetPhysicalDeviceProperties(physical: PhysicalDevice, out: *mut vk::PhysicalDeviceProperties) {
@@ -63,6 +64,16 @@ entry_points!(
         let physical = physical.object()?;
         (*out).properties = properties::core(physical.gpu);
         fill_properties(physical.gpu, physical.client, &mut Output::new((*out).p_next))
+    }
+
+    fn vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR(
+        physical: PhysicalDevice,
+        count: *mut u32,
+        first: *mut vk::CooperativeMatrixPropertiesKHR,
+    ) -> vk::Result {
+        enumerate_with(&matrices::products(physical.object()?.gpu.target), count, first, |place, product| {
+            place.write(vk::CooperativeMatrixPropertiesKHR { p_next: (*place).p_next, ..*product })
+        })
     }
 
     fn vkGetPhysicalDeviceQueueFamilyProperties(

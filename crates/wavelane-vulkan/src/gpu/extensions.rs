@@ -4,7 +4,7 @@ use ash::vk;
 
 pub struct Extension {
     /// Without `VK_`.
-    name: &'static str,
+    pub(super) name: &'static str,
     revision: u32,
     /// Without `vk` and the extension's suffix. One that was promoted is the core command under another name.
     commands: &'static [&'static str],
@@ -48,6 +48,7 @@ pub static INSTANCE_EXTENSIONS: &[Extension] = extensions! {
     KHR_xlib_surface 6
 };
 
+/// Some targets lack a few.
 pub static DEVICE_EXTENSIONS: &[Extension] = extensions! {
     AMD_shader_core_properties 2
     AMD_shader_core_properties2 1
@@ -62,6 +63,7 @@ pub static DEVICE_EXTENSIONS: &[Extension] = extensions! {
     EXT_scalar_block_layout 1
     EXT_shader_atomic_float 1
     EXT_shader_atomic_float2 1
+    EXT_shader_float8 1
     EXT_shader_replicated_composites 1
     EXT_shader_subgroup_ballot 1
     EXT_shader_subgroup_vote 1
@@ -73,6 +75,7 @@ pub static DEVICE_EXTENSIONS: &[Extension] = extensions! {
     KHR_8bit_storage 1
     KHR_bind_memory2 1 [BindBufferMemory2 BindImageMemory2]
     KHR_buffer_device_address 1 [GetBufferDeviceAddress GetBufferOpaqueCaptureAddress GetDeviceMemoryOpaqueCaptureAddress]
+    KHR_cooperative_matrix 2
     KHR_copy_commands2 1 [
         CmdCopyBuffer2 CmdCopyImage2 CmdCopyBufferToImage2 CmdCopyImageToBuffer2 CmdBlitImage2 CmdResolveImage2
     ]
@@ -98,6 +101,7 @@ pub static DEVICE_EXTENSIONS: &[Extension] = extensions! {
     KHR_relaxed_block_layout 1
     KHR_robustness2 1
     KHR_shader_atomic_int64 1
+    KHR_shader_bfloat16 1
     KHR_shader_expect_assume 1
     KHR_shader_float16_int8 1
     KHR_shader_float_controls 4
@@ -126,4 +130,5 @@ pub static DEVICE_EXTENSIONS: &[Extension] = extensions! {
     KHR_vulkan_memory_model 3
     KHR_workgroup_memory_explicit_layout 1
     KHR_zero_initialize_workgroup_memory 1
+    VALVE_shader_mixed_float_dot_product 1
 };

@@ -136,6 +136,15 @@ structures! {
         workgroup_memory_explicit_layout workgroup_memory_explicit_layout_scalar_block_layout
         workgroup_memory_explicit_layout8_bit_access workgroup_memory_explicit_layout16_bit_access
     ] {}
+    PhysicalDeviceCooperativeMatrixFeaturesKHR [cooperative_matrix cooperative_matrix_robust_buffer_access] {}
+    PhysicalDeviceShaderBfloat16FeaturesKHR [
+        shader_b_float16_type shader_b_float16_dot_product shader_b_float16_cooperative_matrix
+    ] {}
+    PhysicalDeviceShaderFloat8FeaturesEXT [shader_float8 shader_float8_cooperative_matrix] {}
+    PhysicalDeviceShaderMixedFloatDotProductFeaturesVALVE [
+        shader_mixed_float_dot_product_float16_acc_float32 shader_mixed_float_dot_product_float16_acc_float16
+        shader_mixed_float_dot_product_b_float16_acc shader_mixed_float_dot_product_float8_acc_float32
+    ] {}
     PhysicalDeviceShaderFmaFeaturesKHR [shader_fma_float16 shader_fma_float32 shader_fma_float64] {}
     PhysicalDeviceShaderReplicatedCompositesFeaturesEXT [shader_replicated_composites] {}
     PhysicalDeviceShaderUntypedPointersFeaturesKHR [shader_untyped_pointers] {}

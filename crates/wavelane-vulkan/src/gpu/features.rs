@@ -3,8 +3,9 @@
 use ash::vk;
 use heck::ToLowerCamelCase;
 
-use super::Client;
 use super::feature_structures::{visit_chain, visit_core};
+use super::matrices::is_withheld;
+use super::{Client, Gpu};
 use crate::api::Chain;
 use crate::failure::{Failure, Result};
 
@@ -14,6 +15,12 @@ const OFFERED: &str = "
     shader_float16 shader_float64 shader_int8 shader_int16 shader_int64 shader_integer_dot_product
     shader_fma_float16 shader_fma_float32 shader_fma_float64 shader_float_controls2 shader_expect_assume
     shader_replicated_composites shader_relaxed_extended_instruction
+
+    cooperative_matrix cooperative_matrix_robust_buffer_access
+    shader_b_float16_type shader_b_float16_dot_product shader_b_float16_cooperative_matrix
+    shader_float8 shader_float8_cooperative_matrix
+    shader_mixed_float_dot_product_float16_acc_float32 shader_mixed_float_dot_product_float16_acc_float16
+    shader_mixed_float_dot_product_b_float16_acc shader_mixed_float_dot_product_float8_acc_float32
 
     storage_buffer16_bit_access uniform_and_storage_buffer16_bit_access storage_push_constant16
     storage_buffer8_bit_access uniform_and_storage_buffer8_bit_access storage_push_constant8
@@ -53,22 +60,24 @@ const TAKEN_FOR_GRANTED: &str = "
     shader_terminate_invocation shader_demote_to_helper_invocation descriptor_indexing
 ";
 
-fn is_offered(client: Client, name: &str) -> bool {
-    [OFFERED, client.demanded_features()].into_iter().flat_map(str::split_whitespace).any(|offered| offered == name)
+fn is_offered(gpu: &Gpu, client: Client, name: &str) -> bool {
+    let mut names = [OFFERED, client.demanded_features()].into_iter().flat_map(str::split_whitespace);
+    names.any(|offered| offered == name) && !is_withheld(gpu.target, name)
 }
 
-pub fn core(client: Client) -> vk::PhysicalDeviceFeatures {
+pub fn core(gpu: &Gpu, client: Client) -> vk::PhysicalDeviceFeatures {
     let mut features = vk::PhysicalDeviceFeatures::default();
-    visit_core(&mut features, &mut |name, member| *member = is_offered(client, name).into());
+    visit_core(&mut features, &mut |name, member| *member = is_offered(gpu, client, name).into());
     features
 }
 
-pub fn fill(client: Client, chain: &mut impl Chain) {
-    visit_chain(chain, &mut |name, member| *member = is_offered(client, name).into());
+pub fn fill(gpu: &Gpu, client: Client, chain: &mut impl Chain) {
+    visit_chain(chain, &mut |name, member| *member = is_offered(gpu, client, name).into());
 }
 
 /// The features that a program asks a device for, or a failure that names those which are not offered.
 pub fn enabled(
+    gpu: &Gpu,
     client: Client,
     mut core: vk::PhysicalDeviceFeatures,
     chain: &mut impl Chain,
@@ -78,7 +87,7 @@ pub fn enabled(
     visit_core(&mut core, &mut collect);
     visit_chain(chain, &mut collect);
     let is_accepted =
-        |name: &str| is_offered(client, name) || TAKEN_FOR_GRANTED.split_whitespace().any(|it| it == name);
+        |name: &str| is_offered(gpu, client, name) || TAKEN_FOR_GRANTED.split_whitespace().any(|it| it == name);
     let lacking: Vec<_> =
         names.iter().filter(|name| !is_accepted(name)).map(|name| name.to_lower_camel_case()).collect();
     match lacking.is_empty() {

@@ -7,6 +7,7 @@ pub mod features;
 mod heap;
 pub mod layout;
 pub mod limits;
+pub mod matrices;
 mod products;
 pub mod properties;
 mod property_structures;
@@ -61,6 +62,10 @@ impl Gpu {
         };
         let product = Product::of(target.name).ok_or_else(|| Failure::unsupported("no product has this target"))?;
         Ok(Self { settings, device, target, wave_size: wave.lanes(), product, heaps: layout::heaps(product) })
+    }
+
+    pub fn extensions(&self) -> Vec<&'static Extension> {
+        DEVICE_EXTENSIONS.iter().filter(|extension| !matrices::is_withheld(self.target, extension.name)).collect()
     }
 
     pub fn wave_sizes(&self) -> impl Iterator<Item = u32> {

@@ -25,6 +25,10 @@ pub fn fill_properties(gpu: &Gpu, client: Client, chain: &mut impl Chain) {
     chain.with(|it: &mut vk::PhysicalDeviceShaderCoreProperties2AMD| {
         (it.shader_core_features, it.active_compute_unit_count) = (Default::default(), gpu.product.compute_units);
     });
+    chain.with(|it: &mut vk::PhysicalDeviceCooperativeMatrixPropertiesKHR| {
+        let stages = gpu.target.matrix_unit.map(|_| vk::ShaderStageFlags::COMPUTE);
+        it.cooperative_matrix_supported_stages = stages.unwrap_or_default();
+    });
     chain.with(|it: &mut vk::PhysicalDevicePushDescriptorPropertiesKHR| it.max_push_descriptors = 32);
     chain.with(|it: &mut vk::PhysicalDeviceRobustness2PropertiesEXT| {
         (it.robust_storage_buffer_access_size_alignment, it.robust_uniform_buffer_access_size_alignment) = (1, 1);

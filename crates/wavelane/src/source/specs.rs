@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use wavelane_spirv::raw::one_line;
-use wavelane_spirv::resolved::{FloatFormat, Scalar, SpecConstant};
+use wavelane_spirv::resolved::{Scalar, SpecConstant};
 use wavelane_spirv::spirv::Op;
 use wavelane_spirv::{Module, Resolved};
 
@@ -23,10 +23,7 @@ fn type_of(constant: &SpecConstant) -> Option<Type> {
     Some(match constant.scalar? {
         Scalar::Bool => Type::Bool,
         Scalar::Int { bits, signed } => Type::Integer { bits: bits.into(), signed },
-        Scalar::Float(FloatFormat::F16) => Type::F16,
-        Scalar::Float(FloatFormat::F32) => Type::F32,
-        Scalar::Float(FloatFormat::F64) => Type::F64,
-        Scalar::Float(FloatFormat::BFloat16 | FloatFormat::Float8E4M3 | FloatFormat::Float8E5M2) => return None,
+        Scalar::Float(format) => Type::Float(format),
     })
 }
 

@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 use std::ops::RangeInclusive;
 
-use half::f16;
+use wavelane_spirv::resolved::FloatFormat;
 
 #[derive(Clone, Copy)]
 pub(super) enum Type {
@@ -13,9 +13,7 @@ pub(super) enum Type {
         bits: u32,
         signed: bool,
     },
-    F16,
-    F32,
-    F64,
+    Float(FloatFormat),
 }
 
 impl Type {
@@ -31,11 +29,11 @@ impl Type {
                 };
                 return number.ok().filter(|it| range.contains(it)).map(|it| it as u64 & u64::MAX >> (64 - bits));
             }
-            Self::F16 => nearest_half(text)?.to_bits().into(),
-            Self::F32 => text.parse::<f32>().ok()?.to_bits().into(),
-            Self::F64 => text.parse::<f64>().ok()?.to_bits(),
+            Self::Float(FloatFormat::F32) => text.parse::<f32>().ok()?.to_bits().into(),
+            Self::Float(FloatFormat::F64) => text.parse::<f64>().ok()?.to_bits(),
+            Self::Float(format) => nearest(format, text)?,
         };
-        let overflows = self.value(bits).is_infinite() && text.contains(|c: char| c.is_ascii_digit());
+        let overflows = !self.value(bits).is_finite() && text.contains(|c: char| c.is_ascii_digit());
         (!overflows).then_some(bits)
     }
 
@@ -51,9 +49,7 @@ impl Type {
         match self {
             Self::Bool | Self::Integer { signed: false, .. } => bits as f64,
             Self::Integer { signed: true, .. } => self.extend(bits) as i64 as f64,
-            Self::F16 => f16::from_bits(bits as u16).to_f64(),
-            Self::F32 => f32::from_bits(bits as u32).into(),
-            Self::F64 => f64::from_bits(bits),
+            Self::Float(format) => format.decode(bits),
         }
     }
 
@@ -66,9 +62,9 @@ impl Type {
                 let (least, most) = integers(bits, signed).into_inner();
                 format!("an integer from {least} to {most}")
             }
-            Self::F16 => float(&f16::MAX.to_string()),
-            Self::F32 => float(&format!("{:e}", f32::MAX)),
-            Self::F64 => float(&format!("{:e}", f64::MAX)),
+            Self::Float(FloatFormat::F64) => float(&format!("{:e}", f64::MAX)),
+            Self::Float(format) if format.largest() > 1e9 => float(&format!("{:e}", format.largest() as f32)),
+            Self::Float(format) => float(&format.largest().to_string()),
         }
     }
 }
@@ -78,24 +74,22 @@ fn integers(bits: u32, signed: bool) -> RangeInclusive<i128> {
     least..=least + (1 << bits) - 1
 }
 
-/// A double holds every tie between two halves exactly, so only the text can tell which side of one it lies on.
-fn nearest_half(text: &str) -> Option<f16> {
+/// A double holds every tie of a narrower format exactly, so only the text can tell which side of one it lies on.
+fn nearest(format: FloatFormat, text: &str) -> Option<u64> {
     let double: f64 = text.parse().ok()?;
-    let size = double.abs();
-    if size.is_nan() || size >= 65536.0 {
-        return Some(f16::from_f64(double));
+    let (size, sign) = (double.abs(), if double.is_sign_negative() { format.sign_bit() } else { 0 });
+    let [below, above] = [size.next_down(), size.next_up()].map(|number| format.nearest(number.max(0.0)));
+    if below == above || !size.is_finite() {
+        return Some(format.nearest(double));
     }
-    let exponent = ((size.to_bits() >> 52) as i64 - 1023).max(-14);
-    let spacing = f64::from_bits(((exponent - 10 + 1023) as u64) << 52);
-    let steps = size / spacing;
-    // No tie is near a power of ten, so the digits alone give the order. None has as many as 30.
-    let side = (steps.fract() == 0.5).then(|| digits(text).cmp(&digits(&format!("{size:.30e}"))));
-    let steps = match side {
-        Some(Ordering::Less) => steps.floor(),
-        Some(Ordering::Greater) => steps.ceil(),
-        Some(Ordering::Equal) | None => steps.round_ties_even(),
-    };
-    Some(f16::from_f64((steps * spacing).copysign(double)))
+    // It is a tie, or the double beside one, whose last bit is set.
+    let is_tie = size.to_bits() & 1 == 0;
+    // No tie is near a power of ten, so the digits alone give the order. None has as many as 150.
+    Some(match is_tie.then(|| digits(text).cmp(&digits(&format!("{size:.150e}")))) {
+        Some(Ordering::Less) => sign | below,
+        Some(Ordering::Greater) => sign | above,
+        Some(Ordering::Equal) | None => format.nearest(double),
+    })
 }
 
 /// The significant digits of a decimal number.
@@ -106,6 +100,8 @@ fn digits(text: &str) -> String {
 
 #[test]
 fn every_tie_between_halves_and_its_neighbours_round_rightly() {
+    use half::f16;
+    let half = Type::Float(FloatFormat::F16);
     for below in 0..=f16::MAX.to_bits() {
         let above = if below == f16::MAX.to_bits() { 65536.0 } else { f16::from_bits(below + 1).to_f64() };
         let tie = (f16::from_bits(below).to_f64() + above) / 2.0;
@@ -113,8 +109,17 @@ fn every_tie_between_halves_and_its_neighbours_round_rightly() {
         let units: u128 = format!("{tie:.30}").replace('.', "").parse().unwrap();
         for (units, expected) in [(units - 1, below), (units, below + below % 2), (units + 1, below + 1)] {
             let expected = Some(u64::from(expected)).filter(|&bits| bits < 0x7c00);
-            assert_eq!(Type::F16.parse(&format!("{units}e-30")), expected, "{units}");
-            assert_eq!(Type::F16.parse(&format!("-0{units}.0E-30")), expected.map(|bits| bits | 0x8000), "{units}");
+            assert_eq!(half.parse(&format!("{units}e-30")), expected, "{units}");
+            assert_eq!(half.parse(&format!("-0{units}.0E-30")), expected.map(|bits| bits | 0x8000), "{units}");
         }
     }
+}
+
+#[test]
+fn small_floats_take_numbers_within_their_range() {
+    let parse = |format, texts: [&str; 4]| texts.map(|text| Type::Float(format).parse(text));
+    let expected = [Some(0x3f80), Some(0x3f81), Some(0xff80), None];
+    assert_eq!(parse(FloatFormat::BFloat16, ["1.00390625", "1.00390625000000000001", "-inf", "4e38"]), expected);
+    let expected = [Some(0x38), Some(0xfe), Some(0x7f), None];
+    assert_eq!(parse(FloatFormat::Float8E4M3, ["1", "-464", "nan", "465"]), expected);
 }

@@ -1,9 +1,10 @@
 //! The dependencies between ALU instructions that the hardware leaves to the compiler.
 //!
-//! `docs/errata.md` gives each rule's source. The one on `v_cmpx` and permutes takes a real instruction, so
-//! lowering sees to it.
+//! `docs/errata.md` gives each rule's source. The one on `v_cmpx` and permutes takes a real instruction, as does the
+//! one on WMMA, so lowering sees to those.
 
 mod forwarding;
+mod matrix;
 mod scalar_writes;
 mod wait_states;
 
@@ -42,6 +43,7 @@ impl<Event: Copy + PartialEq> State for Recent<Event> {
 #[derive(Debug, Default)]
 pub struct Buffers {
     wait_states: Vec<wait_states::History>,
+    products: Vec<Recent<matrix::Product>>,
     forwarding: Vec<Recent<forwarding::Write>>,
     masks: Vec<scalar_writes::MaskReads>,
     scalars: Vec<scalar_writes::ScalarWrites>,
@@ -49,6 +51,11 @@ pub struct Buffers {
 
 pub fn fix(code: &mut Code, target: &Target, wave: Wave, buffers: &mut Buffers) {
     let hazards = target.hazards;
+    if hazards.wait_states && code.has_matrix_product {
+        let step =
+            |state: &mut Recent<_>, code: &mut Code, at| matrix::step(&mut state.0, &mut code.slots[at], target, wave);
+        flow::run(code, &mut buffers.products, step);
+    }
     if hazards.wait_states {
         flow::run(code, &mut buffers.wait_states, |state, code, at| state.step(&mut code.slots[at], wave));
     }

@@ -34,6 +34,7 @@ impl Event {
     fn distance(&self, slot: &Slot, wave: Wave) -> u8 {
         let inst = &slot.inst;
         let (valu, dpp, lane_access) = (slot.format.is_valu(), inst.mods.dpp.is_some(), inst.op.is(Flags::LANE_ACCESS));
+        let matrix = inst.op.is(Flags::MATRIX);
         let (scalars, vectors) = (self.registers.scalars(), self.registers.vectors());
         let (reads_vector, writes_vector) = (vectors.meets(&slot.reads), vectors.meets(&slot.writes));
         let read_scalars = scalars & slot.reads.scalars();
@@ -46,6 +47,7 @@ impl Event {
             Cause::Valu { op, partly } => longest(&[
                 (slot.format.is_vmem() && read_scalars != 0, 5),
                 ((slot.format.is_vmem() || dpp) && scalars & EXEC != 0, 5),
+                (matrix && scalars & EXEC != 0, 4),
                 (lane_access && (scalars & EXEC != 0 || reads_source(1)), 4),
                 (inst.op.is(Flags::READS_VCC) && valu && scalars & VCC != 0, 4),
                 // A dot product needs no wait states only if it feeds the accumulator of another with the same opcode.
@@ -55,7 +57,7 @@ impl Event {
                         && (op != inst.op || reads_source(0) || reads_source(1)),
                     3,
                 ),
-                (valu && read_scalars != 0 || dpp && reads_vector, 2),
+                (valu && read_scalars != 0 || (dpp || matrix) && reads_vector, 2),
                 (lane_access && inst.op.is(Flags::SCALAR_RESULT) && reads_vector, 1),
                 (valu && reads_vector && op.is(Flags::TRANSCENDENTAL) && !inst.op.is(Flags::TRANSCENDENTAL), 1),
                 (valu && partly && (reads_vector || writes_vector), 1),
@@ -107,7 +109,9 @@ impl History {
         });
         let inst = &slot.inst;
         let mut record = |registers: Registers, cause: Cause| self.events.0.push(Event { registers, cause, age: 0 });
-        if slot.format.is_valu() {
+        if inst.op.is(Flags::MATRIX) {
+            // Its own rules ask for more.
+        } else if slot.format.is_valu() {
             let partly = inst.mods.op_sel & 8 != 0 || slot.format == Format::Vop3p;
             record(slot.writes, Cause::Valu { op: inst.op, partly });
         } else if inst.defs[0].is_vgpr() || slot.writes.scalars() & M0 != 0 {

@@ -35,7 +35,9 @@ impl Builder {
         }
         // The importer relies on these even when it does not optimise.
         match inst.op {
-            Op::Extract if self.draft.inst(a).op == Op::Tuple && (!self.ty(a).is_long() || self.draft.info(a).constant) => {
+            Op::Extract
+                if self.draft.inst(a).op == Op::Tuple && (!self.ty(a).is_long() || self.draft.info(a).constant) =>
+            {
                 return Some(self.draft.args(a)[inst.imm as usize]);
             }
             Op::Extract if self.draft.inst(a).op == Op::Undef => return Some(self.undef(Ty::W1)),

@@ -38,7 +38,9 @@ impl<'a> Import<'a> {
         let scalar = self.scalar_of(ty.component)?;
         Ok(match ty.packing {
             Packing::Widened => word.cast(Scalar::F32).to_precision(scalar),
-            Packing::Dense | Packing::LowBits => if shift.as_constant() == Some(0) { word } else { word >> shift }.cast(scalar),
+            Packing::Dense | Packing::LowBits => {
+                if shift.as_constant() == Some(0) { word } else { word >> shift }.cast(scalar)
+            }
         })
     }
 
@@ -76,7 +78,12 @@ impl<'a> Import<'a> {
         Ok((0..ty.packing.words(ty.element, elements.len() as u32)).map(word).collect())
     }
 
-    pub(in crate::import) fn extract_element(&mut self, operation: Operation<'_>, matrix: Object, index: u32) -> Result {
+    pub(in crate::import) fn extract_element(
+        &mut self,
+        operation: Operation<'_>,
+        matrix: Object,
+        index: u32,
+    ) -> Result {
         let ty = self.matrix_type(matrix.ty)?;
         let (word, shift) = self.locate_constant(ty, index);
         let element = self.element_in(ty, self.emit.wrap(Scalar::I32, self.scalars(matrix)[word]), shift)?;

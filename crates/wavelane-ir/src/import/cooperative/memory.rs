@@ -33,7 +33,8 @@ impl<'a> Import<'a> {
             self.for_each_access(line, qualifiers, &leaves, |this, access, address, _, _| {
                 let (emit, loaded) = (this.emit, this.builder().load(access, address));
                 let word = |index| emit.build(Scalar::I32, |builder| builder.extract(loaded, index));
-                let piece = if ty.packing == Packing::Dense { Scalar::int_of(access.bytes.min(4).into()) } else { scalar };
+                let piece =
+                    if ty.packing == Packing::Dense { Scalar::int_of(access.bytes.min(4).into()) } else { scalar };
                 pieces.extend((0..u32::from(access.bytes) / piece.bytes()).map(|index| unpack(word, piece, index)));
             })?;
         }

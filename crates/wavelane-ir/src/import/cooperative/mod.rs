@@ -37,7 +37,8 @@ impl<'a> Import<'a> {
     fn define_matrix(&mut self, operation: Operation<'_>, words: &[Expr<'a>]) -> Result {
         let (object, ty) = (self.new_object(operation.ty), self.matrix_type(operation.ty)?);
         // An operand of many products is put side by side once, where it is made.
-        let words = if ty.shape.role == Use::Accumulator { words.iter().copied().collect() } else { self.bundled(words) };
+        let words =
+            if ty.shape.role == Use::Accumulator { words.iter().copied().collect() } else { self.bundled(words) };
         words.iter().for_each(|word| self.push(word.value));
         self.spend(words.len())?;
         self.define(operation.id, object)
@@ -183,7 +184,7 @@ impl<'a> Import<'a> {
         if !saturates {
             return self.define_matrix(operation, &self.product_by_instruction(product, [a, b, c]));
         }
-        // The product alone cannot overflow. RDNA3's manual says that its instructions ignore `clamp`.
+        // The product alone cannot overflow. MFMA has no `clamp`, and WMMA's is only for signed sums.
         let zero = Matrix { words: c.words.map(|word| word.like(0)), ..c };
         let is_signed = product.accumulator == Element::I32;
         let alone = self.product_by_instruction(product, [a, b, zero]);

@@ -2,6 +2,7 @@
 
 use naga::back::PipelineConstants;
 use naga::{Override, Scalar, ScalarKind, TypeInner};
+use wavelane_spirv::resolved::FloatFormat;
 
 use crate::source::specs::{self, Specs};
 use crate::source::value::Type;
@@ -38,9 +39,9 @@ fn type_of(module: &naga::Module, constant: &Override) -> Option<Type> {
         (ScalarKind::Sint | ScalarKind::Uint, 2 | 4) => {
             Type::Integer { bits: 8 * u32::from(width), signed: kind == ScalarKind::Sint }
         }
-        (ScalarKind::Float, 2) => Type::F16,
-        (ScalarKind::Float, 4) => Type::F32,
-        (ScalarKind::Float, 8) => Type::F64,
+        (ScalarKind::Float, 2) => Type::Float(FloatFormat::F16),
+        (ScalarKind::Float, 4) => Type::Float(FloatFormat::F32),
+        (ScalarKind::Float, 8) => Type::Float(FloatFormat::F64),
         _ => return None,
     })
 }

@@ -117,7 +117,7 @@ impl Buffers {
             let array = array.unwrap_or_else(|| Array::flat(declared, bytes.len()));
             known.push(Known {
                 binding: *binding,
-                element: array.element().unwrap_or(declared),
+                element: array.element().filter(|_| declared.small_float.is_none()).unwrap_or(declared),
                 array,
                 digest: digest(&bytes),
             });

@@ -21,7 +21,7 @@ pub struct Array {
 impl Array {
     /// A flat array that covers `bytes` bytes.
     pub fn flat(element: Element, bytes: usize) -> Self {
-        let element = if bytes.is_multiple_of(element.bytes) { element } else { Element { kind: 'u', bytes: 1 } };
+        let element = if bytes.is_multiple_of(element.bytes) { element } else { Element::BYTE };
         let descr = format!("'<{}{}'", element.kind, element.bytes);
         Self { descr, shape: vec![(bytes / element.bytes) as u64], plain_type: Some((element.kind, element.bytes)) }
     }
@@ -77,12 +77,14 @@ impl Array {
         };
         // A complex number is two floats.
         let part = if kind == 'c' { ('f', size / 2) } else { (kind, size) };
+        // PyTorch views bfloat16 as either kind of integer.
+        let are_bits = element.small_float.is_some() && part == ('i', element.bytes);
         let problem = match (padded_rows, &self.shape[..]) {
-            _ if part != (element.kind, element.bytes) => format!(
-                "it holds {}, but the shader declares {}; convert it with `.astype(np.{})`",
+            _ if part != (element.kind, element.bytes) && !are_bits => format!(
+                "it holds {}, but the shader declares {}; convert it with `.astype({})`",
                 numpy_name(kind, size),
                 element.name(),
-                element.numpy_name(),
+                element.python_type(),
             ),
             (Some((length, room)), &[_, .., last]) if last == length && kind != 'c' => {
                 format!(
