@@ -2,15 +2,29 @@
 
 use spirv::{FPRoundingMode, GlslStd450Op as Glsl, Op};
 
-use crate::scalar::{Direction, from_f64, ones, round_toward, sign_extend, to_f64};
+use crate::conversions;
+use crate::scalar::{Scalar, ones, sign_extend};
+
+/// The types of an operation's first operand and of its result, with their widths.
+#[derive(Clone, Copy)]
+pub(crate) struct Types {
+    pub first: Scalar,
+    pub result: Scalar,
+    pub bits: u8,
+    pub result_bits: u8,
+}
+
+impl Types {
+    pub fn new(first: Scalar, result: Scalar) -> Self {
+        Self { first, result, bits: first.bits(), result_bits: result.bits() }
+    }
+}
 
 /// One lane's operands.
 #[derive(Clone, Copy)]
 pub(crate) struct Operands {
     pub raw: [u64; 4],
-    /// The width of the first operand.
-    pub bits: u8,
-    pub result_bits: u8,
+    pub types: Types,
 }
 
 impl Operands {
@@ -19,39 +33,34 @@ impl Operands {
     }
 
     pub fn signed(&self, index: usize) -> i64 {
-        sign_extend(self.raw[index], self.bits)
+        sign_extend(self.raw[index], self.types.bits)
     }
 
-    fn float(&self, index: usize) -> f64 {
-        to_f64(self.raw[index], self.bits)
+    pub fn float(&self, index: usize) -> f64 {
+        self.types.first.decode_float(self.raw[index])
     }
 
     fn round(&self, value: f64) -> u64 {
-        from_f64(value, self.result_bits)
+        self.types.result.encode_float(value)
     }
 
     fn shift(&self) -> u64 {
-        self.raw[1] & u64::from(self.bits - 1)
+        self.raw[1] & u64::from(self.types.bits - 1)
     }
 
     /// The bit field whose offset and count start at operand `index`.
     fn field(&self, index: usize) -> (u64, u8) {
-        let offset = self.raw[index] & u64::from(self.bits - 1);
-        (offset, self.raw[index + 1].min(u64::from(self.bits) - offset) as u8)
+        let offset = self.raw[index] & u64::from(self.types.bits - 1);
+        (offset, self.raw[index + 1].min(u64::from(self.types.bits) - offset) as u8)
     }
 
     fn field_fits(&self, index: usize) -> bool {
-        self.raw[index].saturating_add(self.raw[index + 1]) <= self.bits.into()
+        self.raw[index].saturating_add(self.raw[index + 1]) <= self.types.bits.into()
     }
 
     fn signed_range(&self) -> (i64, i64) {
-        let highest = ones(self.result_bits - 1) as i64;
+        let highest = ones(self.types.result_bits - 1) as i64;
         (!highest, highest)
-    }
-
-    /// Converts straight to a single, since 64 bits by way of a double would be rounded twice.
-    fn round_integer(&self, value: i128) -> u64 {
-        if self.result_bits == 32 { (value as f32).to_bits().into() } else { self.round(value as f64) }
     }
 }
 
@@ -88,7 +97,7 @@ impl Operation {
     }
 
     pub fn apply(&self, operands: &Operands) -> u64 {
-        (self.compute)(operands) & ones(operands.result_bits)
+        (self.compute)(operands) & ones(operands.types.result_bits)
     }
 
     pub fn is_defined(&self, operands: &Operands) -> bool {
@@ -125,7 +134,7 @@ fn quotient_fits(operands: &Operands) -> bool {
 }
 
 fn shift_fits(operands: &Operands) -> bool {
-    operands.unsigned(1) < operands.bits.into()
+    operands.unsigned(1) < operands.types.bits.into()
 }
 
 /// A NaN is outside no domain: it gives a NaN.
@@ -153,11 +162,12 @@ fn unordered(a: f64, b: f64) -> bool {
 
 fn fused_multiply_add(o: &Operands) -> u64 {
     let [a, b, c] = std::array::from_fn(|index| o.float(index));
-    o.round(if o.bits == 32 { (a as f32).mul_add(b as f32, c as f32).into() } else { a.mul_add(b, c) })
+    let is_single = o.types.first.working() == Scalar::F32;
+    o.round(if is_single { (a as f32).mul_add(b as f32, c as f32).into() } else { a.mul_add(b, c) })
 }
 
 fn quantize_to_half(value: f64) -> f64 {
-    let half = to_f64(from_f64(value, 16), 16);
+    let half = Scalar::F16.decode_float(Scalar::F16.encode_float(value));
     if half.abs() < 2f64.powi(-14) { 0f64.copysign(value) } else { half }
 }
 
@@ -182,7 +192,7 @@ pub(crate) fn core(op: Op) -> Option<Operation> {
         Op::ShiftRightLogical => total(|o| o.unsigned(0) >> o.shift()).only_if(shift_fits).bitwise(1),
         Op::ShiftRightArithmetic => total(|o| (o.signed(0) >> o.shift()) as u64).only_if(shift_fits).bitwise(1),
         Op::BitCount => exact!(unsigned, |a| a.count_ones()),
-        Op::BitReverse => total(|o| o.unsigned(0).reverse_bits() >> (64 - o.bits)).bitwise(1),
+        Op::BitReverse => total(|o| o.unsigned(0).reverse_bits() >> (64 - o.types.bits)).bitwise(1),
         Op::BitFieldInsert => total(|o| {
             let (offset, count) = o.field(2);
             let field = ones(count) << offset;
@@ -218,7 +228,7 @@ pub(crate) fn core(op: Op) -> Option<Operation> {
         Op::FRem => float!(|a, b| a % b).only_if(|o| o.float(1) != 0.0),
         Op::FMod => float!(|a, b| if a % b != 0.0 && (a < 0.0) != (b < 0.0) { a % b + b } else { (a % b).copysign(b) })
             .only_if(|o| o.float(1) != 0.0),
-        Op::FNegate => total(|o| o.unsigned(0) ^ 1 << (o.bits - 1)),
+        Op::FNegate => total(|o| o.unsigned(0) ^ 1 << (o.types.bits - 1)),
         Op::FmaKHR => total(fused_multiply_add),
 
         Op::IsNan => exact!(float, |a| a.is_nan()),
@@ -238,12 +248,12 @@ pub(crate) fn core(op: Op) -> Option<Operation> {
 
         Op::UConvert | Op::ConvertUToPtr | Op::ConvertPtrToU => exact!(unsigned, |a| a).bitwise(1),
         Op::SConvert => exact!(signed, |a| a).bitwise(1),
-        Op::FConvert => float!(|a| a),
+        Op::FConvert => conversions::from_float::<false>(FPRoundingMode::RTE),
         Op::QuantizeToF16 => float!(|a| quantize_to_half(a)),
-        Op::ConvertUToF => total(|o| o.round_integer(o.unsigned(0).into())),
-        Op::ConvertSToF => total(|o| o.round_integer(o.signed(0).into())),
-        Op::ConvertFToU => total(|o| (o.float(0) as u64).min(ones(o.result_bits)))
-            .only_if(|o| o.float(0) > -1.0 && o.float(0) < 2f64.powi(o.result_bits.into())),
+        Op::ConvertUToF => conversions::from_unsigned::<false>(),
+        Op::ConvertSToF => conversions::from_signed::<false>(),
+        Op::ConvertFToU => total(|o| (o.float(0) as u64).min(ones(o.types.result_bits)))
+            .only_if(|o| o.float(0) > -1.0 && o.float(0) < 2f64.powi(o.types.result_bits.into())),
         Op::ConvertFToS => {
             total(|o| (o.float(0) as i64).clamp(o.signed_range().0, o.signed_range().1) as u64).only_if(|o| {
                 let lowest = o.signed_range().0 as f64;
@@ -251,16 +261,6 @@ pub(crate) fn core(op: Op) -> Option<Operation> {
             })
         }
         _ => return None,
-    })
-}
-
-/// `OpFConvert` under a rounding mode.
-pub(crate) fn float_conversion(mode: FPRoundingMode) -> Operation {
-    Operation::total(match mode {
-        FPRoundingMode::RTE => |o| o.round(o.float(0)),
-        FPRoundingMode::RTZ => |o| round_toward(o.float(0), o.result_bits, Direction::Zero),
-        FPRoundingMode::RTP => |o| round_toward(o.float(0), o.result_bits, Direction::Up),
-        FPRoundingMode::RTN => |o| round_toward(o.float(0), o.result_bits, Direction::Down),
     })
 }
 
@@ -293,7 +293,7 @@ pub(crate) fn glsl(op: Glsl) -> Option<Operation> {
         Glsl::Floor => float!(|a| a.floor()),
         Glsl::Ceil => float!(|a| a.ceil()),
         Glsl::Fract => float!(|a| a - a.floor()),
-        Glsl::FAbs => total(|o| o.unsigned(0) & ones(o.bits - 1)),
+        Glsl::FAbs => total(|o| o.unsigned(0) & ones(o.types.bits - 1)),
         Glsl::FSign => float!(|a| f64::from(i8::from(a > 0.0) - i8::from(a < 0.0))),
         Glsl::Radians => float!(|a| a.to_radians()),
         Glsl::Degrees => float!(|a| a.to_degrees()),
@@ -352,13 +352,13 @@ pub(crate) fn glsl(op: Glsl) -> Option<Operation> {
 
 // The parts of instructions that give two results, or that work on more than one component.
 
-pub(crate) const CARRY: Operation = Operation::total(|o| (o.unsigned(0) > !o.unsigned(1) & ones(o.bits)).into());
+pub(crate) const CARRY: Operation = Operation::total(|o| (o.unsigned(0) > !o.unsigned(1) & ones(o.types.bits)).into());
 pub(crate) const UNSIGNED_HIGH_PRODUCT: Operation =
-    Operation::total(|o| ((u128::from(o.unsigned(0)) * u128::from(o.unsigned(1))) >> o.bits) as u64);
+    Operation::total(|o| ((u128::from(o.unsigned(0)) * u128::from(o.unsigned(1))) >> o.types.bits) as u64);
 pub(crate) const SIGNED_HIGH_PRODUCT: Operation =
-    Operation::total(|o| ((i128::from(o.signed(0)) * i128::from(o.signed(1))) >> o.bits) as u64);
+    Operation::total(|o| ((i128::from(o.signed(0)) * i128::from(o.signed(1))) >> o.types.bits) as u64);
 pub(crate) const UNSIGNED_SATURATING_ADD: Operation =
-    Operation::total(|o| o.unsigned(0).saturating_add(o.unsigned(1)).min(ones(o.result_bits)));
+    Operation::total(|o| o.unsigned(0).saturating_add(o.unsigned(1)).min(ones(o.types.result_bits)));
 pub(crate) const SIGNED_SATURATING_ADD: Operation =
     Operation::total(|o| o.signed(0).saturating_add(o.signed(1)).clamp(o.signed_range().0, o.signed_range().1) as u64);
 pub(crate) const SIGNIFICAND: Operation = float!(|a| scale(a, -exponent(a)));

@@ -31,7 +31,7 @@ pub struct Buffer {
 #[derive(Clone, Copy, Debug)]
 pub struct Checks {
     /// A workgroup barrier that not every invocation reaches together. Without the check, a barrier waits for each
-    /// subgroup that has not ended.
+    /// subgroup that has not ended. Also a matrix load, store or multiply-add that not all of its subgroup does alike.
     pub barriers: bool,
     /// Unordered accesses to one place in shared memory or a buffer, of which one writes.
     pub races: bool,

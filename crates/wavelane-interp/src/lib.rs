@@ -1,15 +1,19 @@
 //! Internal to Wavelane: the reference interpreter for SPIR-V compute shaders.
 //!
-//! It shares nothing with the compiler but the word reader, so it also catches faults in the import and the
-//! optimiser. Subgroups are consecutive runs of the local index, and they reconverge maximally.
+//! It shares nothing with the compiler but the word reader and the layouts of cooperative matrices, so it also catches
+//! faults in the import and the optimiser. Subgroups are consecutive runs of the local index, and they reconverge
+//! maximally.
 //!
 //! [`Program::new`] decodes an entry point once, into steps on scalars. [`Program::run`] executes them.
 
 mod arithmetic;
+mod conversions;
 mod decode;
 mod dispatch;
 mod execute;
 mod fault;
+mod float;
+mod matrix;
 mod pointer;
 mod scalar;
 mod semantics;
@@ -21,7 +25,9 @@ use std::sync::Arc;
 pub use decode::{Error, ErrorKind};
 pub use dispatch::{Access, Buffer, Checks, Descriptor, Dispatch, Observation, Observer, Origin, Summary};
 pub use fault::{Fault, FaultKind, Site};
+pub use float::FloatFormat;
 pub use scalar::Scalar;
+pub use wavelane_matrix::MatrixUnit;
 pub use wavelane_memory::{AddressSpace, Region, View};
 use wavelane_spirv::Module;
 
@@ -33,13 +39,15 @@ pub struct Options {
     pub specialisations: Vec<(u32, u64)>,
     /// 8, 16, 32 or 64.
     pub subgroup_size: u32,
+    /// Decides which elements of a cooperative matrix each lane holds, for the shapes that it has.
+    pub matrix_unit: Option<&'static MatrixUnit>,
     /// Whether to call [`Observer::result`].
     pub observe_results: bool,
 }
 
 impl Default for Options {
     fn default() -> Self {
-        Self { entry: None, specialisations: Vec::new(), subgroup_size: 32, observe_results: false }
+        Self { entry: None, specialisations: Vec::new(), subgroup_size: 32, matrix_unit: None, observe_results: false }
     }
 }
 
@@ -64,6 +72,8 @@ pub struct Program {
     bindings: Vec<Binding>,
     push_constant_bytes: u64,
     shared_bytes: usize,
+    /// Where each shared variable ends, in order. Blocks, which lie over one another, are left out.
+    shared_ends: Vec<usize>,
     writes: Writes,
 }
 
@@ -105,6 +115,12 @@ impl Program {
 
     fn invocations(&self) -> usize {
         self.workgroup_size.iter().product::<u32>() as usize
+    }
+
+    /// The end of the shared variable that holds a byte.
+    fn shared_variable_end(&self, offset: i64) -> usize {
+        let position = self.shared_ends.partition_point(|&end| end as i64 <= offset);
+        self.shared_ends.get(position).copied().unwrap_or(self.shared_bytes)
     }
 
     fn subgroups(&self) -> usize {

@@ -39,6 +39,11 @@ impl Pointer {
         Self { region, offset: 0 }
     }
 
+    /// Such an offset is no longer exact, so no later step may bring it back.
+    fn is_clamped(self) -> bool {
+        self.offset.unsigned_abs() == ones(OFFSET_BITS - 1)
+    }
+
     pub fn pack(self) -> u64 {
         let (tag, element) = match self.region {
             Region::Null => (0, 0),
@@ -71,6 +76,15 @@ impl Pointer {
     }
 }
 
+/// A pointer or a device address, moved forward by some bytes.
+pub(crate) fn displace(raw: u64, physical: bool, bytes: u64) -> u64 {
+    match Pointer::unpack(raw) {
+        _ if physical => raw.saturating_add(bytes),
+        base if base.region == Region::Stray || base.is_clamped() => raw,
+        base => Pointer { offset: base.offset.saturating_add_unsigned(bytes), ..base }.pack(),
+    }
+}
+
 /// Applies `step` unless the index is outside the array, whose length is 0 if unknown.
 fn indexed(operands: &Operands, step: impl Fn(Pointer, i64) -> Option<Pointer>) -> u64 {
     let (index, base, length) = (operands.signed(0), Pointer::unpack(operands.unsigned(1)), operands.unsigned(3));
@@ -85,8 +99,7 @@ fn indexed(operands: &Operands, step: impl Fn(Pointer, i64) -> Option<Pointer>) 
 
 pub(crate) const ADVANCE: Operation = Operation::total(|o| {
     indexed(o, |base, index| {
-        // An offset that has been clamped is no longer exact, so no later index may bring it back.
-        let index = if base.offset.unsigned_abs() == ones(OFFSET_BITS - 1) { 0 } else { index };
+        let index = if base.is_clamped() { 0 } else { index };
         Some(Pointer { offset: base.offset.saturating_add(index.saturating_mul(o.unsigned(2) as i64)), ..base })
     })
 });

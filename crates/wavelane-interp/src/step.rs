@@ -1,6 +1,7 @@
 //! The decoded form of a kernel: steps on scalars, each done by all the active lanes of a subgroup.
 
-use crate::arithmetic::Operation;
+use crate::arithmetic::{Operation, Types};
+use crate::matrix::{MatrixAccess, MultiplyAdd};
 use crate::scalar::Scalar;
 use crate::semantics::Semantics;
 
@@ -64,8 +65,7 @@ pub(crate) enum Step {
         result: Slot,
         operation: Operation,
         operands: [Slot; 4],
-        bits: u8,
-        result_bits: u8,
+        types: Types,
     },
     Copy {
         result: Slot,
@@ -128,6 +128,10 @@ pub(crate) enum Step {
         span: Span,
     },
 
+    MatrixLoad(Box<MatrixAccess>),
+    MatrixStore(Box<MatrixAccess>),
+    MultiplyAdd(Box<MultiplyAdd>),
+
     /// Makes the active lanes wait for each other at `merge`.
     Selection {
         merge: Block,
@@ -160,7 +164,7 @@ pub(crate) enum Step {
 pub(crate) struct Combiner {
     pub operation: Operation,
     pub identity: u64,
-    pub bits: u8,
+    pub scalar: Scalar,
 }
 
 /// The lanes whose values a lane combines.

@@ -13,7 +13,8 @@ use crate::{Binding, Dispatch, Error, ErrorKind, Fault, FaultKind, Options, Refu
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Interpreter {
-    /// Faults at a barrier that not all of the workgroup reaches together. On by default.
+    /// Faults at a barrier that not all of the workgroup reaches together, and at a cooperative matrix's load, store
+    /// or multiply-add that not all of the subgroup does alike. On by default.
     pub divergent_barriers: bool,
     /// Faults at an access to shared memory or a buffer that races with another. On by default.
     pub races: bool,
@@ -97,6 +98,7 @@ pub(crate) fn decode(spirv: &[u8], options: &Options) -> Result<Program, Error> 
         entry,
         specialisations,
         subgroup_size: subgroup_size(options)?,
+        matrix_unit: options.known_target()?.matrix_unit,
         observe_results: false,
     };
     Program::new(Arc::new(module), &options).map_err(|error| match error.kind() {

@@ -33,7 +33,7 @@ fn agrees(case: &Case) -> Result<(), String> {
 pub fn operation(name: String, [from, to]: [Scalar; 2], decorations: &str, body: &str, operands: &[u64]) -> Case {
     let type_name = |scalar| match scalar {
         Scalar::Int(32) => "%uint".to_owned(),
-        Scalar::Float(bits) => format!("%f{bits}"),
+        Scalar::Float(format) => format!("%f{}", format.bits()),
         _ => format!("%i{}", scalar.bits()),
     };
     let [raw_from, raw_to] = [from, to].map(|scalar| type_name(Scalar::Int(scalar.bits())));
@@ -126,7 +126,7 @@ fn integer_operations_at_every_width() {
 
 #[test]
 fn conversions_round_as_they_are_told() {
-    let ([half, single, double], long) = ([16, 32, 64].map(Scalar::Float), Scalar::Int(64));
+    let ([half, single, double], long) = ([Scalar::F16, Scalar::F32, Scalar::F64], Scalar::Int(64));
     let mut cases = Vec::new();
     let mut add = |op: &str, types: [Scalar; 2], decoration: &str, exponents| {
         let name = format!("{op}-{}-{}-{}", types[0].bits(), types[1].bits(), cases.len());

@@ -21,9 +21,9 @@ const TYPES: [(&str, &str, Scalar, &str, &str); 11] = [
     ("int32_t", "i32", Scalar::Int(32), "r.x", "v, 0"),
     ("uint64_t", "u64", Scalar::Int(64), "pack64(r)", "unpack32(v)"),
     ("int64_t", "i64", Scalar::Int(64), "pack64(r)", "unpack32(v)"),
-    ("float16_t", "f16", Scalar::Float(16), "unpackFloat2x16(r.x).x", "float16BitsToUint16(v), 0"),
-    ("float32_t", "f32", Scalar::Float(32), "uintBitsToFloat(r.x)", "floatBitsToUint(v), 0"),
-    ("float64_t", "f64", Scalar::Float(64), "packDouble2x32(r)", "unpackDouble2x32(v)"),
+    ("float16_t", "f16", Scalar::F16, "unpackFloat2x16(r.x).x", "float16BitsToUint16(v), 0"),
+    ("float32_t", "f32", Scalar::F32, "uintBitsToFloat(r.x)", "floatBitsToUint(v), 0"),
+    ("float64_t", "f64", Scalar::F64, "packDouble2x32(r)", "unpackDouble2x32(v)"),
 ];
 
 // Expressions, each ended by a semicolon.

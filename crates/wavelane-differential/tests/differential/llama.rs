@@ -11,7 +11,7 @@ use crate::settings::machines_by_wave;
 use crate::tools::CORPUS;
 
 const COLUMNS: u32 = 4096;
-const HALF: Scalar = Scalar::Float(16);
+const HALF: Scalar = Scalar::F16;
 
 fn random_floats(random: &mut Rng, count: u32, reach: f32) -> Vec<f32> {
     (0..count).map(|_| (random.f32() * 2.0 - 1.0) * reach).collect()

@@ -13,7 +13,7 @@ use crate::settings::machines;
 /// Requires an error of at most `ulps` units of the result, or of `floor` where that is larger, for operands of either
 /// sign whose exponents are in `exponents`. Where the host gives NaN, anything will do.
 fn check(bits: u8, body: &str, host: fn(f64, f64) -> f64, exponents: Range<i32>, ulps: f64, floor: f64) {
-    let (scalar, mut random) = (Scalar::Float(bits), Rng::with_seed(1));
+    let (scalar, mut random) = (if bits == 64 { Scalar::F64 } else { Scalar::F32 }, Rng::with_seed(1));
     let epsilon = if bits == 64 { f64::EPSILON } else { f32::EPSILON.into() };
     for _ in 0..8 {
         let mut operand =

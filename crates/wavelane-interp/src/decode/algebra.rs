@@ -6,6 +6,7 @@ use wavelane_spirv::Id;
 use super::types::{Kind, Shape, Type};
 use super::{Component, Decoder, Result};
 use crate::arithmetic;
+use crate::float::FloatFormat;
 use crate::scalar::Scalar;
 
 /// A list of columns, or of rows.
@@ -73,7 +74,8 @@ impl Decoder<'_> {
                 let rows = if matches!(op, Op::Dot | Op::VectorTimesMatrix) { left } else { transpose(&left) };
                 let columns = if op == Op::OuterProduct { transpose(&right) } else { right };
                 let pairs = columns.iter().flat_map(|column| rows.iter().map(move |row| (row, column)));
-                pairs.map(|(row, column)| self.dot(row, column)).collect::<Result<_>>()?
+                let sums = pairs.map(|(row, column)| self.dot(row, column)).collect::<Result<Vec<_>>>()?;
+                self.converted(&sums, self.result_scalar()?)
             }
             Op::SDot | Op::UDot | Op::SUDot | Op::SDotAccSat | Op::UDotAccSat | Op::SUDotAccSat => {
                 vec![self.integer_dot(op, operands)?]
@@ -93,9 +95,40 @@ impl Decoder<'_> {
         Ok(value.components.chunks(rows).map(<[_]>::to_vec).collect())
     }
 
+    /// The sum has the type in which the result's arithmetic is done.
     pub(super) fn dot(&mut self, a: &[Component], b: &[Component]) -> Result<Component> {
-        let products = self.map(Op::FMul, self.result_scalar()?, &[a, b])?;
+        self.dot_in(self.result_scalar()?.working(), a, b)
+    }
+
+    fn dot_in(&mut self, scalar: Scalar, a: &[Component], b: &[Component]) -> Result<Component> {
+        let [a, b] = [a, b].map(|vector| self.converted(vector, scalar));
+        let products = self.map(Op::FMul, scalar, &[&a, &b])?;
         self.fold(Op::FAdd, &products)
+    }
+
+    /// A dot product of SPV_VALVE_mixed_float_dot_product. That leaves the precision open, so the sum is a double.
+    pub(super) fn mixed_dot(&mut self, length: u32, sum_bits: u32) -> Result<()> {
+        let [a, b, start] = self.take(self.inst.operands())?.map(|id| self.value(id));
+        let (a, b, start, scalar) = (a?, b?, start?, self.result_type()?.scalar().ok_or_else(|| self.mismatch())?);
+        let fits = |ty: &Type| {
+            let format = ty.vector_scalar().and_then(Scalar::format).filter(|_| ty.length() == length.into());
+            format.is_some_and(|format| match format {
+                FloatFormat::F16 | FloatFormat::BFloat16 => length == 2 && ty.vector_scalar() == a.ty.vector_scalar(),
+                FloatFormat::Float8E4M3 | FloatFormat::Float8E5M2 => length == 4,
+                FloatFormat::F32 | FloatFormat::F64 => false,
+            })
+        };
+        let sum_type = if sum_bits == 32 { Some(Scalar::F32) } else { a.ty.vector_scalar() };
+        if !fits(&a.ty) || !fits(&b.ty) || [Some(scalar), start.ty.scalar()] != [sum_type; 2] {
+            return Err(self.mismatch());
+        }
+        let terms = [
+            self.dot_in(Scalar::F64, &a.components, &b.components)?,
+            self.converted(&start.components, Scalar::F64)[0],
+        ];
+        let sum = self.op(Op::FAdd, &terms);
+        let result = self.converted(&[sum], scalar);
+        self.define(result)
     }
 
     fn integer_dot(&mut self, op: Op, operands: &[u32]) -> Result<Component> {
@@ -129,7 +162,7 @@ impl Decoder<'_> {
     pub(super) fn square_matrix(&mut self, id: Id) -> Result<Matrix> {
         match dimensions(&self.value(id)?.ty) {
             Some((scalar, columns @ 2.., rows)) if columns == rows && scalar == self.result_scalar()? => {
-                self.columns(id)
+                Ok(self.columns(id)?.iter().map(|column| self.promoted(column)).collect())
             }
             _ => Err(self.mismatch()),
         }

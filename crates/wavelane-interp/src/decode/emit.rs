@@ -4,7 +4,7 @@ use spirv::{GlslStd450Op as Glsl, Op};
 
 use super::types::{Layout, Type};
 use super::{Component, Decoder, Error, Result};
-use crate::arithmetic::{self, Operands, Operation};
+use crate::arithmetic::{self, Operands, Operation, Types};
 use crate::scalar::{Scalar, ones};
 use crate::step::{Block, Slot, Step, ZERO};
 
@@ -152,15 +152,15 @@ impl Decoder<'_> {
         scalar: Scalar,
         inputs: &[Component],
     ) -> Component {
-        let (operation, bits, result_bits) = (operation.into(), inputs[0].scalar.bits(), scalar.bits());
+        let (operation, types) = (operation.into(), Types::new(inputs[0].scalar, scalar));
         let operands = std::array::from_fn(|index| inputs.get(index).map_or(ZERO, |input| input.slot));
         if let [Some(a), Some(b), Some(c), Some(d)] = operands.map(|slot| self.known_slot(slot)) {
-            let known = Operands { raw: [a, b, c, d], bits, result_bits };
+            let known = Operands { raw: [a, b, c, d], types };
             if operation.is_defined(&known) || !self.in_function {
                 return self.constant(scalar, operation.apply(&known));
             }
         }
-        self.produce(scalar, |result| Step::Compute { result, operation, operands, bits, result_bits })
+        self.produce(scalar, |result| Step::Compute { result, operation, operands, types })
     }
 
     /// An operation whose result has the type of its first operand.
@@ -208,6 +208,19 @@ impl Decoder<'_> {
         }
         let column = |index: usize| inputs.iter().map(|input| input[index % input.len()]).collect::<Vec<_>>();
         Ok((0..count).map(|index| self.compute(operation, scalar, &column(index))).collect())
+    }
+
+    /// Converts floats to the type `scalar`, unless they have it.
+    pub(super) fn converted(&mut self, values: &[Component], scalar: Scalar) -> Vec<Component> {
+        values
+            .iter()
+            .map(|&it| if it.scalar == scalar { it } else { self.compute(Op::FConvert, scalar, &[it]) })
+            .collect()
+    }
+
+    /// Converts floats to the type in which their arithmetic is done, for an instruction that takes several steps.
+    pub(super) fn promoted(&mut self, values: &[Component]) -> Vec<Component> {
+        values.first().map_or_else(Vec::new, |first| self.converted(values, first.scalar.working()))
     }
 
     /// Cuts the same bits into components of another type, lowest first.

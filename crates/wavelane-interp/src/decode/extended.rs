@@ -7,7 +7,7 @@ use super::{Component, Decoder, Error, Result};
 use crate::arithmetic;
 use crate::scalar::{Scalar, ones};
 
-const F32: Scalar = Scalar::Float(32);
+const F32: Scalar = Scalar::F32;
 
 /// Whether a packed format is signed, and the width of its fields.
 fn normalized_format(op: Glsl) -> (bool, u8) {
@@ -49,16 +49,22 @@ impl Decoder<'_> {
                 self.store(&pointer, &pointee, &stored)?;
                 self.map(returned, scalar, &[&x])
             }
-            Glsl::Determinant => self.square_matrix(first).and_then(|matrix| Ok(vec![self.determinant(&matrix)?])),
-            Glsl::MatrixInverse => self.square_matrix(first).and_then(|matrix| self.inverse(&matrix)),
+            Glsl::Determinant => {
+                let determinant = self.square_matrix(first).and_then(|matrix| self.determinant(&matrix))?;
+                Ok(self.converted(&[determinant], scalar))
+            }
+            Glsl::MatrixInverse => {
+                let inverse = self.square_matrix(first).and_then(|matrix| self.inverse(&matrix))?;
+                Ok(self.converted(&inverse, scalar))
+            }
 
             Glsl::PackDouble2x32 | Glsl::UnpackDouble2x32 => self.regroup(&x, scalar),
             Glsl::PackHalf2x16 => {
-                let halves = self.map(Op::FConvert, Scalar::Float(16), &[&x])?;
+                let halves = self.map(Op::FConvert, Scalar::F16, &[&x])?;
                 self.regroup(&halves, scalar)
             }
             Glsl::UnpackHalf2x16 => {
-                let halves = self.regroup(&x, Scalar::Float(16))?;
+                let halves = self.regroup(&x, Scalar::F16)?;
                 self.map(Op::FConvert, scalar, &[&halves])
             }
             Glsl::PackSnorm4x8 | Glsl::PackUnorm4x8 | Glsl::PackSnorm2x16 | Glsl::PackUnorm2x16 => {
@@ -81,7 +87,11 @@ impl Decoder<'_> {
             }
             _ => match arithmetic::glsl(op) {
                 Some(operation) => self.map_operands(operation, scalar, operands),
-                None => self.geometric(op, scalar, &x, &operands[1..]),
+                None => {
+                    let x = self.promoted(&x);
+                    let result = self.geometric(op, scalar.working(), &x, &operands[1..])?;
+                    Ok(self.converted(&result, scalar))
+                }
             },
         }
     }
@@ -100,7 +110,8 @@ impl Decoder<'_> {
     }
 
     fn geometric(&mut self, op: Glsl, scalar: Scalar, x: &[Component], rest: &[u32]) -> Result<Vec<Component>> {
-        let rest = rest.iter().map(|&id| self.components(id)).collect::<Result<Vec<_>>>()?;
+        let rest =
+            rest.iter().map(|&id| self.components(id).map(|it| self.promoted(&it))).collect::<Result<Vec<_>>>()?;
         let [zero, one] = [0.0, 1.0].map(|value| self.float(scalar, value));
         match (op, &rest[..]) {
             (Glsl::Length, []) => Ok(vec![self.length(x)?]),

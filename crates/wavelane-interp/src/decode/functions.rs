@@ -112,6 +112,10 @@ impl<'a> Decoder<'a> {
     fn body(&mut self, function: Id, block: raw::Block<'a>, phis: &Phis) -> Result<()> {
         for inst in block.body().filter(|&inst| !self.module.is_non_semantic(inst)) {
             self.inst = inst;
+            if let Some((length, sum_bits)) = inst.mixed_dot() {
+                self.mixed_dot(length, sum_bits)?;
+                continue;
+            }
             match self.module.known_op(inst)? {
                 Op::Phi => {
                     let value = self.snapshot(&phis.incoming[&inst.id()]);

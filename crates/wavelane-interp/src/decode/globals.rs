@@ -106,11 +106,13 @@ impl<'a> Decoder<'a> {
 
     fn place_shared(&mut self, variable: Inst<'a>, ty: &Type) -> Result<Pointer> {
         // Blocks have an explicit layout, and all lie over one another.
-        let offset = if self.is_shared_block(ty) { 0 } else { self.shared_bytes.next_multiple_of(16) };
+        let is_block = self.is_shared_block(ty);
+        let offset = if is_block { 0 } else { self.shared_bytes.next_multiple_of(16) };
         self.shared_bytes = self.shared_bytes.max(offset.saturating_add(ty.size));
         if self.shared_bytes > MOST_SHARED_BYTES {
             return Err(Error::limit(format_args!("more than {MOST_SHARED_BYTES} bytes of shared memory")));
         }
+        self.shared_ends.extend((!is_block).then_some(self.shared_bytes as usize));
         if initializer(variable).is_some() {
             self.unfilled.push((variable, step::ZERO));
         }

@@ -7,13 +7,14 @@ use spirv::{Decoration, FPRoundingMode, Op};
 use super::types::{Layout, Type};
 use super::{Component, Decoder, Error, Result};
 use crate::arithmetic::{self, Operation};
+use crate::conversions;
 use crate::scalar::Scalar;
 use crate::step::UNDEFINED;
 
 impl Decoder<'_> {
     /// Any instruction in the body of a block, but for phis and calls.
     pub(super) fn instruction(&mut self, op: Op, operands: &[u32]) -> Result<()> {
-        if self.memory(op, operands)? {
+        if self.memory(op, operands)? || self.across_lanes(op, operands)? {
             return Ok(());
         }
         match self.subgroup(op, operands)? {
@@ -32,6 +33,9 @@ impl Decoder<'_> {
             let value = self.value(self.take::<1>(operands)?[0])?;
             return self.define_with(value.components.to_vec(), value.provenance);
         }
+        if let Some(result) = self.within_lanes(op, operands)? {
+            return self.define(result);
+        }
         self.check_types(op, operands)?;
         self.check_matrices(op, operands)?;
         let result = if let Some(operation) = self.by_component(op) {
@@ -44,12 +48,21 @@ impl Decoder<'_> {
         self.define(result)
     }
 
-    fn by_component(&self, op: Op) -> Option<Operation> {
-        let rounding =
-            || self.module.decoration(self.inst.id(), Decoration::FPRoundingMode).and_then(FPRoundingMode::from_u32);
+    pub(super) fn by_component(&self, op: Op) -> Option<Operation> {
+        let rounding = || {
+            self.module
+                .decoration(self.inst.id(), Decoration::FPRoundingMode)
+                .and_then(FPRoundingMode::from_u32)
+                .unwrap_or(FPRoundingMode::RTE)
+        };
+        let saturates =
+            || self.module.has_decoration(self.inst.id(), Decoration::SaturatedToLargestFloat8NormalConversionEXT);
         match op {
             Op::VectorTimesScalar | Op::MatrixTimesScalar => arithmetic::core(Op::FMul),
-            Op::FConvert => rounding().map(arithmetic::float_conversion).or(arithmetic::core(op)),
+            Op::FConvert if saturates() => Some(conversions::from_float::<true>(rounding())),
+            Op::FConvert => Some(conversions::from_float::<false>(rounding())),
+            Op::ConvertUToF if saturates() => Some(conversions::from_unsigned::<true>()),
+            Op::ConvertSToF if saturates() => Some(conversions::from_signed::<true>()),
             _ => arithmetic::core(op),
         }
     }
@@ -80,15 +93,19 @@ impl Decoder<'_> {
             Op::CompositeExtract => {
                 // Only the extracted part gets slots, as the whole may be a large constant.
                 let whole = self.known_value(self.take::<1>(operands)?[0])?;
-                self.in_slots(&whole.components[self.part(&whole.ty, &operands[1..])?])
+                match self.part(&whole.ty, &operands[1..])? {
+                    Some(part) => self.in_slots(&whole.components[part]),
+                    None => vec![Component { slot: UNDEFINED, scalar: self.result_scalar()? }],
+                }
             }
             Op::CompositeInsert => {
                 let [object, whole] = self.take(operands)?;
                 let (object, whole) = (self.components(object)?, self.value(whole)?);
                 let mut result = whole.components.to_vec();
-                let part = self.part(&whole.ty, &operands[2..])?;
-                self.require_alike(&result[part.clone()], &object)?;
-                result.splice(part, object.iter().copied());
+                if let Some(part) = self.part(&whole.ty, &operands[2..])? {
+                    self.require_alike(&result[part.clone()], &object)?;
+                    result.splice(part, object.iter().copied());
+                }
                 result
             }
             Op::VectorShuffle => {
@@ -149,15 +166,19 @@ impl Decoder<'_> {
         Ok(operands.iter().map(|&id| self.components(id)).collect::<Result<Vec<_>>>()?.concat())
     }
 
-    /// The components that a path of indices picks.
-    fn part(&self, mut ty: &Type, path: &[u32]) -> Result<Range<usize>> {
+    /// The components that a path of indices picks. `None` for an index past a lane's share of a cooperative matrix,
+    /// which a valid module may have, since it cannot know the length.
+    fn part(&self, mut ty: &Type, path: &[u32]) -> Result<Option<Range<usize>>> {
         let mut first = 0;
         for index in path.iter().map(|&index| u64::from(index)) {
+            if index >= ty.length() && ty.cooperative().is_some() {
+                return Ok(None);
+            }
             let child = ty.child(index, Layout::Components).filter(|_| index < ty.length());
             let (child, offset, _) = child.ok_or_else(|| self.damaged("has an index outside its composite"))?;
             (ty, first) = (child, first + offset as usize);
         }
-        Ok(first..first + ty.components as usize)
+        Ok(Some(first..first + ty.components as usize))
     }
 
     /// Each component of a vector, with whether `index` names it.

@@ -128,24 +128,35 @@ impl Decoder<'_> {
         {
             return Err(self.mismatch());
         }
-        let (physical, volatile) = (cursor.physical(), pointer.provenance.is_volatile && !self.has_vulkan_model());
-        let mut places = Vec::new();
-        for (offset, scalar) in self.flatten(ty, cursor.layout)? {
-            let offset = u32::try_from(offset).map_err(|_| self.damaged("reaches over more than 4 GiB"))?;
-            places.push(Place { pointer: cursor.pointer.slot, physical, offset, scalar, volatile });
+        self.require_layout(cursor, ty)?;
+        self.flatten(ty, cursor.layout)?
+            .into_iter()
+            .map(|(offset, scalar)| self.place(pointer, offset, scalar))
+            .collect()
+    }
+
+    pub(super) fn place(&self, pointer: &Value, offset: u64, scalar: Scalar) -> Result<Place> {
+        let (cursor, volatile) = (self.cursor(pointer)?, pointer.provenance.is_volatile && !self.has_vulkan_model());
+        let offset = u32::try_from(offset).map_err(|_| self.damaged("reaches over more than 4 GiB"))?;
+        Ok(Place { pointer: cursor.pointer.slot, physical: cursor.physical(), offset, scalar, volatile })
+    }
+
+    fn require_layout(&self, cursor: Cursor, ty: &Type) -> Result<()> {
+        if ty.holds_cooperative && matches!(cursor.layout, Layout::Bytes(_)) {
+            return Err(self.damaged("uses a cooperative matrix outside the Function and Private storage classes"));
         }
-        Ok(places)
+        Ok(())
     }
 
     /// The pointer of a load or a store, given the memory operands that follow.
-    fn accessed(&mut self, pointer: Id, memory_operands: &[u32]) -> Result<Value> {
+    pub(super) fn accessed(&mut self, pointer: Id, memory_operands: &[u32]) -> Result<Value> {
         let mut pointer = self.value(pointer)?;
         pointer.provenance.is_volatile |=
             memory_operands.first().is_some_and(|mask| mask & MemoryAccess::VOLATILE.bits() != 0);
         Ok(pointer)
     }
 
-    fn note_write(&mut self, pointer: &Value) -> Result<()> {
+    pub(super) fn note_write(&mut self, pointer: &Value) -> Result<()> {
         use StorageClass::{Function, Input, Private, Workgroup};
         match pointer.provenance.binding {
             Some(binding) => drop(self.writes.bindings.insert(binding)),
@@ -207,6 +218,7 @@ impl Decoder<'_> {
     fn access_chain(&mut self, base_type: Option<Id>, steps_over: bool, operands: &[u32]) -> Result<()> {
         let base = self.value(self.take::<1>(operands)?[0])?;
         let (mut cursor, mut ty) = (self.cursor(&base)?, self.viewed_as(&base, base_type)?);
+        self.require_layout(cursor, &ty)?;
         let mut is_volatile = base.provenance.is_volatile;
         for (position, &id) in operands[1..].iter().enumerate() {
             let mut index = self.integer(id)?;

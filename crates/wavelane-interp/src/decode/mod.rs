@@ -5,6 +5,7 @@
 
 mod algebra;
 mod barriers;
+mod cooperative;
 mod emit;
 mod error;
 mod extended;
@@ -32,6 +33,7 @@ use self::functions::Callee;
 use self::shared_strides::SharedStrides;
 use self::tables::Tables;
 use self::types::{MatrixLayout, Type};
+use crate::matrix::Distribution;
 use crate::scalar::Scalar;
 use crate::step::{Code, RESERVED_SLOTS, Slot, Step, ZERO};
 use crate::{Binding, Options, Program, Writes};
@@ -94,11 +96,14 @@ struct Decoder<'a> {
     unfilled: Vec<(Inst<'a>, Slot)>,
     /// The array types whose elements are whole buffers.
     buffer_arrays: HashSet<Id>,
+    /// By the use, the rows and the columns of a cooperative matrix.
+    distributions: HashMap<(u8, u32, u32), Arc<Distribution>>,
 
     workgroup_size: [u32; 3],
     bindings: Vec<Binding>,
     push_constant_bytes: u64,
     shared_bytes: u64,
+    shared_ends: Vec<usize>,
     writes: Writes,
     shared_strides: SharedStrides,
     is_from_webgpu: bool,
@@ -126,10 +131,12 @@ pub(crate) fn decode(module: &Arc<Module>, options: &Options) -> Result<Program>
         undecoded: Vec::new(),
         unfilled: Vec::new(),
         buffer_arrays: HashSet::new(),
+        distributions: HashMap::new(),
         workgroup_size: [0; 3],
         bindings: Vec::new(),
         push_constant_bytes: 0,
         shared_bytes: 0,
+        shared_ends: Vec::new(),
         writes: Writes::default(),
         shared_strides: SharedStrides::new(entry.interface),
         is_from_webgpu: module.is_from_webgpu(),
@@ -138,7 +145,8 @@ pub(crate) fn decode(module: &Arc<Module>, options: &Options) -> Result<Program>
     decoder.code.constants[ZERO as usize] = Some(0);
     decoder.kernel(entry)?;
 
-    let Decoder { code, workgroup_size, bindings, push_constant_bytes, shared_bytes, writes, .. } = decoder;
+    let Decoder { code, workgroup_size, bindings, push_constant_bytes, shared_bytes, shared_ends, writes, .. } =
+        decoder;
     let program = Program {
         module: module.clone(),
         code,
@@ -148,6 +156,7 @@ pub(crate) fn decode(module: &Arc<Module>, options: &Options) -> Result<Program>
         bindings,
         push_constant_bytes,
         shared_bytes: shared_bytes as usize,
+        shared_ends,
         writes,
     };
     if program.code.constants.len() * program.subgroups() * program.subgroup_size > MOST_CELLS {

@@ -4,7 +4,7 @@
 
 use spirv::{GlslStd450Op as Glsl, Op};
 
-use super::types::Kind;
+use super::types::{Kind, Type};
 use super::{Decoder, Result};
 use crate::scalar::Scalar;
 
@@ -56,6 +56,24 @@ const BITS: Pattern = Pattern { class: |it| it != Scalar::Bool, scalar: Size::An
 
 /// The result, or each member of a struct of results, and then the operands.
 type Signature = &'static [Pattern];
+
+/// What a signature's patterns stand for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Form {
+    Vectors,
+    /// The same, but the result is a struct of two.
+    Pair,
+    CooperativeMatrices,
+}
+
+impl Form {
+    fn scalar(self, ty: &Type) -> Option<Scalar> {
+        match self {
+            Self::Vectors | Self::Pair => ty.vector_scalar(),
+            Self::CooperativeMatrices => ty.cooperative().map(|(_, scalar)| scalar),
+        }
+    }
+}
 
 macro_rules! signature {
     ($($pattern:expr),+) => { const { &[$($pattern),+] } };
@@ -164,16 +182,22 @@ impl Decoder<'_> {
     /// decoded.
     pub(super) fn check_types(&mut self, op: Op, operands: &[u32]) -> Result<()> {
         let is_pair = matches!(op, Op::IAddCarry | Op::ISubBorrow | Op::UMulExtended | Op::SMulExtended);
-        core(op).map_or(Ok(()), |signature| self.check_signature(signature, is_pair, operands))
+        let form = if is_pair { Form::Pair } else { Form::Vectors };
+        core(op).map_or(Ok(()), |signature| self.check_signature(signature, form, operands))
+    }
+
+    /// The same for an instruction on the elements of cooperative matrices.
+    pub(super) fn check_element_types(&mut self, op: Op, operands: &[u32]) -> Result<()> {
+        core(op).map_or(Ok(()), |signature| self.check_signature(signature, Form::CooperativeMatrices, operands))
     }
 
     pub(super) fn check_glsl_types(&mut self, op: Glsl, operands: &[u32]) -> Result<()> {
-        let is_pair = matches!(op, Glsl::ModfStruct | Glsl::FrexpStruct);
-        glsl(op).map_or(Ok(()), |signature| self.check_signature(signature, is_pair, operands))
+        let form = if matches!(op, Glsl::ModfStruct | Glsl::FrexpStruct) { Form::Pair } else { Form::Vectors };
+        glsl(op).map_or(Ok(()), |signature| self.check_signature(signature, form, operands))
     }
 
-    fn check_signature(&mut self, signature: Signature, is_pair: bool, operands: &[u32]) -> Result<()> {
-        let result = self.result_type()?;
+    fn check_signature(&mut self, signature: Signature, form: Form, operands: &[u32]) -> Result<()> {
+        let (result, is_pair) = (self.result_type()?, form == Form::Pair);
         let mut types = match &result.kind {
             Kind::Struct(members) if is_pair && members.len() == 2 => members.iter().map(|it| it.ty.clone()).collect(),
             _ if is_pair => return Err(self.mismatch()),
@@ -186,7 +210,7 @@ impl Decoder<'_> {
         }
         let (mut same_scalar, mut same_count) = (None, None);
         let fits = signature.iter().zip(&types).all(|(pattern, ty)| {
-            let Some(scalar) = ty.vector_scalar().filter(|&scalar| (pattern.class)(scalar)) else { return false };
+            let Some(scalar) = form.scalar(ty).filter(|&scalar| (pattern.class)(scalar)) else { return false };
             let has_scalar = match pattern.scalar {
                 Size::Any => true,
                 Size::Same => *same_scalar.get_or_insert(scalar) == scalar,

@@ -27,7 +27,7 @@ fn combiner(op: Op, scalar: Scalar) -> Option<Combiner> {
         Op::GroupNonUniformBitwiseXor | Op::GroupNonUniformLogicalXor => (Op::BitwiseXor.into(), 0),
         _ => return None,
     };
-    Some(Combiner { operation, identity, bits })
+    Some(Combiner { operation, identity, scalar })
 }
 
 impl Decoder<'_> {

@@ -2,11 +2,13 @@
 
 use std::rc::Rc;
 
-use spirv::{Decoration, Op, StorageClass};
+use spirv::{Decoration, FPEncoding, Op, StorageClass};
 use wavelane_spirv::Id;
 use wavelane_spirv::raw::Inst;
 
 use super::{Decoder, Error, Result};
+use crate::float::FloatFormat;
+use crate::matrix::Distribution;
 use crate::scalar::Scalar;
 
 /// Walks over a type recurse, so its depth is limited. SPIR-V itself allows 255 nested structs.
@@ -23,6 +25,8 @@ pub(super) struct Type {
     depth: u32,
     /// A `Bool` has no size in SPIR-V, so no stated layout of such a type is followed.
     holds_bool: bool,
+    /// Nor has a cooperative matrix, so only local variables may have such a type.
+    pub holds_cooperative: bool,
 }
 
 pub(super) enum Kind {
@@ -48,6 +52,8 @@ pub(super) enum Shape {
     Vector,
     Matrix,
     Array,
+    /// The elements of a cooperative matrix that one lane holds.
+    Cooperative(wavelane_matrix::Shape),
 }
 
 pub(super) struct Member {
@@ -87,6 +93,12 @@ impl Type {
             Kind::Sequence { shape: Shape::Vector, element, .. } => element.scalar(),
             _ => self.scalar(),
         }
+    }
+
+    /// The shape and the element type of a cooperative matrix.
+    pub fn cooperative(&self) -> Option<(wavelane_matrix::Shape, Scalar)> {
+        let Kind::Sequence { shape: Shape::Cooperative(shape), element, .. } = &self.kind else { return None };
+        Some((*shape, element.scalar()?))
     }
 
     /// The type of the first scalar.
@@ -179,6 +191,22 @@ fn extent(length: u64, stride: u64, element_size: u64) -> u64 {
     length.checked_sub(1).map_or(0, |last| last.saturating_mul(stride).saturating_add(element_size))
 }
 
+/// From the operands of `OpTypeFloat`.
+fn float_format(operands: &[u32]) -> Result<FloatFormat> {
+    Ok(match *operands {
+        [16] => FloatFormat::F16,
+        [32] => FloatFormat::F32,
+        [64] => FloatFormat::F64,
+        [bits, encoding] => match (bits, FPEncoding::from_u32(encoding)) {
+            (16, Some(FPEncoding::BFloat16KHR)) => FloatFormat::BFloat16,
+            (8, Some(FPEncoding::Float8E4M3EXT)) => FloatFormat::Float8E4M3,
+            (8, Some(FPEncoding::Float8E5M2EXT)) => FloatFormat::Float8E5M2,
+            _ => return Err(Error::unsupported(format_args!("{bits}-bit floats of encoding {encoding}"))),
+        },
+        _ => return Err(Error::unsupported("OpTypeFloat")),
+    })
+}
+
 impl Decoder<'_> {
     pub(super) fn declare_type(&self, inst: Inst) -> Result<Type> {
         let leaf = |kind, size| Type {
@@ -189,6 +217,7 @@ impl Decoder<'_> {
             alignment: size,
             depth: 0,
             holds_bool: false,
+            holds_cooperative: false,
         };
         let scalar = |scalar: Scalar| leaf(Kind::Scalar(scalar), scalar.bytes() as u64);
         let pointer = |pointee| {
@@ -198,8 +227,7 @@ impl Decoder<'_> {
             (Op::TypeVoid, _) => Type { components: 0, ..leaf(Kind::Void, 1) },
             (Op::TypeBool, _) => Type { holds_bool: true, ..scalar(Scalar::Bool) },
             (Op::TypeInt, &[bits @ (8 | 16 | 32 | 64), _]) => scalar(Scalar::Int(bits as u8)),
-            (Op::TypeFloat, &[bits @ (16 | 32 | 64)]) => scalar(Scalar::Float(bits as u8)),
-            (Op::TypeFloat, [_, _]) => return Err(Error::unsupported("bfloat16 and 8-bit floats")),
+            (Op::TypeFloat, operands) => scalar(Scalar::Float(float_format(operands)?)),
             (Op::TypePointer, &[_, pointee]) => pointer(Some(pointee))?,
             (Op::TypeUntypedPointerKHR, _) => pointer(None)?,
             (Op::TypeVector, &[element, length @ 2..=16]) => {
@@ -211,6 +239,16 @@ impl Decoder<'_> {
                 self.sequence(inst, Shape::Array, element, self.constant_value(length)?.max(1))?
             }
             (Op::TypeRuntimeArray, &[element]) => self.sequence(inst, Shape::Array, element, 0)?,
+            (Op::TypeCooperativeMatrixKHR, &[element, scope, rows, columns, role]) => {
+                let shape = self.cooperative_shape([scope, rows, columns, role])?;
+                self.sequence(
+                    inst,
+                    Shape::Cooperative(shape),
+                    element,
+                    Distribution::length(shape, self.options).into(),
+                )?
+            }
+            (Op::TypeCooperativeMatrixKHR, _) => return Err(inst.error("has the wrong number of operands").into()),
             (Op::TypeStruct, _) => self.structure(inst)?,
             _ => return Err(Error::unsupported(inst.name())),
         };
@@ -226,6 +264,7 @@ impl Decoder<'_> {
             Shape::Vector => matches!(element.kind, Kind::Scalar(_)),
             Shape::Matrix => matches!(element.kind, Kind::Sequence { shape: Shape::Vector, .. }),
             Shape::Array => true,
+            Shape::Cooperative(_) => matches!(element.kind, Kind::Scalar(Scalar::Int(_) | Scalar::Float(_))),
         };
         if !fits {
             return Err(inst.error("has elements of the wrong type").into());
@@ -239,6 +278,7 @@ impl Decoder<'_> {
             alignment: element.alignment,
             depth: element.depth + 1,
             holds_bool: element.holds_bool,
+            holds_cooperative: element.holds_cooperative || matches!(shape, Shape::Cooperative(_)),
             kind: Kind::Sequence { shape, element, length, stride },
         })
     }
@@ -254,8 +294,16 @@ impl Decoder<'_> {
             }
         }
         let holds_bool = inst.operands().iter().any(|&member| self.ty(member).is_ok_and(|ty| ty.holds_bool));
-        let mut whole =
-            Type { id: inst.id(), kind: Kind::Void, components: 0, size: 0, alignment: 1, depth: 0, holds_bool };
+        let mut whole = Type {
+            id: inst.id(),
+            kind: Kind::Void,
+            components: 0,
+            size: 0,
+            alignment: 1,
+            depth: 0,
+            holds_bool,
+            holds_cooperative: false,
+        };
         let mut members = Vec::new();
         for (&member, (offset, matrix)) in inst.operands().iter().zip(declared) {
             let ty = self.ty(member)?;
@@ -271,6 +319,7 @@ impl Decoder<'_> {
             }
             whole.alignment = whole.alignment.max(ty.alignment);
             whole.depth = whole.depth.max(ty.depth + 1);
+            whole.holds_cooperative |= ty.holds_cooperative;
             members.push(Member { ty, offset, first_component, matrix });
         }
         Ok(Type { kind: Kind::Struct(members), ..whole })

@@ -47,7 +47,13 @@ pub(super) enum Miss {
     Unbound(Descriptor),
     Address(u64),
     OutsideShared(i64),
-    OutsideView { origin: Origin, offset: i64, length: usize },
+    /// A matrix starts in one shared variable, and reaches this offset beyond it.
+    PastVariable(usize),
+    OutsideView {
+        origin: Origin,
+        offset: i64,
+        length: usize,
+    },
 }
 
 /// The offset, if `size` bytes there lie inside `length`.
@@ -133,6 +139,11 @@ impl<'a> Machine<'a> {
                 format!("the {size} bytes at address {address:#x} are in no buffer{near}")
             }
             Miss::OutsideShared(offset) => outside(offset, self.program.shared_bytes, "shared memory"),
+            Miss::PastVariable(offset) => {
+                format!(
+                    "the {size} bytes at offset {offset} of shared memory are past the variable that the matrix starts in"
+                )
+            }
             Miss::OutsideView { origin, offset, length } => outside(offset, length, &self.name(origin)),
         }
     }

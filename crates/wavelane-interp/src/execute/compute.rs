@@ -3,13 +3,13 @@
 use super::registers::{Cause, Cell, Registers, Undefined};
 use super::subgroup::Subgroup;
 use super::{Machine, lanes};
-use crate::arithmetic::{Operands, Operation};
+use crate::arithmetic::{Operands, Operation, Types};
 use crate::scalar::ones;
 use crate::step::Slot;
 
 /// The bits of a result that depend on the undefined bits of its operands.
 pub(super) fn undefined_bits(operation: &Operation, cells: &[Cell; 4], operands: Operands) -> u64 {
-    let all = ones(operands.bits);
+    let all = ones(operands.types.bits);
     let absorbs =
         |cell: &Cell| cell.undefined.is_none() && operation.absorbing.is_some_and(|value| cell.raw == value & all);
     if cells[..2].iter().any(absorbs) {
@@ -38,18 +38,18 @@ impl Subgroup {
         result: Slot,
         operation: &Operation,
         slots: [Slot; 4],
-        widths: Operands,
+        types: Types,
     ) {
         let operands = |registers: &Registers, lane| Operands {
             raw: std::array::from_fn(|index| registers.raw(slots[index], lane)),
-            ..widths
+            types,
         };
         let tainted = slots.iter().fold(0, |mask, &slot| mask | self.registers.undefined_lanes(slot)) & self.active;
         let partial = machine.dispatch.checks.undefined_values && operation.domain.is_some();
         let is_outside = |&lane: &usize| !operation.is_defined(&operands(&self.registers, lane));
         let outside =
             lanes(if partial { self.active } else { 0 }).filter(is_outside).fold(0, |mask, lane| mask | 1 << lane);
-        let is_exact = widths.bits == 1 || !machine.dispatch.whole_undefined_values;
+        let is_exact = types.bits == 1 || !machine.dispatch.whole_undefined_values;
         let careful = tainted | outside;
         self.registers
             .define(result, self.active & !careful, |registers, lane| operation.apply(&operands(registers, lane)));

@@ -3,7 +3,7 @@
 use super::registers::{Cause, Cell, Undefined};
 use super::subgroup::Subgroup;
 use super::{Machine, lanes};
-use crate::arithmetic::Operands;
+use crate::arithmetic::{Operands, Types};
 use crate::scalar::ones;
 use crate::step::{Combiner, Slot, Span};
 
@@ -11,7 +11,7 @@ impl Combiner {
     /// `None` stands for no lanes, so that the identity never meets a value, where it could turn -0 into +0.
     fn join(&self, left: Option<Cell>, right: Option<Cell>) -> Option<Cell> {
         let (Some(left), Some(right)) = (left, right) else { return left.or(right) };
-        let operands = Operands { raw: [left.raw, right.raw, 0, 0], bits: self.bits, result_bits: self.bits };
+        let operands = Operands { raw: [left.raw, right.raw, 0, 0], types: Types::new(self.scalar, self.scalar) };
         Some(Cell {
             raw: self.operation.apply(&operands),
             undefined: left.undefined.or(right.undefined).map(Undefined::spread),

@@ -8,7 +8,7 @@ use super::races::{Event, Problem};
 use super::registers::{Cause, Cell, Undefined};
 use super::subgroup::Subgroup;
 use super::{Machine, lanes, words};
-use crate::arithmetic::Operands;
+use crate::arithmetic::{Operands, Types};
 use crate::fault::{FaultKind, Trap};
 use crate::pointer::Pointer;
 use crate::scalar::ones;
@@ -18,7 +18,7 @@ use crate::{Access, Origin};
 
 /// What an access does to the cell that it finds.
 #[derive(Clone, Copy)]
-enum Action<'a> {
+pub(super) enum Action<'a> {
     Load,
     Store(Slot),
     Atomic(&'a Atomic),
@@ -44,10 +44,12 @@ impl Action<'_> {
 
 /// One lane's part in a step.
 #[derive(Clone, Copy)]
-struct Visit<'a> {
-    lane: usize,
-    place: Place,
-    action: Action<'a>,
+pub(super) struct Visit<'a> {
+    pub lane: usize,
+    pub place: Place,
+    pub action: Action<'a>,
+    /// As in [`Event`].
+    pub is_for_subgroup: bool,
 }
 
 impl Subgroup {
@@ -114,20 +116,8 @@ impl Subgroup {
         let reversed = machine.dispatch.reversed;
         let order = lanes(if reversed { self.active.reverse_bits() } else { self.active });
         for lane in order.map(|position| if reversed { 63 - position } else { position }) {
-            let visit = Visit { lane, place, action };
-            let old = match machine.resolve(self.registers.raw(place.pointer, lane), place) {
-                Ok(Target::Local(slot)) => {
-                    let old = self.registers.get(slot, lane);
-                    if action.may_write() {
-                        self.registers.set(slot, lane, self.updated(visit, old));
-                    }
-                    old
-                }
-                Ok(Target::Constant(raw)) => Cell::defined(raw),
-                Ok(Target::View(origin, view, offset)) => self.access_view(machine, visit, origin, view, offset)?,
-                Ok(Target::Shared(offset)) => self.access_shared(machine, visit, offset)?,
-                Err(miss) => self.miss(machine, lane, miss, place.scalar.bytes()).map(|()| Cell::defined(0))?,
-            };
+            let target = machine.resolve(self.registers.raw(place.pointer, lane), place);
+            let old = self.visit(machine, Visit { lane, place, action, is_for_subgroup: false }, target)?;
             if let Some(result) = result {
                 self.registers.set(result, lane, old);
             }
@@ -135,13 +125,37 @@ impl Subgroup {
         Ok(())
     }
 
+    /// Does one lane's access, and returns what was there before.
+    #[inline]
+    pub(super) fn visit(
+        &mut self,
+        machine: &mut Machine,
+        visit: Visit,
+        target: Result<Target, Miss>,
+    ) -> Result<Cell, Box<Trap>> {
+        match target {
+            Ok(Target::Local(slot)) => {
+                let old = self.registers.get(slot, visit.lane);
+                if visit.action.may_write() {
+                    self.registers.set(slot, visit.lane, self.updated(visit, old));
+                }
+                Ok(old)
+            }
+            Ok(Target::Constant(raw)) => Ok(Cell::defined(raw)),
+            Ok(Target::View(origin, view, offset)) => self.access_view(machine, visit, origin, view, offset),
+            Ok(Target::Shared(offset)) => self.access_shared(machine, visit, offset),
+            Err(miss) => self.miss(machine, visit.lane, miss, visit.place.scalar.bytes()).map(|()| Cell::defined(0)),
+        }
+    }
+
     /// The value that a lane stores where memory held `old`.
-    fn updated(&self, Visit { lane, place, action }: Visit, old: Cell) -> Cell {
+    fn updated(&self, Visit { lane, place, action, .. }: Visit, old: Cell) -> Cell {
         match action {
             Action::Store(value) => self.registers.get(value, lane),
             Action::Atomic(Atomic { update: Some(update), operands, .. }) => {
-                let ([a, b], bits) = (operands.map(|slot| self.registers.get(slot, lane)), place.scalar.bits());
-                let operands = Operands { raw: [old.raw, a.raw, b.raw, 0], bits, result_bits: bits };
+                let [a, b] = operands.map(|slot| self.registers.get(slot, lane));
+                let operands =
+                    Operands { raw: [old.raw, a.raw, b.raw, 0], types: Types::new(place.scalar, place.scalar) };
                 let old = if update.replaces { Cell::defined(old.raw) } else { old };
                 let undefined = old.undefined.or(a.undefined).or(b.undefined).and_then(|first| {
                     let bits = undefined_bits(update, &[old, a, b, Cell::defined(0)], operands);
@@ -199,7 +213,7 @@ impl Subgroup {
 
     /// What an access that found `old` means to the memory model.
     fn event(&self, visit: Visit, origin: Option<Origin>, address: usize, old: u64) -> Event {
-        let Visit { lane, place, action } = visit;
+        let Visit { lane, place, action, is_for_subgroup } = visit;
         let (writes, atomic) = match action {
             Action::Atomic(&Atomic { unequal: Some(unequal), operands: [expected, _], .. })
                 if self.registers.raw(expected, lane) != old =>
@@ -219,6 +233,7 @@ impl Subgroup {
             writes,
             changes: writes && self.updated(visit, Cell::defined(old)).raw != old,
             atomic,
+            is_for_subgroup,
         }
     }
 

@@ -5,6 +5,7 @@ mod compute;
 mod exchange;
 mod findings;
 mod flow;
+mod matrices;
 mod memory;
 mod races;
 mod registers;

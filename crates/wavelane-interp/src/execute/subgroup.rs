@@ -3,7 +3,6 @@
 use super::flow::Flow;
 use super::registers::{Cause, CauseId, Cell, Registers, Undefined};
 use super::{Machine, lanes};
-use crate::arithmetic::Operands;
 use crate::fault::{FaultKind, Trap};
 use crate::scalar::ones;
 use crate::step::{self, Block, Slot, Step};
@@ -145,8 +144,8 @@ impl Subgroup {
             }
             let mut ends_block = false;
             match code.steps[self.step] {
-                Step::Compute { result, ref operation, operands, bits, result_bits } => {
-                    self.compute(machine, result, operation, operands, Operands { raw: [0; 4], bits, result_bits });
+                Step::Compute { result, ref operation, operands, types } => {
+                    self.compute(machine, result, operation, operands, types);
                 }
                 Step::Copy { result, value } => self.registers.copy(result, value, active),
                 Step::Select { result, condition, if_true, if_false } => {
@@ -177,6 +176,10 @@ impl Subgroup {
                 Step::Ballot { result, predicate } => self.ballot(result, predicate),
                 Step::Shuffle { result, value, source } => self.shuffle(machine, result, value, source),
                 Step::Combine { result, value, combiner, span } => self.combine(result, value, combiner, span),
+
+                Step::MatrixLoad(ref access) => self.load_matrix(machine, access)?,
+                Step::MatrixStore(ref access) => self.store_matrix(machine, access)?,
+                Step::MultiplyAdd(ref product) => self.multiply_add(machine, product)?,
 
                 Step::Selection { merge } => self.flow.rejoin_at(merge),
                 Step::Loop { merge, continuing } => {

@@ -2,6 +2,11 @@
 
 mod common;
 mod dispatch;
+mod floats;
+mod matrices;
+mod matrix_faults;
+mod matrix_kernel;
+mod numbers;
 mod races;
 mod script;
 mod tables;

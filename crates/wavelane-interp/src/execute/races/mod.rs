@@ -35,6 +35,8 @@ pub(super) struct Event {
     /// Whether the bytes are different afterwards.
     pub changes: bool,
     pub atomic: Option<Semantics>,
+    /// The lane stands for its whole subgroup, which accesses a matrix.
+    pub is_for_subgroup: bool,
 }
 
 impl Event {
@@ -255,8 +257,16 @@ impl Judge<'_> {
         }
         let steps = &self.program.code.steps;
         match (&steps[earlier.step as usize], &steps[self.event.step], self.event.atomic) {
+            // A subgroup's accesses to matrices follow one another, as those of one lane do.
+            (Step::MatrixLoad(_) | Step::MatrixStore(_), _, _)
+                if self.event.is_for_subgroup && self.distance(earlier) == Scope::Subgroup =>
+            {
+                false
+            }
             // Stores that agree leave the same value in any order. Others race even if they are volatile.
-            (Step::Store { .. }, Step::Store { .. }, _) => self.event.changes,
+            (Step::Store { .. } | Step::MatrixStore(_), Step::Store { .. } | Step::MatrixStore(_), _) => {
+                self.event.changes
+            }
             (step, _, Some(semantics)) if kind.is_atomic() => {
                 let scope = if let Step::Atomic { atomic, .. } = step { atomic.semantics.scope } else { Scope::Device };
                 scope.min(semantics.scope) < self.distance(earlier)
