@@ -140,9 +140,7 @@ impl<'a> Machine<'a> {
             }
             Miss::OutsideShared(offset) => outside(offset, self.program.shared_bytes, "shared memory"),
             Miss::PastVariable(offset) => {
-                format!(
-                    "the {size} bytes at offset {offset} of shared memory are past the variable that the matrix starts in"
-                )
+                format!("the {size} bytes at offset {offset} of shared memory are past the matrix's variable")
             }
             Miss::OutsideView { origin, offset, length } => outside(offset, length, &self.name(origin)),
         }

@@ -25,7 +25,8 @@ fn assert_fault(kernel: Kernel, kind: FaultKind, message: &str) {
 
 fn when(condition: &str, arm: &str) -> String {
     format!(
-        "OpSelectionMerge %2 None; OpBranchConditional {condition} %1 %2; %1 = OpLabel; {arm}; OpBranch %2; %2 = OpLabel"
+        "OpSelectionMerge %2 None; OpBranchConditional {condition} %1 %2
+        %1 = OpLabel; {arm}; OpBranch %2; %2 = OpLabel"
     )
 }
 
@@ -73,7 +74,7 @@ fn each_element_is_checked_against_its_bounds() {
     assert_fault(kernel, FaultKind::OutOfBounds, "are outside the 1024 bytes");
 
     let body = |first| format!("{LOAD}; store tile:i32[{first}] %m rows #16; store next:i32[0] %m rows #16");
-    assert_fault(Kernel::new(&body(769)), FaultKind::OutOfBounds, "past the variable that the matrix starts in");
+    assert_fault(Kernel::new(&body(769)), FaultKind::OutOfBounds, "past the matrix's variable");
     run(Kernel::new(&body(768)), RDNA3, |_| {}).unwrap();
 }
 
