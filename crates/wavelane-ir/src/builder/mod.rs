@@ -30,7 +30,7 @@ use crate::draft::{Budget, Draft, ValueInfo, Variance};
 use crate::evaluate::evaluate_wide;
 use crate::facts::Facts;
 use crate::hash::WordMap;
-use crate::passes::{ArrayRoom, Enabled};
+use crate::passes::{ArrayRoom, Enabled, SharedVariables};
 use crate::properties::Class;
 use crate::{Flags, Inst, Interface, Op, SlotInfo, Space, Ty, Value};
 
@@ -44,6 +44,7 @@ pub struct Builder {
     pub(crate) slots: Vec<SlotInfo>,
     /// Where each variable starts, by the space and the size that it has.
     pub(crate) array_starts: WordMap<(u32, Space, u32), u32>,
+    pub(crate) shared_variables: SharedVariables,
     frames: Vec<control::Frame>,
     variables: variables::Variables,
     numbering: numbering::Numbering,
@@ -80,6 +81,7 @@ impl Builder {
         self.interface = Interface::default();
         self.slots.clear();
         self.array_starts.clear();
+        self.shared_variables.clear();
         self.array_room = ArrayRoom::default();
         (self.defer_division, self.has_checked_accesses) = (self.enabled.simplify, false);
         self.restart(0, 0);

@@ -7,6 +7,7 @@ use super::expr::Expr;
 use super::types::{Class, Kind, MatrixLayout, Scalar, TypeId};
 use super::values::{Entry, Object, Operation};
 use super::{Import, Result};
+use crate::passes::SharedVariable;
 use crate::{Address, Coherence, Slot, Space, Value, Variable};
 
 /// What a pointer into shared memory has added to it as a number, so that address 0 is not null.
@@ -28,6 +29,8 @@ pub(super) struct Pointer {
     pub align: u8,
     pub layout: MatrixLayout,
     pub coherence: Coherence,
+    /// In shared memory, the variable that it points into, if that is known.
+    pub variable: Option<SharedVariable>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -63,7 +66,7 @@ impl Pointer {
             _ => 4,
         };
         let (layout, coherence) = (MatrixLayout::default(), Coherence::Plain);
-        Pointer { ty, pointee, root, offset: None, imm: 0, align, layout, coherence }
+        Pointer { ty, pointee, root, offset: None, imm: 0, align, layout, coherence, variable: None }
     }
 
     /// A power of two, up to 16, that divides the whole address.
@@ -167,7 +170,10 @@ impl<'a> Import<'a> {
                 }
                 return Ok((Space::Global, Address { base: Some(base), offset, imm: imm as i32 }));
             }
-            Root::Shared => (Space::Shared, None, pointer.imm),
+            Root::Shared => {
+                builder.shared_variables.note_access(self.unmarked_call.unwrap_or(self.origin), pointer.variable);
+                (Space::Shared, None, pointer.imm)
+            }
             Root::Buffer { base, .. } | Root::Address(base) => (Space::Global, Some(base), pointer.imm),
             Root::Table => (Space::Global, Some(builder.constant_data()), pointer.imm),
             Root::PushConstants => {

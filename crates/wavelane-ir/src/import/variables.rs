@@ -115,8 +115,17 @@ impl<'a> Import<'a> {
 
     fn shared_variable(&mut self, variable: Inst<'_>) -> Result<Pointer> {
         let pointer = self.pointer_to_variable(variable, Root::Shared)?;
-        let imm = if self.is_overlaid(variable)? { 0 } else { self.allocate_shared(self.ty(pointer.pointee).bytes)? };
-        Ok(Pointer { imm: imm.into(), coherence: self.stated_coherence(variable), ..pointer })
+        let pointer = Pointer { coherence: self.stated_coherence(variable), ..pointer };
+        if self.is_overlaid(variable)? {
+            return Ok(pointer);
+        }
+        let bytes = self.ty(pointer.pointee).bytes;
+        let start = self.allocate_shared(bytes)?;
+        Ok(Pointer {
+            imm: start.into(),
+            variable: self.builder().shared_variables.add(start..start + bytes),
+            ..pointer
+        })
     }
 
     fn allocate_shared(&mut self, bytes: u32) -> Result<u32> {

@@ -58,6 +58,7 @@ pub(crate) struct Summary {
     /// Nothing in it but pure operations, and jumps that selects can stand for.
     is_pure: bool,
     pub wants_constants: bool,
+    pub multiplies_matrices: bool,
     /// A loop in it stays a loop.
     pub repeats: bool,
     pub holds_loops: bool,
@@ -114,6 +115,7 @@ impl Costs {
             traffic: Traffic::default(),
             is_pure: true,
             wants_constants: false,
+            multiplies_matrices: false,
             repeats: false,
             outermost_target: NONE,
         };
@@ -146,6 +148,7 @@ impl Costs {
             outer.is_pure &= inner.is_pure;
             outer.repeats |= inner.repeats || draft.construct(id).op == Op::Loop && inner.iterations.is_none();
             outer.wants_constants |= inner.wants_constants;
+            outer.multiplies_matrices |= inner.multiplies_matrices;
             outer.outermost_target = outer.outermost_target.min(inner.outermost_target);
         }
     }
@@ -166,6 +169,7 @@ impl Costs {
                     || matches!(inst.op, Op::Fence(_))
                     || inst.op.space() == Some(Space::Registers);
                 summary.stops += u32::from(inst.op == Op::Barrier);
+                summary.multiplies_matrices |= matches!(inst.op, Op::MatrixMulAdd(_));
                 summary.is_pure = false;
                 let is_indexed = draft.constant(inst.args[1]).is_none();
                 summary.wants_constants |= matches!(inst.op, Op::Early(_) | Op::Shuffle) && is_indexed;

@@ -19,12 +19,14 @@ mod names;
 mod promotion;
 mod rebuild;
 mod schedule;
+mod shared_variables;
 mod slots;
 mod unrolling;
 
 pub use homes::ArrayRoom;
 pub(crate) use names::Enabled;
 pub use names::PASSES;
+pub(crate) use shared_variables::{SharedVariable, SharedVariables};
 
 use crate::draft::Draft;
 use crate::{Builder, Kernel, PassControl};
@@ -143,6 +145,10 @@ impl Passes {
     fn order(&mut self, builder: &mut Builder, control: &mut PassControl) {
         let Passes { liveness, anchors, hoister, merger, schedule, inspector, .. } = self;
         let enabled = builder.enabled;
+        if enabled.drop_shared {
+            shared_variables::drop_unused(builder, liveness);
+        }
+        inspector.after("drop-shared", unscheduled(builder, liveness), control);
         if enabled.share_offsets {
             anchors.run(&mut builder.draft, liveness);
         }

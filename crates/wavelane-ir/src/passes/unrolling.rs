@@ -59,6 +59,8 @@ impl Summary {
         let Limit(iterations, total) = match draft.construct(id).hint {
             Hint::Keep | Hint::Unlikely => return None,
             Hint::Remove if self.wants_constants || self.stops <= 1 => HINTED_LOOP,
+            // Its branches mostly pick a way to load each tile, and go once the counter is known.
+            Hint::Remove if self.multiplies_matrices => HINTED_LOOP,
             Hint::None if self.wants_constants => PROFITABLE_LOOP,
             _ if self.stops > 1 && self.cost > LONGEST_ITERATION_WITH_BRANCHES => SINGLE_ITERATION,
             // Beyond the two loops' exits.
