@@ -8,6 +8,8 @@ use crate::{Estimate, Fault};
 pub enum Class {
     VectorAlu,
     Transcendental,
+    /// WMMA and MFMA.
+    Matrix,
     ScalarAlu,
     VectorMemory,
     ScalarMemory,
@@ -18,9 +20,10 @@ pub enum Class {
 }
 
 impl Class {
-    pub const ALL: [Self; 8] = [
+    pub const ALL: [Self; 9] = [
         Self::VectorAlu,
         Self::Transcendental,
+        Self::Matrix,
         Self::ScalarAlu,
         Self::VectorMemory,
         Self::ScalarMemory,
@@ -33,6 +36,7 @@ impl Class {
         match self {
             Self::VectorAlu => "vector ALU",
             Self::Transcendental => "transcendental",
+            Self::Matrix => "matrix",
             Self::ScalarAlu => "scalar ALU",
             Self::VectorMemory => "vector memory",
             Self::ScalarMemory => "scalar memory",
@@ -44,7 +48,7 @@ impl Class {
 
     /// Whether the instruction works lane by lane, so that lanes which are off waste their share of it.
     pub fn is_vector(self) -> bool {
-        matches!(self, Self::VectorAlu | Self::Transcendental | Self::VectorMemory | Self::Lds)
+        matches!(self, Self::VectorAlu | Self::Transcendental | Self::Matrix | Self::VectorMemory | Self::Lds)
     }
 }
 
@@ -80,6 +84,10 @@ pub struct Profile {
 impl Profile {
     pub fn instructions(&self) -> u64 {
         self.sites.iter().map(|site| site.executions).sum()
+    }
+
+    pub fn matrix_instructions(&self) -> u64 {
+        self.sites.iter().filter(|site| site.class == Class::Matrix).map(|site| site.executions).sum()
     }
 
     /// The share of lanes that were on in vector instructions, from 0 to 1. It is 1 if none ran.

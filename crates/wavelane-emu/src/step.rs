@@ -7,6 +7,7 @@ use crate::alu::{self, Broadcast, Compute, Move};
 use crate::control::Branch;
 use crate::error::{Cause, Outcome};
 use crate::loader::Descriptor;
+use crate::matrix::Matrix;
 use crate::mode::Mode;
 use crate::profile::Class;
 use crate::registers::{EXEC, FIRST_TTMP, SCALARS};
@@ -21,6 +22,7 @@ pub(crate) enum Action {
     Compute(Compute),
     Broadcast(Broadcast),
     Move(Move),
+    Matrix(Box<Matrix>),
     Scalar(ScalarOp),
     Exchange,
     Access(Access),
@@ -76,6 +78,10 @@ impl Step {
             _ if control::is_control(op) => Some(Action::Control),
             _ if exchange::is_exchange(op) => inst.mods.dpp.is_none().then_some(Action::Exchange),
             _ if self.is_movrel() || op.info().srcs[0] == Type::None => return Ok(Vec::new()),
+            _ if mode.saturates() && op.is(Flags::MATRIX.or(Flags::FLOAT8)) => {
+                return Cause::IllegalInstruction.trap("the emulator does not model this instruction with FP16_OVFL");
+            }
+            _ if op.is(Flags::MATRIX) => Some(Action::Matrix(Matrix::new(inst, kernel)?.into())),
             _ if format.is_valu() || op.is(Flags::SCALAR_FLOAT) => {
                 let mut passes = alu::plan(inst, self.decoded.encoding, target, *wave)?;
                 if let Some(second) = &self.decoded.dual {
@@ -114,7 +120,7 @@ impl Step {
     }
 
     pub fn is_valu(&self) -> bool {
-        matches!(self.class, Class::VectorAlu | Class::Transcendental)
+        matches!(self.class, Class::VectorAlu | Class::Transcendental | Class::Matrix)
     }
 
     /// Whether DPP may leave some lanes that are on unwritten.
@@ -185,6 +191,7 @@ fn class(op: Op) -> Class {
     match op.format() {
         _ if control::is_jump(op) => Class::Branch,
         _ if op.is(Flags::TRANSCENDENTAL) => Class::Transcendental,
+        _ if op.is(Flags::MATRIX) => Class::Matrix,
         _ if matches!(op, Op::SWaitcntVscnt | Op::SBarrierSignal) => Class::Control,
         Format::Sopp => Class::Control,
         Format::Valu | Format::Vop3p => Class::VectorAlu,

@@ -41,6 +41,7 @@ impl Units<'_> {
                 Action::Scalar(op) => (op.run)(op, &mut wave.registers),
                 Action::Broadcast(op) => op.execute(&mut wave.registers),
                 Action::Move(op) => alu::execute_move(op, &mut wave.registers)?,
+                Action::Matrix(matrix) => matrix.execute(&mut wave.registers)?,
                 Action::Access(access) => {
                     access.execute(step().inst(), wave, memories, target, bugs)?;
                     if let Some(meter) = meter {

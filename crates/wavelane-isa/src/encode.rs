@@ -369,8 +369,8 @@ impl Encoder<'_> {
         let (signs, op_sel) = match op {
             Op::VCvtF32Fp8 | Op::VCvtF32Bf8 => (0, 0b0011),
             Op::VCvtPkF32Fp8 | Op::VCvtPkF32Bf8 => (0, 0b0001),
-            Op::VCvtPkFp8F32 | Op::VCvtPkBf8F32 => (0b011, 0b1000),
-            Op::VDot2F16F16 | Op::VDot2Bf16Bf16 => (0b111, 0b1100),
+            Op::VCvtPkFp8F32 | Op::VCvtPkBf8F32 => (0, 0b1000),
+            Op::VDot2F16F16 | Op::VDot2Bf16Bf16 => (0b100, 0b1100),
             Op::VDot2F32Bf16 => (0b111, 0),
             _ => (0b100, 0),
         };

@@ -31,6 +31,9 @@ pub struct Timing {
     pub pipeline: String,
     pub dispatches: u64,
     pub waves: u64,
+    /// The WMMA or MFMA instructions that ran, each counted once for a whole wave.
+    #[serde(default)]
+    pub matrix_instructions: u64,
     /// Of one SIMD that runs every wave.
     pub cycles: u64,
     pub bound_by: String,
@@ -90,6 +93,7 @@ impl Totals {
             pipeline: pipeline.into(),
             dispatches: self.dispatches,
             waves: self.waves,
+            matrix_instructions: self.total.matrix_instructions,
             cycles: self.cycles,
             bound_by: self.longest.1.into(),
             waves_per_simd: self.longest.2,
@@ -145,6 +149,9 @@ impl fmt::Display for Timing {
             "a wave alone takes {} cycles, and stalls for {stalled}% of them",
             total.wave_cycles / self.waves.max(1)
         )?;
+        if self.matrix_instructions > 0 {
+            writeln!(f, "matrix instructions executed: {}", self.matrix_instructions)?;
+        }
         let cause = |cost: &Cost| cost.stalls.iter().max_by_key(|it| it.1).map(|it| it.0.clone()).unwrap_or_default();
         self.table(f, ["stall cycles", "mostly on"], Cost::stalled, cause)?;
         self.table(f, ["bank conflict cycles", ""], |cost| cost.conflict_cycles, |_| String::new())?;

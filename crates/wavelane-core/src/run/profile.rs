@@ -74,6 +74,8 @@ impl Stalls {
 pub struct Work {
     /// How many there were.
     pub instructions: u64,
+    /// How many of them were matrix products: WMMA or MFMA.
+    pub matrix_instructions: u64,
     /// The lanes that were on, summed over the vector instructions among them.
     pub active_lanes: u64,
     /// The lanes that were off, which is what divergence costs.
@@ -110,6 +112,7 @@ impl Work {
 impl std::ops::AddAssign for Work {
     fn add_assign(&mut self, other: Self) {
         self.instructions += other.instructions;
+        self.matrix_instructions += other.matrix_instructions;
         self.active_lanes += other.active_lanes;
         self.idle_lanes += other.idle_lanes;
         self.cycles += other.cycles;
@@ -133,6 +136,7 @@ impl Profile {
             let mut work = Work::of_time(time.unwrap_or_default());
             (work.instructions, work.active_lanes, work.idle_lanes) =
                 (site.executions, site.active_lanes, site.idle_lanes);
+            work.matrix_instructions = if site.class == Class::Matrix { site.executions } else { 0 };
             total += work;
             *by_class.entry(site.class).or_default() += work;
             if let Some(origin) = kernel.origin(site.offset) {

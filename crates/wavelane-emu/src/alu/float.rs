@@ -96,8 +96,7 @@ impl Float for Half {
 
     #[inline(always)]
     fn round(wide: f64) -> Self {
-        let near = wide as f32;
-        Self::from_f32(Widened::of_sum(near, f32::from(wide > near.into()) - f32::from(wide < near.into())).0)
+        Self::from_f32(Widened::of_wide(wide).0)
     }
 
     #[inline(always)]

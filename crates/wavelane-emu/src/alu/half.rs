@@ -65,6 +65,13 @@ impl Widened {
         Self::of_sum(sum, (product - (sum - from_addend)) + (addend - from_addend))
     }
 
+    /// Stands for a double, in a further rounding to a narrower format.
+    #[inline(always)]
+    pub fn of_wide(wide: f64) -> Self {
+        let near = wide as f32;
+        Self::of_sum(near, f32::from(wide > near.into()) - f32::from(wide < near.into()))
+    }
+
     /// Stands for `near + lost`, where `near` is the nearest `f32` to that sum. Only the sign of `lost` matters.
     #[inline(always)]
     pub fn of_sum(near: f32, lost: f32) -> Self {
@@ -77,18 +84,18 @@ impl Widened {
 
 /// Converts the half at bit `shift` of each lane.
 #[inline(always)]
-pub(super) fn widen(row: &Row, shift: u32) -> Row {
+pub(crate) fn widen(row: &Row, shift: u32) -> Row {
     row.map(|dword| Half::from_bits((dword >> shift) as u16).to_f32().to_bits())
 }
 
 #[inline(always)]
-pub(super) fn narrow(row: &Row) -> Row {
+pub(crate) fn narrow(row: &Row) -> Row {
     row.map(|bits| Half::from_f32(f32::from_bits(bits)).0)
 }
 
 /// The same two with the host's own instructions.
 #[cfg(target_arch = "x86_64")]
-pub(super) mod f16c {
+pub(crate) mod f16c {
     use std::arch::x86_64::*;
 
     use bytemuck::cast;

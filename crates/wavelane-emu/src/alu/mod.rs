@@ -6,11 +6,12 @@
 mod compute;
 mod division;
 mod float;
-mod half;
+pub(crate) mod half;
 mod integer;
 mod lower;
 mod merge;
 mod moves;
+mod narrow;
 mod plan;
 mod value;
 
@@ -23,6 +24,7 @@ pub(crate) use float::{extreme, sum};
 pub(crate) use integer::leading_sign_bits;
 pub(crate) use lower::lower;
 pub(crate) use moves::{Broadcast, Move, execute as execute_move};
+pub(crate) use narrow::{E4M3, E5M2, to_bfloat16};
 pub(crate) use plan::plan;
 use value::Function;
 pub(crate) use value::{Plain, Relation};

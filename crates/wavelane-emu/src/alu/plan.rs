@@ -5,7 +5,7 @@ use wavelane_isa::{Encoding, Flags, Format, Inst, Op, Operand, Part, Rest, Targe
 use super::half::Widened;
 use super::merge::Merge;
 use super::value::{Function, Relation, lanewise};
-use super::{Destination, Field, Flow, Location, Pass, Source, float, integer, split_name};
+use super::{Destination, Field, Flow, Location, Pass, Source, float, integer, narrow, split_name};
 use crate::error::{Cause, Outcome};
 use crate::exchange::DppPlan;
 use crate::registers::Slot;
@@ -51,6 +51,9 @@ pub(crate) fn plan(inst: &Inst, encoding: Encoding, target: &Target, wave: Wave)
     let planner = Planner { inst, encoding, target, wave };
     let result = inst.op.info().defs[0];
     let halves = |make: &dyn Fn(bool) -> Outcome<Pass>| [false, true].into_iter().map(make).collect();
+    if let Some(function) = narrow::function(inst.op) {
+        return planner.narrow(function);
+    }
     match inst.op {
         Op::VSwapB32 => {
             let pairs = [[inst.defs[0], inst.srcs[0]], [inst.srcs[0], inst.defs[0]]];
@@ -240,10 +243,47 @@ impl Planner<'_> {
         Ok(())
     }
 
+    /// The instructions on bfloat16 and 8-bit floats, and the dot products with a 16-bit result.
+    fn narrow(&self, function: Function) -> Outcome<Vec<Pass>> {
+        let (op, mods) = (self.inst.op, self.inst.mods);
+        if mods.omod != 0 || mods.clamp && op != Op::VDot2F32Bf16 {
+            return Cause::IllegalInstruction.trap("this instruction has no clamp or output modifier");
+        }
+        let pass = |sources: &[Source], field: Field, ty: Type| Pass {
+            destination: Some(Destination { location: self.result(), field, rest: Rest::Preserve, ty }),
+            makes_nans: true,
+            ..self.pass(function, sources.iter().copied())
+        };
+        let byte = |byte: u8, high: bool| {
+            let field = Field { from: 8 * u32::from(byte), bits: 8 };
+            pass(&[Source { field, ty: Type::B32, clear: 0, flip: 0, ..self.source(0) }], Field::dword(high), Type::B32)
+        };
+        // As plain bits, the result escapes the mode's rounding and flushing.
+        let half = |sources: &[Source]| pass(sources, Field::half(bit(mods.op_sel, 3)), Type::B16);
+        let [a, b, c] = [0, 1, 2].map(|index| self.source(index));
+        Ok(match op {
+            Op::VCvtF32Fp8 | Op::VCvtF32Bf8 => vec![byte(mods.selected_byte(), false)],
+            Op::VCvtPkF32Fp8 | Op::VCvtPkF32Bf8 => {
+                [false, true].map(|high| byte(2 * (mods.op_sel & 1) + u8::from(high), high)).into()
+            }
+            Op::VCvtPkFp8F32 | Op::VCvtPkBf8F32 => vec![half(&[a, b])],
+            Op::VDot2F16F16 | Op::VDot2Bf16Bf16 if (mods.neg | mods.abs) & 3 != 0 => {
+                return Cause::Disputed.trap("which halves of a factor the sign modifiers change is not documented");
+            }
+            Op::VDot2F16F16 | Op::VDot2Bf16Bf16 => vec![Pass { exact_bits: true, ..half(&[a, b, c]) }],
+            _ => {
+                let ty = if op == Op::VDot2F32Bf16 { Type::PkF16 } else { Type::B32 };
+                let mut pass = pass(&[Source { ty, ..a }, Source { ty, ..b }, c], Field::dword(false), Type::F32);
+                self.dot(&mut pass)?;
+                vec![pass]
+            }
+        })
+    }
+
     fn dot(&self, pass: &mut Pass) -> Outcome {
         let mods = self.inst.mods;
-        let halves =
-            matches!(self.inst.op.info().srcs[0], Type::PkF16 | Type::PkI16) && self.inst.op.format() == Format::Vop3p;
+        let is_packed = pass.sources[0].is_some_and(|source| matches!(source.ty, Type::PkF16 | Type::PkI16));
+        let halves = is_packed && self.inst.op.format() == Format::Vop3p;
         if halves && (mods.op_sel & 3 != 0 || mods.op_sel_hi & 3 != 3) {
             return Cause::IllegalInstruction.trap("the emulator does not model op_sel on a dot product");
         }

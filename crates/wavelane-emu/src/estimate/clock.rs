@@ -24,13 +24,15 @@ pub(crate) struct Clock {
     outstanding: [VecDeque<u64>; 4],
     /// When LDS and the vector cache have served all that the wave has asked of them.
     served: [u64; 2],
+    /// When the matrix unit has finished the wave's last product.
+    multiplied: u64,
     /// The address of the barrier that it waits at.
     pub barrier: Option<u64>,
 }
 
 impl Default for Clock {
     fn default() -> Self {
-        Self { now: 0, ready: [0; _], outstanding: Default::default(), served: [0; 2], barrier: None }
+        Self { now: 0, ready: [0; _], outstanding: Default::default(), served: [0; 2], multiplied: 0, barrier: None }
     }
 }
 
@@ -54,6 +56,13 @@ impl Clock {
             let last = outstanding.drain(..awaited).fold(0, u64::max);
             stalled(stall, self.stall_until(last));
         }
+    }
+
+    /// Waits for the matrix unit, holds it for `cycles`, and returns how long the wait was.
+    pub fn take_matrix_unit(&mut self, cycles: u64) -> u64 {
+        let stall = self.stall_until(self.multiplied);
+        self.multiplied = self.now + cycles;
+        stall
     }
 
     pub fn compute(&mut self, uses: &Uses, latency: u64) {

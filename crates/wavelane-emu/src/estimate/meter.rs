@@ -118,7 +118,11 @@ impl<'a> Meter<'a> {
                 Rate::Control => {}
                 Rate::Scalar | Rate::ScalarFloat | Rate::ScalarMemory => occupy(Unit::Scalar, issue),
                 Rate::Dual | Rate::Vector | Rate::Multiply | Rate::Double => occupy(Unit::VectorAlu, issue),
-                Rate::Matrix | Rate::ByteMatrix | Rate::LargeMatrix => occupy(Unit::VectorAlu, issue),
+                Rate::Matrix | Rate::ByteMatrix | Rate::LargeMatrix => {
+                    occupy(Unit::VectorAlu, issue);
+                    occupy(Unit::Matrix, latency);
+                    time.stalls[Stall::Alu as usize] += clock.take_matrix_unit(latency);
+                }
                 Rate::Transcendental => {
                     occupy(Unit::VectorAlu, issue);
                     occupy(Unit::Transcendental, (target.timing.transcendental * target.passes(size)).into());

@@ -17,18 +17,21 @@ use crate::Kernel;
 pub enum Unit {
     VectorAlu,
     Transcendental,
+    Matrix,
     Scalar,
     Lds,
     VectorMemory,
 }
 
 impl Unit {
-    pub const ALL: [Self; 5] = [Self::VectorAlu, Self::Transcendental, Self::Scalar, Self::Lds, Self::VectorMemory];
+    pub const ALL: [Self; 6] =
+        [Self::VectorAlu, Self::Transcendental, Self::Matrix, Self::Scalar, Self::Lds, Self::VectorMemory];
 
     pub fn name(self) -> &'static str {
         match self {
             Self::VectorAlu => "vector ALU",
             Self::Transcendental => "transcendental unit",
+            Self::Matrix => "matrix unit",
             Self::Scalar => "scalar unit",
             Self::Lds => "LDS",
             Self::VectorMemory => "vector memory",

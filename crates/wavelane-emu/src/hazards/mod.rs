@@ -3,6 +3,7 @@
 //! The rules are those that LLVM and ACO guard against. No code is shared with Wavelane's own hazard pass.
 
 mod forwarding;
+mod matrix;
 mod operands;
 mod scalar_writes;
 mod wait_states;
@@ -12,6 +13,7 @@ use wavelane_isa::{Flags, Inst, Op, Target, Wave};
 use crate::error::{Cause, Outcome};
 use crate::step::Step;
 use forwarding::Forwarding;
+use matrix::{Mfma, Wmma};
 pub(crate) use operands::check_alone;
 use scalar_writes::{ScalarWrites, Trigger};
 use wait_states::WaitStates;
@@ -36,6 +38,8 @@ impl Drained {
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(crate) struct Hazards {
     wait_states: Option<WaitStates>,
+    mfma: Option<Mfma>,
+    wmma: Option<Wmma>,
     forwarding: Option<Forwarding>,
     scalar_writes: Option<ScalarWrites>,
     /// Whether the last VALU instruction was a `v_cmpx`.
@@ -49,6 +53,8 @@ impl Hazards {
         let mask_trigger = (has.mask_write && wave == Wave::W64).then_some(Trigger::MaskRead);
         Self {
             wait_states: has.wait_states.then(WaitStates::default),
+            mfma: has.wait_states.then(|| Mfma::new(target)),
+            wmma: (target.matrix_unit.is_some() && !has.wait_states).then(|| Wmma::new(wave)),
             forwarding: (has.transcendental_use || partial).then(|| Forwarding::new(has.transcendental_use, partial)),
             scalar_writes: has.sgpr_read.then_some(Trigger::AnyRead).or(mask_trigger).map(ScalarWrites::new),
             after_cmpx: has.cmpx_permlane.then_some(false),
@@ -65,6 +71,8 @@ impl Hazards {
             *after_cmpx = op.is(Flags::WRITES_EXEC);
         }
         self.wait_states.as_mut().map_or(Ok(()), |history| history.issue(step))?;
+        self.mfma.as_mut().map_or(Ok(()), |history| history.issue(step))?;
+        self.wmma.as_mut().map_or(Ok(()), |history| history.issue(step))?;
         self.forwarding.as_mut().map_or(Ok(()), |history| history.issue(step))?;
         self.scalar_writes.as_mut().map_or(Ok(()), |history| history.issue(step))
     }

@@ -1,7 +1,8 @@
 //! The errata that lie within one instruction, in its choice of operands.
 
-use wavelane_isa::{Decoded, Inst, Op, Operand, Target};
+use wavelane_isa::{Decoded, Flags, Inst, Op, Operand, Target};
 
+use super::matrix::matrix_registers;
 use crate::error::{Cause, Outcome};
 use crate::loader::Descriptor;
 use crate::uses::span;
@@ -28,6 +29,9 @@ pub(crate) fn check_alone(decoded: &Decoded, kernel: &Descriptor) -> Outcome {
         VLshlrevB64 | VLshrrevB64 | VAshrrevI64 if has.shift64_last_vgpr && is_last_vgpr(inst.srcs[0], kernel) => {
             "a 64-bit shift misreads an amount in the last VGPR of the wave's last block"
         }
+        op if op.is(Flags::MATRIX) && overwrites_matrix(inst, kernel) => {
+            "the result of this matrix instruction must not overlap A or B, or a part of C"
+        }
         _ => return Ok(()),
     };
     Cause::Hazard.trap(fault)
@@ -36,6 +40,13 @@ pub(crate) fn check_alone(decoded: &Decoded, kernel: &Descriptor) -> Outcome {
 fn overwrites_source(inst: &Inst, kernel: &Descriptor) -> bool {
     let result = span(inst.defs[0], 2);
     inst.reads(kernel.wave).flat_map(|(source, dwords)| span(source, dwords)).any(|read| result.contains(&read))
+}
+
+/// Only an MFMA with a small result reads all its sources before it writes.
+fn overwrites_matrix(inst: &Inst, kernel: &Descriptor) -> bool {
+    let [a, b, addend, result] = matrix_registers(inst, kernel.wave);
+    let addend = if addend == result { 0..0 } else { addend };
+    (!inst.op.is_mfma() || result.len() > 4) && a.chain(b).chain(addend).any(|read| result.contains(&read))
 }
 
 fn is_last_vgpr(operand: Operand, kernel: &Descriptor) -> bool {

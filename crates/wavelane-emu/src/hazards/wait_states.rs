@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use wavelane_isa::{Encoding, Flags, Format, Op, Part};
+use wavelane_isa::{Encoding, Flags, Format, Inst, Op, Part};
 
 use crate::error::{Cause, Outcome};
 use crate::registers::{EXEC, M0, SCALARS, VCC};
@@ -34,6 +34,11 @@ impl Event {
 /// The most wait states that any rule asks for.
 const LONGEST_RULE: u64 = 5;
 
+/// The wait states that an instruction puts between its neighbours.
+pub(super) fn states_of(inst: &Inst) -> u64 {
+    if inst.op == Op::SNop { 1 + (inst.mods.offset & 15) as u64 } else { 1 }
+}
+
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
 pub(super) struct WaitStates {
     /// For each recent event and its register, the wait states since.
@@ -45,8 +50,7 @@ pub(super) struct WaitStates {
 impl WaitStates {
     pub fn issue(&mut self, step: &Step) -> Outcome {
         self.check(step)?;
-        let inst = step.inst();
-        let states = if inst.op == Op::SNop { 1 + (inst.mods.offset & 15) as u64 } else { 1 };
+        let states = states_of(step.inst());
         self.events.retain(|_, passed| {
             *passed += states;
             *passed < LONGEST_RULE
@@ -92,7 +96,8 @@ impl WaitStates {
     fn check_valu(&self, step: &Step) -> Outcome {
         let (inst, uses) = (step.inst(), &step.uses);
         let (dpp, lane_access) = (inst.mods.dpp.is_some(), inst.op.is(Flags::LANE_ACCESS));
-        if dpp || lane_access {
+        let is_mfma = inst.op.is(Flags::MATRIX);
+        if dpp || lane_access || is_mfma {
             self.require(if dpp { 5 } else { 4 }, Event::ValuWrite, EXEC)?;
         }
         if inst.op.is(Flags::READS_VCC) {
@@ -103,7 +108,7 @@ impl WaitStates {
         }
         for &register in &uses.reads {
             let reads_one_lane = lane_access && inst.op.is(Flags::SCALAR_RESULT);
-            let states = if dpp || register < SCALARS { 2 } else { reads_one_lane.into() };
+            let states = if dpp || is_mfma || register < SCALARS { 2 } else { reads_one_lane.into() };
             self.require(states, Event::ValuWrite, register)?;
             self.require((!inst.op.is(Flags::TRANSCENDENTAL)).into(), Event::TranscendentalWrite, register)?;
             self.require(1, Event::PartialWrite, register)?;
@@ -124,7 +129,7 @@ impl WaitStates {
             _ => inst.op.format() == Format::Valu && inst.mods.op_sel & 8 != 0 || inst.op == Op::VFmaMixhiF16,
         };
         let happened = [
-            (Event::ValuWrite, step.is_valu()),
+            (Event::ValuWrite, step.is_valu() && !inst.op.is(Flags::MATRIX)),
             (Event::SaluWrite, inst.op.format().is_salu()),
             (Event::TranscendentalWrite, inst.op.is(Flags::TRANSCENDENTAL)),
             (Event::PartialWrite, partial),

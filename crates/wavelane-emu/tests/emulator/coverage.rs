@@ -31,6 +31,10 @@ pub fn sample(op: Op, machine: Machine) -> Inst {
         _ if op.is(Flags::LITERAL) || op == Op::VWritelaneB32 => inst.srcs[1] = Const(9),
         _ if info.format == Format::Sopk && info.srcs[1] != Type::None => inst.srcs[1] = Const(99),
         _ if info.format == Format::Scratch => inst.srcs[2] = Operand::None,
+        _ if op.is(Flags::MATRIX) => {
+            inst.srcs[..3].copy_from_slice(&[Vgpr(48), Vgpr(56), Vgpr(64)]);
+            inst.mods = Modifiers::PACKED;
+        }
         _ if info.format == Format::Vop3p && !op.is(Flags::MIXED) => inst.mods = Modifiers::PACKED,
         _ if op.name().starts_with("v_cmpx") && machine.target.null_register => inst.defs[0] = Operand::None,
         _ => {}

@@ -45,8 +45,12 @@ impl Cost {
             Self::Emulated(kernel, Profile { waves, total, .. }) => {
                 let (executed, active) = (total.instructions, percent(total.active_share()));
                 let waves = count(*waves as usize, "wave");
+                let matrix = match total.matrix_instructions {
+                    0 => String::new(),
+                    products => format!(" {products} of them on matrices,"),
+                };
                 compiled(kernel)
-                    + &format!("emulated {waves}: {executed} instructions executed, {active} of lanes active\n")
+                    + &format!("emulated {waves}: {executed} instructions executed,{matrix} {active} of lanes active\n")
             }
             Self::Timed(kernel, gpu, time) => compiled(kernel) + &format!("ran on {gpu} in {time:.1?}\n"),
             Self::Interpreted(Interpreted { entry, subgroup_size, steps, active_share, .. }) => {
