@@ -363,7 +363,8 @@ impl Encoder<'_> {
                 }
                 _ => true,
             };
-            require(!op.has_early_result() || (0..3).all(is_apart), Illegal::Overlap)?;
+            let may_overlap = !op.has_early_result() || op.is_mfma() && srcs[2] == defs[0];
+            require(may_overlap || (0..3).all(is_apart), Illegal::Overlap)?;
             return require(matrix::takes_modifiers(op, product, mods), Illegal::Modifier);
         }
         let (signs, op_sel) = match op {

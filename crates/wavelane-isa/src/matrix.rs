@@ -37,7 +37,8 @@ impl Op {
         self.is(Flags::MATRIX) && self.opcode(Generation::Gfx9).is_some()
     }
 
-    /// Whether a matrix instruction's D must share no register with A or B, and all of them or none with C.
+    /// Whether a matrix instruction's D must share no register with A or B, and all of them or none with C. An
+    /// MFMA whose D is C is exempt.
     pub const fn has_early_result(self) -> bool {
         self.is(Flags::MATRIX) && (!self.is_mfma() || matches!(self.info().defs[0], Type::B512))
     }

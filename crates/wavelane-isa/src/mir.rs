@@ -338,10 +338,10 @@ impl<'a> Line<'a> {
         let Text { inst, target, wave, .. } = self.text;
         let (op, clamp) = (inst.op, u8::from(inst.mods.clamp));
         self.name = op.mnemonic(target.generation).to_uppercase();
-        if op.has_early_result() {
+        let is_in_place = inst.defs[0] == inst.srcs[2];
+        if op.has_early_result() && !(op.is_mfma() && is_in_place) {
             self.results[0].insert_str(0, "early-clobber ");
         }
-        let is_in_place = inst.defs[0] == inst.srcs[2];
         if op.is_mfma() {
             self.name.remove(self.name.rfind('_').unwrap_or_default());
             self.name += if self.name.ends_with("BF16") { "_1K" } else { "" };

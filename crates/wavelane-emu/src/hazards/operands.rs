@@ -42,11 +42,14 @@ fn overwrites_source(inst: &Inst, kernel: &Descriptor) -> bool {
     inst.reads(kernel.wave).flat_map(|(source, dwords)| span(source, dwords)).any(|read| result.contains(&read))
 }
 
-/// Only an MFMA with a small result reads all its sources before it writes.
+/// LLVM lets D overlap a source only in an MFMA that is small, or that adds in place.
 fn overwrites_matrix(inst: &Inst, kernel: &Descriptor) -> bool {
     let [a, b, addend, result] = matrix_registers(inst, kernel.wave);
+    if inst.op.is_mfma() && (result.len() == 4 || addend == result) {
+        return false;
+    }
     let addend = if addend == result { 0..0 } else { addend };
-    (!inst.op.is_mfma() || result.len() > 4) && a.chain(b).chain(addend).any(|read| result.contains(&read))
+    a.chain(b).chain(addend).any(|read| result.contains(&read))
 }
 
 fn is_last_vgpr(operand: Operand, kernel: &Descriptor) -> bool {

@@ -12,6 +12,10 @@ use crate::harness::{Machine, view_of, words_of};
 use crate::host::{self, GROUP, ITEMS, Item, ROWS};
 
 pub fn build(machine: Machine, level: &str) -> Vec<u8> {
+    build_file("all.cl", machine, level)
+}
+
+pub fn build_file(name: &str, machine: Machine, level: &str) -> Vec<u8> {
     let output = Command::new("clang-22")
         .args(["-x", "cl", "-cl-std=CL2.0", "-cl-fp32-correctly-rounded-divide-sqrt", "-nogpulib", "-w", level])
         .args(["-target", "amdgcn-amd-amdhsa", &format!("-mcpu={}", machine.target.name)])
@@ -19,7 +23,7 @@ pub fn build(machine: Machine, level: &str) -> Vec<u8> {
         // clang 22 predates the parity erratum, and the emulator traps on its pairs.
         .args(["-mllvm", &format!("-amdgpu-enable-vopd={}", !machine.target.hazards.dual_parity)])
         .arg(format!("-DWAVE={}", machine.lanes()))
-        .args([concat!(env!("CARGO_MANIFEST_DIR"), "/tests/emulator/kernels/all.cl"), "-o", "-"])
+        .args([&format!("{}/tests/emulator/kernels/{name}", env!("CARGO_MANIFEST_DIR")), "-o", "-"])
         .output()
         .expect("clang-22 is on PATH");
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));

@@ -8,6 +8,7 @@ mod fuzz;
 mod harness;
 mod host;
 mod launches;
+mod matrix;
 mod semantics;
 mod solver;
 mod threads;
