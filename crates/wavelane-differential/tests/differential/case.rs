@@ -88,12 +88,17 @@ impl Case {
 
     /// With every check on, so that a result is one that SPIR-V defines.
     pub fn interpret(&self, wave: u32) -> Result<Dispatch, String> {
+        self.interpret_as(&Machine { target: Options::default().target, wave })
+    }
+
+    /// The same, with a machine's layout of cooperative matrices.
+    pub fn interpret_as(&self, machine: &Machine) -> Result<Dispatch, String> {
         let (mut interpreter, mut dispatch) = (Interpreter::default(), self.dispatch.clone());
         interpreter.undefined_values = true;
-        let options = self.options(&Machine { target: Options::default().target, wave });
-        match interpreter.run(&self.module, &options, &mut dispatch) {
+        let flags = format!("--on interpreter --undefined --target {} --wave {}", machine.target, machine.wave);
+        match interpreter.run(&self.module, &self.options(machine), &mut dispatch) {
             Ok(_) => Ok(dispatch),
-            Err(error) => Err(self.keep(&error.to_string(), &format!("--on interpreter --undefined --wave {wave}"))),
+            Err(error) => Err(self.keep(&error.to_string(), &flags)),
         }
     }
 
