@@ -107,7 +107,7 @@ fn bindings(module: &[u8]) -> Option<BTreeSet<u32>> {
 }
 
 /// Launches ACO's code as RADV does, and gives what it leaves in the buffers.
-fn run(case: &Case, wave: u32) -> Result<Dispatch, String> {
+pub fn run(case: &Case, wave: u32) -> Result<Dispatch, String> {
     Ok(run_in_mode(case, wave, 0)?.0)
 }
 
