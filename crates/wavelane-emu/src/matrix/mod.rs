@@ -3,7 +3,7 @@
 mod elements;
 mod layout;
 
-use wavelane_isa::{Encoding, Inst, Operand};
+use wavelane_isa::{Encoding, Inst, Operand, Wave};
 use wavelane_matrix::Element;
 
 use crate::error::{Cause, Outcome};
@@ -24,13 +24,15 @@ struct Held {
 }
 
 pub(crate) struct Matrix {
-    run: fn(&Self, &mut [Vgpr], usize),
+    run: fn(&Self, &mut [Vgpr]),
     factors: [Held; 2],
     /// It has no strips if it is `constant`.
     addend: Held,
     constant: u32,
     result: Held,
-    has_copies: bool,
+    wave: Wave,
+    /// How many rows of 16 lanes hold the same A and B.
+    copies: usize,
     saturates: bool,
 }
 
@@ -76,7 +78,8 @@ impl Matrix {
             addend: Held { clear, flip, ..held(2, srcs[2], product.accumulator) },
             constant: constant & !clear ^ flip,
             result: held(2, defs[0], product.accumulator),
-            has_copies: layout.has_copies,
+            wave,
+            copies: if layout.has_copies { wave.lanes() as usize / 16 } else { 1 },
             saturates: mods.clamp,
         })
     }
@@ -87,24 +90,23 @@ impl Matrix {
         if off != 0 {
             return Cause::Hazard.trap_in(first_lane(off), "the lane is off, but a matrix instruction ignores EXEC");
         }
-        let copies = if self.has_copies { registers.wave.lanes() as usize / 16 } else { 1 };
-        self.factors.iter().try_for_each(|factor| factor.check_copies(&registers.vgprs, copies))?;
-        (self.run)(self, &mut registers.vgprs, copies);
+        self.factors.iter().try_for_each(|factor| factor.check_copies(&registers.vgprs, self.copies))?;
+        (self.run)(self, &mut registers.vgprs);
         Ok(())
     }
 
     /// For each row of the result, the columns that depend on something undefined.
-    fn poison<const TILE: usize>(&self, vgprs: &[Vgpr], copies: usize, factors: [&[[u32; TILE]]; 2]) -> [u64; TILE] {
+    fn poison<const TILE: usize>(&self, vgprs: &[Vgpr], factors: [&[[u32; TILE]]; 2]) -> [u64; TILE] {
         let mut poison = [0; TILE];
-        if self.factors.iter().chain([&self.addend]).all(|held| held.is_defined(vgprs, copies)) {
+        if self.factors.iter().chain([&self.addend]).all(|held| held.is_defined(vgprs, self.wave)) {
             return poison;
         }
         let mut spoilt = [0; 2];
-        for inner in 0..factors[0].len() {
-            let undefined = self.factors.each_ref().map(|held| held.undefined::<TILE>(vgprs, inner, copies));
+        for (inner, (a, b)) in factors[0].iter().zip(factors[1]).enumerate() {
+            let undefined = self.factors.each_ref().map(|held| held.undefined::<TILE>(vgprs, inner, self.copies));
             for (own, other) in [(0, 1), (1, 0)] {
                 // A product of fewer terms may pad just one factor with zeros.
-                let is_zero = undefined[other] == 0 && factors[other][inner] == [0; TILE];
+                let is_zero = undefined[other] == 0 && *[a, b][other] == [0; TILE];
                 spoilt[own] |= if is_zero && self.result.element == Element::I32 { 0 } else { undefined[own] };
             }
         }
@@ -137,10 +139,8 @@ impl Held {
     }
 
     /// A quick test, which fails for an unused half too.
-    fn is_defined(&self, vgprs: &[Vgpr], copies: usize) -> bool {
-        let lanes = self.strips.last().map_or(0, |last| last.first_lane + 16 * copies);
-        let lanes = low_bits(lanes.next_multiple_of(32) as u32);
-        vgprs[self.registers.clone()].iter().all(|vgpr| (vgpr.poison[0] | vgpr.poison[1]) & lanes == 0)
+    fn is_defined(&self, vgprs: &[Vgpr], wave: Wave) -> bool {
+        vgprs[self.registers.clone()].iter().all(|vgpr| (vgpr.poison[0] | vgpr.poison[1]) & all_lanes(wave) == 0)
     }
 
     /// The elements of a strip that are undefined in any copy.
@@ -153,11 +153,12 @@ impl Held {
 
     #[inline(always)]
     fn gather<const TILE: usize>(&self, vgprs: &[Vgpr], matrix: &mut [[u32; TILE]]) {
-        for (words, strip) in matrix.iter_mut().zip(&self.strips) {
-            let lanes = vgprs[strip.register].lanes.as_chunks::<TILE>().0[strip.first_lane / TILE];
-            for (word, lane) in words.iter_mut().zip(lanes) {
-                *word = (lane & !self.clear ^ self.flip) >> strip.first_bit;
-            }
+        let Self { clear, flip, .. } = *self;
+        for (words, &Strip { register, first_lane, first_bit }) in matrix.iter_mut().zip(&self.strips) {
+            // Working on a copy shows the optimiser that no store changes what is read.
+            let mut lanes = vgprs[register].lanes.as_chunks::<TILE>().0[first_lane / TILE];
+            lanes.iter_mut().for_each(|lane| *lane = (*lane & !clear ^ flip) >> first_bit);
+            *words = lanes;
         }
         elements::widen(self.element, rows(matrix));
     }
@@ -184,12 +185,12 @@ fn rows<const TILE: usize>(matrix: &mut [[u32; TILE]]) -> &mut [Row] {
 }
 
 vectorised!(
-    fn multiply<const TILE: usize, const DEPTH: usize>(matrix: &Matrix, vgprs: &mut [Vgpr], copies: usize) {
+    fn multiply<const TILE: usize, const DEPTH: usize>(matrix: &Matrix, vgprs: &mut [Vgpr]) {
         let (mut a, mut b, mut sums) = ([[0; TILE]; DEPTH], [[0; TILE]; DEPTH], [[matrix.constant; TILE]; TILE]);
         matrix.factors[0].gather(vgprs, &mut a);
         matrix.factors[1].gather(vgprs, &mut b);
         matrix.addend.gather(vgprs, &mut sums);
-        let poison = matrix.poison(vgprs, copies, [&a, &b]);
+        let poison = matrix.poison(vgprs, [&a, &b]);
         // A sum of 32 products of bytes is exact in an `f32`, so integers take the same loop, and add C after it.
         let is_integer = matrix.result.element == Element::I32;
         for (row, words) in sums.iter_mut().enumerate() {

@@ -64,7 +64,8 @@ fn only_an_mfma_that_is_small_or_in_place_may_overwrite_its_sources() {
         let fault = (!op.is_mfma() || op.product().unwrap().size[0] == 32).then_some(Cause::Hazard);
         let within_addend = C + machine.target.vgpr_alignment as usize;
         assert_eq!([A, B, within_addend, C].map(into), [fault, fault, fault, None], "{machine}: {op:?}");
-        let in_place = patched(machine, op, |bits| bits & !(0xff << 32 | 0xff) | (32 + C as u64) * (1 << 32 | 1));
+        let in_place =
+            patched(machine, op, |bits| bits & !(0xff << 32 | 0xff) | (32 + C as u64) << 32 | (32 + C as u64));
         assert_eq!(in_place, (!op.is_mfma()).then_some(Cause::Hazard), "{machine}: {op:?}");
     }
 }
