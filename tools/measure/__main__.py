@@ -8,6 +8,7 @@ import beside_lavapipe
 import beside_spirv_lint
 import corpus
 import graphs
+import matrices
 import peers
 import robust
 from processes import ROOT, run
@@ -18,6 +19,9 @@ COMMANDS = {
     "robust": "what robust buffer access adds to the code",
     "emulation": "the emulator's time on two kernels beside lavapipe's",
     "llama": "llama.cpp's time for a token, on the emulator and on lavapipe",
+    "matrix-time": "compile time beside ACO's, on llama.cpp's kernels of cooperative matrices",
+    "matrix-launches": "write those kernels with their constants, and print the folder",
+    "matrix-cases": "llama.cpp's own tests of products and attention, on the emulator",
     "check": "the time of `wavelane check` beside spirv-lint's",
     "corpus": "build the corpus, and print its folder",
     "kernels": "print the path of each buffer kernel of the corpus",
@@ -27,7 +31,7 @@ COMMANDS = {
 
 
 def parse() -> argparse.Namespace:
-    epilog = "\n".join(f"  {name:14}{text}" for name, text in COMMANDS.items())
+    epilog = "\n".join(f"  {name:17}{text}" for name, text in COMMANDS.items())
     parser = argparse.ArgumentParser(
         "tools/measure", description=__doc__, epilog=epilog, formatter_class=argparse.RawDescriptionHelpFormatter
     )
@@ -35,6 +39,9 @@ def parse() -> argparse.Namespace:
     parser.add_argument("--wavelane", type=Path, help="the binary to measure; by default, a fresh release build")
     parser.add_argument("--origin", action="append", choices=corpus.ORIGINS, help="use only this part of the corpus")
     parser.add_argument("--blocks", type=int, nargs="+", default=[1000, 10_000], help="the sizes of the graphs")
+    parser.add_argument("--llama", type=Path, help="a folder with llama.cpp's Vulkan library and test-backend-ops")
+    parser.add_argument("--machine", default="gfx1100:32", help="the target and wave size for matrix-cases")
+    parser.add_argument("--cases", type=int, default=300, help="how many it runs")
     return parser.parse_args()
 
 
@@ -50,6 +57,9 @@ def main() -> None:
     def wavelane() -> Path:
         return Path(args.wavelane).resolve() if args.wavelane else release_build()
 
+    def llama() -> Path:
+        return Path(args.llama).resolve() if args.llama else peers.llama_programs()
+
     match args.command:
         case "compile-time":
             beside_aco.compile_time(wavelane(), corpus.buffer_kernels(origins))
@@ -61,6 +71,12 @@ def main() -> None:
             beside_lavapipe.kernels(wavelane())
         case "llama":
             beside_lavapipe.tokens(wavelane())
+        case "matrix-time":
+            matrices.compile_time(wavelane(), llama())
+        case "matrix-launches":
+            print(matrices.launch_folder(llama()))
+        case "matrix-cases":
+            matrices.cases(wavelane(), llama(), args.machine, args.cases)
         case "check":
             beside_spirv_lint.check_time(wavelane(), corpus.modules(origins))
         case "corpus":

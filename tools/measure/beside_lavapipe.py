@@ -46,7 +46,7 @@ def kernels(wavelane: Path) -> None:
 
 
 def seconds_a_token(launcher: list[object], environment: Mapping[str, str]) -> float:
-    command = [*launcher, peers.llama_tokens(), peers.llama_model()]
+    command = [*launcher, peers.llama_programs() / "tokens", peers.llama_model()]
     # llama.cpp skips a Vulkan device that is a CPU, unless it is told to use it.
     environment = {"GGML_VK_VISIBLE_DEVICES": "0", **environment}
 

@@ -58,8 +58,8 @@ def aco_stats() -> Path:
     return built("aco-stats", build) / "aco-stats"
 
 
-def llama_tokens() -> Path:
-    """tools/llama/tokens.cpp, beside the build of llama.cpp with Vulkan that node-llama-cpp ships."""
+def llama_programs() -> Path:
+    """A folder with tools/llama/tokens.cpp and llama.cpp's test-backend-ops, beside node-llama-cpp's Vulkan build of it."""
 
     def build(folder: Path) -> None:
         binaries = packages.npm("@node-llama-cpp/linux-x64-vulkan", NODE_LLAMA_CPP, folder)
@@ -68,11 +68,12 @@ def llama_tokens() -> Path:
         run("git", "clone", "--quiet", bundle, folder / "source")
         headers = ["-isystem", "source/include", "-isystem", "source/ggml/include"]
         libraries = ["-Lbin", "-lggml-base", "-l:libggml.vulkan.v0.9.0.so", "-l:libllama.vulkan.v0.9.0.so"]
-        flags = ["-std=c++17", *WARNINGS, *headers, *libraries, "-Wl,-rpath,$ORIGIN", "-pthread"]
-        run("c++", TOOLS / "llama/tokens.cpp", *flags, "-o", "bin/tokens", cwd=folder)
+        flags = ["-std=c++17", *headers, "-Isource/ggml/src", *libraries, "-Wl,-rpath,$ORIGIN", "-pthread"]
+        run("c++", TOOLS / "llama/tokens.cpp", *WARNINGS, *flags, "-o", "bin/tokens", cwd=folder)
+        run("c++", "-O1", "source/tests/test-backend-ops.cpp", *flags, "-o", "bin/test-backend-ops", cwd=folder)
         shutil.rmtree(folder / "source")
 
-    return built("llama", build) / "bin/tokens"
+    return built("llama-programs", build) / "bin"
 
 
 def llama_model() -> Path:

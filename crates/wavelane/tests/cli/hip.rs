@@ -93,7 +93,7 @@ fn a_call_that_fails_is_named_and_leaks_nothing() {
 
 #[test]
 fn selftest_passes_on_each_generation() {
-    for (gpu, kernels) in [("gfx942", 15), ("gfx1030", 30), ("gfx1100", 30), ("gfx1201", 30)] {
+    for (gpu, kernels) in [("gfx942", 16), ("gfx1030", 30), ("gfx1100", 32), ("gfx1201", 32)] {
         let report = Run::of(&mut on_gpu(&Folder::new(), gpu, &["selftest"])).output();
         assert!(report.contains("HIP 6.3.42134") && report.contains(&format!("Emulated GPU ({gpu})")), "{report}");
         assert!(report.ends_with(&format!("{kernels} of {kernels} kernels give the emulator's results\n")), "{report}");
@@ -104,5 +104,5 @@ fn selftest_passes_on_each_generation() {
 fn selftest_reports_one_wrong_bit() {
     let run = Run::of(on_gpu(&Folder::new(), "gfx942", &["selftest"]).env("MOCK_HIP_FLIP", "1"));
     let line = "FAILED  1 words differ, in rows [15]; first invocation 511 has 0x80000000, not 0x00000000";
-    assert_eq!((run.status, run.stdout.matches(line).count()), (1, 15), "{run:?}");
+    assert_eq!((run.status, run.stdout.matches(line).count()), (1, 16), "{run:?}");
 }

@@ -35,10 +35,10 @@ fn an_abort_ends_a_block_and_leaves_nobody_waiting() {
 #[test]
 fn a_refusal_names_the_instruction_and_its_extension() {
     let unknown = "unknown opcode 9000 (presumably from SPV_NEW_thing)";
-    let dot = "OpFDot2MixAcc32VALVE (from SPV_VALVE_mixed_float_dot_product)";
+    let extract = "OpBitcastExtractEXT (from SPV_EXT_ocp_microscaling_types)";
     for (globals, body, name, also_in_check) in [
         ("", "Op5121 %uint %u0", "OpAbortKHR (from SPV_KHR_abort)", false),
-        ("", "%7 = Op6916 %uint %u1 %u1 %u1; OpStore %out %7; OpReturn", dot, false),
+        ("", "%7 = Op4195 %uint %u1 %u1; OpStore %out %7; OpReturn", extract, false),
         ("%7 = Op5158 %uint", "OpStore %out %7; OpReturn", "OpPoisonKHR (from SPV_KHR_poison_freeze)", false),
         ("", "%7 = Op9000 %uint %u1; OpStore %out %7; OpReturn", unknown, false),
         // As a terminator, a constant, a type, and a part of a type.

@@ -13,6 +13,7 @@ Example:
 pub struct Args {}
 
 const KERNELS: &str = include_str!("kernels.wgsl");
+const MATRIX_KERNELS: &str = include_str!("matrices.wgsl");
 const GROUPS: [u32; 3] = [2, 2, 1];
 /// As `kernels.wgsl` has them.
 const INVOCATIONS: usize = 512;
@@ -24,16 +25,19 @@ pub fn run(_: &Args) -> Outcome {
     let system = [std::env::consts::OS, std::env::consts::ARCH].join(" ");
     console::print(format!("wavelane {version} selftest\nHIP {} on {system}\n{name} ({target})\n\n", hip.version()))?;
 
-    let shader = Shader::read("selftest.wgsl", KERNELS.as_bytes(), &SourceOptions::default())?;
+    let gpu = Target::by_name(target)?;
+    let sources = std::iter::once(KERNELS).chain(gpu.matrix_unit.map(|_| MATRIX_KERNELS));
+    let shaders = sources.map(|source| Shader::read("selftest.wgsl", source.as_bytes(), &SourceOptions::default()));
+    let shaders = shaders.collect::<Result<Vec<_>, _>>()?;
     let (mut compiler, mut options) = (Compiler::new(), Options::default());
     options.target = target.into();
     let (mut agreed, mut total) = (0, 0);
-    for wave in Target::by_name(target)?.waves {
-        for entry in shader.module().entry_points() {
+    for wave in gpu.waves {
+        for (shader, entry) in shaders.iter().flat_map(|it| it.module().entry_points().map(move |entry| (it, entry))) {
             // A fault may end the process, so the line starts before the kernel does.
             console::print(format!("{:<16}wave{}  ", entry.name, wave.lanes()))?;
             (options.entry, options.wave_size) = (Some(entry.name.to_string()), Some(wave.lanes()));
-            let verdict = compare(&hip, &mut compiler, &shader, &options);
+            let verdict = compare(&hip, &mut compiler, shader, &options);
             (agreed, total) = (agreed + u32::from(verdict.is_ok()), total + 1);
             console::print(verdict.unwrap_or_else(|failure| format!("FAILED  {}", failure.message())) + "\n")?;
         }
