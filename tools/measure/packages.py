@@ -1,6 +1,7 @@
 """Unpacks public packages, each through its registry's usual client."""
 
 import os
+import re
 import sys
 import tarfile
 import zipfile
@@ -46,13 +47,14 @@ def debian(specs: list[str], into: Path, apt_options: list[str] | None = None) -
     return into
 
 
-def debian_backports(names: list[str], into: Path) -> Path:
-    """The same from bookworm-backports, on the system's own mirror, with package lists that only this folder sees."""
+def debian_suites(suites: list[str], into: Path) -> list[str]:
+    """Options that point apt at these suites on the system's own mirror, with package lists that only `into` sees."""
     mirrors = run("apt-get", "indextargets", "--format", "$(REPO_URI)", "Codename: bookworm").stdout.decode().split()
     if not mirrors:
         sys.exit("this needs Debian 12 and its package lists (apt-get update)")
     keyring = "/usr/share/keyrings/debian-archive-keyring.gpg"
-    (into / "sources.list").write_text(f"deb [signed-by={keyring}] {mirrors[0]} bookworm-backports main\n")
+    sources = [f"deb [signed-by={keyring}] {mirrors[0]} {suite} main\n" for suite in suites]
+    (into / "sources.list").write_text("".join(sources))
     (into / "lists/partial").mkdir(parents=True)
     options = [
         f"-oDir::Etc::SourceList={into}/sources.list",
@@ -62,4 +64,19 @@ def debian_backports(names: list[str], into: Path) -> Path:
         "-oDir::Cache::srcpkgcache=",
     ]
     run("apt-get", *options, "update")
-    return debian([f"{name}/bookworm-backports" for name in names], into, options)
+    return options
+
+
+def debian_backports(names: list[str], into: Path) -> Path:
+    """Unpacks packages of bookworm-backports."""
+    return debian([f"{name}/bookworm-backports" for name in names], into, debian_suites(["bookworm-backports"], into))
+
+
+def trixie_backports(names: list[str], into: Path) -> Path:
+    """Unpacks packages of Debian 13's backports with all that they depend on, down to the C library."""
+    # With no record of what is installed, apt plans for an empty system.
+    options = [*debian_suites(["trixie", "trixie-backports"], into), "-oDir::State::Status=/dev/null"]
+    flags = ["--simulate", "--no-install-recommends", "--target-release=trixie-backports"]
+    plan = run("apt-get", *options, *flags, "install", *names).stdout.decode()
+    chosen = re.findall(r"^Inst (\S+) \((\S+)", plan, re.MULTILINE)
+    return debian([f"{name}={version}" for name, version in chosen], into, options)
