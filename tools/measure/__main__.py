@@ -9,6 +9,7 @@ import beside_spirv_lint
 import corpus
 import graphs
 import matrices
+import new_aco
 import peers
 import robust
 from processes import ROOT, run
@@ -27,6 +28,7 @@ COMMANDS = {
     "kernels": "print the path of each buffer kernel of the corpus",
     "graphs": "write control-flow graphs as LLVM IR, and print their paths",
     "peers": "install glslang, SPIRV-Tools, aco-stats and vk-run, and print their folder",
+    "new-aco": "install aco-stats on a Mesa with RDNA4's cooperative matrices, and print its path",
 }
 
 
@@ -87,6 +89,8 @@ def main() -> None:
             print(*graphs.write(args.blocks), sep="\n")
         case "peers":
             print(peers.folder_for_path())
+        case "new-aco":
+            print(new_aco.aco_stats())
 
 
 main()

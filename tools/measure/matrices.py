@@ -44,7 +44,9 @@ class Launch:
 def launches() -> Iterator[Launch]:
     """With the specialisation constants that llama.cpp gives on an RDNA3 GPU."""
     for wave in (32, 64):
-        large, medium = ([size, side, side, 32, wave, side // 2, 2, 16, 16, 16, wave, 1] for size, side in ((256, 128), (128, 64)))
+        large, medium = (
+            [size, side, side, 32, wave, side // 2, 2, 16, 16, 16, wave, 1] for size, side in ((256, 128), (128, 64))
+        )
         kernels = {
             "f16": ("matmul_f16", large),
             "f16_medium": ("matmul_f16", medium),
@@ -127,8 +129,10 @@ def cases(wavelane: Path, llama: Path, machine: str, count: int) -> None:
             report = Path(scratch) / "report.json"
             test = [program, "test", "-b", "Vulkan0", "-o", operation, "-p", f"^({pattern})$"]
             done = run(*driver, "--profile", "--report", report, "--", *test, env=environment)
-            counts = [pipeline["matrix_instructions"] for pipeline in json.loads(report.read_text())["profile"]]
+            counts = [pipeline["matrix_instructions"] for pipeline in json.loads(report.read_text())["estimates"]]
         passed = re.findall(r"\d+/\d+ tests passed", done.stdout.decode())[0]
-        print(f"{machine} {operation}: {passed}, {sum(counts)} matrix instructions in {sum(map(bool, counts))} pipelines")
+        print(
+            f"{machine} {operation}: {passed}, {sum(counts)} matrix instructions in {sum(map(bool, counts))} pipelines"
+        )
         if not any(counts):
             sys.exit("no matrix instruction ran")

@@ -1,7 +1,6 @@
 """aco-stats on a Mesa that has RDNA4's cooperative matrices, which the 25.0 of the other comparisons lacks."""
 
 import json
-import shlex
 from pathlib import Path
 
 import packages
@@ -19,9 +18,6 @@ def aco_stats() -> Path:
         shim = libraries / "libamdgpu_noop_drm_shim.so"
         loader = [libraries / "ld-linux-x86-64.so.2", "--library-path", libraries, "--preload", shim]
         settings = assignments({"VK_ICD_FILENAMES": str(manifest)}) + " AMDGPU_GPU_ID=${FAMILY:-navi31}"
-        build_vulkan_program("aco-stats", settings, folder)
-        # Its script would start the program with the system's loader.
-        command = shlex.join(map(str, [*loader, folder / "aco-stats.bin"]))
-        (folder / "aco-stats").write_text(f'#!/bin/sh\n{settings} exec {command} "$@"\n')
+        build_vulkan_program("aco-stats", settings, folder, loader)
 
     return built("new-aco", build) / "aco-stats"

@@ -4,6 +4,7 @@ import json
 import shlex
 import shutil
 import sys
+from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
 
@@ -33,11 +34,12 @@ def assignments(environment: dict[str, str]) -> str:
     return " ".join(f"{key}={shlex.quote(value)}" for key, value in environment.items())
 
 
-def build_vulkan_program(name: str, settings: str, folder: Path) -> None:
+def build_vulkan_program(name: str, settings: str, folder: Path, launcher: Iterable[object] = ()) -> None:
     """Compiles tools/vulkan/NAME.c, and writes a script NAME that runs it with these shell assignments."""
     program = folder / f"{name}.bin"
     run("cc", "-O2", *WARNINGS, TOOLS / f"vulkan/{name}.c", "-lvulkan", "-o", program)
-    (folder / name).write_text(f'#!/bin/sh\n{settings} exec {shlex.quote(str(program))} "$@"\n')
+    command = shlex.join(map(str, [*launcher, program]))
+    (folder / name).write_text(f'#!/bin/sh\n{settings} exec {command} "$@"\n')
     (folder / name).chmod(0o755)
 
 

@@ -17,10 +17,12 @@
 static const char USAGE[] = "usage: aco-stats [options] MODULE.spv...\n"
                             "  -w 32|64     subgroup size (default 32)\n"
                             "  -n N         report the best of N timed compiles (default 3)\n"
+                            "  -s ID=VALUE  set a 32-bit specialisation constant\n"
+                            "  -b FILE      save the pipeline cache, which holds the code, and time nothing\n"
                             "  -d TEXT      print to stderr each representation whose name contains TEXT\n"
                             "               (Assembly, NIR, ACO)\n";
 
-enum { MAX_SETS = 32, MAX_BINDINGS = 256, MAX_STATS = 64, MAX_IRS = 8 };
+enum { MAX_SETS = 32, MAX_BINDINGS = 256, MAX_SPECS = 64, MAX_STATS = 64, MAX_IRS = 8 };
 enum { TIMEOUT_SECONDS = 300, RUNTIME_ARRAY_LENGTH = 1024, PUSH_CONSTANT_BYTES = 256 };
 
 /* The few SPIR-V enumerants that reflection needs. */
@@ -43,8 +45,9 @@ enum {
 };
 
 static struct {
-    uint32_t wave, repeats;
-    const char *dump;
+    uint32_t wave, repeats, spec_count, spec_values[MAX_SPECS];
+    VkSpecializationMapEntry specs[MAX_SPECS];
+    const char *dump, *cache;
 } options = {.wave = 32, .repeats = 3};
 
 static const char *current_file = "";
@@ -212,7 +215,7 @@ static VkPipelineLayout create_layout(VkDevice device, const struct module *m) {
 /* ---- The driver. ---- */
 
 static void disable_caches(void) {
-    setenv("RADV_DEBUG", "nocache", 1);
+    if (!options.cache) setenv("RADV_DEBUG", "nocache", 1);
     setenv("MESA_SHADER_CACHE_DISABLE", "true", 1);
 }
 
@@ -303,6 +306,20 @@ static uint64_t processor_microseconds(void) {
     return (uint64_t)now.tv_sec * 1000000 + (uint64_t)now.tv_nsec / 1000;
 }
 
+static void save_cache(VkDevice device, const VkComputePipelineCreateInfo *info) {
+    VkPipelineCache cache;
+    VkPipeline pipeline;
+    VkPipelineCacheCreateInfo empty = {.sType = VK_STRUCTURE_TYPE_PIPELINE_CACHE_CREATE_INFO};
+    check(vkCreatePipelineCache(device, &empty, NULL, &cache), "vkCreatePipelineCache");
+    check(vkCreateComputePipelines(device, cache, 1, info, NULL, &pipeline), "vkCreateComputePipelines");
+    size_t size;
+    check(vkGetPipelineCacheData(device, cache, &size, NULL), "vkGetPipelineCacheData");
+    void *bytes = allocate(size, 1);
+    check(vkGetPipelineCacheData(device, cache, &size, bytes), "vkGetPipelineCacheData");
+    FILE *file = fopen(options.cache, "wb");
+    if (!file || fwrite(bytes, 1, size, file) != size || fclose(file)) fail("cannot write the cache", 0);
+}
+
 static void measure(VkDevice device) {
     struct module m = read_module(current_file);
     VkShaderModuleCreateInfo code = {
@@ -310,16 +327,19 @@ static void measure(VkDevice device) {
     VkPipelineShaderStageRequiredSubgroupSizeCreateInfo wave = {
         .sType = VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_REQUIRED_SUBGROUP_SIZE_CREATE_INFO,
         .requiredSubgroupSize = options.wave};
+    VkSpecializationInfo specs = {options.spec_count, options.specs, 4 * options.spec_count, options.spec_values};
     VkComputePipelineCreateInfo info = {.sType = VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO,
                                         .stage = {.sType = VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO,
                                                   .pNext = &wave,
                                                   .stage = VK_SHADER_STAGE_COMPUTE_BIT,
-                                                  .pName = m.entry},
+                                                  .pName = m.entry,
+                                                  .pSpecializationInfo = &specs},
                                         .layout = create_layout(device, &m)};
     check(vkCreateShaderModule(device, &code, NULL, &info.stage.module), "vkCreateShaderModule");
 
     /* Collecting statistics costs time, so the timed compiles run without it. */
     VkPipeline pipeline;
+    if (options.cache) save_cache(device, &info);
     uint64_t best = UINT64_MAX;
     for (uint32_t i = 0; i < options.repeats; i++) {
         uint64_t start = processor_microseconds();
@@ -343,11 +363,20 @@ static void measure(VkDevice device) {
 }
 
 static bool parse_options(int argc, char **argv) {
-    for (int flag; (flag = getopt(argc, argv, "w:n:d:")) != -1;) {
+    for (int flag; (flag = getopt(argc, argv, "w:n:s:b:d:")) != -1;) {
+        uint32_t at = options.spec_count, id;
         switch (flag) {
         case 'w':
         case 'n':
             if (sscanf(optarg, "%" SCNu32, flag == 'w' ? &options.wave : &options.repeats) != 1) return false;
+            break;
+        case 's':
+            if (at == MAX_SPECS || sscanf(optarg, "%" SCNu32 "=%" SCNu32, &id, &options.spec_values[at]) != 2)
+                return false;
+            options.specs[options.spec_count++] = (VkSpecializationMapEntry){id, 4 * at, 4};
+            break;
+        case 'b':
+            options.cache = optarg;
             break;
         case 'd':
             options.dump = optarg;
@@ -356,6 +385,7 @@ static bool parse_options(int argc, char **argv) {
             return false;
         }
     }
+    if (options.cache) options.repeats = 0;
     return optind < argc && (options.wave == 32 || options.wave == 64);
 }
 

@@ -36,12 +36,6 @@ impl Ty {
             _ => [Ty::W1, Ty::W2, Ty::W3, Ty::W4][words - 1],
         }
     }
-
-    /// A `Tuple` of this type is built where it stands, and its words are then read from it.
-    #[inline]
-    pub fn is_long(self) -> bool {
-        matches!(self, Ty::W8 | Ty::W16)
-    }
 }
 
 #[derive(Clone, Copy, Debug, Eq)]
@@ -67,6 +61,9 @@ pub enum Op {
     Undef,
     /// Several words as one value.
     Tuple,
+    /// The same, put side by side in vector registers where it stands. Its words are then read from it, so that the
+    /// matrix products that take it need no copies.
+    Bundle,
     /// Word `imm` of the operand.
     Extract,
 
@@ -211,7 +208,7 @@ impl PartialEq for Op {
                 matches!(*self, Reduce(own) | InclusiveScan(own) | ExclusiveScan(own) if own == reduction)
             }
             Early(op) => matches!(*self, Early(own) if own == op),
-            Block | Loop | If | Else | End | Jump | Param | Const | Undef | Tuple | Extract | Argument
+            Block | Loop | If | Else | End | Jump | Param | Const | Undef | Tuple | Bundle | Extract | Argument
             | ConstantData | ArgumentAddress | WorkgroupId | LocalId | FirstLocalId | LaneId | Add | Sub | Mul
             | MulHighU | MulHighS | And | Or | Xor | Not | Shl | ShrU | ShrS | MinU | MinS | MaxU | MaxS
             | BitFieldU | BitFieldS | BitSelect | BitCount | BitReverse | LeadingZeros | TrailingZeros | PackHalves

@@ -82,7 +82,7 @@ impl Op {
             Param => plain(Class::Control, LaneRule::Phi),
 
             Const | Undef | Tuple | Extract | Argument | ConstantData | ArgumentAddress | WorkgroupId => pure,
-            FirstLocalId => pure,
+            FirstLocalId | Bundle => pure,
             LocalId | LaneId => plain(Class::Pure, LaneRule::Divergent),
             Add | Sub | Mul | MulHighU | MulHighS | And | Or | Xor | Not | Shl | ShrU | ShrS => pure,
             MinU | MinS | MaxU | MaxS | BitFieldU | BitFieldS | BitSelect | BitCount | BitReverse => pure,

@@ -37,6 +37,7 @@ pub(crate) fn replay(kernel: &Kernel, array_room: ArrayRoom, builder: &mut Build
             }
             Op::Param => values[at] = builder.read(variables[at].expect("each Param has a variable")),
             Op::Tuple => values[at] = builder.tuple(&operands),
+            Op::Bundle => values[at] = builder.bundle(&operands),
             op => values[at] = builder.build(Inst { flags: inst.flags, ..Inst::new(op, inst.ty, &operands, inst.imm) }),
         }
     }

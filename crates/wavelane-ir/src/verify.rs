@@ -243,7 +243,7 @@ fn is_well_typed(kernel: &Kernel, value: Value) -> bool {
     let ballot = if kernel.interface.wave_size == 64 { W2 } else { W1 };
     match inst.op {
         Op::Param => matches!(kernel.inst(Value(value.0 - 1)).op, Op::Param | Op::End | Op::Loop) && is(ty, &[]),
-        Op::Tuple => ty.words() > 1 && is(ty, &[W1; 16][..ty.words()]),
+        Op::Tuple | Op::Bundle => ty.words() > 1 && is(ty, &[W1; 16][..ty.words()]),
         Op::Extract => is(W1, &[first]) && first.words() > (inst.imm as usize).max(1),
         Op::Argument | Op::WorkgroupId | Op::LocalId | Op::FirstLocalId | Op::LaneId => is(W1, &[]),
         Op::ConstantData | Op::ArgumentAddress => is(W2, &[]),

@@ -1,4 +1,4 @@
-//! Matrix products, and the long tuples that they take.
+//! Matrix products, and the bundles that they take.
 
 use wavelane_ir::{Element, Op as IrOp, Tile, Value};
 use wavelane_isa::Modifiers;
@@ -7,24 +7,23 @@ use super::Selector;
 use crate::machine::{Class, Inst, Operand};
 
 impl Selector<'_> {
-    /// The words of a value side by side in VGPRs, however many they are.
-    pub(super) fn long_vector(&mut self, value: Value) -> Operand {
-        let (whole, words) = (self.get(value), self.kernel.inst(value).ty.words());
-        if words <= 4 {
-            return self.vector(value);
-        } else if whole.is_vector() {
+    /// The words of a value in consecutive VGPRs, however many they are. Unlike [`Self::vector`], this shares no copy with
+    /// another value, as a part of two tuples would have to be copied into one of them.
+    pub(super) fn side_by_side(&mut self, value: Value) -> Operand {
+        let (whole, count) = (self.get(value), self.kernel.inst(value).ty.words());
+        if whole.is_vector() {
             return whole;
         }
-        let mut quarters = [Operand::NONE; 4];
-        for (first, quarter) in (0..words).step_by(4).zip(&mut quarters) {
-            let words: [Operand; 4] = std::array::from_fn(|at| self.word(value, first + at));
-            // A part that two tuples shared would have to be copied into one of them.
-            *quarter = match words[0].is_vector() && self.is_aligned_run(&words) {
-                true => words[0].part(0, 4),
-                false => self.collect(Class::Vector, &words),
+        let mut parts = [Operand::NONE; 4];
+        for (first, part) in (0..count).step_by(4).zip(&mut parts) {
+            let words: [Operand; 4] = std::array::from_fn(|at| self.word(value, (first + at).min(count - 1)));
+            let words = &words[..count.min(4)];
+            *part = match words[0].is_vector() && self.is_aligned_run(words) {
+                true => words[0].part(0, words.len()),
+                false => self.collect(Class::Vector, words),
             };
         }
-        self.collect(Class::Vector, &quarters[..words / 4])
+        self.collect(Class::Vector, &parts[..count.div_ceil(4)])
     }
 
     pub(super) fn matrix_product(&mut self, value: Value, tile: Tile) -> Operand {
@@ -32,8 +31,8 @@ impl Selector<'_> {
         let op = op.expect("the importer takes only the target's products");
         let [a, b, sum] = self.kernel.inst(value).args;
         let constant = self.splat(sum).filter(|&bits| self.target.takes_constant(op, 2, bits));
-        let [a, b] = [a, b].map(|factor| self.long_vector(factor));
-        let c = constant.map_or_else(|| self.long_vector(sum), Operand::constant);
+        let [a, b] = [a, b].map(|factor| self.side_by_side(factor));
+        let c = constant.map_or_else(|| self.side_by_side(sum), Operand::constant);
         let signs = u8::from(tile.a == Element::I8) | u8::from(tile.b == Element::I8) << 1;
         let mods = Modifiers { neg: if op.is_mfma() { 0 } else { signs }, ..Modifiers::PACKED };
         let mut inst = Inst::new(op, Operand::NONE, [a, b, c]).with(mods);

@@ -45,7 +45,7 @@ use shuffle::Permute;
 /// What became of an IR value.
 #[derive(Clone, Copy, Default)]
 struct Held {
-    /// A short `Tuple` has none: its words stay where they are until something needs them side by side.
+    /// A `Tuple` has none: its words stay where they are until something needs them side by side.
     operand: Operand,
     /// The last instruction that was emitted for it.
     writer: u32,
@@ -152,7 +152,7 @@ impl Selector<'_> {
             Op::Else => return self.open_else(value),
             Op::End => return self.close(),
             Op::Jump => return self.jump(value),
-            Op::Tuple if inst.ty.is_long() => self.long_vector(value),
+            Op::Bundle => self.side_by_side(value),
             Op::Param | Op::Tuple => return,
             Op::Const | Op::Undef => return self.define_constant(value),
             Op::Store(access) if access.space == Space::Registers => return self.store_to_array(value),

@@ -181,7 +181,7 @@ impl Plan {
                 Op::Convert { to: Number::U32 | Number::I32, .. } => true,
                 // A load that races with a write is uniform only if one lane's result serves for all.
                 Op::Load(access) if access.coherence == Coherence::Device && splits_loads => true,
-                Op::Reduce(_) | Op::Tuple => false,
+                Op::Reduce(_) | Op::Tuple | Op::Bundle => false,
                 _ => inst.ty != Ty::Bool && !uniform(args),
             };
             let facts = &mut self.facts[value.index()];
@@ -194,8 +194,7 @@ impl Plan {
 fn has_scalar_form(kernel: &Kernel, inst: &Inst, target: &Target) -> bool {
     use FloatOp::*;
     match inst.op {
-        Op::Const | Op::Undef | Op::Extract => true,
-        Op::Tuple => !inst.ty.is_long(),
+        Op::Const | Op::Undef | Op::Tuple | Op::Extract => true,
         Op::Argument | Op::ConstantData | Op::ArgumentAddress | Op::WorkgroupId | Op::FirstLocalId => true,
         Op::Add | Op::Sub | Op::Mul | Op::MulHighU | Op::MulHighS | Op::MinU | Op::MinS | Op::MaxU | Op::MaxS => true,
         Op::And | Op::Or | Op::Xor | Op::Not | Op::Shl | Op::ShrU | Op::ShrS | Op::PackHalves => true,

@@ -7,7 +7,6 @@ use std::sync::LazyLock;
 
 use wavelane_codegen::{Backend, Options};
 use wavelane_ir::Frontend;
-use wavelane_isa::Op;
 use wavelane_spirv::Module;
 
 use crate::kit::{Machine, machine};

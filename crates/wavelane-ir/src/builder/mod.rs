@@ -158,7 +158,7 @@ impl Builder {
 
     #[inline]
     fn build_as_given(&mut self, mut inst: Inst) -> Value {
-        if inst.arity == 0 || inst.op == Op::Tuple || !self.reachable {
+        if inst.arity == 0 || matches!(inst.op, Op::Tuple | Op::Bundle) || !self.reachable {
             return self.build_anywhere(&inst);
         }
         self.simplify(&mut inst).unwrap_or_else(|| self.numbered(&inst))
@@ -173,8 +173,8 @@ impl Builder {
         match inst.op {
             _ if is_invariant => self.invariant(inst),
             _ if !self.reachable => self.undef(inst.ty),
-            Op::Tuple if let Some(whole) = self.whole_of(inst) => whole,
-            Op::Tuple if inst.ty.is_long() => self.long_tuple(inst),
+            Op::Tuple => self.whole_of(inst).unwrap_or_else(|| self.numbered(inst)),
+            Op::Bundle => self.whole_of(inst).unwrap_or_else(|| self.numbered_bundle(inst)),
             _ => self.numbered(inst),
         }
     }
@@ -229,6 +229,15 @@ impl Builder {
             return word;
         }
         let inst = Inst::with_pool(Op::Tuple, Ty::of_words(words.len()), words, 0, &mut self.draft.pool);
+        self.build(inst)
+    }
+
+    /// The same as an [`Op::Bundle`]. Constants stay a tuple, since they are cheaper to make again than to keep.
+    pub fn bundle(&mut self, words: &[Value]) -> Value {
+        if words.len() == 1 || words.iter().all(|&word| self.draft.info(word).constant) {
+            return self.tuple(words);
+        }
+        let inst = Inst::with_pool(Op::Bundle, Ty::of_words(words.len()), words, 0, &mut self.draft.pool);
         self.build(inst)
     }
 }

@@ -31,8 +31,8 @@ pub(super) struct Numbering {
     last_write: [u32; Space::ALL.len()],
     /// The positions of the loads from buffers.
     loads: Vec<u32>,
-    /// The latest long tuple with each first and last word. Pooled operands cannot go in the table.
-    long_tuples: WordMap<[Value; 2], Value>,
+    /// The latest bundle with each first and last word. Pooled operands cannot go in the table.
+    bundles: WordMap<[Value; 2], Value>,
 }
 
 impl Numbering {
@@ -43,7 +43,7 @@ impl Numbering {
         self.shift = u64::BITS - self.table.len().ilog2();
         self.available.clear();
         self.loads.clear();
-        self.long_tuples.clear();
+        self.bundles.clear();
         (self.entries, self.last_marker, self.last_write) = (0, 0, [0; _]);
     }
 
@@ -186,16 +186,16 @@ impl Builder {
         value
     }
 
-    /// Each long tuple takes registers of its own, so an equal one must be found.
+    /// Each bundle takes registers of its own, so an equal one must be found.
     #[inline(never)]
-    pub(super) fn long_tuple(&mut self, inst: &Inst) -> Value {
+    pub(super) fn numbered_bundle(&mut self, inst: &Inst) -> Value {
         let words = inst.operands(&self.draft.pool);
         let key = [words[0], words[words.len() - 1]];
         let is_equal = |&known: &Value| self.draft.info(known).available && self.draft.args(known) == words;
-        self.numbering.long_tuples.get(&key).copied().filter(is_equal).unwrap_or_else(|| {
-            let tuple = self.numbered(inst);
-            self.numbering.long_tuples.insert(key, tuple);
-            tuple
+        self.numbering.bundles.get(&key).copied().filter(is_equal).unwrap_or_else(|| {
+            let bundle = self.numbered(inst);
+            self.numbering.bundles.insert(key, bundle);
+            bundle
         })
     }
 

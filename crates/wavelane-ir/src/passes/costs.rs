@@ -87,6 +87,7 @@ fn cost(inst: &Inst) -> u32 {
     use FloatOp::*;
     match inst.op {
         Op::Tuple | Op::Extract | Op::Not | Op::Float(Neg | Abs, _) | Op::Early(EarlyOp::Range { .. }) => 0,
+        Op::Bundle => 0,
         Op::Early(EarlyOp::Index) | Op::MatrixMulAdd(_) => 1,
         Op::Float(Rcp | Rsq | Sqrt | Exp2 | Log2 | SinTurns | CosTurns, _) | Op::MulHighU | Op::MulHighS => 2,
         Op::Reduce(_) | Op::InclusiveScan(_) | Op::ExclusiveScan(_) => 8,

@@ -37,8 +37,7 @@ pub(crate) struct Hoister {
 
 fn is_free_in_place(inst: &Inst, variance: Variance) -> bool {
     match inst.op {
-        Op::Tuple => !inst.ty.is_long(),
-        Op::Extract | Op::Not | Op::Float(FloatOp::Neg | FloatOp::Abs | FloatOp::Mul, _) => true,
+        Op::Tuple | Op::Extract | Op::Not | Op::Float(FloatOp::Neg | FloatOp::Abs | FloatOp::Mul, _) => true,
         Op::Convert { from: Number::F16, .. } => true,
         _ => inst.ty == Ty::Bool && variance != Variance::Varying,
     }

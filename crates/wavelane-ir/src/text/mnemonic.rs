@@ -80,7 +80,7 @@ stems!({
     MaxS "max_s" BitFieldU "bit_field_u" BitFieldS "bit_field_s" BitSelect "bit_select" BitCount "bit_count"
     BitReverse "bit_reverse" LeadingZeros "leading_zeros" TrailingZeros "trailing_zeros" PackHalves "pack_halves"
     Select "select" Barrier "barrier" Ballot "ballot" InverseBallot "inverse_ballot" CountBelow "count_below"
-    Any "any" ReadFirst "read_first" Shuffle "shuffle" FirstLocalId "first_local_id"
+    Any "any" ReadFirst "read_first" Shuffle "shuffle" FirstLocalId "first_local_id" Bundle "bundle"
 } {
     Op::Const => "const",
     Op::Undef => "undef",

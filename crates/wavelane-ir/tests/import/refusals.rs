@@ -10,9 +10,9 @@ use crate::{assert_refused, lower, lower_with};
 fn a_type_is_refused_by_name_but_only_if_it_is_used() {
     let types = [
         ("OpTypeImage %uint 1 0 0 0 2 33", "images (OpTypeImage)"),
-        ("OpTypeCooperativeMatrixKHR %uint %u3 %u8 %u8 %u0", "cooperative matrices"),
-        ("OpTypeFloat 16 0", "bfloat16"),
-        ("OpTypeFloat 8 4214", "8-bit float"),
+        ("OpTypeCooperativeMatrixKHR %uint %u3 %u4 %u8 %u0", "a matrix A of 4x8 32-bit integers; this target's"),
+        ("OpTypeCooperativeMatrixKHR %uint %u2 %u8 %u8 %u0", "any scope but the subgroup"),
+        ("OpTypeCooperativeMatrixNV %uint %u3 %u8 %u8", "OpTypeCooperativeMatrixNV"),
         ("OpTypeFloat 32 77", "32-bit floats of encoding 77"),
         ("OpTypeInt 4 0", "4-bit integers"),
         ("OpTypeVector %uint 8", "length 8"),
@@ -64,6 +64,30 @@ fn operands_must_have_the_right_types() {
     for body in bodies {
         assert_refused(&kernel(globals, &format!("{body}; OpReturn")), Invalid, "wrong type");
     }
+}
+
+#[test]
+fn small_floats_are_never_taken_for_halves_or_bytes() {
+    for ty in ["16 0", "8 4214", "8 4215"] {
+        let globals = format!("%t = OpTypeFloat {ty}; %one = OpConstant %t 1");
+        for body in ["%x = OpFAdd %t %one %one", "%x = OpIAdd %t %one %one", "%x = OpFOrdEqual %bool %one %one"] {
+            assert_refused(&kernel(&globals, &format!("{body}; OpReturn")), Invalid, "convert them first");
+        }
+    }
+}
+
+#[test]
+fn a_product_of_matrices_must_be_one_of_the_targets() {
+    let globals = "%byte = OpTypeInt 8 0; %half = OpTypeFloat 16; %side = OpConstant %uint 16
+        %a = OpTypeCooperativeMatrixKHR %byte %u3 %side %side %u0; %b = OpTypeCooperativeMatrixKHR %byte %u3 %side %side %u1
+        %c = OpTypeCooperativeMatrixKHR %uint %u3 %side %side %u2; %h = OpTypeCooperativeMatrixKHR %half %u3 %side %side %u2
+        %a0 = OpConstantNull %a; %b0 = OpConstantNull %b; %c0 = OpConstantNull %c; %h0 = OpConstantNull %h";
+    let product = |operands: &str| kernel(globals, &format!("%x = OpCooperativeMatrixMulAddKHR {operands}; OpReturn"));
+    lower(&product("%c %a0 %b0 %c0 1")).unwrap();
+    assert_refused(&product("%h %a0 %b0 %h0 3"), Unsupported, "the product 16x16x16 i8*i8+f16; this target's");
+    assert_refused(&product("%c %a0 %b0 %c0 19"), Unsupported, "the saturating product 16x16x16 i8*i8+u32");
+    assert_refused(&product("%c %a0 %b0 %h0"), Unsupported, "addend and result differ");
+    assert_refused(&product("%c %b0 %a0 %c0"), Invalid, "do not fit together");
 }
 
 #[test]

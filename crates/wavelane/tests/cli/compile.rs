@@ -88,3 +88,27 @@ fn optional_passes_can_be_disabled_and_a_wrong_name_lists_the_right_ones() {
     }
     assert_has(&list(&["--disable", required[0].name]).failure(), &["is required", names[0]]);
 }
+
+#[test]
+fn a_shared_variable_takes_no_memory_once_its_accesses_are_gone() {
+    let globals = "%u63 = OpConstant %uint 63; %u65 = OpConstant %uint 65; %to_shared = OpTypePointer Workgroup %uint
+        %u264 = OpConstant %uint 264; %some = OpTypeArray %uint %u65; %to_some = OpTypePointer Workgroup %some
+        %before = OpVariable %to_some Workgroup; %unused = OpVariable %to_some Workgroup
+        %after = OpVariable %to_some Workgroup";
+    // Nothing uses the load, but the import cannot know that yet.
+    let body = "%a = OpAccessChain %to_shared %before %lane; OpStore %a %lane
+        %b = OpAccessChain %to_shared %unused %lane; %nothing = OpLoad %uint %b
+        %c = OpAccessChain %to_shared %after %lane; %more = OpIMul %uint %lane %u10; OpStore %c %more
+        OpControlBarrier %u2 %u2 %u264; %other = OpISub %uint %u63 %lane
+        %d = OpAccessChain %to_shared %before %other; %e = OpAccessChain %to_shared %after %other
+        %x = OpLoad %uint %d; %y = OpLoad %uint %e; %sum = OpIAdd %uint %x %y; OpStore %out %sum; OpReturn";
+    let folder = Folder::new();
+    let bytes = |flags: &[&str]| {
+        let stats = folder.run(&[&["stats", "k.spv", "--format", "json"], flags].concat());
+        stats.json_lines()[0]["lds_bytes"].as_u64().unwrap()
+    };
+    folder.write("k.spv", wavelane_shapes::assemble(&wavelane_shapes::kernel(globals, body)));
+    assert_eq!([bytes(&[]), bytes(&["--disable", "drop-shared"])], [532, 804]);
+    folder.run(&["run", "k.spv", "--buffer", "0=zeros:256", "--save", "0=out"]).output();
+    assert!(crate::kernels::words(&folder, "out").into_iter().eq((0..64).rev().map(|i| 11 * i)));
+}

@@ -12,6 +12,7 @@ mod folders;
 mod hip;
 mod input;
 mod kernels;
+mod matrices;
 mod names;
 mod new_opcodes;
 mod regions;

@@ -39,6 +39,30 @@ fn the_device_is_the_chosen_gpu_at_the_chosen_width() {
 }
 
 #[test]
+fn matrices_and_small_floats_are_offered_by_target() {
+    let program = Program::new(|| unsafe {
+        let instance = Instance::new();
+        let matrices = ash::khr::cooperative_matrix::Instance::new(Instance::entry(), &instance);
+        let products = matrices.get_physical_device_cooperative_matrix_properties(instance.physical).unwrap();
+        let extensions = instance.enumerate_device_extension_properties(instance.physical).unwrap();
+        let has = |name| extensions.iter().any(|it| it.extension_name_as_c_str() == Ok(name));
+        let features: vk::PhysicalDeviceCooperativeMatrixFeaturesKHR = instance.features();
+        assert_eq!([has(c"VK_KHR_cooperative_matrix"), features.cooperative_matrix != 0], [!products.is_empty(); 2]);
+        assert!(has(c"VK_KHR_shader_bfloat16") && has(c"VK_VALVE_shader_mixed_float_dot_product"));
+        let first = products.first().map(|it| (it.m_size, it.n_size, it.k_size, it.a_type, it.c_type, it.scope));
+        let (half, single) = (vk::ComponentTypeKHR::FLOAT16, vk::ComponentTypeKHR::FLOAT32);
+        assert!(first.is_none_or(|first| first == (16, 16, 16, half, single, vk::ScopeKHR::SUBGROUP)));
+        let saturating = products.iter().filter(|it| it.saturating_accumulation != 0).count();
+        std::fs::write("answer", format!("{} {saturating} {}", products.len(), has(c"VK_EXT_shader_float8"))).unwrap();
+    });
+    for (target, expected) in
+        [("gfx1030", "0 0 false"), ("gfx1100", "17 5 false"), ("gfx1201", "21 5 true"), ("gfx942", "9 2 true")]
+    {
+        assert_eq!(answer(&program, &["--target", target]), expected, "{target}");
+    }
+}
+
+#[test]
 fn the_driver_says_that_it_is_not_conformant() {
     Program::new(|| {
         let driver: vk::PhysicalDeviceDriverProperties = Instance::new().properties();

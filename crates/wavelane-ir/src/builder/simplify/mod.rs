@@ -35,11 +35,7 @@ impl Builder {
         }
         // The importer relies on these even when it does not optimise.
         match inst.op {
-            Op::Extract
-                if self.draft.inst(a).op == Op::Tuple && (!self.ty(a).is_long() || self.draft.info(a).constant) =>
-            {
-                return Some(self.draft.args(a)[inst.imm as usize]);
-            }
+            Op::Extract if self.draft.inst(a).op == Op::Tuple => return Some(self.draft.args(a)[inst.imm as usize]),
             Op::Extract if self.draft.inst(a).op == Op::Undef => return Some(self.undef(Ty::W1)),
             Op::Select if let Some(truth) = self.truth(a) => return Some(if truth { b } else { c }),
             Op::Early(EarlyOp::Divide { signed }) => return self.expand_division(signed, a, b),

@@ -56,10 +56,11 @@ impl<'a> Import<'a> {
         for (line, start) in lines.into_iter().zip((0..).step_by(leaves.len())) {
             self.for_each_access(line, qualifiers, &leaves, |this, access, address, first, leaves| {
                 let (first, words) = (start + first, usize::from(access.bytes / 4));
-                let data = match &elements[first..first + leaves.len()] {
-                    _ if is_dense && words > 0 => this.tuple_of(&matrix.words[first * words / leaves.len()..][..words]),
-                    items => this.pack(items.iter().copied().collect()),
+                let items = match is_dense && words > 0 {
+                    true => &matrix.words[first * words / leaves.len()..][..words],
+                    false => &elements[first..first + leaves.len()],
                 };
+                let data = this.pack(items.iter().copied().collect());
                 this.builder().store(access, address, data);
             })?;
         }

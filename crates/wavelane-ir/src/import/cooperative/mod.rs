@@ -45,12 +45,12 @@ impl<'a> Import<'a> {
     }
 
     fn bundled(&self, words: &[Expr<'a>]) -> Exprs<'a> {
-        self.words_of(self.tuple_of(words), words.len())
+        self.words_of(self.bundle_of(words), words.len())
     }
 
-    fn tuple_of(&self, words: &[Expr<'a>]) -> Value {
+    fn bundle_of(&self, words: &[Expr<'a>]) -> Value {
         let values: [Value; 16] = std::array::from_fn(|at| words.get(at).map_or(Value::ROOT, |word| word.value));
-        self.builder().tuple(&values[..words.len()])
+        self.builder().bundle(&values[..words.len()])
     }
 
     fn words_of(&self, tuple: Value, count: usize) -> Exprs<'a> {
@@ -196,7 +196,7 @@ impl<'a> Import<'a> {
         let (unit, side, lanes) = (c.ty.unit, c.ty.shape.tile(), self.options.wave_size);
         let padded = |words: Exprs<'a>, count: u32| {
             let word = |at: usize| words.get(at).copied().unwrap_or_else(|| self.emit.word(0));
-            self.tuple_of(&(0..count as usize).map(word).collect::<Exprs<'_>>())
+            self.bundle_of(&(0..count as usize).map(word).collect::<Exprs<'_>>())
         };
         let operand = |Matrix { ty, words }: Matrix<'a>| {
             let bits = 8 * ty.element.bytes() * ty.fragment.length;

@@ -153,7 +153,8 @@ impl Walk<'_> {
         let unchanged = |index: usize| self.buffers.unchanged[inst.args[index].index()];
         let is_pure = inst.op.class() == Class::Pure;
         // Logic depends on the branches round it, and those may have changed.
-        let is_settled = is_pure && !matches!(inst.op, Op::Early(_) | Op::Select | Op::Tuple) && inst.ty != Ty::Bool;
+        let is_settled =
+            is_pure && !matches!(inst.op, Op::Early(_) | Op::Select | Op::Tuple | Op::Bundle) && inst.ty != Ty::Bool;
         if is_settled && !info.is_edited && unchanged(0) && unchanged(1) && unchanged(2) {
             let copy = self.builder.copy(self.with_new_operands(inst), info);
             self.buffers.unchanged[value.index()] = copy.is_ok();
@@ -171,10 +172,11 @@ impl Walk<'_> {
     fn simplify(&mut self, value: Value) -> Value {
         let inst = self.old.inst(value);
         let new = match inst.op {
-            _ if inst.arity == Inst::POOLED => {
+            _ if inst.arity == Inst::POOLED || inst.op == Op::Bundle => {
                 let (old, mut words) = (self.old.args(value), [Value::ROOT; 16]);
                 words.iter_mut().zip(old).for_each(|(new, &old)| *new = self.renamed(old));
-                self.builder.tuple(&words[..old.len()])
+                let words = &words[..old.len()];
+                if inst.op == Op::Bundle { self.builder.bundle(words) } else { self.builder.tuple(words) }
             }
             Op::Early(EarlyOp::LoadSlot { .. } | EarlyOp::StoreSlot { .. }) => {
                 self.plan.slots.build(self.with_new_operands(inst), self.builder)

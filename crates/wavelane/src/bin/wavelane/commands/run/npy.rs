@@ -38,6 +38,11 @@ impl Array {
         {
             return Err(Error::other("it ends inside its header"));
         }
+        // ml_dtypes saves its E5M2 under a name that not even NumPy reads.
+        const E5M2: &[u8] = b"{'descr': '<f1'";
+        if let Some(at) = data.windows(E5M2.len()).take(16).position(|text| text == E5M2) {
+            data[at..][..E5M2.len()].copy_from_slice(b"{'descr': '|u1'");
+        }
         let mut file = &data[..];
         let header = NpyHeader::from_reader(&mut file)
             .map_err(|error| Error::other(format!("it is not a NumPy array of a fixed-size type ({error})")))?;
