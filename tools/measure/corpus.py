@@ -44,7 +44,7 @@ def modules(origins: list[str]) -> list[Path]:
 
 
 def buffer_kernels(origins: list[str]) -> list[Path]:
-    """The compute shaders that Wavelane compiles."""
+    """The compute shaders with no images, cooperative matrices, bfloat16 or vendors' dot products."""
     compute = [path for path in modules(origins) if path.name.endswith(".comp.spv")]
     kernels = [path for path in compute if spirv.uses_only_buffers(path.read_bytes())]
     return kernels or sys.exit("these origins have no buffer kernel")

@@ -32,7 +32,7 @@ pub enum FaultKind {
     UndefinedValue,
     /// So did a value read from an inactive lane.
     InactiveLane,
-    /// Only part of a workgroup reached a barrier.
+    /// Only part of a workgroup reached a barrier, or part of a subgroup an operation on cooperative matrices.
     DivergentBarrier,
     /// Nothing orders two accesses to one place in shared memory, and one of them writes.
     SharedRace,

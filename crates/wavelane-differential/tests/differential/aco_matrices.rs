@@ -209,9 +209,7 @@ fn acos_products_on_rdna3_are_the_hosts() {
 #[test]
 #[ignore = "needs glslang, and an aco-stats on a newer Mesa"]
 fn a_newer_acos_products_on_rdna3_and_rdna4_are_the_hosts() {
-    let Some(aco_stats) = env::var_os("WAVELANE_NEW_ACO") else {
-        return println!("skipped: WAVELANE_NEW_ACO is not set");
-    };
+    let aco_stats = env::var_os("WAVELANE_NEW_ACO").expect("set WAVELANE_NEW_ACO to what `measure new-aco` prints");
     let bf16 = [[BF16, BF16, F32], [BF16; 3]];
     let fp8 = [[E4M3, E4M3, F32], [E4M3, E5M2, F32], [E5M2, E4M3, F32], [E5M2, E5M2, F32]];
     for (name, family, floats) in

@@ -10,6 +10,16 @@ use wavelane_matrix::{Packing, Position, Use};
 use super::instructions;
 use crate::harness::Machine;
 
+const MATRICES: [&str; 4] = ["-A", "-B", "-C", "-D"];
+
+/// Of all the tables that the calculator prints, so that they are checked where it is not installed.
+const CALCULATORS_DIGEST: u64 = 0xf50d_1805_307d_2270;
+
+/// FNV-1a, since the standard library's hashers may change.
+fn extend_digest(digest: u64, text: &str) -> u64 {
+    text.bytes().fold(digest, |digest, byte| (digest ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3))
+}
+
 /// A matrix in the calculator's CSV: a line for each row, whose cells list the places of an element.
 fn table(machine: Machine, op: Op, matrix: &str) -> Vec<String> {
     let (product, layout) = (op.product().unwrap(), MatrixLayout::of(op, machine.wave).unwrap());
@@ -33,10 +43,8 @@ fn table(machine: Machine, op: Op, matrix: &str) -> Vec<String> {
 #[test]
 #[ignore = "needs AMD's matrix instruction calculator"]
 fn amds_calculator_puts_every_element_where_the_emulator_does() {
-    let Some(calculator) = env::var_os("WAVELANE_MATRIX_CALCULATOR") else {
-        return eprintln!("skipped: WAVELANE_MATRIX_CALCULATOR is not set");
-    };
-    let (mut forms, mut elements) = (0, 0);
+    let calculator = env::var_os("WAVELANE_MATRIX_CALCULATOR").expect("set WAVELANE_MATRIX_CALCULATOR to its script");
+    let (mut forms, mut elements, mut digest) = (0, 0, 0);
     for (machine, op) in instructions() {
         let generation = machine.target.generation;
         let architecture = match generation {
@@ -44,7 +52,7 @@ fn amds_calculator_puts_every_element_where_the_emulator_does() {
             Generation::Gfx12 => "rdna4",
             _ => "rdna3",
         };
-        for matrix in ["-A", "-B", "-C", "-D"] {
+        for matrix in MATRICES {
             let mut command = Command::new("python3");
             command.arg(&calculator).args(["-a", architecture, "-i", op.mnemonic(generation), matrix, "-R", "--csv"]);
             let output = command.args(["-w", &machine.lanes().to_string()]).output().unwrap();
@@ -53,10 +61,18 @@ fn amds_calculator_puts_every_element_where_the_emulator_does() {
             let theirs: Vec<&str> = text.lines().filter(|line| line.starts_with(char::is_numeric)).collect();
             assert_eq!(table(machine, op, matrix), theirs, "{machine}: {op:?} {matrix}");
             elements += theirs.concat().matches(',').count();
+            digest = extend_digest(digest, &theirs.concat());
         }
         forms += 1;
     }
     eprintln!("the calculator agrees on {elements} elements of {forms} instructions and wave sizes");
+    assert_eq!(digest, CALCULATORS_DIGEST);
+}
+
+#[test]
+fn the_layouts_have_the_digest_of_the_calculators() {
+    let tables = instructions().flat_map(|(machine, op)| MATRICES.map(|matrix| table(machine, op, matrix).concat()));
+    assert_eq!(tables.fold(0, |digest, table| extend_digest(digest, &table)), CALCULATORS_DIGEST);
 }
 
 #[test]
