@@ -48,6 +48,8 @@ pub enum Cause {
     MissingWait,
     /// Two instructions are closer than the target allows.
     Hazard,
+    /// A matrix instruction lacks some of its lanes, or their copies of an operand differ.
+    SplitMatrix,
     /// A scalar load read memory that this dispatch wrote, before it or while it was in flight.
     StaleScalarLoad,
     /// A lane exchange on whose result the published descriptions disagree.

@@ -84,6 +84,7 @@ impl Emulation {
             Cause::Misaligned => FaultKind::Misaligned,
             Cause::Undefined => FaultKind::UndefinedValue,
             Cause::StaleScalarLoad => FaultKind::StaleRead,
+            Cause::SplitMatrix => FaultKind::DivergentBarrier,
             Cause::Trap => FaultKind::Unreachable,
             Cause::StepLimit => FaultKind::StepLimit,
             _ => return None,

@@ -88,7 +88,9 @@ impl Matrix {
     pub fn execute(&self, registers: &mut Registers) -> Outcome {
         let off = all_lanes(registers.wave) & !registers.exec();
         if off != 0 {
-            return Cause::Hazard.trap_in(first_lane(off), "the lane is off, but a matrix instruction ignores EXEC");
+            // A wave with no lane on should have jumped past, which is the compiler's job.
+            let cause = if registers.exec() == 0 { Cause::Hazard } else { Cause::SplitMatrix };
+            return cause.trap_in(first_lane(off), "the lane is off, but a product of matrices needs the whole wave");
         }
         self.factors.iter().try_for_each(|factor| factor.check_copies(&registers.vgprs, self.copies))?;
         (self.run)(self, &mut registers.vgprs);
@@ -132,7 +134,8 @@ impl Held {
             };
             if let Some(lane) = (16..16 * copies).find(|&lane| differs(lane, 0) || differs(lane, 1)) {
                 let first = lane % 16;
-                return Cause::Hazard.trap_in(lane, format!("v{register} must be the same here as in lane {first}"));
+                let message = format!("this lane and lane {first} hold different copies of a matrix, in v{register}");
+                return Cause::SplitMatrix.trap_in(lane, message);
             }
         }
         Ok(())

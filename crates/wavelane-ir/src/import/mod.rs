@@ -67,10 +67,13 @@ impl Importer {
     /// Starts `builder` afresh, and leaves the kernel in it with only the root block open.
     pub fn import(&mut self, module: &Module, options: &Options, builder: &mut Builder) -> Result {
         builder.start();
-        builder.array_room = options.array_room;
-        let cell = RefCell::new(std::mem::take(builder));
         let matrices = MatrixTarget { unit: options.matrix_unit, lanes: options.wave_size };
         let resolved = &Resolved::for_target(module, &options.specialisations, Some(matrices));
+        builder.array_room = options.array_room;
+        if resolved.has_cooperative_matrices() {
+            builder.array_room.registers = options.array_room.registers.saturating_sub(cooperative::EXTRA_REGISTERS);
+        }
+        let cell = RefCell::new(std::mem::take(builder));
         let mut import = Import {
             module,
             resolved,

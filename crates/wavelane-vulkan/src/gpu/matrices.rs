@@ -8,7 +8,7 @@ fn multiplies(target: &Target, element: Element) -> bool {
     target.matrix_unit.is_some_and(|unit| unit.has_element(element))
 }
 
-/// Whether the target lacks an extension or a feature that the driver has for others.
+/// Whether the target goes without an extension or a feature that the driver has for others.
 pub fn is_withheld(target: &Target, name: &str) -> bool {
     match name {
         "KHR_cooperative_matrix" | "cooperative_matrix" | "cooperative_matrix_robust_buffer_access" => {
@@ -19,6 +19,10 @@ pub fn is_withheld(target: &Target, name: &str) -> bool {
         // llama.cpp takes any RDNA that has the extension for RDNA4, and then reads accumulators in that one's layout.
         "EXT_shader_float8" | "shader_float8" | "shader_mixed_float_dot_product_float8_acc_float32" => {
             target.waves.len() > 1 && !multiplies(target, Element::Float8E4M3)
+        }
+        // With these, llama.cpp takes a GPU that has only wave64 for GCN, and gives its matrix kernels tiles of 2 x 2.
+        "AMD_shader_core_properties" | "AMD_shader_core_properties2" => {
+            target.waves.len() == 1 && target.matrix_unit.is_some()
         }
         _ => false,
     }

@@ -33,8 +33,10 @@ fn the_example_multiplies_on_each_matrix_unit() {
 fn accumulators_stay_in_their_registers_round_a_loop() {
     let folder = Folder::new();
     for (target, wave) in [("gfx1100", "32"), ("gfx1100", "64"), ("gfx1201", "32"), ("gfx942", "64")] {
-        let flags = ["--emit", "asm", "-o", "-", "--spec", "SIZE=4096", "--target", target, "--wave", wave];
-        let code = folder.write("k.wgsl", TILED_PRODUCT).run(&[&["compile", "k.wgsl"], &flags[..]].concat()).output();
+        let command = format!(
+            "compile k.wgsl --emit asm -o - --spec SIZE=4096 --spec LANES={wave} --target {target} --wave {wave}"
+        );
+        let code = folder.write("k.wgsl", TILED_PRODUCT).run(&command.split(' ').collect::<Vec<_>>()).output();
         let is_product = |line: &str| line.contains("v_wmma") || line.contains("v_mfma");
         let (_, body) = code.split_once("\n.L").unwrap();
         let body: Vec<&str> = body.lines().take_while(|line| !line.contains("global_store")).collect();
@@ -51,6 +53,44 @@ fn a_product_that_the_target_lacks_is_refused_with_those_that_it_has() {
     assert_has(&refusal("k.wgsl", "gfx1030"), &["cooperative matrices, as this target has no matrix instructions"]);
     assert_has(&refusal("small.wgsl", "gfx1100"), &["the product 8x8x8 f16*f16+f32", "are 16x16x16 f16*f16+f32, "]);
     assert_has(&refusal("small.wgsl", "gfx942"), &["of 8x8 ", "16x16x32 i8*i8+i32, 32x32x8 f16*f16+f32"]);
+}
+
+#[test]
+fn a_product_that_lacks_lanes_is_the_shaders_fault() {
+    let folder = Folder::new();
+    let refusal = folder.write("k.wgsl", TILED_PRODUCT).run(&["stats", "k.wgsl", "--target", "gfx942"]).failure();
+    assert_has(&refusal, &["needs whole subgroups of 64 lanes, but the workgroup has 32"]);
+
+    let globals = "%half = OpTypeFloat 16; %float = OpTypeFloat 32; %side = OpConstant %uint 16
+        %A = OpTypeCooperativeMatrixKHR %half %u3 %side %side %u0; %a = OpConstantNull %A
+        %B = OpTypeCooperativeMatrixKHR %half %u3 %side %side %u1; %b = OpConstantNull %B
+        %C = OpTypeCooperativeMatrixKHR %float %u3 %side %side %u2; %c = OpConstantNull %C";
+    let body = "OpSelectionMerge %end None; OpBranchConditional %odd %then %end; %then = OpLabel
+        %d = OpCooperativeMatrixMulAddKHR %C %a %b %c; %first = OpCompositeExtract %float %d 0
+        %bits = OpBitcast %uint %first; OpStore %out %bits; OpBranch %end; %end = OpLabel; OpReturn";
+    folder.write("split.spv", assemble(&kernel(globals, body)));
+    let fault = folder.run(&["run", "split.spv", "--buffer", "0=zeros:256"]);
+    assert_has(&fault.stderr, &["lane 0", "a product of matrices needs the whole wave"]);
+    assert_eq!(fault.status, 1);
+}
+
+#[test]
+fn local_arrays_leave_registers_for_a_product() {
+    let source = TILED_PRODUCT.replace(
+        "let corner = 32 * group.xy;",
+        "var table: array<u32, WORDS>;
+        for (var at = 0u; at < group.z; at++) { table[at % WORDS] = u32(c[at * 64 + lane]); }
+        let corner = 32 * group.xy;",
+    );
+    let source = source.replace("group: vec3u", "group: vec3u, @builtin(local_invocation_index) lane: u32");
+    let (start, _) = source.rsplit_once('}').unwrap();
+    let folder = Folder::new();
+    for words in ["8", "16", "24"] {
+        folder.write("k.wgsl", format!("{start} c[lane] = f32(table[group.x % WORDS]); }}").replace("WORDS", words));
+        for limit in ["32", "40", "48", "56"] {
+            assert_has(&folder.run(&["stats", "k.wgsl", "--max-vgprs", limit]).output(), &["k.wgsl"]);
+        }
+    }
 }
 
 /// Copies the first of a buffer's floats over its second.

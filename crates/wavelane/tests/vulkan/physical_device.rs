@@ -53,11 +53,15 @@ fn matrices_and_small_floats_are_offered_by_target() {
         let (half, single) = (vk::ComponentTypeKHR::FLOAT16, vk::ComponentTypeKHR::FLOAT32);
         assert!(first.is_none_or(|first| first == (16, 16, 16, half, single, vk::ScopeKHR::SUBGROUP)));
         let saturating = products.iter().filter(|it| it.saturating_accumulation != 0).count();
-        std::fs::write("answer", format!("{} {saturating} {}", products.len(), has(c"VK_EXT_shader_float8"))).unwrap();
+        let [float8, cores] = [c"VK_EXT_shader_float8", c"VK_AMD_shader_core_properties"].map(has);
+        std::fs::write("answer", format!("{} {saturating} {float8} {cores}", products.len())).unwrap();
     });
-    for (target, expected) in
-        [("gfx1030", "0 0 false"), ("gfx1100", "17 5 false"), ("gfx1201", "21 5 true"), ("gfx942", "9 2 true")]
-    {
+    for (target, expected) in [
+        ("gfx1030", "0 0 false true"),
+        ("gfx1100", "17 5 false true"),
+        ("gfx1201", "21 5 true true"),
+        ("gfx942", "9 2 true false"),
+    ] {
         assert_eq!(answer(&program, &["--target", target]), expected, "{target}");
     }
 }

@@ -29,7 +29,7 @@ fn copy(to: Operand, from: Operand) -> Inst {
 fn every_lane_must_be_on() {
     for (machine, op) in instructions() {
         let under = |exec| outcome(machine, &[machine.set_exec(exec), vec![product(op, D, [A, B, C])]].concat());
-        assert_eq!([u64::MAX, !2, 0].map(under), [None, Some(Cause::Hazard), Some(Cause::Hazard)], "{machine}");
+        assert_eq!([u64::MAX, !2, 0].map(under), [None, Some(Cause::SplitMatrix), Some(Cause::Hazard)], "{machine}");
     }
 }
 
@@ -41,7 +41,7 @@ fn rdna3s_copies_of_a_factor_must_agree() {
         image[lanes as usize - 1][word] = 1 << 16;
         let multiply = [product(Op::VWmmaF32F16, D, [A, B, C])];
         let Err(Error::Fault(fault)) = run(machine, &multiply, &image) else { panic!("{machine}: no fault") };
-        assert_eq!((fault.cause, fault.lane), (Cause::Hazard, Some(lanes - 1)));
+        assert_eq!((fault.cause, fault.lane), (Cause::SplitMatrix, Some(lanes - 1)));
         image.iter_mut().skip(15).step_by(16).for_each(|lane| lane[word] = 1 << 16);
         assert_eq!(cause(run(machine, &multiply, &image)), None);
     }

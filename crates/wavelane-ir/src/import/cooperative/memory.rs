@@ -69,6 +69,7 @@ impl<'a> Import<'a> {
 
     /// `operands` are the layout, the stride and the memory operands.
     fn places(&mut self, ty: &CooperativeMatrix, pointer: Id, operands: &'a [u32]) -> Result<Places> {
+        self.require_whole_subgroups()?;
         let &[layout, stride, ref rest @ ..] = operands else { return Err(self.invalid("lacks its stride")) };
         let layout = self.constant_operand(layout)?;
         let (by_rows, line_length) = match layout.try_into().ok().and_then(CooperativeMatrixLayout::from_u32) {

@@ -16,6 +16,9 @@ use super::{Import, Result};
 use crate::{Tile, Value};
 pub(super) use elements::ElementPointer;
 
+/// How many more registers a product may need at once than any other instruction. Local arrays must leave them free.
+pub(super) const EXTRA_REGISTERS: u32 = 16;
+
 /// An operand that is a cooperative matrix.
 #[derive(Clone, Copy)]
 struct Matrix<'a> {
@@ -26,6 +29,15 @@ struct Matrix<'a> {
 impl<'a> Import<'a> {
     fn matrix_type(&self, ty: TypeId) -> Result<&'a CooperativeMatrix> {
         self.resolved.cooperative_matrix(ty).ok_or_else(|| self.mismatch())
+    }
+
+    /// In a subgroup that lacks lanes, their share of each matrix would be missing.
+    fn require_whole_subgroups(&self) -> Result {
+        let (lanes, wave) = (self.workgroup_lanes(), self.options.wave_size);
+        if lanes.is_multiple_of(wave) {
+            return Ok(());
+        }
+        Err(self.invalid(format_args!("needs whole subgroups of {wave} lanes, but the workgroup has {lanes}")))
     }
 
     fn matrix_operand(&mut self, id: Id) -> Result<Matrix<'a>> {
@@ -154,6 +166,7 @@ impl<'a> Import<'a> {
 
     fn multiply_add(&mut self, operation: Operation<'_>) -> Result {
         use CooperativeMatrixOperands as Flags;
+        self.require_whole_subgroups()?;
         let ([a, b, c], result) = (self.operands(operation)?, self.matrix_type(operation.ty)?);
         let (a, b, c) = (self.matrix_operand(a)?, self.matrix_operand(b)?, self.matrix_operand(c)?);
         let flags = Flags::from_bits_retain(operation.operands.get(3).copied().unwrap_or(0));
