@@ -43,7 +43,7 @@ def parse() -> argparse.Namespace:
     parser.add_argument("--blocks", type=int, nargs="+", default=[1000, 10_000], help="the sizes of the graphs")
     parser.add_argument("--llama", type=Path, help="a folder with llama.cpp's Vulkan library and test-backend-ops")
     parser.add_argument("--machine", default="gfx1100:32", help="the target and wave size for matrix-cases")
-    parser.add_argument("--cases", type=int, default=300, help="how many it runs")
+    parser.add_argument("--cases", type=int, default=330, help="how many it draws")
     return parser.parse_args()
 
 

@@ -117,17 +117,14 @@ def cases(wavelane: Path, llama: Path, machine: str, count: int) -> None:
     listing = run(*driver, "--", program, "support", "-b", "Vulkan0", "--output", "csv", env=environment)
     supported = list(csv.DictReader(line for line in listing.stdout.decode().splitlines() if line.startswith('"')))
     random.Random(1).shuffle(supported)
-    for done_before, operation in enumerate(OPERATIONS):
+    for operation in OPERATIONS:
         by_type: dict[str, dict[str, None]] = {}
         for case in supported:
             if (case["op_name"], case["supported"]) == (operation, "1") and suits(operation, case["op_params"]):
                 kind = "".join(re.findall(r"type_[aK]=(\w+)", case["op_params"]))
                 by_type.setdefault(kind, {})[case["op_params"]] = None
         in_turn = [case for turn in itertools.zip_longest(*by_type.values()) for case in turn if case]
-        # An operation that has too few cases leaves its share to the later ones.
-        chosen = in_turn[: count // len(OPERATIONS[done_before:])]
-        count -= len(chosen)
-        pattern = "|".join(map(re.escape, chosen))
+        pattern = "|".join(map(re.escape, in_turn[: count // len(OPERATIONS)]))
         with tempfile.TemporaryDirectory() as scratch:
             report = Path(scratch) / "report.json"
             test = [program, "test", "-b", "Vulkan0", "-o", operation, "-p", f"^({pattern})$"]
