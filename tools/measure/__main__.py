@@ -8,7 +8,8 @@ import beside_lavapipe
 import beside_spirv_lint
 import corpus
 import graphs
-import matrices
+import matrix_cases
+import matrix_launches
 import new_aco
 import peers
 import robust
@@ -74,11 +75,11 @@ def main() -> None:
         case "llama":
             beside_lavapipe.tokens(wavelane())
         case "matrix-time":
-            matrices.compile_time(wavelane(), llama())
+            matrix_launches.compile_time(wavelane(), llama())
         case "matrix-launches":
-            print(matrices.launch_folder(llama()))
+            print(matrix_launches.launch_folder(llama()))
         case "matrix-cases":
-            matrices.cases(wavelane(), llama(), args.machine, args.cases)
+            matrix_cases.cases(wavelane(), llama(), args.machine, args.cases)
         case "check":
             beside_spirv_lint.check_time(wavelane(), corpus.modules(origins))
         case "corpus":

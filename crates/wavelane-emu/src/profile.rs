@@ -86,10 +86,6 @@ impl Profile {
         self.sites.iter().map(|site| site.executions).sum()
     }
 
-    pub fn matrix_instructions(&self) -> u64 {
-        self.sites.iter().filter(|site| site.class == Class::Matrix).map(|site| site.executions).sum()
-    }
-
     /// The share of lanes that were on in vector instructions, from 0 to 1. It is 1 if none ran.
     pub fn active_share(&self) -> f64 {
         let active: u64 = self.sites.iter().map(|site| site.active_lanes).sum();

@@ -349,7 +349,7 @@ impl Encoder<'_> {
         let fits = |at: usize| match srcs[at] {
             Operand::Const(bits) => target.takes_constant(op, at, bits),
             Operand::None | Operand::Vgpr(_) => true,
-            _ => target.takes_sgprs(op),
+            _ => !op.is(Flags::MATRIX),
         };
         require((0..3).all(fits), Illegal::Operand)?;
         if let Some(product) = op.product() {
@@ -363,8 +363,7 @@ impl Encoder<'_> {
                 }
                 _ => true,
             };
-            let may_overlap = !op.has_early_result() || op.is_mfma() && srcs[2] == defs[0];
-            require(may_overlap || (0..3).all(is_apart), Illegal::Overlap)?;
+            require(!self.inst.writes_matrix_early() || (0..3).all(is_apart), Illegal::Overlap)?;
             return require(matrix::takes_modifiers(op, product, mods), Illegal::Modifier);
         }
         let (signs, op_sel) = match op {

@@ -3,7 +3,7 @@
 use wavelane_matrix::Element::{self, BFloat16, F16, F32, Float8E4M3, Float8E5M2, I8, I32};
 use wavelane_matrix::Product;
 
-use crate::inst::Modifiers;
+use crate::inst::{Inst, Modifiers};
 use crate::op::{Flags, Type};
 use crate::table::Op;
 use crate::target::{Generation, Target};
@@ -37,10 +37,16 @@ impl Op {
         self.is(Flags::MATRIX) && self.opcode(Generation::Gfx9).is_some()
     }
 
-    /// Whether a matrix instruction's D must share no register with A or B, and all of them or none with C. An
-    /// MFMA whose D is C is exempt.
-    pub const fn has_early_result(self) -> bool {
+    /// Whether a matrix instruction's D must share no register with A or B, and all of them or none with C.
+    pub(crate) const fn has_early_result(self) -> bool {
         self.is(Flags::MATRIX) && (!self.is_mfma() || matches!(self.info().defs[0], Type::B512))
+    }
+}
+
+impl Inst {
+    /// Whether [`Op::has_early_result`] binds it. An MFMA whose D is C is exempt.
+    pub(crate) fn writes_matrix_early(&self) -> bool {
+        self.op.has_early_result() && !(self.op.is_mfma() && self.srcs[2] == self.defs[0])
     }
 }
 

@@ -339,7 +339,7 @@ impl<'a> Line<'a> {
         let (op, clamp) = (inst.op, u8::from(inst.mods.clamp));
         self.name = op.mnemonic(target.generation).to_uppercase();
         let is_in_place = inst.defs[0] == inst.srcs[2];
-        if op.has_early_result() && !(op.is_mfma() && is_in_place) {
+        if inst.writes_matrix_early() {
             self.results[0].insert_str(0, "early-clobber ");
         }
         if op.is_mfma() {

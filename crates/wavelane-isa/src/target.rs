@@ -474,12 +474,6 @@ impl Target {
         fits_matrix && (bits == 0 || !op.is(Flags::ZERO_ONLY) || op.info().srcs[source] == Type::F32)
     }
 
-    /// Whether the sources of a vector instruction, other than a lane access, can be SGPRs.
-    #[inline]
-    pub fn takes_sgprs(&self, op: Op) -> bool {
-        !op.is(Flags::MATRIX)
-    }
-
     /// Whether `op_sel` can pick the halves of the instruction's 16-bit operands.
     pub fn has_op_sel(&self, op: Op) -> bool {
         use Op::*;

@@ -80,9 +80,4 @@ impl Fragment {
         };
         sum(&self.lane_steps, lane) + sum(&self.index_steps, index)
     }
-
-    /// Whether a lower lane holds the same elements.
-    pub fn is_copy(&self, lane: u32) -> bool {
-        (0..).zip(self.lane_steps).any(|(bit, step)| lane >> bit & 1 == 1 && step == Position::default())
-    }
 }

@@ -172,6 +172,11 @@ impl MatrixUnit {
 mod tests {
     use super::*;
 
+    /// Whether a lower lane holds the same elements.
+    fn is_copy(fragment: &Fragment, lane: u32) -> bool {
+        (0..).zip(fragment.lane_steps).any(|(bit, step)| lane >> bit & 1 == 1 && step == Position::default())
+    }
+
     #[test]
     fn the_lanes_that_are_not_copies_hold_each_element_once() {
         let (cdna, rdna3, rdna4) = (&MatrixUnit::CDNA3, &MatrixUnit::RDNA3, &MatrixUnit::RDNA4);
@@ -179,7 +184,7 @@ mod tests {
             for shape in unit.products().flat_map(Product::shapes) {
                 let fragment = unit.fragment(shape, lanes).unwrap();
                 let mut held: Vec<(u32, u32)> = (0..lanes)
-                    .filter(|&lane| !fragment.is_copy(lane))
+                    .filter(|&lane| !is_copy(&fragment, lane))
                     .flat_map(|lane| (0..fragment.length).map(move |index| fragment.position(lane, index)))
                     .map(|position| (position.row, position.column))
                     .collect();

@@ -29,7 +29,8 @@ pub struct Type {
     pub kind: Kind,
     /// Of a scalar, a vector or a matrix.
     pub scalar: Option<Scalar>,
-    /// How many scalars, pointers and words of cooperative matrices it holds. This and `parts` saturate, and do so for a runtime array.
+    /// How many scalars, pointers and words of cooperative matrices it holds. This and `parts` saturate, and do so for
+    /// a runtime array.
     pub count: u32,
     /// How many types a walk over all of it visits.
     pub parts: u32,

@@ -23,7 +23,7 @@ fn check_product(machine: Machine, op: Op, kernel: &Kernel, feeds: bool) {
     };
     let mut image = host::random_image(machine, op, 1);
     let (found, profile) = launch(kernel, &image).unwrap_or_else(|error| panic!("{machine}: {error}"));
-    assert_eq!(profile.matrix_instructions(), 2);
+    assert_eq!(super::matrix_instructions(&profile), 2);
     host::multiply(machine, op, mods, if feeds { D } else { C }, [A, B, C], &mut image);
     host::multiply(machine, op, mods, C, [if feeds { D } else { A }, B, C], &mut image);
     let words = op.info().defs[0].dwords(machine.wave).into();

@@ -6,7 +6,7 @@ mod layouts;
 mod products;
 mod traps;
 
-use wavelane_emu::{CodeObject, Error, Kernel, Launch, Profile};
+use wavelane_emu::{Class, CodeObject, Error, Kernel, Launch, Profile};
 use wavelane_isa::Operand::{self, Const, Vgpr};
 use wavelane_isa::{Flags, Inst, Modifiers, Op};
 use wavelane_memory::AddressSpace;
@@ -73,4 +73,8 @@ fn run(machine: Machine, body: &[Inst], image: &Image) -> Result<Image, Error> {
 
 fn zeros(machine: Machine) -> Image {
     vec![[0; 48]; machine.lanes() as usize]
+}
+
+fn matrix_instructions(profile: &Profile) -> u64 {
+    profile.sites.iter().filter(|site| site.class == Class::Matrix).map(|site| site.executions).sum()
 }

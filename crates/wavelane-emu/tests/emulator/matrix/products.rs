@@ -82,7 +82,7 @@ fn the_profile_counts_products_and_the_estimate_times_them() {
             run_object(&snippet(machine, &body), &zeros(machine)).unwrap().1
         };
         let (short, long) = (profile(10), profile(20));
-        assert_eq!([short.matrix_instructions(), long.matrix_instructions()], [10, 20]);
+        assert_eq!([&short, &long].map(super::matrix_instructions), [10, 20]);
         let [short, long] = [short, long].map(|profile| profile.estimate.unwrap());
         let alone = |sites: &[(i64, Time)]| sites.iter().map(|(_, time)| time.cycles).sum::<u64>();
         assert_eq!(alone(&long.sites) - alone(&short.sites), 10 * cycles, "{machine}: {op:?}");
