@@ -72,6 +72,7 @@ impl Options {
             narrow_dots: self.target.has(Op::VDot2F32Bf16),
             float8: self.target.has(Op::VCvtF32Fp8),
             matrix_unit: self.target.matrix_unit,
+            texture_unit: self.target.texture_unit,
             array_room: self.array_room(wave),
             ..wavelane_ir::Options::default()
         }

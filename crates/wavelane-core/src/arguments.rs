@@ -1,14 +1,14 @@
 //! The layout of a kernel's arguments.
 
-use wavelane_ir::{ArgumentKind as Ir, BufferSlot};
+use wavelane_ir::{ArgumentKind as Ir, BufferSlot, DescriptorArgument};
 
-use crate::Binding;
+use crate::{Binding, Resource};
 
 /// Where a kernel expects each of its arguments. `docs/kernel-arguments.md` gives the rules.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct ArgumentLayout {
-    /// The version of the rules. Code objects record it too, and it changes whenever an existing kernel's layout would.
+    /// The version of the rules, which code objects record too: 2 for a kernel with images or samplers, and otherwise 1.
     pub version: u32,
     /// The size of all the arguments, in bytes.
     pub size: u32,
@@ -49,6 +49,10 @@ pub enum ArgumentKind {
     BufferSize(Binding),
     /// For an array of buffers of no fixed length: the address of a table of 64-bit (address, size) pairs.
     BufferTable(Binding),
+    /// The descriptor of an image, a texel buffer or a sampler, as [`Textures`](crate::Textures) makes it.
+    Descriptor(Binding, Resource),
+    /// For an array of those: the address of a table of their descriptors.
+    DescriptorTable(Binding, Resource),
     /// The push constants.
     PushConstants,
     /// The number of workgroups along an axis, from 0 to 2. A HIP runtime fills this in by itself.
@@ -67,6 +71,10 @@ impl ArgumentLayout {
                 }
                 Ir::BufferSize(slot) => ArgumentKind::BufferSize(at(slot)),
                 Ir::BufferTable { set, binding, .. } => ArgumentKind::BufferTable(Binding::new(set, binding)),
+                Ir::Descriptor(DescriptorArgument { set, binding, resource, is_table }) => {
+                    let kind = if is_table { ArgumentKind::DescriptorTable } else { ArgumentKind::Descriptor };
+                    kind(Binding::new(set, binding), resource)
+                }
                 Ir::PushConstants => ArgumentKind::PushConstants,
                 Ir::WorkgroupBase(axis) => ArgumentKind::WorkgroupBase(axis),
                 Ir::WorkgroupCount(axis) => ArgumentKind::WorkgroupCount(axis),
@@ -74,10 +82,6 @@ impl ArgumentLayout {
             let min_entry_bytes = if let Ir::BufferTable { min_bytes, .. } = argument.kind { min_bytes } else { 0 };
             Argument { offset: argument.offset, size: argument.size, kind, min_entry_bytes }
         });
-        Self {
-            version: wavelane_ir::ARGUMENT_LAYOUT_VERSION,
-            size: interface.argument_bytes,
-            arguments: arguments.collect(),
-        }
+        Self { version: interface.layout_version(), size: interface.argument_bytes, arguments: arguments.collect() }
     }
 }

@@ -1,23 +1,23 @@
-//! Where a buffer is bound.
+//! Where a buffer, an image or a sampler is bound.
 
 use std::fmt;
 use std::str::FromStr;
 
 use crate::Error;
 
-/// Where a buffer is bound. As text it is `[SET.]BINDING`, then `[ELEMENT]` in brackets for one of an array.
+/// Where a buffer, an image or a sampler is bound. As text it is `[SET.]BINDING`, then `[ELEMENT]` in brackets for one of an array.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Binding {
     /// The descriptor set.
     pub set: u32,
     /// The binding's number in the set.
     pub binding: u32,
-    /// The index in an array of buffers, or 0.
+    /// The index in an array, or 0.
     pub element: u32,
 }
 
 impl Binding {
-    /// A single buffer, or the first of an array.
+    /// A single resource, or the first of an array.
     pub const fn new(set: u32, binding: u32) -> Self {
         Self { set, binding, element: 0 }
     }

@@ -22,6 +22,7 @@ mod options;
 mod passes;
 #[cfg(feature = "run")]
 mod run;
+mod textures;
 
 pub use arguments::{Argument, ArgumentKind, ArgumentLayout};
 pub use binding::Binding;
@@ -37,4 +38,9 @@ pub use run::{
     hip::Hip,
     interpreter::{Interpreted, Interpreter},
     profile::{Estimate, Profile, Stalls, Work},
+};
+pub use textures::Textures;
+pub use wavelane_image::{
+    AddressMode, Border, Channel, Compare, Filter, Format, Image, ImageError, ImageType, ImageView,
+    Layout as ImageLayout, Level as ImageLevel, Reduction, Resource, Sampler, Shape, TexelClass,
 };

@@ -1,12 +1,15 @@
 //! What a caller gives to a run, and what it may watch.
 
+use std::collections::BTreeMap;
+
+use wavelane_image::{ImageView, Sampler};
 use wavelane_memory::{AddressSpace, View};
 
 use crate::Fault;
 use crate::scalar::Scalar;
 
 /// Where a buffer is bound. `element` is 0 unless the binding is an array of buffers.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Descriptor {
     pub set: u32,
     pub binding: u32,
@@ -53,6 +56,10 @@ pub struct Dispatch {
     /// The id of the first workgroup, as in `vkCmdDispatchBase`.
     pub base: [u32; 3],
     pub buffers: Vec<Buffer>,
+    /// The buffers that hold images, in the texture unit's layout. Each view is valid, and its image fits the buffer.
+    /// To an image instruction, a buffer with no view is a null descriptor.
+    pub images: BTreeMap<Descriptor, ImageView>,
+    pub samplers: BTreeMap<Descriptor, Sampler>,
     /// What device addresses reach.
     pub addresses: AddressSpace,
     pub push_constants: Vec<u8>,
@@ -80,6 +87,8 @@ impl Dispatch {
             groups,
             base: [0; 3],
             buffers,
+            images: BTreeMap::new(),
+            samplers: BTreeMap::new(),
             addresses: AddressSpace::default(),
             push_constants: Vec::new(),
             step_limit: 1 << 30,

@@ -27,6 +27,8 @@ pub use dispatch::{Access, Buffer, Checks, Descriptor, Dispatch, Observation, Ob
 pub use fault::{Fault, FaultKind, Site};
 pub use float::FloatFormat;
 pub use scalar::Scalar;
+use wavelane_image::Resource;
+pub use wavelane_image::TextureUnit;
 pub use wavelane_matrix::MatrixUnit;
 pub use wavelane_memory::{AddressSpace, Region, View};
 use wavelane_spirv::Module;
@@ -41,13 +43,22 @@ pub struct Options {
     pub subgroup_size: u32,
     /// Decides which elements of a cooperative matrix each lane holds, for the shapes that it has.
     pub matrix_unit: Option<&'static MatrixUnit>,
+    /// Decides where an image's texels lie. Without one, images are refused.
+    pub texture_unit: Option<TextureUnit>,
     /// Whether to call [`Observer::result`].
     pub observe_results: bool,
 }
 
 impl Default for Options {
     fn default() -> Self {
-        Self { entry: None, specialisations: Vec::new(), subgroup_size: 32, matrix_unit: None, observe_results: false }
+        Self {
+            entry: None,
+            specialisations: Vec::new(),
+            subgroup_size: 32,
+            matrix_unit: None,
+            texture_unit: Some(TextureUnit::Rdna3),
+            observe_results: false,
+        }
     }
 }
 
@@ -60,6 +71,15 @@ pub struct Binding {
     pub count: Option<u32>,
     /// The size of the buffer's type, with an empty runtime array.
     pub min_bytes: u64,
+}
+
+/// An image or a sampler, or an array of them, that a kernel uses.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct ResourceBinding {
+    pub set: u32,
+    pub binding: u32,
+    pub resource: Resource,
+    pub is_array: bool,
 }
 
 /// A decoded entry point. Many threads may run it at once.
@@ -102,6 +122,11 @@ impl Program {
     /// In the order of first use.
     pub fn bindings(&self) -> &[Binding] {
         &self.bindings
+    }
+
+    /// One for each type with which a binding is declared. A combined image and sampler is two.
+    pub fn resources(&self) -> &[ResourceBinding] {
+        &[]
     }
 
     pub fn push_constant_bytes(&self) -> u64 {

@@ -1,7 +1,6 @@
 //! What a kernel needs from its launch.
 
-/// The version of the rules by which [`Interface::arguments`] are laid out. Code objects record it.
-pub const ARGUMENT_LAYOUT_VERSION: u32 = 1;
+use wavelane_image::Resource;
 
 #[derive(Clone, Debug, Default)]
 pub struct Interface {
@@ -9,7 +8,7 @@ pub struct Interface {
     /// 32 or 64.
     pub wave_size: u32,
     pub workgroup_size: [u32; 3],
-    /// In order of offset: each buffer by set, binding and element, push constants, the workgroup base and counts.
+    /// In order of offset: buffers, descriptors, push constants, the workgroup base and counts.
     pub arguments: Vec<Argument>,
     pub argument_bytes: u32,
     pub shared_bytes: u32,
@@ -19,6 +18,15 @@ pub struct Interface {
     pub array_words: u32,
     /// Tables that the code object carries, aligned to 16 bytes.
     pub constant_data: Vec<u8>,
+}
+
+impl Interface {
+    /// The version of the rules by which the arguments are laid out. Code objects record it. Version 2 adds descriptors,
+    /// so a kernel that has none keeps version 1.
+    pub fn layout_version(&self) -> u32 {
+        let is_descriptor = |argument: &Argument| matches!(argument.kind, ArgumentKind::Descriptor(_));
+        if self.arguments.iter().any(is_descriptor) { 2 } else { 1 }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -46,6 +54,7 @@ pub enum ArgumentKind {
         binding: u32,
         min_bytes: u32,
     },
+    Descriptor(DescriptorArgument),
     PushConstants,
     /// What is added to the workgroup's id along one axis.
     WorkgroupBase(u8),
@@ -59,4 +68,14 @@ pub struct BufferSlot {
     pub binding: u32,
     /// The index in an array of buffers, or 0.
     pub element: u32,
+}
+
+/// The hardware's descriptor of an image, a texel buffer or a sampler.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct DescriptorArgument {
+    pub set: u32,
+    pub binding: u32,
+    pub resource: Resource,
+    /// The binding is an array, and the argument is the address of a table of descriptors.
+    pub is_table: bool,
 }

@@ -29,4 +29,5 @@ pub use op::*;
 pub use pass_control::{PassControl, PassName};
 pub use passes::{ArrayRoom, PASSES};
 pub use text::ParseError;
+pub use wavelane_image::{ImageType, Resource, Shape};
 pub use wavelane_matrix::Element;

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::ops::RangeInclusive;
 
+use wavelane_image::TextureUnit;
 use wavelane_matrix::MatrixUnit;
 
 use crate::inst::Cache;
@@ -160,6 +161,7 @@ pub struct Target {
     /// VOPD runs two instructions at once in wave32.
     pub dual_issue: bool,
     pub matrix_unit: Option<&'static MatrixUnit>,
+    pub texture_unit: Option<TextureUnit>,
 
     /// The wave shifts and rotates, `row_bcast` and `row_newbcast`.
     pub dpp_wave_controls: bool,
@@ -235,6 +237,7 @@ const CDNA3: Target = Target {
     preserves_high_half: false,
     dual_issue: false,
     matrix_unit: Some(&MatrixUnit::CDNA3),
+    texture_unit: None,
     dpp_wave_controls: true,
     dpp_row_controls: false,
     dpp_vop3: false,
@@ -280,6 +283,7 @@ const RDNA2: Target = Target {
     vop3_literal: true,
     preserves_high_half: true,
     matrix_unit: None,
+    texture_unit: Some(TextureUnit::Rdna2),
     dpp_wave_controls: false,
     dpp_row_controls: true,
     wide_bpermute: false,
@@ -300,6 +304,7 @@ const RDNA3: Target = Target {
     timing: Timing::RDNA3,
     dual_issue: true,
     matrix_unit: Some(&MatrixUnit::RDNA3),
+    texture_unit: Some(TextureUnit::Rdna3),
     dpp_vop3: true,
     global_offsets: -4096..=4095,
     scratch_offsets: 0..=4095,
@@ -335,6 +340,7 @@ const RDNA4: Target = Target {
     // The hardware has it, but LLVM 22 cannot assemble it for gfx12, so nothing could check it.
     true16: false,
     matrix_unit: Some(&MatrixUnit::RDNA4),
+    texture_unit: Some(TextureUnit::Rdna4),
     wide_bpermute: true,
     global_offsets: -0x80_0000..=0x7f_ffff,
     scratch_offsets: 0..=0x7f_ffff,

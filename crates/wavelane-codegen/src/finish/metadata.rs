@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use rmp::encode::{self, ByteBuf};
-use wavelane_ir::{ARGUMENT_LAYOUT_VERSION, Argument, ArgumentKind, BufferSlot};
+use wavelane_ir::{Argument, ArgumentKind, BufferSlot, DescriptorArgument, ImageType, Resource, Shape};
 use wavelane_isa::Generation;
 
 use super::Cost;
@@ -121,12 +121,25 @@ impl Sink for Yaml {
     }
 }
 
+fn role(resource: Resource, is_table: bool) -> &'static str {
+    let roles = match resource {
+        Resource::Image(ImageType { shape: Shape::Buffer, .. }) => ["texel_buffer", "texel_buffer_table"],
+        Resource::Image(ImageType { is_storage: true, .. }) => ["storage_image", "storage_image_table"],
+        Resource::Image(_) => ["sampled_image", "sampled_image_table"],
+        Resource::Sampler => ["sampler", "sampler_table"],
+    };
+    roles[usize::from(is_table)]
+}
+
 fn argument(argument: &Argument, sink: &mut impl Sink) {
     let place = |slot: BufferSlot| [slot.set, slot.binding, slot.element];
     let (value_kind, role, place) = match argument.kind {
         ArgumentKind::Buffer { slot, .. } => ("global_buffer", "buffer", Some(place(slot))),
         ArgumentKind::BufferSize(slot) => ("by_value", "buffer_size", Some(place(slot))),
         ArgumentKind::BufferTable { set, binding, .. } => ("global_buffer", "buffer_table", Some([set, binding, 0])),
+        ArgumentKind::Descriptor(DescriptorArgument { set, binding, resource, is_table }) => {
+            (if is_table { "global_buffer" } else { "by_value" }, role(resource, is_table), Some([set, binding, 0]))
+        }
         ArgumentKind::PushConstants => ("by_value", "push_constants", None),
         ArgumentKind::WorkgroupBase(_) => ("by_value", "workgroup_base", None),
         ArgumentKind::WorkgroupCount(0) => ("hidden_block_count_x", "workgroup_count", None),
@@ -137,11 +150,14 @@ fn argument(argument: &Argument, sink: &mut impl Sink) {
         ArgumentKind::Buffer { min_bytes, .. } | ArgumentKind::BufferTable { min_bytes, .. } => Some(min_bytes),
         _ => None,
     };
-    sink.map(4 + 2 * u32::from(min_bytes.is_some()) + u32::from(place.is_some()));
+    let is_address = value_kind == "global_buffer";
+    sink.map(4 + u32::from(is_address) + u32::from(min_bytes.is_some()) + u32::from(place.is_some()));
     sink.number_entries(&[(".offset", argument.offset), (".size", argument.size)]);
     sink.text_entry(".value_kind", value_kind);
-    if let Some(min_bytes) = min_bytes {
+    if is_address {
         sink.text_entry(".address_space", "global");
+    }
+    if let Some(min_bytes) = min_bytes {
         sink.number_entries(&[(".wavelane.min_bytes", min_bytes)]);
     }
     sink.text_entry(".wavelane.role", role);
@@ -162,7 +178,7 @@ fn describe(kernel: &Kernel, symbol: &str, cost: &Cost, sink: &mut impl Sink) {
         (".sgpr_count", cost.sgprs),
         (".vgpr_count", cost.vgprs),
         (".max_flat_workgroup_size", kernel.workgroup_items()),
-        (".wavelane.argument_layout", ARGUMENT_LAYOUT_VERSION),
+        (".wavelane.argument_layout", interface.layout_version()),
         (".workgroup_processor_mode", 1),
     ];
     let numbers = if target.generation == Generation::Gfx9 { &numbers[..numbers.len() - 1] } else { &numbers[1..] };

@@ -1,7 +1,7 @@
 use std::collections::BTreeSet;
 
 use wavelane_codegen::finish::{LaunchNeeds, Step};
-use wavelane_ir::{ARGUMENT_LAYOUT_VERSION, Argument, ArgumentKind, BufferSlot};
+use wavelane_ir::{Argument, ArgumentKind, BufferSlot};
 use wavelane_isa::Operand::{Sgpr, Vgpr};
 use wavelane_isa::Target;
 
@@ -88,7 +88,7 @@ fn the_metadata_describes_the_arguments_and_carries_their_layouts_version() {
         ".sgpr_count",
         ".private_segment_fixed_size",
     ];
-    assert_eq!(keys.map(|key| kernel[key].as_u64().unwrap()), [ARGUMENT_LAYOUT_VERSION.into(), 44, 71, 44, 20]);
+    assert_eq!(keys.map(|key| kernel[key].as_u64().unwrap()), [1, 44, 71, 44, 20]);
     let roles = [0, 1, 2, 3, 4].map(|at| kernel[".args"][at][".wavelane.role"].as_str().unwrap());
     assert_eq!(roles, ["buffer", "buffer_size", "buffer_table", "push_constants", "workgroup_count"]);
     assert_eq!(kernel[".args"][1][".wavelane.set_binding_element"].to_string(), "[1, 7, 0]");

@@ -1,8 +1,9 @@
-//! The workgroups, buffers and push constants of one run.
+//! The workgroups, buffers, images and push constants of one run.
 
 use wavelane_memory::{AddressSpace, Region, View};
 
-use crate::{Binding, Error};
+use super::images::Images;
+use crate::{Binding, Error, ImageView, Sampler};
 
 impl Binding {
     /// Element 0 of its array.
@@ -33,6 +34,7 @@ pub struct Dispatch {
     /// Has the emulator model the run's time too, for [`Profile::estimate`](crate::Profile::estimate).
     pub estimate: bool,
     pub(crate) buffers: Vec<(Binding, Vec<u8>)>,
+    pub(crate) images: Images,
     pushed_addresses: Vec<(u32, Binding)>,
 }
 
@@ -53,6 +55,7 @@ impl Dispatch {
             threads: 0,
             estimate: false,
             buffers: Vec::new(),
+            images: Images::default(),
             pushed_addresses: Vec::new(),
         }
     }
@@ -61,11 +64,36 @@ impl Dispatch {
     /// may take any binding that the kernel leaves free.
     pub fn bind(&mut self, binding: impl Into<Binding>, bytes: Vec<u8>) -> &mut Self {
         let binding = binding.into();
+        self.images.views.remove(&binding);
         match self.position(binding) {
             Some(position) => self.buffers[position].1 = bytes,
             None => self.buffers.push((binding, bytes)),
         }
         self
+    }
+
+    /// Binds an image or a texel buffer. `texels` are those of the whole image, in the order that
+    /// [`Image::packed_bytes`](crate::Image::packed_bytes) gives, and [`buffer`](Self::buffer) gives them back so.
+    pub fn bind_image(
+        &mut self,
+        binding: impl Into<Binding>,
+        view: impl Into<ImageView>,
+        texels: Vec<u8>,
+    ) -> &mut Self {
+        let binding = binding.into();
+        self.bind(binding, texels).images.views.insert(binding, view.into());
+        self
+    }
+
+    /// Binds a sampler. A combined image and sampler takes both at one binding.
+    pub fn bind_sampler(&mut self, binding: impl Into<Binding>, sampler: Sampler) -> &mut Self {
+        self.images.samplers.insert(binding.into(), sampler);
+        self
+    }
+
+    /// The view that is bound, if the binding has an image.
+    pub fn image(&self, binding: impl Into<Binding>) -> Option<&ImageView> {
+        self.images.views.get(&binding.into())
     }
 
     /// Has the run write a buffer's 64-bit device address over the push constants, at byte `offset`.
@@ -124,7 +152,7 @@ impl Dispatch {
 
     /// Requires a buffer of at least `min_bytes`. Of an array, some elements may be left out.
     pub(crate) fn require(&self, binding: Binding, is_array: bool, min_bytes: u64) -> Result<(), Error> {
-        let wanted = self.elements(binding).filter(|(at, _)| is_array || *at == binding);
+        let wanted = self.elements(binding).filter(|(at, _)| (is_array || *at == binding) && self.image(*at).is_none());
         let bound: Vec<_> = wanted.map(|(at, bytes)| (at, bytes.len() as u64)).collect();
         let problem = match bound.iter().find(|(_, size)| !(min_bytes..=Self::BUFFER_LIMIT).contains(size)) {
             Some((at, size)) if *size < min_bytes => {

@@ -12,12 +12,16 @@ impl Kernel {
     ///
     /// After a fault, the buffers hold what had been stored until then.
     pub fn emulate(&self, dispatch: &mut Dispatch) -> Result<Profile, Error> {
+        dispatch.with_laid_out_images(self.target(), |dispatch| self.emulate_laid_out(dispatch))
+    }
+
+    fn emulate_laid_out(&self, dispatch: &mut Dispatch) -> Result<Profile, Error> {
         let emulation = Emulation::new(self, None)?;
         let values = self.argument_layout().values(dispatch, Dispatch::address_at)?;
         let Dispatch { step_limit, allow_undefined, threads, estimate, .. } = *dispatch;
         let profile = dispatch.share(|mut space, buffers| {
             let mut position = buffers.len();
-            let arguments = self.argument_layout().fill(&values, |table| {
+            let arguments = self.fill_arguments(&values, |table| {
                 let (view, address) = (table_view(table)?, Dispatch::address_at(position));
                 position += 1;
                 space.map(Region { name: TABLE.into(), address, view }).map(|()| address).map_err(Error::dispatch)
@@ -32,7 +36,7 @@ impl Kernel {
 }
 
 /// What a fault calls one.
-pub(crate) const TABLE: &str = "the table of a buffer array";
+pub(crate) const TABLE: &str = "the table of an array of descriptors";
 
 pub(crate) fn table_view(table: &[u8]) -> Result<View, Error> {
     View::copy_of(table).ok_or_else(|| Error::dispatch(format_args!("cannot copy {TABLE}: out of memory")))

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use wavelane_interp::{Buffer, Checks, Program, Summary};
 use wavelane_spirv::Module;
 
+use super::images::Images;
 use crate::{Binding, Dispatch, Error, ErrorKind, Fault, FaultKind, Options, Refusal, Site};
 
 /// The reference interpreter, and what it takes for a fault.
@@ -54,14 +55,19 @@ impl Interpreter {
             let min_bytes = if options.robust_buffer_access { 0 } else { used.min_bytes };
             dispatch.require(Binding::new(used.set, used.binding), used.count != Some(1), min_bytes)?;
         }
+        let declared =
+            program.resources().iter().map(|it| (Binding::new(it.set, it.binding), it.resource, it.is_array));
+        dispatch.images.require_declared(&declared.collect::<Vec<_>>())?;
         let push_constants = dispatch.resolved_push_constants(program.push_constant_bytes(), Dispatch::address_at)?;
         let Dispatch { groups, step_limit, .. } = *dispatch;
-        let summary = dispatch.share(|addresses, views| {
+        let images = dispatch.images.clone();
+        let work = |addresses, views: &[(Binding, wavelane_interp::View)]| {
             let buffers =
                 views.iter().map(|(binding, view)| Buffer { descriptor: binding.descriptor(), view: view.clone() });
-            let dispatch = self.dispatch(groups, buffers.collect(), options);
+            let dispatch = self.dispatch(groups, buffers.collect(), &images, options);
             run(&program, &wavelane_interp::Dispatch { addresses, push_constants, step_limit, ..dispatch })
-        })?;
+        };
+        let summary = dispatch.with_laid_out_images(options.known_target()?.name, |dispatch| dispatch.share(work))?;
         let subgroup_size = subgroup_size(options)?;
         Ok(Interpreted {
             entry: program.name().to_owned(),
@@ -76,10 +82,13 @@ impl Interpreter {
         &self,
         groups: [u32; 3],
         buffers: Vec<Buffer>,
+        images: &Images,
         options: &Options,
     ) -> wavelane_interp::Dispatch {
         let Self { divergent_barriers: barriers, races, inactive_lanes, undefined_values } = *self;
         wavelane_interp::Dispatch {
+            images: images.views.iter().map(|(binding, view)| (binding.descriptor(), view.clone())).collect(),
+            samplers: images.samplers.iter().map(|(binding, sampler)| (binding.descriptor(), *sampler)).collect(),
             robust: options.robust_buffer_access,
             checks: Checks { barriers, races, inactive_lanes, undefined_values },
             ..wavelane_interp::Dispatch::new(groups, buffers)
@@ -99,6 +108,7 @@ pub(crate) fn decode(spirv: &[u8], options: &Options) -> Result<Program, Error> 
         specialisations,
         subgroup_size: subgroup_size(options)?,
         matrix_unit: options.known_target()?.matrix_unit,
+        texture_unit: options.known_target()?.texture_unit,
         observe_results: false,
     };
     Program::new(Arc::new(module), &options).map_err(|error| match error.kind() {

@@ -5,5 +5,6 @@ pub(crate) mod device;
 pub(crate) mod dispatch;
 mod emulation;
 pub(crate) mod hip;
+mod images;
 pub(crate) mod interpreter;
 pub(crate) mod profile;

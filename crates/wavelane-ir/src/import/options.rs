@@ -1,3 +1,4 @@
+use wavelane_image::TextureUnit;
 use wavelane_matrix::MatrixUnit;
 
 use crate::ArrayRoom;
@@ -18,6 +19,7 @@ pub struct Options {
     /// Whether it has conversions and dot products for SPIR-V's 8-bit floats.
     pub float8: bool,
     pub matrix_unit: Option<&'static MatrixUnit>,
+    pub texture_unit: Option<TextureUnit>,
     pub array_room: ArrayRoom,
     /// Whether accesses through descriptors are checked against the size of their buffer.
     pub robust_buffer_access: bool,
@@ -39,6 +41,7 @@ impl Default for Options {
             narrow_dots: true,
             float8: false,
             matrix_unit: Some(&MatrixUnit::RDNA3),
+            texture_unit: Some(TextureUnit::Rdna3),
             array_room: ArrayRoom::default(),
             robust_buffer_access: false,
             dispatch_base: false,

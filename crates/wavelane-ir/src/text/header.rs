@@ -2,8 +2,10 @@
 
 use std::fmt::{self, Formatter};
 
+use wavelane_image::{ImageType, Resource, Shape, TexelClass};
+
 use super::words::{self, Result, Words};
-use crate::{Argument, ArgumentKind, BufferSlot, Interface, Kernel, SlotInfo};
+use crate::{Argument, ArgumentKind, BufferSlot, DescriptorArgument, Interface, Kernel, SlotInfo};
 
 const DATA_LINE_BYTES: usize = 32;
 
@@ -47,6 +49,14 @@ fn write_argument(f: &mut Formatter<'_>, &Argument { offset, size, kind }: &Argu
         ArgumentKind::BufferSize(slot) => writeln!(f, "buffer_size {}", place(slot)),
         ArgumentKind::BufferTable { set, binding, min_bytes } => {
             writeln!(f, "buffer_table set {set} binding {binding} min_bytes {min_bytes}")
+        }
+        ArgumentKind::Descriptor(DescriptorArgument { set, binding, resource, is_table }) => {
+            write!(f, "{} set {set} binding {binding} ", if is_table { "descriptor_table" } else { "descriptor" })?;
+            let Resource::Image(ImageType { shape, class, format, is_storage }) = resource else {
+                return writeln!(f, "sampler");
+            };
+            write!(f, "{} {shape:?} {class:?}", if is_storage { "storage" } else { "sampled" })?;
+            writeln!(f, "{}", format.map_or_else(String::new, |format| format!(" format {format}")))
         }
         ArgumentKind::PushConstants => writeln!(f, "push_constants"),
         ArgumentKind::WorkgroupBase(axis) => writeln!(f, "workgroup_base {axis}"),
@@ -136,6 +146,11 @@ fn read_argument(kernel: &mut Kernel, words: &mut Words) -> Result {
             let (set, binding) = (or_zero(words, "set")?, or_zero(words, "binding")?);
             ArgumentKind::BufferTable { set, binding, min_bytes: or_zero(words, "min_bytes")? }
         }
+        kind @ ("descriptor" | "descriptor_table") => {
+            let (set, binding) = (or_zero(words, "set")?, or_zero(words, "binding")?);
+            let (resource, is_table) = (read_resource(words)?, kind == "descriptor_table");
+            ArgumentKind::Descriptor(DescriptorArgument { set, binding, resource, is_table })
+        }
         "push_constants" => ArgumentKind::PushConstants,
         "workgroup_base" => ArgumentKind::WorkgroupBase(axis(words)?),
         "workgroup_count" => ArgumentKind::WorkgroupCount(axis(words)?),
@@ -143,6 +158,19 @@ fn read_argument(kernel: &mut Kernel, words: &mut Words) -> Result {
     };
     kernel.interface.arguments.push(Argument { offset, size, kind });
     Ok(())
+}
+
+fn read_resource(words: &mut Words) -> Result<Resource> {
+    let is_storage = match words.require("the kind of resource")? {
+        "sampler" => return Ok(Resource::Sampler),
+        "sampled" => false,
+        "storage" => true,
+        other => return Err(format!("`{other}` is no kind of resource")),
+    };
+    let shape = words.one_of("a shape", Shape::ALL)?;
+    let class = words.one_of("a class of texel", [TexelClass::Float, TexelClass::Sint, TexelClass::Uint])?;
+    let format = words.eat("format").then(|| words.require("a format")?.parse().map_err(|error| format!("{error}")));
+    Ok(Resource::Image(ImageType { shape, class, format: format.transpose()?, is_storage }))
 }
 
 fn read_slot(kernel: &mut Kernel, words: &mut Words) -> Result {

@@ -9,7 +9,9 @@ use super::{Device, Engine, Launch, Memory};
 use crate::run::emulation::{Emulation, TABLE, table_view};
 use crate::run::hip::Function;
 use crate::run::interpreter;
-use crate::{ArgumentKind, Binding, Compiler, Error, ErrorKind, Fault, Interpreter, Kernel, Options, Profile};
+use crate::{
+    ArgumentKind, Binding, Compiler, Error, ErrorKind, Fault, Interpreter, Kernel, Options, Profile, Resource,
+};
 
 pub(super) enum Code {
     Emulated { kernel: Kernel, emulation: Box<Emulation> },
@@ -20,7 +22,7 @@ pub(super) enum Code {
 /// What code takes from a launch.
 #[derive(Default)]
 pub(super) struct Needs {
-    /// An array of buffers is there as its element 0.
+    /// An array is there as its element 0.
     pub bindings: BTreeMap<Binding, Use>,
     pub push_constant_bytes: u64,
 }
@@ -60,9 +62,9 @@ impl Code {
     pub fn needs(&self) -> Needs {
         let mut needs = Needs::default();
         if let Self::Interpreted { program, .. } = self {
-            needs
-                .bindings
-                .extend(program.bindings().iter().map(|it| (Binding::new(it.set, it.binding), Use::default())));
+            let buffers = program.bindings().iter().map(|it| Binding::new(it.set, it.binding));
+            let resources = program.resources().iter().map(|it| Binding::new(it.set, it.binding));
+            needs.bindings.extend(buffers.chain(resources).map(|binding| (binding, Use::default())));
             needs.push_constant_bytes = program.push_constant_bytes();
         }
         for argument in self.compiled().iter().flat_map(|kernel| &kernel.argument_layout().arguments) {
@@ -72,6 +74,13 @@ impl Code {
                 }
                 ArgumentKind::BufferTable(binding) => {
                     needs.bindings.insert(binding, Use { may_write: true, may_assume_constant: true });
+                }
+                ArgumentKind::Descriptor(binding, resource) | ArgumentKind::DescriptorTable(binding, resource) => {
+                    let (Resource::Image(ty), used) = (resource, needs.bindings.entry(binding).or_default()) else {
+                        continue;
+                    };
+                    used.may_write |= ty.is_storage;
+                    used.may_assume_constant |= !ty.is_storage;
                 }
                 ArgumentKind::PushConstants => needs.push_constant_bytes = argument.size.into(),
                 ArgumentKind::BufferSize(_) | ArgumentKind::WorkgroupCount(_) | ArgumentKind::WorkgroupBase(_) => {}
@@ -88,7 +97,12 @@ impl Code {
                     Ok(Buffer { descriptor: binding.descriptor(), view: memory.view()?.clone() })
                 };
                 let buffers = launch.buffers.iter().map(buffer).collect::<Result<_, Error>>()?;
-                interpret(device, program, interpreter.dispatch(launch.groups, buffers, options), launch)
+                interpret(
+                    device,
+                    program,
+                    interpreter.dispatch(launch.groups, buffers, &launch.images, options),
+                    launch,
+                )
             }
             Self::Hip { kernel, function } => {
                 function.launch(kernel, &launch.values(|_, memory| Ok(memory.span()?.address()))?).map(|_| Vec::new())
@@ -115,7 +129,7 @@ fn emulate(
     let layout = kernel.argument_layout();
     let mut space = device.addresses.for_launch(launch.buffers.len() + layout.arguments.len());
     let values = launch.values(|binding, memory| space.place(&format!("binding {binding}"), memory.view()?.clone()))?;
-    let arguments = layout.fill(&values, |table| space.place(TABLE, table_view(table)?))?;
+    let arguments = kernel.fill_arguments(&values, |table| space.place(TABLE, table_view(table)?))?;
     let mut run = wavelane_emu::Launch::new(launch.groups, kernel.workgroup_size(), &arguments);
     (run.step_limit, run.group_step_limit) = (u64::MAX, launch.step_limit);
     (run.keep_going, run.threads, run.estimate) = (launch.keep_going, launch.threads, estimate);

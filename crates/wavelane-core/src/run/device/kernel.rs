@@ -29,7 +29,7 @@ impl LoadedKernel {
         self.code.compiled()
     }
 
-    /// The bindings that it uses, in order. An array of buffers is there once, as its element 0.
+    /// The bindings that it uses, in order. An array is there once, as its element 0.
     pub fn bindings(&self) -> impl Iterator<Item = Binding> {
         self.needs.bindings.keys().copied()
     }
@@ -87,6 +87,7 @@ impl LoadedKernel {
                 Dispatch::BUFFER_LIMIT
             )));
         }
+        launch.images.require_room(self.options.known_target()?.name, |binding| launch.buffers[&binding].len())?;
         let (needed, given) = (self.needs.push_constant_bytes, launch.push_constants.len());
         match given.next_multiple_of(4) as u64 >= needed {
             true => Ok(()),

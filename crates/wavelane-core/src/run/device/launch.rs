@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 
 use super::Memory;
 use crate::run::arguments::Values;
-use crate::{Binding, Dispatch, Error};
+use crate::run::images::Images;
+use crate::{Binding, Dispatch, Error, ImageView, Sampler};
 
-/// The workgroups, buffers and push constants of a launch.
+/// The workgroups, buffers, images and push constants of a launch.
 ///
 /// A buffer may be of any size, or be left out: as in Vulkan, only the bytes that the kernel reaches must be there.
 #[derive(Clone, Debug)]
@@ -25,6 +26,7 @@ pub struct Launch {
     /// The emulator's threads, or 0 for one on each core. With 1, atomics come in the same order on every run.
     pub threads: usize,
     pub(super) buffers: BTreeMap<Binding, Memory>,
+    pub(super) images: Images,
 }
 
 impl Launch {
@@ -38,12 +40,34 @@ impl Launch {
             keep_going: false,
             threads: 0,
             buffers: BTreeMap::new(),
+            images: Images::default(),
         }
     }
 
     /// Binds memory, in place of any that was there. Bindings may overlap, whether or not the shader says `Aliased`.
     pub fn bind(&mut self, binding: impl Into<Binding>, memory: &Memory) -> &mut Self {
-        self.buffers.insert(binding.into(), memory.clone());
+        let binding = binding.into();
+        self.images.views.remove(&binding);
+        self.buffers.insert(binding, memory.clone());
+        self
+    }
+
+    /// Binds an image or a texel buffer. `memory` holds the whole image, as [`Textures::layout`](crate::Textures::layout)
+    /// places it. Where a kernel expects an image, memory with no view is a null descriptor.
+    pub fn bind_image(
+        &mut self,
+        binding: impl Into<Binding>,
+        view: impl Into<ImageView>,
+        memory: &Memory,
+    ) -> &mut Self {
+        let binding = binding.into();
+        self.bind(binding, memory).images.views.insert(binding, view.into());
+        self
+    }
+
+    /// Binds a sampler. A combined image and sampler takes both at one binding.
+    pub fn bind_sampler(&mut self, binding: impl Into<Binding>, sampler: Sampler) -> &mut Self {
+        self.images.samplers.insert(binding.into(), sampler);
         self
     }
 
@@ -59,6 +83,7 @@ impl Launch {
             base: self.base,
             push_constants: self.push_constants.clone(),
             buffers: buffers.collect::<Result<_, Error>>()?,
+            images: self.images.clone(),
         })
     }
 }

@@ -35,7 +35,7 @@ impl Function {
         }
         let mut tables = Vec::new();
         let upload = |table: &[u8]| Ok(tables.push_mut(Span::upload(&self.runtime, table)?).address());
-        let mut arguments = kernel.argument_layout().fill(values, upload)?;
+        let mut arguments = kernel.fill_arguments(values, upload)?;
         // HIP 7 refuses any bytes for a kernel whose arguments are all hidden.
         arguments.truncate(kernel.argument_layout().explicit_size());
         // Vulkan allows an empty dispatch, and HIP does not.

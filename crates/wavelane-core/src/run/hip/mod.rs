@@ -86,12 +86,14 @@ impl Hip {
     /// Nothing checks the kernel here: the step limit does not apply, and on a bad access HIP may end the process.
     pub fn run(&self, kernel: &Kernel, dispatch: &mut Dispatch) -> Result<Duration, Error> {
         let function = self.load(kernel)?;
-        let spans: Vec<_> =
-            dispatch.buffers().map(|(_, bytes)| Span::upload(&self.runtime, bytes)).collect::<Result<_, _>>()?;
-        let values = kernel.argument_layout().values(dispatch, |position| spans[position].address())?;
-        let time = function.launch(kernel, &values)?;
-        dispatch.buffers.iter_mut().zip(&spans).try_for_each(|((_, bytes), span)| span.read(bytes))?;
-        Ok(time)
+        dispatch.with_laid_out_images(kernel.target(), |dispatch| {
+            let spans: Vec<_> =
+                dispatch.buffers().map(|(_, bytes)| Span::upload(&self.runtime, bytes)).collect::<Result<_, _>>()?;
+            let values = kernel.argument_layout().values(dispatch, |position| spans[position].address())?;
+            let time = function.launch(kernel, &values)?;
+            dispatch.buffers.iter_mut().zip(&spans).try_for_each(|((_, bytes), span)| span.read(bytes))?;
+            Ok(time)
+        })
     }
 
     pub(crate) fn allocate(&self, len: usize, placement: Placement) -> Result<Span, Error> {
