@@ -5,7 +5,7 @@ use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, OnceLock};
 
-use wavelane_isa::{DecodeError, Decoded};
+use wavelane_isa::{DecodeError, Decoded, Words};
 use wavelane_memory::{Region, View};
 
 use crate::block::Block;
@@ -57,7 +57,7 @@ impl Program {
 
     fn decode(&self, slot: usize) -> Result<Decoded, DecodeError> {
         let (words, _) = self.image.bytes[self.image.code.clone()].as_chunks();
-        let words: Vec<u32> = words[slot..].iter().take(3).copied().map(u32::from_le_bytes).collect();
+        let words: Vec<u32> = words[slot..].iter().take(Words::MAX).copied().map(u32::from_le_bytes).collect();
         wavelane_isa::decode(&words, self.kernel.target)
     }
 

@@ -198,6 +198,6 @@ fn class(op: Op) -> Class {
         Format::Sop1 | Format::Sop2 | Format::Sopk | Format::Sopc => Class::ScalarAlu,
         Format::Smem => Class::ScalarMemory,
         Format::Ds => Class::Lds,
-        Format::Global | Format::Scratch | Format::Buffer => Class::VectorMemory,
+        Format::Global | Format::Scratch | Format::Buffer | Format::TexelBuffer | Format::Image => Class::VectorMemory,
     }
 }

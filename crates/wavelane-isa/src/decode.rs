@@ -1,9 +1,12 @@
 //! Words to instructions.
 
+mod image;
+
 use std::fmt;
 
 use crate::dpp::{Dpp, DppError};
 use crate::encode::{ds_data_order, extend_sopk, sopk_constant};
+use crate::image::Address;
 use crate::inst::{Cache, Decoded, Encoding, Inst, Modifiers, Part, Rest, Sdwa};
 use crate::layout::{self, Bits};
 use crate::op::{Flags, Format, Type};
@@ -42,7 +45,7 @@ impl std::error::Error for DecodeError {}
 
 /// A format's place in `BY_OPCODE`. Only VOP3 has more than 256 opcodes, so it comes last.
 const fn first_slot(format: Format) -> usize {
-    256 * if matches!(format, Format::Valu) { Format::Buffer as usize + 1 } else { format as usize }
+    256 * if matches!(format, Format::Valu) { Format::Image as usize + 1 } else { format as usize }
 }
 
 static BY_OPCODE: [[Option<Op>; first_slot(Format::Valu) + 1024]; 4] = {
@@ -64,23 +67,27 @@ static BY_OPCODE: [[Option<Op>; first_slot(Format::Valu) + 1024]; 4] = {
 /// Decodes the instruction at the start of `words`.
 pub fn decode(words: &[u32], target: &Target) -> Result<Decoded, DecodeError> {
     let bits = words.iter().take(3).rev().fold(0, |bits, &word| bits << 32 | u128::from(word));
-    let mut decoder = Decoder { target, bits, dwords: 1, extra: false, encoding: Encoding::Full, dual: None };
+    let mut decoder =
+        Decoder { target, words, bits, dwords: 1, extra: false, encoding: Encoding::Full, dual: None, scattered: None };
     let inst = decoder.any();
     let dwords = decoder.dwords + u8::from(decoder.extra);
     if usize::from(dwords) > words.len() {
         return Err(DecodeError::Truncated);
     }
     let with_tied = |mut inst: Inst| {
-        if let Some(tied) = inst.op.info().tied {
+        if let Some(tied) = inst.op.info().tied.filter(|_| !inst.op.is(Flags::ATOMIC)) {
             inst.srcs[usize::from(tied)] = inst.defs[0];
         }
         inst
     };
-    Ok(Decoded { inst: with_tied(inst?), dual: decoder.dual.map(with_tied), encoding: decoder.encoding, dwords })
+    let Decoder { dual, encoding, scattered, .. } = decoder;
+    Ok(Decoded { inst: with_tied(inst?), dual: dual.map(with_tied), encoding, scattered, dwords })
 }
 
 struct Decoder<'a> {
     target: &'a Target,
+    words: &'a [u32],
+    /// The first three of them.
     bits: u128,
     /// The format's own length.
     dwords: u8,
@@ -88,6 +95,7 @@ struct Decoder<'a> {
     extra: bool,
     encoding: Encoding,
     dual: Option<Inst>,
+    scattered: Option<Address>,
 }
 
 type Decoding<T = Inst> = Result<T, DecodeError>;
@@ -164,12 +172,16 @@ impl Decoder<'_> {
 
     fn any(&mut self) -> Decoding {
         let (word, generation) = (self.get(0, 32), self.target.generation);
+        let texel_buffer = layout::texel_buffer(generation);
         match word & 0xfc00_0000 {
             ..0x8000_0000 => self.short(),
             0x8000_0000..0xc000_0000 => self.scalar(),
             0xc800_0000 if self.target.dual_issue => self.dual(),
             0xd800_0000 => self.ds(),
+            prefix if prefix == texel_buffer.prefix && self.flag(texel_buffer.indexed) => self.texel_buffer(),
             0xe000_0000 if generation != Generation::Gfx12 => self.buffer(),
+            prefix if prefix == layout::image(generation, false).prefix => self.image(false),
+            prefix if prefix == layout::image(generation, true).prefix => self.image(true),
             _ if word & 0xff80_0000 == layout::vop3p_prefix(generation) => self.vop3(Format::Vop3p, self.get(16, 7)),
             prefix if prefix == layout::vop3_prefix(generation) => self.vop3(Format::Valu, self.get(16, 10)),
             prefix if prefix == layout::smem_prefix(generation) => self.smem(),
@@ -413,7 +425,7 @@ impl Decoder<'_> {
         inst.mods.cache = self.cache(Format::Buffer);
         if inst.op.info().srcs[0] != Type::None {
             let (has_offset, others) = layout::buffer_modes(self.target.generation);
-            self.refuse(others, "a buffer access by index, to LDS or with a status")?;
+            self.refuse(others, "a buffer access to LDS or with a status")?;
             inst.mods.offset = self.get(0, 12) as i32;
             self.set_access_result(&mut inst, self.get(40, 8))?;
             if self.flag(has_offset) {

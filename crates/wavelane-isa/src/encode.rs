@@ -1,5 +1,7 @@
 //! Instructions to words. The encoder refuses whatever the hardware cannot do, so a fault in selection shows here.
 
+mod image;
+
 use std::fmt;
 
 use crate::dpp::Dpp;
@@ -14,21 +16,24 @@ use crate::target::{Generation, ShortOpcode, Target, Wave};
 /// An encoded instruction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Words {
-    words: [u32; 3],
+    words: [u32; Self::MAX],
     len: u8,
 }
 
 impl Words {
+    /// The length of the longest instruction.
+    pub const MAX: usize = 5;
+
     #[inline]
     pub(crate) fn new(bits: u128, len: u8) -> Self {
-        Self { words: [bits as u32, (bits >> 32) as u32, (bits >> 64) as u32], len }
+        Self { words: [bits as u32, (bits >> 32) as u32, (bits >> 64) as u32, 0, 0], len }
     }
 
     #[inline]
     pub fn append_to(&self, code: &mut Vec<u32>) {
-        // A copy of fixed length is much cheaper than a call to copy one to three words.
+        // A copy of fixed length is much cheaper than a call to copy one to five words.
         code.extend_from_slice(&self.words);
-        code.truncate(code.len() - 3 + usize::from(self.len));
+        code.truncate(code.len() - Self::MAX + usize::from(self.len));
     }
 
     #[inline]
@@ -195,7 +200,8 @@ impl Inst {
         require(target.has(self.op), Illegal::Absent)?;
         let (info, opcode) = (self.op.info(), self.op.opcode(target.generation).map_or(0, u32::from));
         if let Some(tied) = info.tied {
-            require([Operand::None, self.defs[0]].contains(&self.srcs[usize::from(tied)]), Illegal::Tied)?;
+            let is_in_place = [Operand::None, self.defs[0]].contains(&self.srcs[usize::from(tied)]);
+            require(is_in_place || self.op.is(Flags::ATOMIC), Illegal::Tied)?;
         }
         let mut encoder = Encoder { inst: self, opcode, fields: Fields::new(target, wave), target };
         match info.format {
@@ -205,6 +211,8 @@ impl Inst {
             Format::Ds => encoder.ds(),
             Format::Global | Format::Scratch => encoder.flat(),
             Format::Buffer => encoder.buffer(),
+            Format::TexelBuffer => encoder.texel_buffer(),
+            Format::Image => encoder.image(),
         }
     }
 

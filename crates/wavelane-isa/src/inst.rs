@@ -1,6 +1,7 @@
 //! One instruction with its operands, apart from how it is encoded.
 
 use crate::dpp::Dpp;
+use crate::image::Address;
 use crate::op::{Format, Type};
 use crate::operand::Operand;
 use crate::table::Op;
@@ -18,6 +19,8 @@ use crate::target::Wave;
 /// | `Global` | data | address pair (a 32-bit offset if there is a base), data, SGPR base pair or `None` |
 /// | `Scratch` | data | VGPR offset or `None`, data, SGPR offset or `None` |
 /// | `Buffer` | data | VGPR offset or `None`, data, descriptor, scalar offset |
+/// | `TexelBuffer` | data | index, data, descriptor |
+/// | `Image` | data | first part of the address, data or sampler, descriptor, second part of the address or `None` |
 ///
 /// - SCC and EXEC are implicit: see [`Flags`](crate::Flags). The fourth source of `v_div_fmas` is `Vcc`.
 /// - `fma`, `fmac`, `fmaak` and `fmamk` all compute `srcs[0] * srcs[1] + srcs[2]`.
@@ -25,6 +28,9 @@ use crate::target::Wave;
 /// - `v_cmpx` has `None` as its result, except that gfx9 can write the mask to a register as well as to EXEC.
 /// - A global atomic returns the old value unless its result is `None`. `cmpswap` takes a tuple of the new value and
 ///   the expected one; `ds_cmpstore` takes them as two sources, in that order on every target.
+/// - An atomic on an image or a texel buffer returns the old value in the registers of its data, unless its result is
+///   `None`. `cmpswap` leaves nothing of use in the second of them.
+/// - Each part of an image's address is a run of VGPRs. [`Modifiers::image`] gives the widths.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Inst {
     pub op: Op,
@@ -36,7 +42,8 @@ pub struct Inst {
 /// Everything in an instruction but its name and operands. In each bit mask, bit `i` is for source `i`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Modifiers {
-    /// A memory offset in bytes (`offset0 | offset1 << 8` for `2addr`), a swizzle pattern, or an immediate.
+    /// A memory offset in bytes (`offset0 | offset1 << 8` for `2addr`), a swizzle pattern, an immediate, or
+    /// the [shape](Self::image) of an image instruction.
     pub offset: i32,
     /// Negates a source. In `Vop3p` this is `neg_lo`, which for `iu8` marks a signed source.
     pub neg: u8,
@@ -131,19 +138,37 @@ impl Inst {
         }
     }
 
+    /// How many registers a source takes. Unlike its type, this is right for an image instruction too.
+    #[inline]
+    pub fn src_dwords(&self, index: usize, wave: Wave) -> u8 {
+        if self.op.format() == Format::Image {
+            std::hint::cold_path();
+            return self.image_source_dwords()[index];
+        }
+        self.src_type(index).dwords(wave)
+    }
+
+    /// The same for a result.
+    #[inline]
+    pub fn def_dwords(&self, index: usize, wave: Wave) -> u8 {
+        let info = self.op.info();
+        if info.format == Format::Image && info.defs[index] != Type::None {
+            std::hint::cold_path();
+            return self.op.texel_dwords(self.mods.image_shape().dmask);
+        }
+        info.defs[index].dwords(wave)
+    }
+
     /// Each result that is present, with its width in registers.
     #[inline]
     pub fn writes(&self, wave: Wave) -> impl Iterator<Item = (Operand, u8)> {
-        let typed = self.defs.into_iter().zip(self.op.info().defs);
-        typed.filter(|(def, _)| *def != Operand::None).map(move |(def, ty)| (def, ty.dwords(wave)))
+        (0..2).filter(|&at| self.defs[at] != Operand::None).map(move |at| (self.defs[at], self.def_dwords(at, wave)))
     }
 
     /// Each source that is present, with its width in registers.
     #[inline]
     pub fn reads(&self, wave: Wave) -> impl Iterator<Item = (Operand, u8)> {
-        (0..4)
-            .filter(|&at| self.srcs[at] != Operand::None)
-            .map(move |at| (self.srcs[at], self.src_type(at).dwords(wave)))
+        (0..4).filter(|&at| self.srcs[at] != Operand::None).map(move |at| (self.srcs[at], self.src_dwords(at, wave)))
     }
 }
 
@@ -192,6 +217,8 @@ pub struct Decoded {
     /// The second half of a VOPD pair. Both halves read before either writes.
     pub dual: Option<Inst>,
     pub encoding: Encoding,
+    /// An image's address in more than two runs of registers. `inst` then has neither part.
+    pub scattered: Option<Address>,
     /// Its length in 32-bit words.
     pub dwords: u8,
 }

@@ -118,11 +118,126 @@ pub(crate) const fn flat(generation: Generation) -> &'static Flat {
     }
 }
 
-/// The bit that gives a buffer access an offset in a VGPR, and those that index it, send it to LDS or ask for a status.
+/// The bit that gives a buffer access an offset in a VGPR, and those that send it to LDS or ask for a status.
 pub(crate) const fn buffer_modes(generation: Generation) -> (u32, &'static [u32]) {
     match generation {
-        Gfx11 => (54, &[53, 55]),
-        _ => (12, &[13, 16, 55]),
+        Gfx11 => (54, &[53]),
+        _ => (12, &[16, 55]),
+    }
+}
+
+/// The fields of an access to a texel buffer.
+pub(crate) struct TexelBuffer {
+    pub prefix: u32,
+    pub dwords: u8,
+    pub opcode: Bits,
+    /// The place of `idxen`.
+    pub indexed: u32,
+    pub index: Bits,
+    pub texel: Bits,
+    pub resource: Bits,
+    /// How many low bits of an SGPR's number a descriptor's field leaves out.
+    pub sgpr_shift: u32,
+    pub offset: Bits,
+    pub scalar_offset: Bits,
+    /// The places of `offen`, `lds` and `tfe`.
+    pub other_modes: &'static [u32],
+}
+
+pub(crate) const fn texel_buffer(generation: Generation) -> &'static TexelBuffer {
+    const MUBUF: TexelBuffer = TexelBuffer {
+        prefix: 0xe000_0000,
+        dwords: 2,
+        opcode: Bits(18, 8),
+        indexed: 13,
+        index: Bits(32, 8),
+        texel: Bits(40, 8),
+        resource: Bits(48, 5),
+        sgpr_shift: 2,
+        offset: Bits(0, 12),
+        scalar_offset: Bits(56, 8),
+        other_modes: &[12, 16, 55],
+    };
+    match generation {
+        Gfx9 | Gfx10 => &MUBUF,
+        Gfx11 => &TexelBuffer { indexed: 55, other_modes: &[53, 54], ..MUBUF },
+        Gfx12 => &TexelBuffer {
+            prefix: 0xc400_0000,
+            dwords: 3,
+            opcode: Bits(14, 8),
+            indexed: 63,
+            index: Bits(64, 8),
+            texel: Bits(32, 8),
+            resource: Bits(41, 7),
+            sgpr_shift: 0,
+            offset: Bits(72, 24),
+            scalar_offset: Bits(0, 7),
+            other_modes: &[22, 62],
+        },
+    }
+}
+
+/// The fields of an image instruction's first two words. Each further byte names a register of the address.
+pub(crate) struct Image {
+    pub prefix: u32,
+    pub opcode: Bits,
+    pub dim: Bits,
+    pub dmask: Bits,
+    pub unnormalised: Bits,
+    /// How many words follow. On gfx12 one always does.
+    pub nsa: Bits,
+    pub address: Bits,
+    pub texel: Bits,
+    pub resource: Bits,
+    pub sampler: Bits,
+    /// How many low bits of an SGPR's number a descriptor's field leaves out.
+    pub sgpr_shift: u32,
+    /// The places of `r128`, `a16`, `d16`, `tfe` and `lwe`.
+    pub other_modes: &'static [u32],
+}
+
+pub(crate) const fn image(generation: Generation, has_sampler: bool) -> &'static Image {
+    const MIMG: Image = Image {
+        prefix: 0xf000_0000,
+        opcode: Bits(18, 7),
+        dim: Bits(3, 3),
+        dmask: Bits(8, 4),
+        unnormalised: Bits(12, 1),
+        nsa: Bits(1, 2),
+        address: Bits(32, 8),
+        texel: Bits(40, 8),
+        resource: Bits(48, 5),
+        sampler: Bits(53, 5),
+        sgpr_shift: 2,
+        other_modes: &[15, 62, 63, 16, 17],
+    };
+    const VSAMPLE: Image = Image {
+        prefix: 0xe400_0000,
+        opcode: Bits(14, 8),
+        dim: Bits(0, 3),
+        dmask: Bits(22, 4),
+        unnormalised: Bits(13, 1),
+        nsa: Bits::NONE,
+        address: Bits::NONE,
+        texel: Bits(32, 8),
+        resource: Bits(41, 7),
+        sampler: Bits(55, 7),
+        sgpr_shift: 0,
+        other_modes: &[4, 6, 5, 3, 40],
+    };
+    match generation {
+        Gfx9 | Gfx10 => &MIMG,
+        Gfx11 => &Image {
+            opcode: Bits(18, 8),
+            dim: Bits(2, 3),
+            unnormalised: Bits(7, 1),
+            nsa: Bits(0, 1),
+            sampler: Bits(58, 5),
+            other_modes: &[15, 16, 17, 53, 54],
+            ..MIMG
+        },
+        Gfx12 if has_sampler => &VSAMPLE,
+        Gfx12 => &Image { prefix: 0xd000_0000, unnormalised: Bits::NONE, other_modes: &[4, 6, 5, 55], ..VSAMPLE },
     }
 }
 
@@ -134,12 +249,17 @@ pub(crate) const fn cache_bits(format: Format, generation: Generation) -> &'stat
         (Format::Smem, Gfx11) => &[(Cache::GLC, 14), (Cache::DLC, 13)],
         (Format::Smem, Gfx12) => &[(1, 23), (2, 24), (8, 21), (16, 22)],
         (Format::Buffer, Gfx9) => &[(Cache::GLC, 14), (Cache::SLC, 17), (Cache::SC1, 15)],
-        (Format::Buffer, Gfx10) => &[(Cache::GLC, 14), (Cache::SLC, 54), (Cache::DLC, 15)],
-        (Format::Buffer, Gfx11) => &[(Cache::GLC, 14), (Cache::SLC, 12), (Cache::DLC, 13)],
+        (Format::Buffer | Format::TexelBuffer, Gfx10) => &[(Cache::GLC, 14), (Cache::SLC, 54), (Cache::DLC, 15)],
+        (Format::Buffer | Format::TexelBuffer | Format::Image, Gfx11) => {
+            &[(Cache::GLC, 14), (Cache::SLC, 12), (Cache::DLC, 13)]
+        }
+        (Format::Image, Gfx10) => &[(Cache::GLC, 13), (Cache::SLC, 25), (Cache::DLC, 7)],
         (Format::Global | Format::Scratch, Gfx9) => &[(Cache::GLC, 16), (Cache::SLC, 17), (Cache::SC1, 25)],
         (Format::Global | Format::Scratch, Gfx10) => &[(Cache::GLC, 16), (Cache::SLC, 17), (Cache::DLC, 12)],
         (Format::Global | Format::Scratch, Gfx11) => &[(Cache::GLC, 14), (Cache::SLC, 15), (Cache::DLC, 13)],
-        (Format::Global | Format::Scratch, Gfx12) => &[(1, 52), (2, 53), (4, 54), (8, 50), (16, 51)],
+        (Format::Global | Format::Scratch | Format::TexelBuffer | Format::Image, Gfx12) => {
+            &[(1, 52), (2, 53), (4, 54), (8, 50), (16, 51)]
+        }
         _ => &[],
     }
 }

@@ -3,6 +3,8 @@
 //! LLVM names its pseudo instructions after the oldest mnemonic, and lists each modifier as a number. It has none for
 //! DPP8 or fetch-inactive, which therefore appear as plain DPP16 on the same registers.
 
+mod image;
+
 use std::fmt::{self, Display, Formatter};
 
 use crate::dpp::{Dpp, Dpp16, DppCtrl};
@@ -45,7 +47,7 @@ impl Display for Mir<'_> {
         }
         line.operands.extend(line.implicit.iter().map(|&operand| operand.to_owned()));
         line.operands.extend(vector);
-        write!(f, "{} {}", line.name, line.operands.join(", "))
+        write!(f, "{} {}{}", line.name, line.operands.join(", "), image::memory_operand(inst.op))
     }
 }
 
@@ -63,6 +65,11 @@ struct Shape {
     clamp: bool,
     omod: bool,
     op_sel: bool,
+}
+
+fn tuple(file: &str, first: u8, dwords: u8) -> String {
+    let names: Vec<String> = (u32::from(first)..).take(dwords.max(1).into()).map(|at| format!("{file}{at}")).collect();
+    format!("${}", names.join("_"))
 }
 
 fn stem(op: Op, generation: Generation) -> String {
@@ -104,6 +111,8 @@ impl<'a> Line<'a> {
             Format::Smem => line.smem(),
             Format::Ds => line.ds(),
             Format::Global | Format::Scratch | Format::Buffer => line.vmem(),
+            Format::TexelBuffer => line.texel_buffer(),
+            Format::Image => line.image(),
         }
         let implicit = [
             (Flags::WRITES_EXEC, "implicit-def $exec"),
@@ -147,18 +156,14 @@ impl<'a> Line<'a> {
 
     fn value(&self, operand: Operand, ty: Type, op_sel_bit: usize) -> String {
         let dwords = ty.dwords(self.text.wave);
-        let tuple = |file: &str, first: u8| {
-            let names: Vec<String> = (0..dwords.max(1)).map(|at| format!("{file}{}", first + at)).collect();
-            format!("${}", names.join("_"))
-        };
         let named = |one: &str, two: &str| format!("${}", if dwords == 1 { one } else { two });
         match operand {
             Operand::Vgpr(number) if ty.is_16_bit() && self.text.target.true16 => {
                 format!("$vgpr{number}_{}16", ["lo", "hi"][usize::from(self.text.inst.mods.op_sel >> op_sel_bit & 1)])
             }
-            Operand::Vgpr(number) => tuple("vgpr", number),
-            Operand::Sgpr(number) => tuple("sgpr", number),
-            Operand::Ttmp(number) => tuple("ttmp", number),
+            Operand::Vgpr(number) => tuple("vgpr", number, dwords),
+            Operand::Sgpr(number) => tuple("sgpr", number, dwords),
+            Operand::Ttmp(number) => tuple("ttmp", number, dwords),
             Operand::Vcc => named("vcc_lo", "vcc"),
             Operand::Exec => named("exec_lo", "exec"),
             Operand::Null => named("sgpr_null", "sgpr_null64"),

@@ -19,6 +19,10 @@ pub enum Format {
     Global,
     Scratch,
     Buffer,
+    /// A buffer instruction whose VGPR is an index (`idxen`), with no offset.
+    TexelBuffer,
+    /// MIMG, or gfx12's VIMAGE and VSAMPLE.
+    Image,
 }
 
 impl Format {
@@ -36,7 +40,12 @@ impl Format {
     }
 
     pub const fn is_vmem(self) -> bool {
-        matches!(self, Self::Global | Self::Scratch | Self::Buffer)
+        matches!(self, Self::Global | Self::Scratch | Self::Buffer | Self::TexelBuffer | Self::Image)
+    }
+
+    /// Whether the texture unit carries it out, through a descriptor with a format.
+    pub const fn is_texture(self) -> bool {
+        matches!(self, Self::TexelBuffer | Self::Image)
     }
 }
 
@@ -140,6 +149,8 @@ impl Flags {
     pub const FLOAT8: Self = Self(1 << 26);
     /// Descriptions disagree on how its sources, other than an `F32`, read an inline constant that is not zero.
     pub const ZERO_ONLY: Self = Self(1 << 27);
+    /// An image instruction whose second source is a sampler: see [`Op::sampling`].
+    pub const SAMPLER: Self = Self(1 << 28);
 
     /// Each flag that names a register.
     pub const IMPLICIT_REGISTERS: Self = Self::WRITES_SCC
@@ -171,7 +182,8 @@ pub struct OpInfo {
     pub defs: [Type; 2],
     pub srcs: [Type; 4],
     pub flags: Flags,
-    /// The source that is the old value of the first result, and so shares its register.
+    /// The source that is the old value of the first result, and so shares its register. For an atomic it is the data,
+    /// and the result may be absent.
     pub tied: Option<u8>,
     swapped: Option<Op>,
     opcodes: [u16; 4],
@@ -218,6 +230,10 @@ impl Row {
     pub(crate) const fn on(mut self, generation: Generation, mnemonic: &'static str) -> Self {
         self.mnemonics[generation as usize] = mnemonic;
         self
+    }
+
+    pub(crate) const fn spelt(self, mnemonic: &'static str) -> Self {
+        Self { mnemonics: [mnemonic; 4], ..self }
     }
 
     pub(crate) const fn old(self, mnemonic: &'static str) -> Self {

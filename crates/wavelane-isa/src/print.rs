@@ -1,8 +1,11 @@
 //! Instructions as text that `llvm-mc` assembles to the same words.
 
+mod image;
+
 use std::fmt::{self, Display, Formatter};
 
 use crate::encode::ds_data_order;
+use crate::image::Address;
 use crate::inst::{Cache, Decoded, Encoding, Inst, Part, Rest, Sdwa};
 use crate::op::{Flags, Format, Type};
 use crate::operand::{FIRST_FLOAT_CODE, Operand, inline_code, is_inline};
@@ -21,8 +24,12 @@ pub struct Text<'a> {
 }
 
 impl Decoded {
-    pub fn display<'a>(&'a self, target: &'a Target, wave: Wave) -> Text<'a> {
-        Text { inst: &self.inst, dual: self.dual.as_ref(), encoding: self.encoding, target, wave }
+    pub fn display<'a>(&'a self, target: &'a Target, wave: Wave) -> impl Display + 'a {
+        let text = Text { inst: &self.inst, dual: self.dual.as_ref(), encoding: self.encoding, target, wave };
+        fmt::from_fn(move |f| match self.scattered {
+            None => text.fmt(f),
+            scattered => Printer { text, scattered, f, operands: 0 }.instruction(),
+        })
     }
 }
 
@@ -34,15 +41,16 @@ impl Inst {
 
 impl Display for Text<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        Printer { text: *self, f, operands: 0 }.instruction()?;
+        Printer { text: *self, scattered: None, f, operands: 0 }.instruction()?;
         let Some(inst) = self.dual else { return Ok(()) };
         f.write_str(" :: ")?;
-        Printer { text: Text { inst, ..*self }, f, operands: 0 }.instruction()
+        Printer { text: Text { inst, ..*self }, scattered: None, f, operands: 0 }.instruction()
     }
 }
 
 struct Printer<'a, 'f> {
     text: Text<'a>,
+    scattered: Option<Address>,
     f: &'a mut Formatter<'f>,
     operands: usize,
 }
@@ -73,6 +81,8 @@ impl Printer<'_, '_> {
             Format::Ds => self.ds(),
             Format::Global | Format::Scratch => self.flat(),
             Format::Buffer => self.buffer(),
+            Format::TexelBuffer => self.texel_buffer(),
+            Format::Image => self.image(),
         }
     }
 
@@ -119,9 +129,13 @@ impl Printer<'_, '_> {
                 };
             }
         };
+        self.tuple(file, first, dwords)
+    }
+
+    fn tuple(&mut self, file: &str, first: u8, dwords: u32) -> fmt::Result {
         match dwords {
-            0 | 1 => write!(f, "{file}{first}"),
-            _ => write!(f, "{file}[{first}:{}]", u32::from(first) + dwords - 1),
+            0 | 1 => write!(self.f, "{file}{first}"),
+            _ => write!(self.f, "{file}[{first}:{}]", u32::from(first) + dwords - 1),
         }
     }
 

@@ -455,6 +455,10 @@ instructions! {
     VMin3F16 "v_min3_f16" Valu [F16] [F16 F16 F16] [500 849 585 555] [].on(Gfx12, "v_min3_num_f16");
     VMax3F32 "v_max3_f32" Valu [F32] [F32 F32 F32] [467 340 540 554] [].on(Gfx12, "v_max3_num_f32");
     VMax3F16 "v_max3_f16" Valu [F16] [F16 F16 F16] [503 852 588 556] [].on(Gfx12, "v_max3_num_f16");
+    VCubeidF32 "v_cubeid_f32" Valu [F32] [F32 F32 F32] [452 324 524 524] [];
+    VCubescF32 "v_cubesc_f32" Valu [F32] [F32 F32 F32] [453 325 525 525] [];
+    VCubetcF32 "v_cubetc_f32" Valu [F32] [F32 F32 F32] [454 326 526 526] [];
+    VCubemaF32 "v_cubema_f32" Valu [F32] [F32 F32 F32] [455 327 527 527] [];
     VMed3F32 "v_med3_f32" Valu [F32] [F32 F32 F32] [470 343 543 561] [].on(Gfx12, "v_med3_num_f32");
     VMed3F16 "v_med3_f16" Valu [F16] [F16 F16 F16] [506 855 591 562] [].on(Gfx12, "v_med3_num_f16");
     VMinmaxF32 "v_minmax_f32" Valu [F32] [F32 F32 F32] [X X 607 616] [].on(Gfx12, "v_minmax_num_f32");
@@ -1007,6 +1011,82 @@ instructions! {
     BufferAtomicOrB64 "buffer_atomic_or_b64" Buffer [B64] [B32 B64 B128 B32] [X X 74 X] [ATOMIC];
     BufferAtomicXorB64 "buffer_atomic_xor_b64" Buffer [B64] [B32 B64 B128 B32] [X X 75 X] [ATOMIC];
     BufferAtomicCmpswapB64 "buffer_atomic_cmpswap_b64" Buffer [B64] [B32 B128 B128 B32] [X X 66 X] [ATOMIC];
+
+    // Images. The modifiers give the true widths of the address, the data and the result.
+    ImageLoad "image_load" Image [B128] [B32 None B256 B32] [X 0 0 0] [LOAD];
+    ImageLoadMip "image_load_mip" Image [B128] [B32 None B256 B32] [X 1 1 1] [LOAD];
+    ImageStore "image_store" Image [] [B32 B128 B256 B32] [X 8 6 6] [STORE];
+    ImageStoreMip "image_store_mip" Image [] [B32 B128 B256 B32] [X 9 7 7] [STORE];
+    ImageAtomicSwap "image_atomic_swap" Image [B32] [B32 B32 B256 B32] [X 15 10 10] [ATOMIC].tied(1);
+    ImageAtomicCmpswap "image_atomic_cmpswap" Image [B64] [B32 B64 B256 B32] [X 16 11 11] [ATOMIC].tied(1);
+    ImageAtomicAdd "image_atomic_add" Image [B32] [B32 B32 B256 B32] [X 17 12 12] [ATOMIC].tied(1).on(Gfx12, "image_atomic_add_uint");
+    ImageAtomicSub "image_atomic_sub" Image [B32] [B32 B32 B256 B32] [X 18 13 13] [ATOMIC].tied(1).on(Gfx12, "image_atomic_sub_uint");
+    ImageAtomicSmin "image_atomic_smin" Image [B32] [B32 B32 B256 B32] [X 20 14 14] [ATOMIC].tied(1).on(Gfx12, "image_atomic_min_int");
+    ImageAtomicUmin "image_atomic_umin" Image [B32] [B32 B32 B256 B32] [X 21 15 15] [ATOMIC].tied(1).on(Gfx12, "image_atomic_min_uint");
+    ImageAtomicSmax "image_atomic_smax" Image [B32] [B32 B32 B256 B32] [X 22 16 16] [ATOMIC].tied(1).on(Gfx12, "image_atomic_max_int");
+    ImageAtomicUmax "image_atomic_umax" Image [B32] [B32 B32 B256 B32] [X 23 17 17] [ATOMIC].tied(1).on(Gfx12, "image_atomic_max_uint");
+    ImageAtomicAnd "image_atomic_and" Image [B32] [B32 B32 B256 B32] [X 24 18 18] [ATOMIC].tied(1);
+    ImageAtomicOr "image_atomic_or" Image [B32] [B32 B32 B256 B32] [X 25 19 19] [ATOMIC].tied(1);
+    ImageAtomicXor "image_atomic_xor" Image [B32] [B32 B32 B256 B32] [X 26 20 20] [ATOMIC].tied(1);
+    // `Sampling::op` looks from here to `image_get_lod`.
+    ImageSample "image_sample" Image [B128] [B32 B128 B256 B32] [X 32 27 27] [LOAD SAMPLER];
+    ImageSampleCl "image_sample_cl" Image [B128] [B32 B128 B256 B32] [X 33 64 64] [LOAD SAMPLER];
+    ImageSampleD "image_sample_d" Image [B128] [B32 B128 B256 B32] [X 34 28 28] [LOAD SAMPLER];
+    ImageSampleDCl "image_sample_d_cl" Image [B128] [B32 B128 B256 B32] [X 35 65 65] [LOAD SAMPLER];
+    ImageSampleL "image_sample_l" Image [B128] [B32 B128 B256 B32] [X 36 29 29] [LOAD SAMPLER];
+    ImageSampleB "image_sample_b" Image [B128] [B32 B128 B256 B32] [X 37 30 30] [LOAD SAMPLER];
+    ImageSampleBCl "image_sample_b_cl" Image [B128] [B32 B128 B256 B32] [X 38 66 66] [LOAD SAMPLER];
+    ImageSampleLz "image_sample_lz" Image [B128] [B32 B128 B256 B32] [X 39 31 31] [LOAD SAMPLER];
+    ImageSampleC "image_sample_c" Image [B128] [B32 B128 B256 B32] [X 40 32 32] [LOAD SAMPLER];
+    ImageSampleCCl "image_sample_c_cl" Image [B128] [B32 B128 B256 B32] [X 41 67 67] [LOAD SAMPLER];
+    ImageSampleCD "image_sample_c_d" Image [B128] [B32 B128 B256 B32] [X 42 33 33] [LOAD SAMPLER];
+    ImageSampleCDCl "image_sample_c_d_cl" Image [B128] [B32 B128 B256 B32] [X 43 68 68] [LOAD SAMPLER];
+    ImageSampleCL "image_sample_c_l" Image [B128] [B32 B128 B256 B32] [X 44 34 34] [LOAD SAMPLER];
+    ImageSampleCB "image_sample_c_b" Image [B128] [B32 B128 B256 B32] [X 45 35 35] [LOAD SAMPLER];
+    ImageSampleCBCl "image_sample_c_b_cl" Image [B128] [B32 B128 B256 B32] [X 46 69 69] [LOAD SAMPLER];
+    ImageSampleCLz "image_sample_c_lz" Image [B128] [B32 B128 B256 B32] [X 47 36 36] [LOAD SAMPLER];
+    ImageSampleO "image_sample_o" Image [B128] [B32 B128 B256 B32] [X 48 37 37] [LOAD SAMPLER];
+    ImageSampleClO "image_sample_cl_o" Image [B128] [B32 B128 B256 B32] [X 49 70 70] [LOAD SAMPLER];
+    ImageSampleDO "image_sample_d_o" Image [B128] [B32 B128 B256 B32] [X 50 38 38] [LOAD SAMPLER];
+    ImageSampleDClO "image_sample_d_cl_o" Image [B128] [B32 B128 B256 B32] [X 51 71 71] [LOAD SAMPLER];
+    ImageSampleLO "image_sample_l_o" Image [B128] [B32 B128 B256 B32] [X 52 39 39] [LOAD SAMPLER];
+    ImageSampleBO "image_sample_b_o" Image [B128] [B32 B128 B256 B32] [X 53 40 40] [LOAD SAMPLER];
+    ImageSampleBClO "image_sample_b_cl_o" Image [B128] [B32 B128 B256 B32] [X 54 72 72] [LOAD SAMPLER];
+    ImageSampleLzO "image_sample_lz_o" Image [B128] [B32 B128 B256 B32] [X 55 41 41] [LOAD SAMPLER];
+    ImageSampleCO "image_sample_c_o" Image [B128] [B32 B128 B256 B32] [X 56 42 42] [LOAD SAMPLER];
+    ImageSampleCClO "image_sample_c_cl_o" Image [B128] [B32 B128 B256 B32] [X 57 73 73] [LOAD SAMPLER];
+    ImageSampleCDO "image_sample_c_d_o" Image [B128] [B32 B128 B256 B32] [X 58 43 43] [LOAD SAMPLER];
+    ImageSampleCDClO "image_sample_c_d_cl_o" Image [B128] [B32 B128 B256 B32] [X 59 74 74] [LOAD SAMPLER];
+    ImageSampleCLO "image_sample_c_l_o" Image [B128] [B32 B128 B256 B32] [X 60 44 44] [LOAD SAMPLER];
+    ImageSampleCBO "image_sample_c_b_o" Image [B128] [B32 B128 B256 B32] [X 61 45 45] [LOAD SAMPLER];
+    ImageSampleCBClO "image_sample_c_b_cl_o" Image [B128] [B32 B128 B256 B32] [X 62 75 75] [LOAD SAMPLER];
+    ImageSampleCLzO "image_sample_c_lz_o" Image [B128] [B32 B128 B256 B32] [X 63 46 46] [LOAD SAMPLER];
+    ImageGather4Lz "image_gather4_lz" Image [B128] [B32 B128 B256 B32] [X 71 50 50] [LOAD SAMPLER];
+    ImageGather4CLz "image_gather4_c_lz" Image [B128] [B32 B128 B256 B32] [X 79 52 52] [LOAD SAMPLER];
+    ImageGather4LzO "image_gather4_lz_o" Image [B128] [B32 B128 B256 B32] [X 87 54 54] [LOAD SAMPLER];
+    ImageGather4CLzO "image_gather4_c_lz_o" Image [B128] [B32 B128 B256 B32] [X 95 55 55] [LOAD SAMPLER];
+    ImageGetLod "image_get_lod" Image [B128] [B32 B128 B256 B32] [X 96 56 56] [LOAD SAMPLER];
+
+    // Texel buffers.
+    BufferLoadFormatX "buffer_load_format_x" TexelBuffer [B32] [B32 None B128] [X 0 0 0] [LOAD];
+    BufferLoadFormatXy "buffer_load_format_xy" TexelBuffer [B64] [B32 None B128] [X 1 1 1] [LOAD];
+    BufferLoadFormatXyz "buffer_load_format_xyz" TexelBuffer [B96] [B32 None B128] [X 2 2 2] [LOAD];
+    BufferLoadFormatXyzw "buffer_load_format_xyzw" TexelBuffer [B128] [B32 None B128] [X 3 3 3] [LOAD];
+    BufferStoreFormatX "buffer_store_format_x" TexelBuffer [] [B32 B32 B128] [X 4 4 4] [STORE];
+    BufferStoreFormatXy "buffer_store_format_xy" TexelBuffer [] [B32 B64 B128] [X 5 5 5] [STORE];
+    BufferStoreFormatXyz "buffer_store_format_xyz" TexelBuffer [] [B32 B96 B128] [X 6 6 6] [STORE];
+    BufferStoreFormatXyzw "buffer_store_format_xyzw" TexelBuffer [] [B32 B128 B128] [X 7 7 7] [STORE];
+    TexelAtomicSwap "texel_atomic_swap" TexelBuffer [B32] [B32 B32 B128] [X 48 51 51] [ATOMIC].tied(1).spelt("buffer_atomic_swap_b32").old("buffer_atomic_swap");
+    TexelAtomicCmpswap "texel_atomic_cmpswap" TexelBuffer [B64] [B32 B64 B128] [X 49 52 52] [ATOMIC].tied(1).spelt("buffer_atomic_cmpswap_b32").old("buffer_atomic_cmpswap");
+    TexelAtomicAdd "texel_atomic_add" TexelBuffer [B32] [B32 B32 B128] [X 50 53 53] [ATOMIC].tied(1).spelt("buffer_atomic_add_u32").old("buffer_atomic_add");
+    TexelAtomicSub "texel_atomic_sub" TexelBuffer [B32] [B32 B32 B128] [X 51 54 54] [ATOMIC].tied(1).spelt("buffer_atomic_sub_u32").old("buffer_atomic_sub");
+    TexelAtomicSmin "texel_atomic_smin" TexelBuffer [B32] [B32 B32 B128] [X 53 56 56] [ATOMIC].tied(1).spelt("buffer_atomic_min_i32").old("buffer_atomic_smin");
+    TexelAtomicUmin "texel_atomic_umin" TexelBuffer [B32] [B32 B32 B128] [X 54 57 57] [ATOMIC].tied(1).spelt("buffer_atomic_min_u32").old("buffer_atomic_umin");
+    TexelAtomicSmax "texel_atomic_smax" TexelBuffer [B32] [B32 B32 B128] [X 55 58 58] [ATOMIC].tied(1).spelt("buffer_atomic_max_i32").old("buffer_atomic_smax");
+    TexelAtomicUmax "texel_atomic_umax" TexelBuffer [B32] [B32 B32 B128] [X 56 59 59] [ATOMIC].tied(1).spelt("buffer_atomic_max_u32").old("buffer_atomic_umax");
+    TexelAtomicAnd "texel_atomic_and" TexelBuffer [B32] [B32 B32 B128] [X 57 60 60] [ATOMIC].tied(1).spelt("buffer_atomic_and_b32").old("buffer_atomic_and");
+    TexelAtomicOr "texel_atomic_or" TexelBuffer [B32] [B32 B32 B128] [X 58 61 61] [ATOMIC].tied(1).spelt("buffer_atomic_or_b32").old("buffer_atomic_or");
+    TexelAtomicXor "texel_atomic_xor" TexelBuffer [B32] [B32 B32 B128] [X 59 62 62] [ATOMIC].tied(1).spelt("buffer_atomic_xor_b32").old("buffer_atomic_xor");
 
     // Cache control.
     BufferGl0Inv "buffer_gl0_inv" Buffer [] [] [X 113 43 X] [];

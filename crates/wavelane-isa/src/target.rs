@@ -96,6 +96,10 @@ pub struct Hazards {
     pub shift64_last_vgpr: bool,
     /// In wave64 a load runs in two halves, and another wave's write may come between them.
     pub split_loads: bool,
+    /// An image instruction of four words or more may hang straight after a scalar write of EXEC.
+    pub nsa_after_exec: bool,
+    /// A plain sample may bypass the sampler, and so write its result out of order with other samples too.
+    pub sampler_bypass: bool,
 }
 
 /// The largest value of each wait counter.
@@ -108,6 +112,8 @@ pub struct Counters {
     pub lds: u8,
     /// `None` where scalar loads count as LDS accesses.
     pub scalar: Option<u8>,
+    /// `None` where instructions that use a sampler count as loads.
+    pub sample: Option<u8>,
 }
 
 /// What a fence on global memory does to the caches. Each instruction takes a load's cache bits for the scope.
@@ -213,6 +219,8 @@ const NO_HAZARDS: Hazards = Hazards {
     dpp_reversed_shifts: false,
     shift64_last_vgpr: false,
     split_loads: false,
+    nsa_after_exec: false,
+    sampler_bypass: false,
 };
 
 const CDNA3: Target = Target {
@@ -251,7 +259,7 @@ const CDNA3: Target = Target {
     ttmp_ids: false,
     pad_user_sgprs: false,
     architected_scratch: true,
-    counters: Counters { load: 63, store: None, lds: 15, scalar: None },
+    counters: Counters { load: 63, store: None, lds: 15, scalar: None, sample: None },
     hazards: Hazards {
         wait_states: true,
         scalar_replay: true,
@@ -292,8 +300,8 @@ const RDNA2: Target = Target {
     scratch_both_offsets: false,
     packed_ids: false,
     architected_scratch: false,
-    counters: Counters { load: 63, store: Some(63), lds: 63, scalar: None },
-    hazards: Hazards { dpp_reversed_shifts: true, split_loads: true, ..NO_HAZARDS },
+    counters: Counters { load: 63, store: Some(63), lds: 63, scalar: None, sample: None },
+    hazards: Hazards { dpp_reversed_shifts: true, split_loads: true, nsa_after_exec: true, ..NO_HAZARDS },
     cache: [[0, Cache::GLC, Cache::GLC | Cache::DLC, Cache::GLC | Cache::DLC], [0; 4], [0; 4]],
     ..CDNA3
 };
@@ -330,7 +338,7 @@ const RDNA3: Target = Target {
 const RDNA3_5: Target = Target {
     scalar_float: true,
     dpp_scalar_src1: true,
-    hazards: Hazards { transcendental_use: false, ..RDNA3.hazards },
+    hazards: Hazards { transcendental_use: false, sampler_bypass: true, ..RDNA3.hazards },
     ..RDNA3
 };
 
@@ -347,7 +355,7 @@ const RDNA4: Target = Target {
     scalar_offsets: 0..=0x7f_ffff,
     ttmp_ids: true,
     timing: Timing::RDNA4,
-    counters: Counters { load: 63, store: Some(63), lds: 63, scalar: Some(31) },
+    counters: Counters { load: 63, store: Some(63), lds: 63, scalar: Some(31), sample: Some(63) },
     hazards: Hazards { cmpx_permlane: true, sgpr_read: true, split_loads: true, ..NO_HAZARDS },
     cache: [[0, 1 << Cache::SCOPE_SHIFT, 2 << Cache::SCOPE_SHIFT, 3 << Cache::SCOPE_SHIFT]; 3],
     ..RDNA3_5
@@ -490,6 +498,11 @@ impl Target {
             || matches!(op, VAddNcI16 | VSubNcI16 | VAddNcU16 | VSubNcU16);
         op.is(Flags::FLOAT8) && info.format == Format::Valu
             || halves && (self.true16 || three_sources || (named && self.short_opcode(op).is_none()))
+    }
+
+    /// Whether the instruction's result may be written out of order with that of any other load, of either kind.
+    pub fn may_bypass_sampler(&self, op: Op) -> bool {
+        self.hazards.sampler_bypass && matches!(op, Op::ImageSample | Op::ImageSampleL | Op::ImageSampleLz)
     }
 
     /// The cache policy that makes a global load, store or atomic coherent at `scope`.

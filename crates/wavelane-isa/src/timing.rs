@@ -61,7 +61,9 @@ impl Rate {
             Format::Sopp => Self::Control,
             Format::Smem => Self::ScalarMemory,
             Format::Ds => Self::Lds,
-            Format::Global | Format::Scratch | Format::Buffer => Self::VectorMemory,
+            Format::Global | Format::Scratch | Format::Buffer | Format::TexelBuffer | Format::Image => {
+                Self::VectorMemory
+            }
             Format::Sop1 | Format::Sop2 | Format::Sopk | Format::Sopc if op.is(Flags::SCALAR_FLOAT) => {
                 Self::ScalarFloat
             }

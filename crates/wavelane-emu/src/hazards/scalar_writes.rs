@@ -39,11 +39,11 @@ impl ScalarWrites {
     pub fn issue(&mut self, step: &Step) -> Outcome {
         let (reads, writes) = (step.uses.scalar_reads & AFFECTED, step.uses.scalar_writes & AFFECTED);
         match step.inst().op.format() {
-            Format::Smem | Format::Buffer if self.trigger == Trigger::AnyRead => {
+            Format::Smem | Format::Buffer | Format::TexelBuffer | Format::Image if self.trigger == Trigger::AnyRead => {
                 (self.unsafe_from_salu, self.unsafe_from_valu) = (0, 0);
             }
             Format::Smem => self.armed &= !writes,
-            Format::Buffer | Format::Global | Format::Scratch | Format::Ds => {}
+            Format::Buffer | Format::TexelBuffer | Format::Image | Format::Global | Format::Scratch | Format::Ds => {}
             Format::Valu | Format::Vop3p => {
                 check(reads & self.unsafe_from_salu, "sa_sdst")?;
                 check(reads & self.unsafe_from_valu & VCC_PAIR, "va_vcc")?;

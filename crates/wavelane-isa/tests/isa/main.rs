@@ -1,5 +1,6 @@
 mod dpp;
 mod encoding;
+mod image;
 mod llvm;
 mod matrix;
 mod samples;

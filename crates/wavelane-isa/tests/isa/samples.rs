@@ -2,7 +2,8 @@
 
 use wavelane_isa::Operand::{Const, Sgpr, Vcc, Vgpr};
 use wavelane_isa::{
-    Dpp, Dpp8, Dpp16, DppCtrl, Encoding, Flags, Format, Inst, Modifiers, Op, Operand, Scope, Target, Type, Wave, Words,
+    Dim, Dpp, Dpp8, Dpp16, DppCtrl, Encoding, Flags, Format, ImageShape, Inst, Modifiers, Op, Operand, Scope, Target,
+    Type, Wave, Words,
 };
 
 pub struct Sample {
@@ -40,6 +41,7 @@ fn plain(op: Op, target: &Target) -> Inst {
         Op::VWritelaneB32 => inst.srcs[1] = Const(5),
         Op::VDivScaleF32 | Op::VDivScaleF64 => inst.srcs[1] = inst.srcs[0],
         _ if info.format == Format::Buffer && op.is(Flags::ATOMIC) => inst.defs[0] = inst.srcs[1],
+        _ if info.format.is_texture() && op.is(Flags::SAMPLER) => inst.srcs[1] = Sgpr(4),
         Op::VSwapB32 => inst.defs[1] = inst.srcs[0],
         Op::SBarrierSignal => inst.srcs[0] = Const(u32::MAX),
         Op::SWaitcntVscnt => inst.srcs[0] = Operand::Null,
@@ -189,11 +191,40 @@ fn memory_variants(base: Inst, target: &Target) -> Vec<Inst> {
     all
 }
 
+/// Each dimension, with the address whole and split at each place, and some masks and cache policies.
+fn texture_variants(base: Inst, target: &Target) -> Vec<Inst> {
+    let op = base.op;
+    let mut all = vec![base];
+    if op.format() == Format::Image {
+        let shaped = |dim, dmask, split| {
+            let inst = changed(base, |inst| inst.srcs[3] = if split == 0 { Operand::None } else { Vgpr(200) });
+            inst.with(Modifiers::image(ImageShape { dim, dmask, split }))
+        };
+        let gathers = op.sampling().is_some_and(|sampling| sampling.gather);
+        let dims = Dim::ALL.into_iter().filter(|dim| !gathers || dim.axes() == 2);
+        let dmask = if op == Op::ImageAtomicCmpswap { 3 } else { 1 };
+        all = dims.flat_map(|dim| (0..op.address_dwords(dim)).map(move |split| shaped(dim, dmask, split))).collect();
+        for inst in all.iter().filter(|inst| inst.mods.image_shape().split <= 3) {
+            assert!(inst.encode(Encoding::Full, target, Wave::W32).is_ok(), "{}: {inst:?}", target.name);
+        }
+        all.extend([4, 10, 13, 15].map(|dmask| shaped(Dim::D2, dmask, 0)));
+    }
+    let first = all[0];
+    if op.is(Flags::ATOMIC) {
+        all.push(changed(first, |inst| inst.defs[0] = Operand::None));
+    }
+    all.extend(
+        [Scope::Workgroup, Scope::System].map(|scope| changed(first, |inst| inst.mods.cache = target.cache(op, scope))),
+    );
+    all
+}
+
 /// Each form of `op` that the encoder accepts.
 pub fn forms(op: Op, target: &Target, wave: Wave) -> Vec<Sample> {
     let base = plain(op, target);
     let variants = match op.format() {
         Format::Smem | Format::Ds | Format::Global | Format::Scratch | Format::Buffer => memory_variants(base, target),
+        Format::TexelBuffer | Format::Image => texture_variants(base, target),
         _ if matches!(op, Op::SWaitcnt | Op::SDelayAlu) => {
             (0..0x600).step_by(7).map(|bits| Inst::immediate(op, bits)).collect()
         }
