@@ -36,9 +36,9 @@ pub struct Checks {
     /// A workgroup barrier that not every invocation reaches together. Without the check, a barrier waits for each
     /// subgroup that has not ended. Also a matrix load, store or multiply-add that not all of its subgroup does alike.
     pub barriers: bool,
-    /// Unordered accesses to one place in shared memory or a buffer, of which one writes.
+    /// Unordered accesses to one place in shared memory, a buffer or an image, of which one writes.
     pub races: bool,
-    /// A value read from an inactive lane, once it reaches a buffer, a branch or an address.
+    /// A value read from an inactive lane, once it reaches a buffer, an image, a branch or an address.
     pub inactive_lanes: bool,
     /// The same for unwritten variables, `OpUndef`, and operations outside their domain, such as division by zero.
     pub undefined_values: bool,
@@ -141,6 +141,8 @@ pub enum Origin {
     PushConstants,
     /// An index into [`Dispatch::buffers`].
     Buffer(usize),
+    /// The same, for a texel.
+    Image(usize),
     /// The first address of a region of [`Dispatch::addresses`].
     Region(u64),
 }

@@ -1,8 +1,8 @@
 //! Internal to Wavelane: the reference interpreter for SPIR-V compute shaders.
 //!
-//! It shares nothing with the compiler but the word reader and the layouts of cooperative matrices, so it also catches
-//! faults in the import and the optimiser. Subgroups are consecutive runs of the local index, and they reconverge
-//! maximally.
+//! It shares nothing with the compiler but the word reader and the layouts of cooperative matrices and of texels, so it
+//! also catches faults in the import and the optimiser. Subgroups are consecutive runs of the local index, unless
+//! derivatives need squares, and they reconverge maximally.
 //!
 //! [`Program::new`] decodes an entry point once, into steps on scalars. [`Program::run`] executes them.
 
@@ -13,11 +13,13 @@ mod dispatch;
 mod execute;
 mod fault;
 mod float;
+mod image;
 mod matrix;
 mod pointer;
 mod scalar;
 mod semantics;
 mod step;
+mod texture;
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -90,6 +92,8 @@ pub struct Program {
     workgroup_size: [u32; 3],
     subgroup_size: usize,
     bindings: Vec<Binding>,
+    resources: Vec<ResourceBinding>,
+    texture_unit: Option<TextureUnit>,
     push_constant_bytes: u64,
     shared_bytes: usize,
     /// Where each shared variable ends, in order. Blocks, which lie over one another, are left out.
@@ -104,6 +108,8 @@ struct Writes {
     bindings: BTreeSet<usize>,
     /// Some go through an address, or a pointer that may lead to any binding.
     anywhere: bool,
+    /// The set and the binding of each storage image that is not declared read-only.
+    images: BTreeSet<(u32, u32)>,
 }
 
 impl Program {
@@ -126,7 +132,7 @@ impl Program {
 
     /// One for each type with which a binding is declared. A combined image and sampler is two.
     pub fn resources(&self) -> &[ResourceBinding] {
-        &[]
+        &self.resources
     }
 
     pub fn push_constant_bytes(&self) -> u64 {

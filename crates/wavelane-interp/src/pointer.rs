@@ -7,8 +7,10 @@ use crate::scalar::{ones, sign_extend};
 
 const OFFSET_BITS: u8 = 36;
 const ELEMENT_BITS: u8 = 16;
-const FIRST_BUFFER: u64 = 6;
-pub(crate) const MOST_BINDINGS: usize = (1 << (64 - OFFSET_BITS - ELEMENT_BITS)) - FIRST_BUFFER as usize;
+const FIRST_BUFFER: u64 = 8;
+/// From this tag up, the tag and the element together hold the index of an image's buffer.
+const FIRST_IMAGE: u64 = 0xf00;
+pub(crate) const MOST_BINDINGS: usize = (FIRST_IMAGE - FIRST_BUFFER) as usize;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Region {
@@ -21,6 +23,16 @@ pub(crate) enum Region {
     PushConstants,
     /// Variables that only ever hold one constant. The offset counts scalars.
     Tables,
+    /// The images or the samplers at the binding of one of the program's resources. The offset counts descriptors.
+    Descriptors {
+        resource: u16,
+    },
+    /// A texel that is out of range. It reads as zero, and is not written.
+    NoTexel,
+    /// The memory of an image. `buffer` indexes the dispatch's list.
+    Texels {
+        buffer: usize,
+    },
     /// `binding` indexes the program's list.
     Buffer {
         binding: usize,
@@ -52,6 +64,9 @@ impl Pointer {
             Region::Shared => (3, 0),
             Region::PushConstants => (4, 0),
             Region::Tables => (5, 0),
+            Region::Descriptors { resource } => (6, resource.into()),
+            Region::NoTexel => (7, 0),
+            Region::Texels { buffer } => (FIRST_IMAGE, buffer as u64),
             Region::Buffer { binding, element } => (FIRST_BUFFER + binding as u64, element.into()),
         };
         let farthest = ones(OFFSET_BITS - 1) as i64;
@@ -67,6 +82,9 @@ impl Pointer {
             3 => Region::Shared,
             4 => Region::PushConstants,
             5 => Region::Tables,
+            6 => Region::Descriptors { resource: (raw >> OFFSET_BITS) as u16 },
+            7 => Region::NoTexel,
+            FIRST_IMAGE.. => Region::Texels { buffer: ((raw >> OFFSET_BITS) - (FIRST_IMAGE << ELEMENT_BITS)) as usize },
             tag => Region::Buffer {
                 binding: (tag - FIRST_BUFFER) as usize,
                 element: u32::from((raw >> OFFSET_BITS) as u16),

@@ -1,6 +1,7 @@
 //! The decoded form of a kernel: steps on scalars, each done by all the active lanes of a subgroup.
 
 use crate::arithmetic::{Operation, Types};
+use crate::image::{ImageRead, ImageWrite, Texel};
 use crate::matrix::{MatrixAccess, MultiplyAdd};
 use crate::scalar::Scalar;
 use crate::semantics::Semantics;
@@ -126,6 +127,13 @@ pub(crate) enum Step {
         value: Slot,
         combiner: Combiner,
         span: Span,
+    },
+
+    ImageRead(Box<ImageRead>),
+    ImageWrite(Box<ImageWrite>),
+    TexelPointer {
+        result: Slot,
+        texel: Box<Texel>,
     },
 
     MatrixLoad(Box<MatrixAccess>),

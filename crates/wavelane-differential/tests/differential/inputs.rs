@@ -122,7 +122,7 @@ impl Observer for Filler<'_> {
     fn access(&mut self, access: Access, view: &View) {
         let buffer = match access.origin {
             Origin::PushConstants => None,
-            Origin::Buffer(index) => Some(index),
+            Origin::Buffer(index) | Origin::Image(index) => Some(index),
             Origin::Region(address) => Some(self.addresses.binary_search(&address).unwrap()),
         };
         let (memory, range) =

@@ -36,6 +36,7 @@ impl Decoder<'_> {
             release: bits.intersects(both | Bits::RELEASE),
             shared: bits.contains(Bits::WORKGROUP_MEMORY),
             buffers: bits.contains(Bits::UNIFORM_MEMORY),
+            images: bits.contains(Bits::IMAGE_MEMORY),
         })
     }
 
@@ -55,10 +56,10 @@ impl Decoder<'_> {
     pub(super) fn barrier(&mut self, [execution, scope, bits]: [Id; 3]) -> Result<()> {
         let (execution, mut semantics) = (self.scope(execution)?, self.barrier_semantics(scope, bits)?);
         let bits = self.bits(bits)?;
-        if !self.has_vulkan_model() && !semantics.shared && !semantics.buffers && !bits.contains(Bits::IMAGE_MEMORY) {
+        if !self.has_vulkan_model() && !semantics.shared && !semantics.buffers && !semantics.images {
             // Early glslang names no memory for `barrier()`, and naga only SubgroupMemory for `subgroupBarrier()`.
-            semantics =
-                Semantics { scope: execution, buffers: bits.contains(Bits::SUBGROUP_MEMORY), ..Semantics::SHARED };
+            let all = bits.contains(Bits::SUBGROUP_MEMORY);
+            semantics = Semantics { scope: execution, buffers: all, images: all, ..Semantics::SHARED };
         }
         self.emit(match execution {
             Scope::Invocation => Step::Fence(semantics),

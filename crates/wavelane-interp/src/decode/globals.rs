@@ -91,6 +91,7 @@ impl<'a> Decoder<'a> {
                 Pointer::start_of(Region::PushConstants)
             }
             StorageClass::Uniform | StorageClass::StorageBuffer => self.place_buffer(variable, &ty)?,
+            StorageClass::UniformConstant => self.place_resource(variable, &ty)?,
             class => return Err(Error::unsupported(format_args!("variables of the {class:?} storage class"))),
         };
         let components = Rc::new([self.constant(Scalar::Pointer, pointer.pack())]);
@@ -119,12 +120,15 @@ impl<'a> Decoder<'a> {
         Ok(Pointer { region: Region::Shared, offset: offset as i64 })
     }
 
+    /// A variable's set and binding.
+    pub(super) fn binding_of(&self, variable: Inst) -> Result<(u32, u32)> {
+        let [set, binding] =
+            [Decoration::DescriptorSet, Decoration::Binding].map(|it| self.module.decoration(variable.id(), it));
+        Ok((set.unwrap_or(0), binding.ok_or_else(|| variable.error("has no binding"))?))
+    }
+
     fn place_buffer(&mut self, variable: Inst, ty: &Type) -> Result<Pointer> {
-        let set = self.module.decoration(variable.id(), Decoration::DescriptorSet).unwrap_or(0);
-        let binding = self
-            .module
-            .decoration(variable.id(), Decoration::Binding)
-            .ok_or_else(|| variable.error("has no binding"))?;
+        let (set, binding) = self.binding_of(variable)?;
         let (count, block) = match &ty.kind {
             Kind::Sequence { shape: Shape::Array, element, length, .. } => {
                 self.buffer_arrays.insert(ty.id);
@@ -185,7 +189,8 @@ impl<'a> Decoder<'a> {
         let triple = |first| [first, first + 1, first + 2].map(word);
         let ([x, y, z], width, lane) = (self.workgroup_size, self.options.subgroup_size, word(step::LANE));
         let first_lane = self.with(Op::IMul, word(step::SUBGROUP), width);
-        let index = self.op(Op::IAdd, &[first_lane, lane]);
+        let position = self.op(Op::IAdd, &[first_lane, lane]);
+        let index = self.local_index(position);
         let size = self.workgroup_size.map(|extent| self.uint(extent));
 
         let built_in =

@@ -14,7 +14,11 @@ use crate::step::UNDEFINED;
 impl Decoder<'_> {
     /// Any instruction in the body of a block, but for phis and calls.
     pub(super) fn instruction(&mut self, op: Op, operands: &[u32]) -> Result<()> {
-        if self.memory(op, operands)? || self.across_lanes(op, operands)? {
+        if self.memory(op, operands)?
+            || self.across_lanes(op, operands)?
+            || self.image(op, operands)?
+            || self.derivative(op, operands)?
+        {
             return Ok(());
         }
         match self.subgroup(op, operands)? {

@@ -64,7 +64,8 @@ impl Decoder<'_> {
             Op::Load => {
                 let pointer = self.accessed(self.take::<1>(operands)?[0], &operands[1..])?;
                 let value = self.load(&pointer, &*self.result_type()?)?;
-                self.define(value)?;
+                let is_volatile = pointer.provenance.is_volatile && matches!(self.result_type()?.kind, Kind::Opaque(_));
+                self.define_with(value, Provenance { is_volatile, ..Provenance::default() })?;
             }
             // A constant table already holds the only value that is ever stored to it.
             Op::Store if self.table(self.take::<1>(operands)?[0])?.is_some() => {}
@@ -157,11 +158,12 @@ impl Decoder<'_> {
     }
 
     pub(super) fn note_write(&mut self, pointer: &Value) -> Result<()> {
-        use StorageClass::{Function, Input, Private, Workgroup};
+        use StorageClass::{Function, Image, Input, Private, Workgroup};
         match pointer.provenance.binding {
             Some(binding) => drop(self.writes.bindings.insert(binding)),
             None => {
-                self.writes.anywhere |= !matches!(self.cursor(pointer)?.class, Function | Private | Input | Workgroup)
+                self.writes.anywhere |=
+                    !matches!(self.cursor(pointer)?.class, Function | Private | Input | Workgroup | Image)
             }
         }
         Ok(())
@@ -175,7 +177,10 @@ impl Decoder<'_> {
             .then_some(slot as Slot)
     }
 
-    fn load(&mut self, pointer: &Value, ty: &Type) -> Result<Vec<Component>> {
+    pub(super) fn load(&mut self, pointer: &Value, ty: &Type) -> Result<Vec<Component>> {
+        if let Cursor { class: StorageClass::UniformConstant, pointer, .. } = self.cursor(pointer)? {
+            return self.load_resource(pointer, ty);
+        }
         let places = self.places(pointer, ty)?;
         let loads = places.into_iter().map(|place| match self.local_slot(place) {
             Some(value) => self.produce(place.scalar, |result| Step::Copy { result, value }),
@@ -239,6 +244,7 @@ impl Decoder<'_> {
                 if self.is_from_webgpu && self.buffer_arrays.contains(&ty.id) && length != 0 {
                     index = self.with(Glsl::UMin, index, length - 1);
                 }
+                let stride = if cursor.class == StorageClass::UniformConstant { 1 } else { stride };
                 self.advance(&mut cursor, operation, index, stride, length);
                 ty = element.clone();
             } else {

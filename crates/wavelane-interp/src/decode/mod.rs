@@ -6,11 +6,13 @@
 mod algebra;
 mod barriers;
 mod cooperative;
+mod derivatives;
 mod emit;
 mod error;
 mod extended;
 mod functions;
 mod globals;
+mod images;
 mod instructions;
 mod memory;
 mod shared_strides;
@@ -28,6 +30,7 @@ use spirv::{ExecutionMode, ExecutionModel, MemoryModel, Op};
 use wavelane_spirv::raw::{EntryPoint, Inst};
 use wavelane_spirv::{Id, Module};
 
+use self::derivatives::DerivativeGroup;
 pub use self::error::{Error, ErrorKind};
 use self::functions::Callee;
 use self::shared_strides::SharedStrides;
@@ -36,7 +39,7 @@ use self::types::{MatrixLayout, Type};
 use crate::matrix::Distribution;
 use crate::scalar::Scalar;
 use crate::step::{Code, RESERVED_SLOTS, Slot, Step, ZERO};
-use crate::{Binding, Options, Program, Writes};
+use crate::{Binding, Options, Program, ResourceBinding, Writes};
 
 const MOST_INVOCATIONS: u64 = 1024;
 /// The most scalars that one workgroup may hold, at 8 bytes each and 20 if undefined.
@@ -100,7 +103,9 @@ struct Decoder<'a> {
     distributions: HashMap<(u8, u32, u32), Arc<Distribution>>,
 
     workgroup_size: [u32; 3],
+    derivative_group: Option<DerivativeGroup>,
     bindings: Vec<Binding>,
+    resources: Vec<ResourceBinding>,
     push_constant_bytes: u64,
     shared_bytes: u64,
     shared_ends: Vec<usize>,
@@ -133,7 +138,9 @@ pub(crate) fn decode(module: &Arc<Module>, options: &Options) -> Result<Program>
         buffer_arrays: HashSet::new(),
         distributions: HashMap::new(),
         workgroup_size: [0; 3],
+        derivative_group: None,
         bindings: Vec::new(),
+        resources: Vec::new(),
         push_constant_bytes: 0,
         shared_bytes: 0,
         shared_ends: Vec::new(),
@@ -145,8 +152,17 @@ pub(crate) fn decode(module: &Arc<Module>, options: &Options) -> Result<Program>
     decoder.code.constants[ZERO as usize] = Some(0);
     decoder.kernel(entry)?;
 
-    let Decoder { code, workgroup_size, bindings, push_constant_bytes, shared_bytes, shared_ends, writes, .. } =
-        decoder;
+    let Decoder {
+        code,
+        workgroup_size,
+        bindings,
+        resources,
+        push_constant_bytes,
+        shared_bytes,
+        shared_ends,
+        writes,
+        ..
+    } = decoder;
     let program = Program {
         module: module.clone(),
         code,
@@ -154,6 +170,8 @@ pub(crate) fn decode(module: &Arc<Module>, options: &Options) -> Result<Program>
         workgroup_size,
         subgroup_size: options.subgroup_size as usize,
         bindings,
+        resources,
+        texture_unit: options.texture_unit,
         push_constant_bytes,
         shared_bytes: shared_bytes as usize,
         shared_ends,
@@ -193,6 +211,7 @@ impl<'a> Decoder<'a> {
         }
         self.globals();
         self.workgroup_size = self.declared_workgroup_size(entry)?;
+        self.derivative_group = DerivativeGroup::of(entry, self.workgroup_size)?;
         self.in_function = true;
         let main = self.callee(entry.function.id())?.first_block;
         while let Some(function) = self.undecoded.pop() {

@@ -98,6 +98,7 @@ fn core(op: Op) -> Option<Signature> {
         _ if is_between(op, IEqual, SLessThanEqual) => &[BOOL, INT, INT],
 
         FNegate | QuantizeToF16 => &[FLOAT; 2],
+        _ if is_between(op, DPdx, FwidthCoarse) => &[FLOAT; 2],
         FAdd | FSub | FMul | FDiv | FRem | FMod => &[FLOAT; 3],
         FmaKHR => &[FLOAT; 4],
         VectorTimesScalar => &[FLOAT, FLOAT, ONE_FLOAT],

@@ -6,6 +6,7 @@ use spirv::{Decoration, FPEncoding, Op, StorageClass};
 use wavelane_spirv::Id;
 use wavelane_spirv::raw::Inst;
 
+use super::images::Opaque;
 use super::{Decoder, Error, Result};
 use crate::float::FloatFormat;
 use crate::matrix::Distribution;
@@ -45,6 +46,7 @@ pub(super) enum Kind {
         stride: u64,
     },
     Struct(Vec<Member>),
+    Opaque(Opaque),
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -143,6 +145,9 @@ impl Type {
     /// Appends each scalar's offset and type, in the order of a value's components.
     pub fn flatten(&self, offset: u64, layout: Layout, scalars: &mut Vec<(u64, Scalar)>) {
         scalars.extend(self.scalar().map(|scalar| (offset, scalar)));
+        if let Kind::Opaque(_) = self.kind {
+            scalars.extend((0..self.components).map(|part| (offset.saturating_add(part), Scalar::Pointer)));
+        }
         let children = if self.components == 0 { 0 } else { self.length() };
         for (child, at, layout) in (0..children).filter_map(|index| self.child(index, layout)) {
             child.flatten(offset.saturating_add(at), layout, scalars);
@@ -249,6 +254,10 @@ impl Decoder<'_> {
                 )?
             }
             (Op::TypeCooperativeMatrixKHR, _) => return Err(inst.error("has the wrong number of operands").into()),
+            (op @ (Op::TypeImage | Op::TypeSampler | Op::TypeSampledImage), _) => {
+                let opaque = self.opaque_type(op, inst)?;
+                Type { components: opaque.components(), ..leaf(Kind::Opaque(opaque), 1) }
+            }
             (Op::TypeStruct, _) => self.structure(inst)?,
             _ => return Err(Error::unsupported(inst.name())),
         };

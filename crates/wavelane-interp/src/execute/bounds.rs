@@ -32,10 +32,10 @@ impl Bound {
 #[derive(Clone, Copy)]
 pub(super) enum Target<'a> {
     Local(Slot),
-    /// A scalar of a constant table.
+    /// A scalar of a constant table, or a texel that is out of range.
     Constant(u64),
     Shared(usize),
-    /// A buffer, or the push constants.
+    /// A buffer, an image's memory, or the push constants.
     View(Origin, &'a View, usize),
 }
 
@@ -103,6 +103,10 @@ impl<'a> Machine<'a> {
                 inside(offset, size, self.program.shared_bytes).map(Target::Shared).ok_or(Miss::OutsideShared(offset))
             }
             Region::PushConstants => in_view(Origin::PushConstants, self.push_constants),
+            Region::NoTexel => Ok(Target::Constant(0)),
+            Region::Texels { buffer } if let Some(image) = self.dispatch.buffers.get(buffer) => {
+                in_view(Origin::Image(buffer), &image.view)
+            }
             region => self.buffer(region).and_then(|(index, view)| in_view(Origin::Buffer(index), view)),
         }
     }
@@ -116,7 +120,7 @@ impl<'a> Machine<'a> {
     pub(super) fn name(&self, origin: Origin) -> String {
         match origin {
             Origin::PushConstants => "the push constants".into(),
-            Origin::Buffer(index) => self.dispatch.buffers[index].descriptor.to_string(),
+            Origin::Buffer(index) | Origin::Image(index) => self.dispatch.buffers[index].descriptor.to_string(),
             Origin::Region(address) => {
                 self.dispatch.addresses.at_or_below(address).map_or_else(String::new, |region| region.name.to_string())
             }

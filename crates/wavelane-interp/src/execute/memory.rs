@@ -10,7 +10,7 @@ use super::subgroup::Subgroup;
 use super::{Machine, lanes, words};
 use crate::arithmetic::{Operands, Types};
 use crate::fault::{FaultKind, Trap};
-use crate::pointer::Pointer;
+use crate::pointer::{Pointer, Region};
 use crate::scalar::ones;
 use crate::semantics::Semantics;
 use crate::step::{Atomic, Place, Slot};
@@ -102,7 +102,22 @@ impl Subgroup {
         };
         let undefined = lanes(self.registers.undefined_lanes(value) & self.active);
         let stored = undefined.filter(lands).fold(0, |mask, lane| mask | 1 << lane);
-        self.require_defined(machine, value, stored, "is stored in a buffer")
+        let is_texel =
+            |lane| matches!(Pointer::unpack(self.registers.raw(place.pointer, lane)).region, Region::Texels { .. });
+        let is_image = !place.physical && lanes(stored).any(is_texel);
+        self.require_defined(
+            machine,
+            value,
+            stored,
+            if is_image { "is stored in an image" } else { "is stored in a buffer" },
+        )
+    }
+
+    /// The active lanes, in the order in which they access memory.
+    pub(super) fn lanes_in_order(&self, machine: &Machine) -> impl Iterator<Item = usize> + use<> {
+        let reversed = machine.dispatch.reversed;
+        let order = lanes(if reversed { self.active.reverse_bits() } else { self.active });
+        order.map(move |position| if reversed { 63 - position } else { position })
     }
 
     fn access(
@@ -113,9 +128,7 @@ impl Subgroup {
         result: Option<Slot>,
     ) -> Result<(), Box<Trap>> {
         self.require_defined(machine, place.pointer, self.active, "is used in an address")?;
-        let reversed = machine.dispatch.reversed;
-        let order = lanes(if reversed { self.active.reverse_bits() } else { self.active });
-        for lane in order.map(|position| if reversed { 63 - position } else { position }) {
+        for lane in self.lanes_in_order(machine) {
             let target = machine.resolve(self.registers.raw(place.pointer, lane), place);
             let old = self.visit(machine, Visit { lane, place, action, is_for_subgroup: false }, target)?;
             if let Some(result) = result {
@@ -237,7 +250,7 @@ impl Subgroup {
         }
     }
 
-    fn check_races(&self, machine: &mut Machine, event: &Event, offset: usize) -> Result<(), Box<Trap>> {
+    pub(super) fn check_races(&self, machine: &mut Machine, event: &Event, offset: usize) -> Result<(), Box<Trap>> {
         match machine.races.as_mut().map_or(Ok(()), |races| races.access(event)) {
             Ok(()) => Ok(()),
             Err(Problem::Race(race)) => machine.report(event.fault_kind(), self.step, |machine| {

@@ -5,6 +5,7 @@ mod compute;
 mod exchange;
 mod findings;
 mod flow;
+mod images;
 mod matrices;
 mod memory;
 mod races;
@@ -17,6 +18,7 @@ use wavelane_memory::View;
 
 use self::bounds::Bound;
 use self::findings::Findings;
+use self::images::Descriptors;
 use self::races::Races;
 use self::registers::Causes;
 use self::shared::Shared;
@@ -40,6 +42,7 @@ struct Machine<'a> {
     dispatch: &'a Dispatch,
     observer: &'a mut dyn Observer,
     bound: Bound,
+    descriptors: &'a Descriptors<'a>,
     push_constants: &'a View,
     shared: Shared,
     races: Option<Races<'a>>,
@@ -61,14 +64,16 @@ pub(crate) fn run(program: &Program, dispatch: &Dispatch, observer: &mut dyn Obs
     if dispatch.reversed {
         subgroups.reverse();
     }
-    let bound = Bound::new(program, dispatch);
-    let written = program.writes.bindings.iter().flat_map(|&binding| bound.buffers(binding));
+    let (bound, descriptors) = (Bound::new(program, dispatch), Descriptors::new(program, dispatch));
+    let written =
+        program.writes.bindings.iter().flat_map(|&binding| bound.buffers(binding)).chain(descriptors.written());
     let races = dispatch.checks.races.then(|| Races::new(program, dispatch, written));
     let mut machine = Machine {
         program,
         dispatch,
         observer,
         bound,
+        descriptors: &descriptors,
         push_constants: &push_constants,
         shared: Shared::new(program.shared_bytes),
         races,

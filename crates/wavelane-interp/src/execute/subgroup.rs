@@ -177,6 +177,10 @@ impl Subgroup {
                 Step::Shuffle { result, value, source } => self.shuffle(machine, result, value, source),
                 Step::Combine { result, value, combiner, span } => self.combine(result, value, combiner, span),
 
+                Step::ImageRead(ref read) => self.read_image(machine, read)?,
+                Step::ImageWrite(ref write) => self.write_image(machine, write)?,
+                Step::TexelPointer { result, ref texel } => self.texel_pointer(machine, result, texel)?,
+
                 Step::MatrixLoad(ref access) => self.load_matrix(machine, access)?,
                 Step::MatrixStore(ref access) => self.store_matrix(machine, access)?,
                 Step::MultiplyAdd(ref product) => self.multiply_add(machine, product)?,

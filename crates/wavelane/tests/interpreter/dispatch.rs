@@ -57,7 +57,7 @@ fn errors_have_kinds() {
     let huge = "%n = OpConstant %uint 9000000; %t = OpTypeArray %uint %n";
     assert_eq!(kind("", "", Options { subgroup_size: 3, ..Options::default() }), Some(ErrorKind::Options));
     assert_eq!(kind("", "%x = OpFAdd %uint %lane %lane", Options::default()), Some(ErrorKind::Invalid));
-    assert_eq!(kind("", "%x = OpDPdx %uint %lane", Options::default()), Some(ErrorKind::Unsupported));
+    assert_eq!(kind("", "OpEmitVertex", Options::default()), Some(ErrorKind::Unsupported));
     assert_eq!(kind(huge, "%x = OpUndef %t", Options::default()), Some(ErrorKind::Limit));
 }
 

@@ -45,7 +45,7 @@ fn a_barrier_orders_the_storage_classes_that_it_names() {
     let (buffers, both) = ("barrier workgroup device both+buffers", "barrier workgroup workgroup both+buffers+shared");
     let images = "barrier workgroup workgroup both+images";
     for script in ["store #[lane] lane; _; load #[mirror]", "load #[mirror]; _; store #[lane] 0"] {
-        let cases = [("", "no barrier in between"), ("BARRIER", ""), (both, ""), (images, "neither shared memory nor")];
+        let cases = [("", "no barrier in between"), ("BARRIER", ""), (both, ""), (images, "covers only images")];
         check(2, &script.replace('#', "tile"), &cases);
         check(2, &script.replace('#', "tile"), &[(buffers, "covers only buffers")]);
         check(1, &script.replace('#', "data"), &[("BARRIER", "covers only shared memory"), (buffers, ""), (both, "")]);
@@ -103,7 +103,7 @@ fn a_fence_orders_lanes_only_before_a_barrier() {
 fn a_barrier_that_names_no_memory_is_glsls_only_in_the_glsl450_model() {
     let text = assembly("store tile[lane] lane; barrier workgroup device none; load tile[mirror]");
     assert_report(&decode(&assemble(&text)), 1, "", "GLSL450");
-    assert_report(&decode(&assemble(&text.replace("GLSL450", "3"))), 1, "neither shared memory nor buffers", "Vulkan");
+    assert_report(&decode(&assemble(&text.replace("GLSL450", "3"))), 1, "covers no memory", "Vulkan");
 }
 
 #[test]

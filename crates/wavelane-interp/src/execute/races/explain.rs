@@ -11,7 +11,7 @@ impl Event {
     pub fn fault_kind(&self) -> FaultKind {
         match self.class() {
             Class::Shared => FaultKind::SharedMemoryRace,
-            Class::Buffers => FaultKind::BufferRace,
+            Class::Buffers | Class::Images => FaultKind::BufferRace,
         }
     }
 }
@@ -19,16 +19,15 @@ impl Event {
 /// Why a barrier between two accesses leaves them unordered.
 fn shortfall(semantics: Semantics, class: Class, is_one_subgroup: bool) -> String {
     if !semantics.covers(class) {
-        let covered = match (semantics.shared, semantics.buffers) {
-            (true, _) => "only shared memory",
-            (_, true) => "only buffers",
-            _ => "neither shared memory nor buffers",
-        };
+        let names = Class::ALL.into_iter().zip(["shared memory", "buffers", "images"]);
+        let covered: Vec<_> = names.filter(|it| semantics.covers(it.0)).map(|it| it.1).collect();
+        let covered = if covered.is_empty() { "no memory".into() } else { format!("only {}", covered.join(" and ")) };
         let remedy = match class {
             Class::Shared => "shared memory needs workgroupBarrier() in WGSL, or barrier() in GLSL",
             Class::Buffers => {
                 "buffers need storageBarrier() in WGSL, or memoryBarrierBuffer() before barrier() in GLSL"
             }
+            Class::Images => "images need textureBarrier() in WGSL, or memoryBarrierImage() before barrier() in GLSL",
         };
         format!("this barrier covers {covered}; {remedy}")
     } else if !semantics.acquire || !semantics.release {
@@ -72,16 +71,22 @@ impl Races<'_> {
         let memory = event.origin.map_or("shared memory".into(), |origin| machine.name(origin));
         let manner = if is_atomic(event.step) { "atomic " } else { "" };
         let access = if event.writes { "write to" } else { "read of" };
-        let message = format!("this {manner}{access} byte {offset} of {memory} races with {who}");
+        let place = match event.origin {
+            Some(Origin::Image(buffer))
+                if let Some(texel) =
+                    machine.descriptors.name_texel(machine.dispatch.buffers[buffer].descriptor, offset) =>
+            {
+                texel
+            }
+            _ => format!("byte {offset}"),
+        };
+        let message = format!("this {manner}{access} {place} of {memory} races with {who}");
 
         let verb = if race.kind.writes() { "wrote" } else { "read" };
         let manner = if is_atomic(earlier.step as usize) { " atomically" } else { "" };
-        let route = match (event.origin, Origin::Buffer(earlier.buffer.into())) {
-            (Some(own), other) if earlier.buffer != u16::MAX && own != other => {
-                format!(" through {}", machine.name(other))
-            }
-            _ => String::new(),
-        };
+        let other = (earlier.buffer != u16::MAX).then(|| machine.name(Origin::Buffer(earlier.buffer.into())));
+        let route =
+            other.filter(|other| *other != memory).map_or_else(String::new, |other| format!(" through {other}"));
         let mut near_miss = None;
         let order = &self.orders[event.class() as usize];
         let remedy = if is_atomic(event.step) && is_atomic(earlier.step as usize) {

@@ -41,7 +41,11 @@ pub(super) struct Event {
 
 impl Event {
     fn class(&self) -> Class {
-        if self.origin.is_some() { Class::Buffers } else { Class::Shared }
+        match self.origin {
+            None => Class::Shared,
+            Some(Origin::Image(_)) => Class::Images,
+            Some(_) => Class::Buffers,
+        }
     }
 
     fn kind(&self) -> Kind {
@@ -79,16 +83,17 @@ struct Mark {
     step: usize,
 }
 
-/// Arrays of two are by [`Class`].
+/// Arrays of two are by [`Class::space`].
 pub(super) struct Races<'a> {
     program: &'a Program,
     watched: Watched,
     group: u32,
     now: Time,
-    orders: [Order; 2],
+    /// By class. A kernel without images has none for them.
+    orders: Vec<Order>,
     shadows: [Shadow; 2],
-    /// By the class and address of an atomic, and then by the class that is released.
-    sequences: [FxHashMap<usize, [ReleaseSequence; 2]>; 2],
+    /// By the space and address of an atomic, and then by the class that is released.
+    sequences: [FxHashMap<usize, [ReleaseSequence; 3]>; 2],
     last_barrier: Mark,
     /// For each subgroup.
     last_subgroup_barriers: Vec<Mark>,
@@ -99,12 +104,14 @@ impl<'a> Races<'a> {
     /// `written` are the indices of the buffers at the bindings that the program writes.
     pub fn new(program: &'a Program, dispatch: &Dispatch, written: impl Iterator<Item = usize>) -> Self {
         let subgroups = program.subgroups();
+        let scopes =
+            &[Scope::Workgroup, Scope::Device, Scope::Device][..if program.resources.is_empty() { 2 } else { 3 }];
         Self {
             program,
             watched: Watched::new(program, dispatch, written),
             group: 0,
             now: 0,
-            orders: [Scope::Workgroup, Scope::Device].map(|scope| Order::new(scope, subgroups, program.subgroup_size)),
+            orders: scopes.iter().map(|&scope| Order::new(scope, subgroups, program.subgroup_size)).collect(),
             shadows: Default::default(),
             sequences: Default::default(),
             last_barrier: Mark::default(),
@@ -117,7 +124,7 @@ impl<'a> Races<'a> {
     pub fn start_workgroup(&mut self, group: u32) {
         (self.group, self.now, self.last_barrier) = (group, 1, Mark::default());
         self.orders.iter_mut().for_each(|order| order.start_workgroup(Agent::from(group) << LOCAL_BITS));
-        self.sequences[Class::Shared as usize].clear();
+        self.sequences[Class::Shared.space()].clear();
         self.last_subgroup_barriers.fill(Mark::default());
         self.last_fences.fill(Mark::default());
     }
@@ -132,8 +139,8 @@ impl<'a> Races<'a> {
     pub fn fence(&mut self, step: usize, subgroup: usize, lanes: u64, semantics: Semantics) {
         let mark = self.tick(step);
         self.last_fences[subgroup] = mark;
-        for class in Class::ALL.into_iter().filter(|&class| semantics.covers(class)) {
-            self.orders[class as usize].fence(subgroup, lanes, semantics, mark.time);
+        for (_, order) in Class::ALL.into_iter().zip(&mut self.orders).filter(|it| semantics.covers(it.0)) {
+            order.fence(subgroup, lanes, semantics, mark.time);
         }
     }
 
@@ -159,7 +166,7 @@ impl<'a> Races<'a> {
 
     /// Checks and records an access. It is recorded even if it races.
     pub fn access(&mut self, event: &Event) -> Result<(), Problem> {
-        let sequences = &mut self.sequences[event.class() as usize];
+        let sequences = &mut self.sequences[event.class().space()];
         if !event.reads && !sequences.is_empty() {
             sequences.remove(&event.address);
         }
@@ -167,21 +174,21 @@ impl<'a> Races<'a> {
 
         let mut sequence =
             if sequences.is_empty() { None } else { sequences.remove(&event.address) }.unwrap_or_default();
-        for class in Class::ALL {
+        for (class, order) in Class::ALL.into_iter().zip(&mut self.orders) {
             let acquires = semantics.acquire && semantics.covers(class);
-            self.orders[class as usize].read(event.invocation, &sequence[class as usize], semantics.scope, acquires);
+            order.read(event.invocation, &sequence[class as usize], semantics.scope, acquires);
         }
-        let is_used = |sequence: &[ReleaseSequence; 2]| sequence.iter().any(|part| !part.is_empty());
+        let is_used = |sequence: &[ReleaseSequence; 3]| sequence.iter().any(|part| !part.is_empty());
         let outcome = self.record(event, event.writes && is_used(&sequence));
         if event.writes {
             let time = semantics.release.then(|| self.tick(event.step).time);
-            for class in Class::ALL {
-                let (order, releases) = (&self.orders[class as usize], time.filter(|_| semantics.covers(class)));
+            for (class, order) in Class::ALL.into_iter().zip(&self.orders) {
+                let releases = time.filter(|_| semantics.covers(class));
                 order.write(event.invocation, &mut sequence[class as usize], semantics.scope, releases);
             }
         }
         if is_used(&sequence) {
-            self.sequences[event.class() as usize].insert(event.address, sequence);
+            self.sequences[event.class().space()].insert(event.address, sequence);
         }
         outcome
     }
@@ -190,7 +197,11 @@ impl<'a> Races<'a> {
     /// them too. That lets the last workgroup to arrive reset the counter with a plain store.
     fn record(&mut self, event: &Event, supersedes: bool) -> Result<(), Problem> {
         let (class, kind) = (event.class(), event.kind());
-        let buffer = if let Some(Origin::Buffer(index)) = event.origin { index.try_into().ok() } else { None };
+        let buffer = if let Some(Origin::Buffer(index) | Origin::Image(index)) = event.origin {
+            index.try_into().ok()
+        } else {
+            None
+        };
         let touch = Touch {
             group: self.group,
             time: self.now,
@@ -208,7 +219,7 @@ impl<'a> Races<'a> {
         let (mut race, mut address) = (None, event.address);
         let piece = 1 << (event.size | event.address).trailing_zeros();
         while address < event.address + event.size {
-            let page = self.shadows[class as usize].page(address)?;
+            let page = self.shadows[class.space()].page(address)?;
             for cell in page.cells(address, piece)? {
                 for &rival in rivals.iter().filter(|&&rival| page.has(rival)) {
                     let found = page.witnesses(rival, cell).into_iter().find(|&earlier| judge.races(earlier, rival));
@@ -256,6 +267,7 @@ impl Judge<'_> {
             return false;
         }
         let steps = &self.program.code.steps;
+        let is_store = |step: &Step| matches!(step, Step::Store { .. } | Step::MatrixStore(_) | Step::ImageWrite(_));
         match (&steps[earlier.step as usize], &steps[self.event.step], self.event.atomic) {
             // A subgroup's accesses to matrices follow one another, as those of one lane do.
             (Step::MatrixLoad(_) | Step::MatrixStore(_), _, _)
@@ -264,9 +276,7 @@ impl Judge<'_> {
                 false
             }
             // Stores that agree leave the same value in any order. Others race even if they are volatile.
-            (Step::Store { .. } | Step::MatrixStore(_), Step::Store { .. } | Step::MatrixStore(_), _) => {
-                self.event.changes
-            }
+            (earlier, later, _) if is_store(earlier) && is_store(later) => self.event.changes,
             (step, _, Some(semantics)) if kind.is_atomic() => {
                 let scope = if let Step::Atomic { atomic, .. } = step { atomic.semantics.scope } else { Scope::Device };
                 scope.min(semantics.scope) < self.distance(earlier)
