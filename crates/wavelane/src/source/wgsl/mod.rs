@@ -12,7 +12,7 @@ use naga::back::pipeline_constants::{PipelineConstantError, process_overrides};
 use naga::back::spv;
 use naga::proc::{BoundsCheckPolicies, BoundsCheckPolicy};
 use naga::valid::{ValidationFlags, Validator};
-use naga::{Arena, Barrier, Block, EntryPoint, Function, ShaderStage, Statement};
+use naga::{AddressSpace, Arena, ArraySize, Barrier, Block, EntryPoint, Function, ShaderStage, Statement, TypeInner};
 use wavelane_spirv::Module;
 use wavelane_spirv::raw::one_line;
 use wavelane_spirv::spirv::{Capability, Op};
@@ -57,7 +57,7 @@ fn through_naga(name: &str, text: &str, options: &SourceOptions) -> Result<(Vec<
     let mut module = module.into_owned();
     let discards = mark_discards(&mut module);
     let debug_info = spv::DebugInfo { source_code: text, file_name: name, language: spv::SourceLanguage::WGSL };
-    let writer_options = writer_options(options.purpose, debug_info);
+    let writer_options = writer_options(&module, options.purpose, debug_info);
     let words = lines::write_with_lines(module, text, |module| spv::write_vec(module, &info, &writer_options, None))
         .map_err(|error| invalid(format!("cannot translate it to SPIR-V: {error}")))?;
     let words = if discards { demote_at_marks(&Module::from_words(words)?) } else { words };
@@ -74,7 +74,7 @@ fn without_enable_subgroups(text: &str) -> String {
     text.split_inclusive('\n').map(blank).collect()
 }
 
-fn writer_options(purpose: Purpose, debug_info: spv::DebugInfo<'_>) -> spv::Options<'_> {
+fn writer_options<'a>(module: &naga::Module, purpose: Purpose, debug_info: spv::DebugInfo<'a>) -> spv::Options<'a> {
     let (policy, zeroing) = match purpose {
         // Clamping the index needs no branch, so that a uniform load stays a plain scalar load.
         Purpose::Run => (BoundsCheckPolicy::Restrict, spv::ZeroInitializeWorkgroupMemoryMode::Polyfill),
@@ -86,8 +86,9 @@ fn writer_options(purpose: Purpose, debug_info: spv::DebugInfo<'_>) -> spv::Opti
         bounds_check_policies: BoundsCheckPolicies {
             index: policy,
             buffer: policy,
-            image_load: policy,
-            binding_array: policy,
+            // Outside an image the hardware reads zeros, which WGSL allows.
+            image_load: BoundsCheckPolicy::Unchecked,
+            binding_array: if has_unbounded_handles(module) { BoundsCheckPolicy::Unchecked } else { policy },
         },
         zero_initialize_workgroup_memory: zeroing,
         // The counter only keeps optimisers from assuming that a loop ends, which ours does not.
@@ -98,6 +99,14 @@ fn writer_options(purpose: Purpose, debug_info: spv::DebugInfo<'_>) -> spv::Opti
         debug_info: Some(debug_info),
         ..spv::Options::default()
     }
+}
+
+/// Whether an array of textures or samplers has no length, so that naga would fail to clamp its index.
+fn has_unbounded_handles(module: &naga::Module) -> bool {
+    module.global_variables.iter().any(|(_, variable)| {
+        variable.space == AddressSpace::Handle
+            && matches!(module.types[variable.ty].inner, TypeInner::BindingArray { size: ArraySize::Dynamic, .. })
+    })
 }
 
 fn entry<'o>(module: &naga::Module, options: &'o SourceOptions) -> Result<Option<(ShaderStage, &'o str)>, SourceError> {

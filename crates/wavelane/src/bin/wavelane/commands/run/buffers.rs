@@ -1,9 +1,8 @@
 //! Buffers on their way from files to a dispatch, and back.
 
 use std::borrow::Cow;
-use std::fs::{self, File};
 use std::hash::{DefaultHasher, Hasher};
-use std::io::{self, Read};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
@@ -11,12 +10,13 @@ use wavelane::{Binding, Dispatch};
 
 use super::declared::{Declarations, Declared};
 use super::element::Element;
+use super::input::Input;
 use super::npy::{self, Array};
 use crate::files::{has_extension, is_standard_stream};
 use crate::outcome::Failure;
 
-/// How many elements of a buffer the summary shows.
-const SHOWN: usize = 8;
+/// How many numbers of a buffer or an image the summary shows.
+pub const SHOWN: usize = 8;
 
 #[derive(Clone)]
 pub enum Contents {
@@ -30,8 +30,9 @@ impl FromStr for Contents {
     fn from_str(text: &str) -> Result<Self, String> {
         let Some(size) = text.strip_prefix("zeros:") else { return Ok(Self::File(text.into())) };
         let size = size.parse().ok().filter(|&size| size as u64 <= Dispatch::BUFFER_LIMIT);
+        let hint = if text.contains('x') { "; an image is bound with --image" } else { "" };
         size.map(Self::Zeros)
-            .ok_or_else(|| format!("`zeros:` takes a number of bytes, up to {}", Dispatch::BUFFER_LIMIT))
+            .ok_or_else(|| format!("`zeros:` takes a number of bytes, up to {}{hint}", Dispatch::BUFFER_LIMIT))
     }
 }
 
@@ -39,31 +40,10 @@ fn is_npy(path: &Path) -> bool {
     has_extension(path, "npy")
 }
 
-fn read_limited(path: &Path) -> io::Result<Vec<u8>> {
-    let check = |size| match size {
-        0..=Dispatch::BUFFER_LIMIT => Ok(()),
-        _ => Err(io::Error::other(format!("it has more than {} bytes", Dispatch::BUFFER_LIMIT))),
-    };
-    let mut bytes = Vec::new();
-    let source: Box<dyn Read> = if is_standard_stream(path) {
-        Box::new(io::stdin())
-    } else {
-        let size = fs::metadata(path)?.len();
-        check(size)?;
-        bytes.try_reserve_exact(size as usize)?;
-        Box::new(File::open(path)?)
-    };
-    check(source.take(Dispatch::BUFFER_LIMIT + 1).read_to_end(&mut bytes)? as u64)?;
-    Ok(bytes)
-}
-
 /// A file's bytes, with their type and shape if it is an array. `role` says what it is for.
 pub fn read(path: &Path, role: &str, declared: Option<Declared>) -> Result<(Option<Array>, Vec<u8>), Failure> {
-    let load = || {
-        if has_extension(path, "npz") {
-            return Err(io::Error::other("it is an archive of arrays; save one of them as .npy"));
-        }
-        let bytes = read_limited(path)?;
+    let load = || -> io::Result<_> {
+        let bytes = Input::open(path)?.read(Dispatch::BUFFER_LIMIT)?;
         // A pipe has no name to tell by.
         let is_stream = is_standard_stream(path) || !path.is_file();
         if !(is_npy(path) || is_stream && bytes.starts_with(npy::MAGIC)) {
@@ -84,7 +64,7 @@ struct Known {
     digest: u64,
 }
 
-fn digest(bytes: &[u8]) -> u64 {
+pub fn digest(bytes: &[u8]) -> u64 {
     let mut hasher = DefaultHasher::new();
     hasher.write(bytes);
     hasher.finish()
@@ -104,6 +84,7 @@ impl Buffers {
             if dispatch.buffer(*binding).is_some() {
                 return Err(Failure::new(format_args!("binding {binding} is given two buffers")));
             }
+            declarations.resources.require_buffer(*binding)?;
             let declared = declarations.buffer(*binding);
             let (array, bytes) = match contents {
                 Contents::Zeros(size) => {
@@ -143,6 +124,6 @@ impl Buffers {
             let rest = if count > SHOWN { ", ..." } else { "" };
             format!("binding {binding}: {count} x {} [{}{rest}]\n", element.name(), shown.join(", "))
         });
-        Some(lines.collect::<String>()).filter(|text| !text.is_empty()).unwrap_or_else(|| "no buffer changed\n".into())
+        lines.collect()
     }
 }

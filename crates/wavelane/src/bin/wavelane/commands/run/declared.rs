@@ -9,6 +9,7 @@ use wavelane_spirv::resolved::{Descriptor, Kind, MatrixLayout, TypeId};
 use wavelane_spirv::spirv::StorageClass;
 
 use super::element::Element;
+use super::resources::Resources;
 
 /// A buffer in which all numbers have one type.
 #[derive(Clone, Copy)]
@@ -19,6 +20,7 @@ pub struct Declared {
 }
 
 pub struct Declarations<'a> {
+    pub resources: Resources,
     resolved: Resolved<'a>,
     /// The entry point's global variables, as far as the module tells them from the others'.
     variables: Vec<Inst<'a>>,
@@ -37,7 +39,7 @@ impl<'a> Declarations<'a> {
             let listed: HashSet<_> = entry.interface.iter().collect();
             variables.retain(|variable| listed.contains(&variable.id()));
         }
-        Self { resolved, variables, pushed_addresses }
+        Self { resources: Resources::new(&resolved, entry), resolved, variables, pushed_addresses }
     }
 
     pub fn buffer(&self, binding: Binding) -> Option<Declared> {

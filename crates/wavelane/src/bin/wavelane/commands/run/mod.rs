@@ -1,8 +1,14 @@
 mod buffers;
 mod declared;
 mod element;
+mod images;
+mod input;
 mod npy;
 mod report;
+mod resources;
+mod sampler;
+mod saves;
+mod words;
 
 use std::path::PathBuf;
 
@@ -10,18 +16,40 @@ use wavelane::{Binding, Compiler, Dispatch, Error, ErrorKind, Hip, Interpreter, 
 
 use self::buffers::{Buffers, Contents};
 use self::declared::Declarations;
+use self::images::{ImageFlag, Images};
 use self::report::Cost;
+use self::sampler::Settings;
+use self::saves::Saves;
 use crate::compile_args::{CompileArgs, located, show_printed};
 use crate::outcome::{Failure, Outcome, Status};
-use crate::{console, files, progress, shader_args};
+use crate::{console, progress, shader_args};
 
 #[derive(clap::Args)]
 #[command(after_help = "\
-A BINDING is [SET.]NUMBER, or [SET.]NUMBER[INDEX] in an array of buffers.
-A PATH holds raw bytes, or an array if it ends in .npy.
+A BINDING is [SET.]NUMBER, or [SET.]NUMBER[INDEX] in an array.
+A PATH holds raw bytes, or an array if it ends in .npy. That of an image may also end in .png.
 
-Example:
-  wavelane run scan.comp --groups 4 --buffer 0=in.npy --buffer 1=zeros:4096 --save 1=out.npy")]
+An image has the shape and format that the shader declares. An array is [layers or depth,] height, width[, channels],
+and a PNG has its layers, slices or faces one below the other. These options may follow, each after a comma:
+  format=NAME       Vulkan's name in lower case, such as r8g8b8a8_srgb or r32_sfloat
+  size=WxHxD        For raw texels, or a PNG of several layers or slices
+  levels=COUNT|all  Makes mip levels with a box filter
+  level1=PATH       Reads a mip level from a file; also level2 and so on
+  shape=SHAPE       Chooses where a binding has several, such as 2d, 2d_array, 3d or cube
+
+A sampler takes the nearest texel and clamps to the edge, but for these settings, with commas between:
+  nearest, linear   Every filter; mag=, min= and mip= set one
+  repeat, mirrored_repeat, clamp_to_edge, clamp_to_border, mirror_clamp_to_edge
+                    Every axis; u=, v= and w= set one
+  border=transparent_black|opaque_black|opaque_white
+  lod_bias=NUMBER, min_lod=NUMBER, max_lod=NUMBER
+  compare=never|less|equal|less_or_equal|greater|not_equal|greater_or_equal|always
+  reduction=average|min|max
+  unnormalised      Coordinates count texels
+
+Examples:
+  wavelane run scan.comp --groups 4 --buffer 0=in.npy --buffer 1=zeros:4096 --save 1=out.npy
+  wavelane run blur.wgsl --groups 8,8 --image 0=in.png --sampler 1=linear,repeat --image 2=zeros:64x64 --save 2=out.png")]
 pub struct Args {
     /// The shader, or `-` for standard input
     file: PathBuf,
@@ -31,7 +59,13 @@ pub struct Args {
     /// Binds a buffer
     #[arg(long = "buffer", value_name = "BINDING=PATH|zeros:BYTES", value_parser = pair::<Binding, Contents>)]
     buffers: Vec<(Binding, Contents)>,
-    /// Writes a buffer to a file after the run
+    /// Binds an image or a texel buffer
+    #[arg(long = "image", value_name = "BINDING=PATH|zeros:WxH[xD][,OPTION...]", value_parser = pair::<Binding, ImageFlag>)]
+    images: Vec<(Binding, ImageFlag)>,
+    /// Binds a sampler, alone or for the image at the same binding
+    #[arg(long = "sampler", value_name = "BINDING=SETTINGS", value_parser = pair::<Binding, Settings>)]
+    samplers: Vec<(Binding, Settings)>,
+    /// Writes a buffer or an image to a file after the run; `,level=N` after the path picks a mip level
     #[arg(long = "save", value_name = "BINDING=PATH", value_parser = pair::<Binding, PathBuf>)]
     saves: Vec<(Binding, PathBuf)>,
     /// The push constants
@@ -52,7 +86,7 @@ pub struct Args {
     /// The emulator's threads; with 1, atomics come in the same order on every run [default: one a core]
     #[arg(long, value_name = "N")]
     threads: Option<std::num::NonZeroUsize>,
-    /// Prints nothing but errors
+    /// Prints nothing but errors and warnings
     #[arg(short, long, conflicts_with = "profile")]
     quiet: bool,
     /// Lets a kind of fault pass: `undefined` on the emulator, the others on the interpreter
@@ -120,12 +154,6 @@ pub fn run(args: &Args) -> Outcome {
         return Err(Failure::new("--print-after, --disable and --verify are for the compiler, not the interpreter"));
     }
     let mut compiler = args.compile.passes.compiler()?;
-    for (at, (_, path)) in args.saves.iter().enumerate() {
-        files::spare(&args.file, path)?;
-        if args.saves[..at].iter().any(|(_, earlier)| files::is_same(earlier, path)) {
-            return Err(Failure::new("two buffers would be saved to it").in_file(path));
-        }
-    }
     let shader = shader_args::load(&args.file, &args.compile.shader.options(Purpose::Run, false));
     let shader = shader.map_err(|failure| failure.in_file(&args.file))?;
     let mut dispatch = Dispatch::new(args.groups);
@@ -133,6 +161,7 @@ pub fn run(args: &Args) -> Outcome {
     dispatch.threads = args.threads.map_or(0, Into::into);
     let declarations = Declarations::new(&shader, args.compile.shader.entry.as_deref(), &args.pushed_addresses);
     let buffers = Buffers::bind(&args.buffers, &declarations, &mut dispatch)?;
+    let images = Images::bind(&args.images, &args.samplers, &declarations.resources, &mut dispatch)?;
     dispatch.allow_undefined = args.allow.contains(&Fault::Undefined);
     if let Some(path) = &args.push {
         dispatch.push_constants = buffers::read(path, "the push constants", declarations.push_constants())?.1;
@@ -140,28 +169,33 @@ pub fn run(args: &Args) -> Outcome {
     for &(offset, binding) in &args.pushed_addresses {
         dispatch.push_address(offset, binding);
     }
-    if let Some((binding, _)) = args.saves.iter().find(|save| dispatch.buffer(save.0).is_none()) {
-        return Err(Failure::new(format_args!("cannot save binding {binding}, since no --buffer gives it")));
-    }
+    let saves = Saves::plan(&args.saves, &args.file, &images, &dispatch)?;
 
     let result = progress::with_spinner("running", || execute(args, &mut compiler, &shader, &mut dispatch));
     show_printed(&compiler, &args.file);
     let cost = match result {
         Ok(cost) => cost,
         Err(error) => {
-            console::error(&located(&error, &shader).in_file(&args.file));
+            let mut message = located(&error, &shader).message().to_owned();
+            if error.kind() == ErrorKind::Dispatch {
+                message += &images.advise_on_missing(&declarations.resources);
+            }
+            console::error(&Failure::with_lines(message).in_file(&args.file));
             return Ok(if error.kind() == ErrorKind::Fault { Status::Findings } else { Status::Failed });
         }
     };
-    let saves = args.saves.iter().map(|(binding, path)| (path.as_path(), buffers.encode(&dispatch, *binding, path)));
-    files::write_together(&saves.collect::<Vec<_>>())?;
+    saves.write(&buffers, &dispatch)?;
     if !args.quiet {
-        let mut text = buffers.describe_changes(&dispatch) + &cost.summary();
+        let mut text = buffers.describe_changes(&dispatch) + &images.describe_changes(&dispatch);
+        if text.is_empty() {
+            text += if images.is_empty() { "no buffer changed\n" } else { "no buffer or image changed\n" };
+        }
+        text += &cost.summary();
         if let (true, Cost::Emulated(_, profile)) = (args.profile, &cost) {
             text += &report::profile(profile, shader.module());
         }
         let text = console::printable(&text);
-        if args.saves.iter().any(|save| files::is_standard_stream(&save.1)) {
+        if saves.use_standard_output() {
             console::note(text.trim_end());
         } else {
             console::print(text)?;

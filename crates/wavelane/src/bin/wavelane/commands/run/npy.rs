@@ -19,11 +19,26 @@ pub struct Array {
 }
 
 impl Array {
+    pub fn new(element: Element, shape: Vec<u64>) -> Self {
+        let descr = format!("'<{}{}'", element.kind, element.bytes);
+        Self { descr, shape, plain_type: Some((element.kind, element.bytes)) }
+    }
+
     /// A flat array that covers `bytes` bytes.
     pub fn flat(element: Element, bytes: usize) -> Self {
         let element = if bytes.is_multiple_of(element.bytes) { element } else { Element::BYTE };
-        let descr = format!("'<{}{}'", element.kind, element.bytes);
-        Self { descr, shape: vec![(bytes / element.bytes) as u64], plain_type: Some((element.kind, element.bytes)) }
+        Self::new(element, vec![(bytes / element.bytes) as u64])
+    }
+
+    pub fn shape(&self) -> &[u64] {
+        &self.shape
+    }
+
+    pub fn type_name(&self) -> String {
+        match self.plain_type {
+            None | Some(('S' | 'V', _)) => "records or byte strings".into(),
+            Some((kind, size)) => numpy_name(kind, size),
+        }
     }
 
     pub fn element(&self) -> Option<Element> {
