@@ -5,6 +5,8 @@
 
 use wavelane_matrix::Element;
 
+use crate::{CubePart, ImageOp};
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[repr(u8)]
 pub enum Ty {
@@ -16,8 +18,14 @@ pub enum Ty {
     W2,
     W3,
     W4,
-    /// Only for the operands and the result of a `MatrixMulAdd`, as is `W16`.
-    W8 = 9,
+    /// This and the longer ones are only for the address of an `Image`, and for what a `MatrixMulAdd` takes and gives.
+    W5,
+    W6,
+    W7,
+    W8,
+    W9,
+    W10,
+    W11,
     W16 = 17,
 }
 
@@ -27,14 +35,11 @@ impl Ty {
         (self as usize).saturating_sub(1)
     }
 
-    /// The type of 1 to 4, 8 or 16 words.
+    /// The type of 1 to 11 words, or of 16.
     #[inline]
     pub fn of_words(words: usize) -> Ty {
-        match words {
-            8 => Ty::W8,
-            16 => Ty::W16,
-            _ => [Ty::W1, Ty::W2, Ty::W3, Ty::W4][words - 1],
-        }
+        use Ty::*;
+        if words == 16 { W16 } else { [W1, W2, W3, W4, W5, W6, W7, W8, W9, W10, W11][words - 1] }
     }
 }
 
@@ -140,6 +145,8 @@ pub enum Op {
         b: Element,
         sum: Element,
     },
+    /// (x, y, z), all singles.
+    Cube(CubePart),
 
     /// (address...). An access of one or two bytes is zero-extended.
     ///
@@ -152,6 +159,8 @@ pub enum Op {
     /// (address..., data), giving the old value. For `CompareExchange`, data is a `Tuple` of the new value's words,
     /// then the expected value's. Relaxed: ordering comes from `Fence`s.
     Atomic(AtomicOp, Space, Scope),
+    /// Its texels lie in global memory. [`ImageKind`](crate::ImageKind) gives the operands.
+    Image(ImageOp),
     /// Waits for the workgroup's other waves. It orders no memory.
     Barrier,
     Fence(Fence),
@@ -203,6 +212,8 @@ impl PartialEq for Op {
             MatrixMulAdd(tile) => matches!(*self, MatrixMulAdd(own) if own == tile),
             Load(access) | Store(access) => matches!(*self, Load(own) | Store(own) if own == access),
             Atomic(op, space, scope) => matches!(*self, Atomic(a, b, c) if (a, b, c) == (op, space, scope)),
+            Cube(part) => matches!(*self, Cube(own) if own == part),
+            Image(op) => matches!(*self, Image(own) if own == op),
             Fence(fence) => matches!(*self, Fence(own) if own == fence),
             Reduce(reduction) | InclusiveScan(reduction) | ExclusiveScan(reduction) => {
                 matches!(*self, Reduce(own) | InclusiveScan(own) | ExclusiveScan(own) if own == reduction)

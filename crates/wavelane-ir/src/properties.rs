@@ -2,7 +2,7 @@
 //!
 //! It all comes from one match with no catch-all arm, since a wrong guess about a new operation would miscompile.
 
-use crate::{Coherence, EarlyOp, FloatOp, Inst, IntCondition, Op, Space};
+use crate::{Coherence, EarlyOp, FloatOp, ImageKind, ImageOp, Inst, IntCondition, Op, Space};
 
 /// How freely an operation may be moved, shared or dropped.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -44,6 +44,10 @@ enum Memory {
     Reads(Space),
     /// It may read too.
     Writes(Space),
+    /// Global memory, but not at an address that the optimiser can follow.
+    Texels {
+        writes: bool,
+    },
     /// What other lanes have written may become visible.
     Synchronises,
 }
@@ -87,7 +91,7 @@ impl Op {
             Add | Sub | Mul | MulHighU | MulHighS | And | Or | Xor | Not | Shl | ShrU | ShrS => pure,
             MinU | MinS | MaxU | MaxS | BitFieldU | BitFieldS | BitSelect | BitCount | BitReverse => pure,
             LeadingZeros | TrailingZeros | Dot4 { .. } | PackHalves | Compare(_) | Select => pure,
-            Float(..) | FloatCompare(..) | Convert { .. } | PackFloat8(_) | FloatDot { .. } => pure,
+            Float(..) | FloatCompare(..) | Convert { .. } | PackFloat8(_) | FloatDot { .. } | Cube(_) => pure,
 
             Load(access) => {
                 let (class, lanes) = match access.coherence {
@@ -103,6 +107,17 @@ impl Op {
             }
             Store(access) => with_memory(Class::Effect, LaneRule::Operands, Memory::Writes(access.space)),
             Atomic(_, space, _) => with_memory(Class::Effect, LaneRule::Divergent, Memory::Writes(space)),
+            Image(ImageOp { kind, coherence, .. }) => {
+                let writes = matches!(kind, ImageKind::Store | ImageKind::Atomic(_));
+                let (class, lanes) = match (coherence, kind.reads_quad()) {
+                    _ if writes => (Class::Effect, LaneRule::Divergent),
+                    (Coherence::Constant, false) => (Class::Read, LaneRule::Pure),
+                    (Coherence::Plain, false) => (Class::Read, LaneRule::Operands),
+                    (Coherence::Constant, true) => (Class::Convergent, LaneRule::Divergent),
+                    (Coherence::Plain, true) | (Coherence::Device, _) => (Class::Effect, LaneRule::Divergent),
+                };
+                with_memory(class, lanes, Memory::Texels { writes })
+            }
             Barrier | Fence(_) => with_memory(Class::Effect, LaneRule::Uniform, Memory::Synchronises),
 
             Ballot | Any | ReadFirst => plain(Class::Convergent, LaneRule::Uniform),
@@ -150,7 +165,7 @@ impl Op {
     pub(crate) fn space(self) -> Option<Space> {
         match self.properties().memory {
             Memory::Reads(space) | Memory::Writes(space) => Some(space),
-            Memory::Untouched | Memory::Synchronises => None,
+            Memory::Untouched | Memory::Texels { .. } | Memory::Synchronises => None,
         }
     }
 
@@ -159,6 +174,7 @@ impl Op {
     pub(crate) fn may_change(self, space: Space) -> bool {
         match self.properties().memory {
             Memory::Writes(written) => written == space,
+            Memory::Texels { writes } => writes && space == Space::Global,
             Memory::Synchronises => matches!(space, Space::Global | Space::Shared),
             Memory::Untouched | Memory::Reads(_) => false,
         }
@@ -167,6 +183,22 @@ impl Op {
     /// Whether a store to `space` must stay on its side of this.
     #[inline]
     pub(crate) fn orders_stores(self, space: Space) -> bool {
-        self.may_change(space) || self.space() == Some(space)
+        match self {
+            Op::Image(op) => op.coherence != Coherence::Constant && space == Space::Global,
+            _ => self.may_change(space) || self.space() == Some(space),
+        }
+    }
+
+    /// Whether it depends on which lanes run it together.
+    #[inline]
+    pub(crate) fn needs_lockstep(self) -> bool {
+        match self {
+            Op::Image(op) => op.kind.reads_quad(),
+            _ => {
+                self.class() == Class::Convergent
+                    || matches!(self, Op::Fence(_))
+                    || self.space() == Some(Space::Registers)
+            }
+        }
     }
 }

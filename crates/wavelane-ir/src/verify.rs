@@ -3,7 +3,9 @@
 
 use std::ops::Range;
 
-use crate::{Access, AtomicOp, Coherence, EarlyOp, FloatOp, Inst, Kernel, Number, Op, Precision, Space, Ty, Value};
+use crate::{
+    Access, AtomicOp, Coherence, EarlyOp, FloatOp, ImageKind, Inst, Kernel, Number, Op, Precision, Space, Ty, Value,
+};
 
 #[derive(Clone, Copy)]
 struct Open {
@@ -213,6 +215,7 @@ fn is_valid_form(kernel: &Kernel, inst: &Inst) -> bool {
                 && (coherence != Coherence::Constant || may_be_constant)
         }
         Op::Atomic(op, space, _) => space == Space::Shared || space == Space::Global && op != AtomicOp::AddF32,
+        Op::Image(op) => op.is_valid() && inst.imm < if op.kind == ImageKind::Gather { 4 } else { 1 },
         Op::Reduce(_) => inst.imm.is_power_of_two() && (2..=kernel.interface.wave_size).contains(&inst.imm),
         Op::Early(EarlyOp::LoadSlot { bytes } | EarlyOp::StoreSlot { bytes }) => {
             matches!(bytes, 1 | 2 | 4) && constant(0).is_some_and(|slot| (slot as usize) < kernel.slots.len())
@@ -253,7 +256,9 @@ fn is_well_typed(kernel: &Kernel, value: Value) -> bool {
         Op::Shl | Op::ShrU | Op::ShrS => is(W1, &[W1, W1]) || is(W2, &[W2, W1]),
         Op::Mul | Op::MulHighU | Op::MulHighS | Op::PackHalves | Op::PackFloat8(_) | Op::Shuffle => is(W1, &[W1, W1]),
         Op::MinU | Op::MinS | Op::MaxU | Op::MaxS => is(W1, &[W1, W1]),
-        Op::BitFieldU | Op::BitFieldS | Op::BitSelect | Op::Dot4 { .. } | Op::FloatDot { .. } => is(W1, &[W1, W1, W1]),
+        Op::BitFieldU | Op::BitFieldS | Op::BitSelect | Op::Dot4 { .. } | Op::FloatDot { .. } | Op::Cube(_) => {
+            is(W1, &[W1, W1, W1])
+        }
         Op::BitCount | Op::BitReverse | Op::LeadingZeros | Op::TrailingZeros => is(W1, &[W1]),
         Op::Compare(_) => is(Bool, &[W1, W1]) || is(Bool, &[W2, W2]),
         Op::Select => is(W1, &[Bool, W1, W1]) || is(Bool, &[Bool; 3]),
@@ -274,6 +279,22 @@ fn is_well_typed(kernel: &Kernel, value: Value) -> bool {
         Op::Atomic(op, space, _) => {
             let copies = if op == AtomicOp::CompareExchange { 2 } else { 1 };
             matches!(ty, W1 | W2) && access(space, ty, &[Ty::of_words(ty.words() * copies)])
+        }
+        Op::Image(op) => {
+            let is_descriptor = |&it: &Value| match kernel.inst(it).ty {
+                W1 => kernel.constant(it).is_some(),
+                ty => ty == Ty::W3,
+            };
+            let third = kernel.args(value).get(2);
+            let third_fits = match (op.kind, types.get(2)) {
+                (ImageKind::Load, data) => data.is_none(),
+                (ImageKind::Store, data) => data.is_some_and(|data| (1..=4).contains(&data.words())),
+                (ImageKind::Atomic(op), data) => data == Some(if op == AtomicOp::CompareExchange { &W2 } else { &W1 }),
+                _ => third.is_some_and(is_descriptor),
+            };
+            let address_fits = types.get(1).is_some_and(|address| address.words() == op.address_words());
+            let has_operands = types.len() <= 3 && kernel.args(value).first().is_some_and(is_descriptor);
+            has_operands && address_fits && third_fits && ty == op.result_type()
         }
         Op::MatrixMulAdd(_) => first.words() > 0 && ty.words() > 1 && is(ty, &[first, first, ty]),
         Op::Barrier | Op::Fence(_) => is(Void, &[]),

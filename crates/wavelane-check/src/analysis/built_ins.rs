@@ -61,6 +61,8 @@ pub(super) fn fact(shader: &Shader<'_>, built_in: BuiltIn, axis: u8, scope: Scop
 fn run_length(shader: &Shader<'_>, scope: Scope) -> Option<(u32, LaneId)> {
     let subgroup = shader.options.subgroup_size.map(|size| (size, LaneId::Subgroup));
     match scope {
+        // Each quad is then a square, which takes its lanes from two rows.
+        _ if shader.mode(ExecutionMode::DerivativeGroupQuadsKHR).is_some() => None,
         Scope::Quad if shader.mode(ExecutionMode::DerivativeGroupLinearKHR).is_some() => Some((4, LaneId::Subgroup)),
         Scope::Quad => subgroup.map(|(size, id)| (size.min(4), id)),
         Scope::Subgroup => subgroup,

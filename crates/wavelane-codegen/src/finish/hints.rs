@@ -92,14 +92,17 @@ pub fn insert_delays(slots: &mut [Slot], target: &Target) {
     }
 }
 
-pub fn insert_clauses(slots: &mut [Slot]) {
-    let is_load = |slot: &Slot| (slot.format.is_vmem() || slot.format == Format::Smem) && slot.inst.op.is(Flags::LOAD);
+pub fn insert_clauses(slots: &mut [Slot], target: &Target) {
+    let is_load = |Slot { format, inst, .. }: &Slot| {
+        (format.is_vmem() || *format == Format::Smem) && inst.op.is(Flags::LOAD) && !target.may_bypass_sampler(inst.op)
+    };
+    let kind = |slot: &Slot| (slot.format, slot.inst.op.is(Flags::SAMPLER));
     let mut at = 0;
     while at < slots.len() {
         let first = &slots[at];
         if is_load(first) {
             let rest = slots[at + 1..].iter().take(usize::from(LONGEST_CLAUSE) - 1);
-            let more = rest.take_while(|slot| slot.format == first.format && is_load(slot) && !slot.stalls()).count();
+            let more = rest.take_while(|slot| kind(slot) == kind(first) && is_load(slot) && !slot.stalls()).count();
             slots[at].clause = more as u8;
             at += more;
         }

@@ -43,6 +43,7 @@ pub fn lower(kernel: &Kernel, launch: &LaunchLayout, switches: Switches, far: &[
         pairs: kernel.target.dual_issue && kernel.wave == Wave::W32 && !switches.omit_dual_issue,
         guards_permutes: has_cmpx && kernel.target.hazards.cmpx_permlane && !switches.omit_hazard_fixes,
         guards_products: !kernel.target.hazards.wait_states && !switches.omit_hazard_fixes,
+        guards_long_addresses: kernel.target.hazards.nsa_after_exec && !switches.omit_hazard_fixes,
         guards_vcc_branches: kernel.target.hazards.stale_vccz && !switches.omit_hazard_fixes,
     };
     if kernel.needs_scratch_prologue() {
@@ -89,6 +90,7 @@ struct Lowering<'a> {
     pairs: bool,
     guards_permutes: bool,
     guards_products: bool,
+    guards_long_addresses: bool,
     guards_vcc_branches: bool,
 }
 
@@ -137,6 +139,9 @@ impl Lowering<'_> {
         if inst.op.is(Flags::MATRIX) {
             return self.matrix_product(inst);
         }
+        if self.guards_long_addresses && inst.is_long_nsa(self.kernel.target.generation) {
+            self.guard_long_address();
+        }
         let (pairs, (first, words)) = (self.pairs, self.kernel.arrays);
         let slot = self.push(inst, Role::Plain);
         match inst.op {
@@ -171,6 +176,15 @@ impl Lowering<'_> {
             self.plain(Inst::new(Op::VMovB32, &inst.srcs[..1], &inst.srcs[..1]));
         }
         self.plain(*inst);
+    }
+
+    /// An image instruction with a long, scattered address must not directly follow a scalar write of EXEC.
+    #[cold]
+    fn guard_long_address(&mut self) {
+        let last = self.code.slots.iter().rfind(|slot| slot.issues());
+        if last.is_some_and(|slot| slot.format.is_salu() && slot.writes.scalars() & EXEC != 0) {
+            self.plain(Inst::immediate(Op::SNop, 0));
+        }
     }
 
     /// A VALU instruction must lie between a WMMA and the next one, if that takes its result as a factor.
@@ -279,6 +293,7 @@ impl Lowering<'_> {
         }
         if fence.global && !control.invalidate.is_empty() {
             self.drain.insert(Queue::Load);
+            self.drain.insert(Queue::Sample);
             self.drain.insert(Queue::Store);
         }
         if fence.global && fence.acquire {

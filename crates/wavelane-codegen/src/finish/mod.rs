@@ -84,7 +84,7 @@ impl Finisher {
                 hazards::fix(code, target, wave, &mut self.hazards);
             }
             if target.has(Op::SClause) {
-                hints::insert_clauses(&mut code.slots);
+                hints::insert_clauses(&mut code.slots, target);
             }
             if target.has(Op::SDelayAlu) {
                 hints::insert_delays(&mut code.slots, target);

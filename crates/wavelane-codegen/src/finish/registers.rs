@@ -59,10 +59,10 @@ impl Registers {
         let (info, mut reads, mut writes) = (inst.op.info(), Self::EMPTY, Self::EMPTY);
         for at in 0..4 {
             if !matches!(inst.srcs[at], Operand::None) {
-                reads.add(inst.srcs[at], inst.src_type(at).dwords(wave), vgprs);
+                reads.add(inst.srcs[at], inst.src_dwords(at, wave), vgprs);
             }
         }
-        writes.add(inst.defs[0], info.defs[0].dwords(wave), vgprs);
+        writes.add(inst.defs[0], inst.def_dwords(0, wave), vgprs);
         if info.tied.is_some() || inst.mods.dpp.is_some() && inst.defs[0].is_vgpr() {
             reads |= writes;
         }

@@ -16,9 +16,11 @@ pub enum Queue {
     Store,
     Lds,
     Scalar,
+    /// Loads through a sampler, where they have a counter of their own. Elsewhere they are `Load`s.
+    Sample,
 }
 
-const QUEUES: [Queue; 4] = [Queue::Load, Queue::Store, Queue::Lds, Queue::Scalar];
+const QUEUES: [Queue; 5] = [Queue::Load, Queue::Store, Queue::Lds, Queue::Scalar, Queue::Sample];
 
 impl Queue {
     /// The queue whose counter counts this one.
@@ -52,18 +54,18 @@ impl Queues {
 
 /// For each counter, how many instructions may stay outstanding.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Wait([u8; 4]);
+pub struct Wait([u8; QUEUES.len()]);
 
 impl Wait {
     const ANY: u8 = u8::MAX;
-    pub const NONE: Self = Self([Self::ANY; 4]);
+    pub const NONE: Self = Self([Self::ANY; _]);
 
     fn tighten(&mut self, counter: Queue, count: u8) {
         self.0[counter as usize] = self.0[counter as usize].min(count);
     }
 
     pub fn instructions(self, target: &Target, mut emit: impl FnMut(Op, u16)) {
-        let [mut load, mut store, mut lds, scalar] = self.0.map(|count| (count != Self::ANY).then_some(count));
+        let [mut load, mut store, mut lds, scalar, sample] = self.0.map(|count| (count != Self::ANY).then_some(count));
         if target.has(Op::SWaitcnt) {
             if load.is_some() || lds.is_some() {
                 let counts =
@@ -81,18 +83,42 @@ impl Wait {
                 (*vector, lds) = (None, None);
             }
         }
-        let singles =
-            [(load, Op::SWaitLoadcnt), (store, Op::SWaitStorecnt), (lds, Op::SWaitDscnt), (scalar, Op::SWaitKmcnt)];
+        let singles = [
+            (load, Op::SWaitLoadcnt),
+            (store, Op::SWaitStorecnt),
+            (lds, Op::SWaitDscnt),
+            (scalar, Op::SWaitKmcnt),
+            (sample, Op::SWaitSamplecnt),
+        ];
         singles.into_iter().filter_map(|(count, op)| Some((op, count?))).for_each(|(op, count)| emit(op, count.into()));
     }
 }
 
+/// The way that a vector load takes. Loads write their registers in order only if they surely take the same one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Path {
+    Direct,
+    Sampler,
+    Either,
+}
+
+impl Path {
+    fn of(op: Op, target: &Target) -> Self {
+        match op.is(Flags::SAMPLER) {
+            true if target.may_bypass_sampler(op) => Self::Either,
+            true => Self::Sampler,
+            false => Self::Direct,
+        }
+    }
+}
+
 /// A vector or LDS load in flight.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 struct Load {
     vgpr: u8,
     dwords: u8,
     queue: Queue,
+    path: Path,
     age: u8,
 }
 
@@ -136,7 +162,7 @@ impl State for InFlight {
 impl InFlight {
     /// Records a load in flight. Returns whether the state changed.
     fn track(&mut self, load: Load) -> bool {
-        let same = |known: &&mut Load| (known.vgpr, known.dwords, known.queue) == (load.vgpr, load.dwords, load.queue);
+        let same = |known: &&mut Load| Load { age: load.age, ..**known } == load;
         match self.loads.iter_mut().find(same) {
             Some(known) if known.age <= load.age => return false,
             Some(known) => known.age = load.age,
@@ -180,6 +206,7 @@ impl InFlight {
             (_, Op::BufferGl0Inv | Op::BufferGl1Inv | Op::BufferInv) => return,
             (_, Op::GlobalInv) => Queue::Load,
             _ if inst.defs[0] == Operand::None => Queue::Store.counter(target),
+            (_, op) if op.is(Flags::SAMPLER) && target.counters.sample.is_some() => Queue::Sample,
             _ => Queue::Load,
         };
         if has_fence || queue == Queue::Scalar {
@@ -191,7 +218,7 @@ impl InFlight {
             self.loads.iter_mut().for_each(|load| load.age += u8::from(load.queue == queue && load.age < oldest));
         }
         if let Operand::Vgpr(vgpr) = inst.defs[0] {
-            self.track(Load { vgpr, dwords: inst.op.info().defs[0].dwords(wave), queue, age: 0 });
+            self.track(Load { vgpr, dwords: inst.def_dwords(0, wave), queue, path: Path::of(inst.op, target), age: 0 });
         }
     }
 
@@ -200,7 +227,7 @@ impl InFlight {
     fn enter_loop(&self, body: &[Slot], wait: &mut Wait, target: &Target) {
         let needed = body.iter().fold(Registers::EMPTY, |all, slot| all | slot.reads);
         self.demand(&needed, wait, target, |_| true);
-        for queue in [Queue::Load, Queue::Lds] {
+        for queue in [Queue::Load, Queue::Lds, Queue::Sample] {
             if wait.0[queue as usize] != Wait::ANY {
                 wait.tighten(queue, 0);
             }
@@ -218,7 +245,8 @@ pub fn insert(code: &mut Code, target: &Target, wave: Wave, at_labels: &mut Vec<
             let halves = &code.slots[at..=at + usize::from(matches!(slot.role, Role::DualFirst))];
             let follows_loads = loads_land_in_order && slot.format.is_vmem() && slot.inst.op.info().tied.is_none();
             state.demand(&touched, &mut wait, target, |load| {
-                let may_overwrite = follows_loads && load.queue == Queue::Load;
+                let is_in_order = load.path == Path::of(slot.inst.op, target) && load.path != Path::Either;
+                let may_overwrite = follows_loads && load.queue == Queue::Load && is_in_order;
                 halves.iter().any(|Slot { inst, .. }| {
                     inst.reads(wave).any(|source| load.fills(source))
                         || !may_overwrite && inst.writes(wave).any(|result| load.fills(result))
@@ -238,7 +266,7 @@ pub fn insert(code: &mut Code, target: &Target, wave: Wave, at_labels: &mut Vec<
         }
         // A store may overtake a scalar load, which then reads the new value if two bindings share a buffer.
         if state.busy.has(Queue::Scalar)
-            && slot.format == Format::Global
+            && (slot.format == Format::Global || slot.format.is_texture())
             && slot.inst.op.is(Flags::STORE.or(Flags::ATOMIC))
         {
             wait.tighten(Queue::Scalar.counter(target), 0);

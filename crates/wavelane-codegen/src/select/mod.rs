@@ -11,8 +11,10 @@ mod boolean;
 mod compare;
 mod control;
 mod convert;
+mod descriptors;
 mod emit;
 mod float;
+mod images;
 mod integer;
 mod launch;
 mod masks;
@@ -61,6 +63,7 @@ pub struct Selection {
     held: Vec<Held>,
     frames: Vec<Frame>,
     reuse: Reuse,
+    descriptors: Vec<descriptors::Loaded>,
     launch: Launch,
     layout: Layout,
     hoisted: Vec<Operand>,
@@ -79,6 +82,8 @@ struct Selector<'a> {
     held: &'a mut [Held],
     frames: &'a mut Vec<Frame>,
     reuse: &'a mut Reuse,
+    /// Those that were loaded lately, the oldest first.
+    descriptors: &'a mut Vec<descriptors::Loaded>,
     launch: &'a mut Launch,
     layout: &'a mut Layout,
     hoisted: &'a mut Vec<Operand>,
@@ -106,6 +111,7 @@ impl Selection {
         self.permutes.clear();
         self.singles.clear();
         self.reuse.clear();
+        self.descriptors.clear();
         self.hoisted.clear();
         self.layout.start(code);
         code.launch = self.plan.needs;
@@ -121,6 +127,7 @@ impl Selection {
             held: &mut self.held,
             frames: &mut self.frames,
             reuse: &mut self.reuse,
+            descriptors: &mut self.descriptors,
             launch: &mut self.launch,
             layout: &mut self.layout,
             hoisted: &mut self.hoisted,
@@ -161,7 +168,7 @@ impl Selector<'_> {
             Op::Fence(fence) => return self.fence(fence),
             Op::Early(_) => unreachable!("the optimiser expands early operations"),
 
-            Op::Extract => self.word(a, inst.imm as usize),
+            Op::Extract => self.extract(a, inst.imm),
             Op::Argument => self.argument(inst.imm),
             Op::ArgumentAddress => self.launch.argument_address,
             Op::ConstantData => self.constant_data(),
@@ -183,11 +190,13 @@ impl Selector<'_> {
             Op::Convert { from, to } => self.convert(value, from, to),
             Op::PackFloat8(to) => self.pack_float8(value, to),
             Op::FloatDot { a, b, sum } => self.float_dot(value, [a, b, sum]),
+            Op::Cube(part) => self.cube(value, part),
             Op::MatrixMulAdd(tile) => self.matrix_product(value, tile),
 
             Op::Load(access) if access.space == Space::Registers => self.load_from_array(value),
             Op::Load(access) => self.load(value, access),
             Op::Atomic(op, space, scope) => self.atomic(value, op, space, scope),
+            Op::Image(op) => self.image(value, op),
 
             Op::Ballot => self.active_mask(a),
             Op::InverseBallot => self.inverse_ballot(a),

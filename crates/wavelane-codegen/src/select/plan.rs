@@ -11,6 +11,8 @@ use crate::finish::LaunchNeeds;
 struct Facts {
     /// Saturates, as only small counts matter.
     uses: u8,
+    /// A bit for each of its first words that something reads.
+    words_read: u8,
     /// Something other than a float addition or negation uses it.
     needs_rounding: bool,
     /// It lives in SGPRs. For a `Bool`, all its bits are equal; otherwise that is a mask of lanes.
@@ -67,6 +69,10 @@ impl Plan {
         self.facts[value.index()].uses
     }
 
+    pub fn words_read(&self, value: Value) -> u8 {
+        self.facts[value.index()].words_read
+    }
+
     #[inline]
     pub fn needs_rounding(&self, value: Value) -> bool {
         self.facts[value.index()].needs_rounding
@@ -106,12 +112,14 @@ impl Plan {
                 Op::Load(access) | Op::Store(access) if access.space == Space::Global => inst.args[0],
                 _ => Value::ROOT,
             };
+            let words = if inst.op == Op::Extract { 1u8.unbounded_shl(inst.imm) } else { u8::MAX };
             for arg in kernel.args(value) {
                 let facts = &mut self.facts[arg.index()];
                 let is_sole =
                     base != Value::ROOT && *arg == inst.args[1] && (facts.uses == 0 || facts.sole_base == base);
                 facts.sole_base = if is_sole { base } else { Value::ROOT };
                 facts.uses = facts.uses.saturating_add(1);
+                facts.words_read |= words;
                 facts.needs_rounding |= rounds;
             }
             match inst.op {

@@ -13,14 +13,19 @@ pub enum Recipe {
     WideSum,
 }
 
+/// A side or a body, and how deep it is. What it makes is good while it is open.
+#[derive(Clone, Copy)]
+pub struct Side {
+    start: Value,
+    depth: u32,
+}
+
 #[derive(Clone, Copy)]
 struct Entry {
     recipe: Recipe,
     parts: [Operand; 4],
     result: Operand,
-    /// The side or body that made it, and how deep that is. It is good while that is open.
-    side: Value,
-    depth: u32,
+    side: Side,
     last_used: u32,
 }
 
@@ -43,27 +48,38 @@ impl Reuse {
 }
 
 impl Selector<'_> {
+    pub(super) fn side(&self) -> Side {
+        let depth = self.frames.len() - 1;
+        Side { start: self.frames[depth].side, depth: depth as u32 }
+    }
+
+    pub(super) fn is_open(&self, side: Side) -> bool {
+        self.frames.get(side.depth as usize).is_some_and(|frame| frame.side == side.start)
+    }
+
     pub(super) fn reused(
         &mut self,
         recipe: Recipe,
         words: &[Operand],
         make: impl FnOnce(&mut Self) -> Operand,
     ) -> Operand {
-        let Some(frame) = self.frames.last().filter(|_| self.vector_class == Class::Vector) else { return make(self) };
-        let (side, depth, now) = (frame.side, self.frames.len() as u32 - 1, self.code.insts.len() as u32);
+        if self.frames.is_empty() || self.vector_class != Class::Vector {
+            return make(self);
+        }
+        let (side, now) = (self.side(), self.code.insts.len() as u32);
         let parts = std::array::from_fn(|at| words.get(at).copied().unwrap_or_default());
         let hash = words.iter().fold(recipe as u32, |hash, word| word.hashed(hash));
         let slot = (hash >> (32 - ENTRIES.ilog2())) as usize;
-        if let Some(entry) = &mut self.reuse.0[slot]
+        if let Some(entry) = self.reuse.0[slot]
             && (entry.recipe, entry.parts) == (recipe, parts)
-            && self.frames.get(entry.depth as usize).is_some_and(|frame| frame.side == entry.side)
+            && self.is_open(entry.side)
             && now - entry.last_used <= LONGEST_REACH
         {
-            entry.last_used = now;
+            self.reuse.0[slot] = Some(Entry { last_used: now, ..entry });
             return entry.result;
         }
         let result = make(self);
-        self.reuse.0[slot] = Some(Entry { recipe, parts, result, side, depth, last_used: now });
+        self.reuse.0[slot] = Some(Entry { recipe, parts, result, side, last_used: now });
         result
     }
 }

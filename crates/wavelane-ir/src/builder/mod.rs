@@ -223,7 +223,7 @@ impl Builder {
         self.invariant(&Inst::new(Op::Undef, ty, &[], 0))
     }
 
-    /// 1 to 4, 8 or 16 words as one value. A tuple of constants, like a constant, may be used anywhere later.
+    /// 1 to 11 words, or 16, as one value. A tuple of constants, like a constant, may be used anywhere later.
     pub fn tuple(&mut self, words: &[Value]) -> Value {
         if let [word] = *words {
             return word;

@@ -29,7 +29,7 @@ pub(super) struct Numbering {
     shared_after: u32,
     /// By [`Space`], the last position where it may have changed.
     last_write: [u32; Space::ALL.len()],
-    /// The positions of the loads from buffers.
+    /// The positions of the loads from buffers, and of the operations on images.
     loads: Vec<u32>,
     /// The latest bundle with each first and last word. Pooled operands cannot go in the table.
     bundles: WordMap<[Value; 2], Value>,
@@ -63,9 +63,9 @@ impl Numbering {
     }
 
     #[inline]
-    fn loads_valid_after(&self, access: Access) -> u32 {
-        let written = if access.coherence == Coherence::Constant { 0 } else { self.last_write[access.space as usize] };
-        let too_old = self.loads.iter().nth_back(SHARED_LOADS).filter(|_| access.space == Space::Global);
+    fn loads_valid_after(&self, space: Space, coherence: Coherence) -> u32 {
+        let written = if coherence == Coherence::Constant { 0 } else { self.last_write[space as usize] };
+        let too_old = self.loads.iter().nth_back(SHARED_LOADS).filter(|_| space == Space::Global);
         too_old.map_or(written, |&position| position.max(written))
     }
 
@@ -156,7 +156,8 @@ impl Builder {
             _ if !self.enabled.cse => None,
             (Class::Pure, _) => Some(self.numbering.shared_after),
             (Class::Convergent, _) => Some(self.numbering.last_marker),
-            (Class::Read, Op::Load(access)) => Some(self.numbering.loads_valid_after(access)),
+            (Class::Read, Op::Load(access)) => Some(self.numbering.loads_valid_after(access.space, access.coherence)),
+            (Class::Read, Op::Image(op)) => Some(self.numbering.loads_valid_after(Space::Global, op.coherence)),
             _ => None,
         };
         let mut entry = None;
@@ -176,7 +177,7 @@ impl Builder {
         }
         let value = self.draft.push(*inst, info);
         self.numbering.available.push(value);
-        if matches!(inst.op, Op::Load(Access { space: Space::Global, .. })) {
+        if matches!(inst.op, Op::Load(Access { space: Space::Global, .. }) | Op::Image(_)) {
             self.numbering.loads.push(value.0);
         }
         match entry {

@@ -5,6 +5,7 @@ use wavelane_spirv::Id;
 use wavelane_spirv::raw::Inst;
 use wavelane_spirv::resolved::{Buffer, Descriptor};
 
+use super::derivatives::DerivativeGroup;
 use super::expr::Expr;
 use super::pointers::{Pointer, Root};
 use super::shared_layout::SharedLayout;
@@ -19,6 +20,7 @@ pub(super) struct Launch {
     pub has_vulkan_memory_model: bool,
     pub has_explicit_shared_layout: bool,
     pub is_from_webgpu: bool,
+    pub derivative_group: Option<DerivativeGroup>,
     pub shared_layout: SharedLayout,
     pub push_constant_bytes: u32,
     pub push_constant_offset: u32,
@@ -69,13 +71,17 @@ impl<'a> Import<'a> {
             is_array: array_length.is_some(),
             min_bytes: if self.options.robust_buffer_access { 0 } else { least_bytes },
             written: uses.has(Uses::WRITTEN) || self.state.survey.filling(id).is_some() || may_be_written_unseen,
-            aliased: module.has_decoration(id, Decoration::Aliased)
-                || self.options.aliased_buffers && !module.has_decoration(id, Decoration::Restrict),
+            aliased: self.is_aliased(id),
             restricted: module.has_decoration(id, Decoration::Restrict),
             measured: uses.has(Uses::MEASURED) || self.options.robust_buffer_access,
             offset: 0,
         });
         Ok(())
+    }
+
+    pub(super) fn is_aliased(&self, variable: Id) -> bool {
+        self.module.has_decoration(variable, Decoration::Aliased)
+            || self.options.aliased_buffers && !self.module.has_decoration(variable, Decoration::Restrict)
     }
 
     pub(super) fn lay_out_arguments(&mut self) -> Result {
@@ -101,6 +107,7 @@ impl<'a> Import<'a> {
                 *one = Binding { variable: one.variable, is_array: one.is_array, offset, ..shared };
             }
         }
+        self.add_descriptor_arguments();
         if self.launch.push_constant_bytes > 0 {
             let bytes = self.launch.push_constant_bytes.next_multiple_of(4);
             self.launch.push_constant_offset = self.add_argument(ArgumentKind::PushConstants, bytes, 8);
@@ -115,7 +122,7 @@ impl<'a> Import<'a> {
             self.add_argument(ArgumentKind::WorkgroupCount(2), 4, 4);
         }
         self.state.bindings = bindings;
-        self.define_buffers()
+        self.define_bindings()
     }
 
     fn add_buffer_arguments(&self, buffers: Binding) -> u32 {
@@ -133,7 +140,7 @@ impl<'a> Import<'a> {
         offset
     }
 
-    fn add_argument(&self, kind: ArgumentKind, size: u32, align: u32) -> u32 {
+    pub(super) fn add_argument(&self, kind: ArgumentKind, size: u32, align: u32) -> u32 {
         let interface = &mut self.builder().interface;
         let offset = interface.argument_bytes.next_multiple_of(align);
         interface.arguments.push(Argument { offset, size, kind });
@@ -141,11 +148,16 @@ impl<'a> Import<'a> {
         offset
     }
 
-    fn define_buffers(&mut self) -> Result {
+    fn define_bindings(&mut self) -> Result {
         let (bindings, writes_by_address) = (&self.state.bindings, self.state.survey.writes_by_address);
-        let alias_written = writes_by_address || bindings.iter().any(|binding| binding.aliased && binding.written);
-        self.launch.addresses_are_constant =
-            !writes_by_address && bindings.iter().all(|binding| binding.restricted || !binding.written);
+        let mut storage_images = self.state.resources.iter().filter(|resource| resource.may_be_written());
+        self.launch.addresses_are_constant = !writes_by_address
+            && storage_images.clone().next().is_none()
+            && bindings.iter().all(|binding| binding.restricted || !binding.written);
+        let alias_written = writes_by_address
+            || bindings.iter().any(|binding| binding.aliased && binding.written)
+            || storage_images.any(|image| image.is_aliased);
+        self.define_resources(alias_written)?;
         for index in 0..self.state.bindings.len() {
             let binding = self.state.bindings[index];
             let variable = self.module.inst_at(binding.variable);

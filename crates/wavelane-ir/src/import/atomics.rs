@@ -9,7 +9,7 @@ use super::memory::Qualifiers;
 use super::pointers::{Pointer, Root};
 use super::types::{Class, Scalar};
 use super::{Import, Result};
-use crate::{Access, Address, AtomicOp, Coherence, Fence, FloatOp, IntCondition, Scope, Space};
+use crate::{Access, Address, AtomicOp, Coherence, Fence, FloatOp, IntCondition, Scope, Space, Value};
 
 pub(super) fn is_atomic(op: Op) -> bool {
     (Op::AtomicLoad..=Op::AtomicXor).contains(&op)
@@ -18,10 +18,14 @@ pub(super) fn is_atomic(op: Op) -> bool {
 
 /// The memory that an atomic works on, and who else may be working on it.
 #[derive(Clone, Copy)]
-struct Place {
-    space: Space,
-    scope: Scope,
-    address: Address,
+enum Place {
+    Memory {
+        space: Space,
+        scope: Scope,
+        address: Address,
+    },
+    /// As in [`Root::Texel`].
+    Texel(u32),
 }
 
 impl<'a> Import<'a> {
@@ -47,7 +51,8 @@ impl<'a> Import<'a> {
         let both = MemorySemantics::ACQUIRE_RELEASE | MemorySemantics::SEQUENTIALLY_CONSISTENT;
         let acquire = semantics.intersects(both | MemorySemantics::ACQUIRE);
         let release = semantics.intersects(both | MemorySemantics::RELEASE);
-        let global_memory = MemorySemantics::UNIFORM_MEMORY | MemorySemantics::CROSS_WORKGROUP_MEMORY;
+        let global_memory =
+            MemorySemantics::UNIFORM_MEMORY | MemorySemantics::CROSS_WORKGROUP_MEMORY | MemorySemantics::IMAGE_MEMORY;
         let global = semantics.intersects(global_memory) || own == Some(Space::Global);
         let orders =
             (acquire || release) && (global || own.is_some() || semantics.contains(MemorySemantics::WORKGROUP_MEMORY));
@@ -106,8 +111,8 @@ impl<'a> Import<'a> {
         let pointer = self.pointer(pointer)?;
         let space = match pointer.root {
             Root::Shared => Space::Shared,
-            Root::Buffer { .. } | Root::Address(_) => Space::Global,
-            _ => return Err(self.unsupported("atomics on what is neither a buffer nor shared memory")),
+            Root::Buffer { .. } | Root::Address(_) | Root::Texel(_) => Space::Global,
+            _ => return Err(self.unsupported("atomics on what is not a buffer, an image or shared memory")),
         };
         let (fence, qualifiers) =
             (self.fence(scope, semantics, Some(space))?, Qualifiers { volatile: true, ..Qualifiers::default() });
@@ -161,11 +166,14 @@ impl<'a> Import<'a> {
         pointer: Pointer,
         scope: Scope,
     ) -> Result<Expr<'a>> {
-        let ((space, address), scalar) = (self.address(pointer)?, data.scalar);
-        let place = Place { space, scope, address };
+        let place = match pointer.root {
+            Root::Texel(texel) => self.texel_scalar(pointer).map(|_| Place::Texel(texel))?,
+            _ => self.address(pointer).map(|(space, address)| Place::Memory { space, scope, address })?,
+        };
+        let (scalar, is_shared) = (data.scalar, matches!(pointer.root, Root::Shared));
         let float = |op| self.update(pointer, place, scalar, |old| old.float_binary(op, data));
         let native = match op {
-            Op::AtomicFAddEXT if scalar == Scalar::F32 && space == Space::Shared => AtomicOp::AddF32,
+            Op::AtomicFAddEXT if scalar == Scalar::F32 && is_shared => AtomicOp::AddF32,
             Op::AtomicFAddEXT => return float(FloatOp::Add),
             Op::AtomicFMinEXT => return float(FloatOp::Min),
             Op::AtomicFMaxEXT => return float(FloatOp::Max),
@@ -183,19 +191,26 @@ impl<'a> Import<'a> {
             Op::AtomicOr => AtomicOp::Or,
             _ => AtomicOp::Xor,
         };
-        Ok(self.emit.build(scalar, |builder| builder.atomic(native, space, scope, address, data.value)))
+        Ok(self.emit.wrap(scalar, self.native_atomic(place, native, data.value)))
+    }
+
+    fn native_atomic(&self, place: Place, op: AtomicOp, data: Value) -> Value {
+        match place {
+            Place::Memory { space, scope, address } => self.builder().atomic(op, space, scope, address, data),
+            Place::Texel(texel) => self.texel_atomic(texel, op, data),
+        }
     }
 
     fn compare_exchange(&self, place: Place, new: Expr<'a>, expected: Expr<'a>) -> Expr<'a> {
-        self.emit.build(new.scalar, |builder| {
-            let data = if new.scalar.bytes() == 8 {
+        let data = self.emit.build(new.scalar, |builder| {
+            if new.scalar.bytes() == 8 {
                 let words = [builder.split(new.value), builder.split(expected.value)];
                 builder.tuple(words.as_flattened())
             } else {
                 builder.tuple(&[new.value, expected.value])
-            };
-            builder.atomic(AtomicOp::CompareExchange, place.space, place.scope, place.address, data)
-        })
+            }
+        });
+        self.emit.wrap(new.scalar, self.native_atomic(place, AtomicOp::CompareExchange, data.value))
     }
 
     /// Replaces a scalar by a function of it, with a loop round a compare-exchange of the words that hold it.
@@ -206,20 +221,20 @@ impl<'a> Import<'a> {
         scalar: Scalar,
         f: impl Fn(Expr<'a>) -> Expr<'a>,
     ) -> Result<Expr<'a>> {
-        if scalar.bytes() >= 4 {
+        let (Place::Memory { space, scope, .. }, ..4) = (place, scalar.bytes()) else {
             let guess = self.current_value(place, scalar.as_int());
             return Ok(self.update_words(place, guess, |old| f(old.cast(scalar)).cast(old.scalar)).cast(scalar));
-        }
+        };
         let whole = self.whole_address(pointer)?;
         let (aligned, shift) = (whole & !whole.like(3), (whole.resize(false, Scalar::I32) & 3) << 3);
-        let address = match place.space {
+        let address = match space {
             Space::Global => Address { base: Some(aligned.value), offset: self.emit.word(0).value, imm: 0 },
             _ => Address { base: None, offset: aligned.value, imm: 0 },
         };
         let mask = self.emit.word((1 << scalar.bits()) - 1) << shift;
         // The rest of the word may lie past the buffer's end, so only the exchange, which keeps it, may touch it.
         let guess = self.current_value(place, scalar.as_int()).resize(false, Scalar::I32) << shift;
-        let word = self.update_words(Place { address, ..place }, guess, |old| {
+        let word = self.update_words(Place::Memory { space, scope, address }, guess, |old| {
             mask.bit_select(f((old >> shift).cast(scalar)).cast(Scalar::I32) << shift, old)
         });
         Ok((word >> shift).cast(scalar))
@@ -227,8 +242,13 @@ impl<'a> Import<'a> {
 
     fn current_value(&self, place: Place, scalar: Scalar) -> Expr<'a> {
         let bytes = scalar.bytes() as u8;
-        let access = Access { space: place.space, bytes, align: bytes, coherence: Coherence::Device };
-        self.emit.build(scalar, |builder| builder.load(access, place.address))
+        let value = match place {
+            Place::Memory { space, address, .. } => {
+                self.builder().load(Access { space, bytes, align: bytes, coherence: Coherence::Device }, address)
+            }
+            Place::Texel(texel) => self.load_texel(texel),
+        };
+        self.emit.wrap(scalar, value)
     }
 
     fn update_words(&self, place: Place, guess: Expr<'a>, f: impl Fn(Expr<'a>) -> Expr<'a>) -> Expr<'a> {

@@ -1,7 +1,9 @@
-//! The built-in variables of a compute shader. A workgroup fills its waves in the order of `LocalInvocationIndex`.
+//! The built-in variables of a compute shader. A workgroup fills its waves in the order of `LocalInvocationIndex`,
+//! unless it asks for square quads.
 
 use spirv::BuiltIn;
 
+use super::derivatives::DerivativeGroup;
 use super::expr::Expr;
 use super::types::Scalar;
 use super::{Import, Result};
@@ -15,12 +17,20 @@ impl<'a> Import<'a> {
         self.emit.build(Scalar::I32, |builder| builder.lane_id())
     }
 
+    /// The position of the lane in its workgroup, wave by wave.
     pub(super) fn local_index(&self) -> Expr<'a> {
         self.emit.build(Scalar::I32, |builder| builder.local_index())
     }
 
     fn local_id(&self, axis: u32) -> Expr<'a> {
-        self.emit.build(Scalar::I32, |builder| builder.local_id(axis))
+        let launched = |axis| self.emit.build(Scalar::I32, |builder| builder.local_id(axis));
+        if self.launch.derivative_group != Some(DerivativeGroup::Quads) || axis == 2 {
+            return launched(axis);
+        }
+        // The lanes that were launched for two rows take those rows square by square.
+        let width = self.builder().interface.workgroup_size[0];
+        let in_rows = (launched(1) & 1) * width + launched(0);
+        if axis == 0 { (in_rows >> 2 << 1) | (in_rows & 1) } else { (launched(1) & !1) | ((in_rows >> 1) & 1) }
     }
 
     pub(super) fn built_in(&self, built_in: BuiltIn, component: u32) -> Result<Expr<'a>> {
@@ -36,6 +46,10 @@ impl<'a> Import<'a> {
             BuiltIn::WorkgroupId => workgroup(),
             BuiltIn::LocalInvocationId => self.local_id(axis),
             BuiltIn::GlobalInvocationId => workgroup() * size + self.local_id(axis),
+            BuiltIn::LocalInvocationIndex if self.launch.derivative_group == Some(DerivativeGroup::Quads) => {
+                let [width, height, _] = self.builder().interface.workgroup_size;
+                (self.local_id(2) * height + self.local_id(1)) * width + self.local_id(0)
+            }
             BuiltIn::LocalInvocationIndex => self.local_index(),
             BuiltIn::SubgroupSize => emit.word(wave_size),
             BuiltIn::NumSubgroups => emit.word(self.workgroup_lanes().div_ceil(wave_size)),

@@ -20,7 +20,10 @@ impl<'a> Import<'a> {
         if inst.ty() == 0 {
             return self.statement(op, inst);
         }
-        let operation = Operation { id: inst.id(), ty: self.type_id(inst.ty())?, operands: inst.operands() };
+        let operation = match self.type_id(inst.ty()) {
+            Ok(ty) => Operation { id: inst.id(), ty, operands: inst.operands() },
+            Err(refusal) => return self.resource_instruction(op, inst, refusal),
+        };
         match op {
             Op::Load => {
                 let pointer = self.pointer(inst.operand(0)?)?;
@@ -81,6 +84,7 @@ impl<'a> Import<'a> {
             Op::NoLine | Op::Nop | Op::AssumeTrueKHR | Op::UntypedPrefetchKHR => Ok(()),
             Op::CopyMemory | Op::CopyMemorySized => self.copy_memory(inst),
             Op::CooperativeMatrixStoreKHR => self.store_matrix(inst),
+            Op::ImageWrite => self.write_image(inst),
             Op::ControlBarrier => self.control_barrier(inst),
             Op::MemoryBarrier => self.memory_barrier(inst),
             Op::AtomicStore => self.atomic(op, inst),
@@ -194,7 +198,7 @@ impl<'a> Import<'a> {
             | Op::OuterProduct
             | Op::Dot => self.product(op, operation),
             Op::Transpose => self.transpose(operation),
-            _ => self.subgroup(op, operation),
+            _ => self.image_instruction(op, operation).unwrap_or_else(|| self.subgroup(op, operation)),
         }
     }
 
@@ -224,9 +228,14 @@ impl<'a> Import<'a> {
     /// Names the feature that an instruction belongs to, where users know it by another name.
     #[cold]
     pub(super) fn unsupported_instruction(&self, name: String) -> Error {
-        const FEATURES: [(&str, &str); 8] = [
-            ("Image", "images"),
-            ("Sampler", "images"),
+        const OPAQUE_VALUES: &str = "images and samplers in variables, in composites or chosen at run time";
+        const FEATURES: [(&str, &str); 12] = [
+            ("Sparse", "sparse images"),
+            ("QuerySamples", "multisampled images"),
+            ("TypeImage", OPAQUE_VALUES),
+            ("TypeSampled", OPAQUE_VALUES),
+            ("TypeSampler", OPAQUE_VALUES),
+            ("Image", "extensions of images"),
             ("CooperativeMatrix", "extensions of cooperative matrices"),
             ("CooperativeVector", "cooperative vectors"),
             ("Tensor", "tensors"),

@@ -15,4 +15,6 @@ pub(super) const LOCAL_BYTES: u32 = 1 << 17;
 pub(super) const CONSTANT_DATA_BYTES: usize = 1 << 24;
 pub(super) const PUSH_CONSTANT_BYTES: u32 = 1 << 12;
 pub(super) const BUFFERS: u32 = 1 << 12;
+/// Variables of images and samplers. An array is one.
+pub(super) const RESOURCES: usize = 1 << 12;
 pub(super) const WORKGROUP_LANES: u32 = 1 << 10;

@@ -49,6 +49,10 @@ impl<'a> Import<'a> {
         match pointer.root {
             Root::Variables(first) => Ok(self.read_variables(first.offset(pointer.imm as u32), pointer.pointee)),
             Root::Element(element) => self.load_element(element, pointer.pointee),
+            Root::Texel(texel) => {
+                let word = self.emit.wrap(self.texel_scalar(pointer)?, self.load_texel(texel));
+                self.collect(pointer.pointee, &[word])
+            }
             _ => self.load_scalars(pointer, qualifiers),
         }
     }
@@ -118,6 +122,9 @@ impl<'a> Import<'a> {
         let leaves = self.leaves(pointer.pointee, pointer.layout)?;
         match pointer.root {
             Root::Element(element) => self.store_element(element, object)?,
+            Root::Texel(texel) => {
+                self.texel_scalar(pointer).map(|_| self.store_texel(texel, self.scalars(object)[0]))?
+            }
             Root::Slot(slot) => {
                 let offset = pointer.offset.unwrap_or_else(|| self.emit.word(0).value);
                 for (leaf, &value) in leaves.iter().zip(self.scalars(object)) {

@@ -11,6 +11,7 @@ mod composites;
 mod constants;
 mod convert;
 mod cooperative;
+mod derivatives;
 mod dominance;
 mod entry;
 mod error;
@@ -18,6 +19,7 @@ mod expr;
 mod extended;
 mod float_dots;
 mod flow;
+mod images;
 mod instructions;
 mod integer;
 mod limits;
@@ -61,6 +63,7 @@ pub struct Importer {
     dominance: dominance::Dominance,
     flow: flow::Flow,
     bindings: Vec<arguments::Binding>,
+    resources: Vec<images::ResourceBinding>,
 }
 
 impl Importer {
@@ -161,7 +164,11 @@ impl<'a> Import<'a> {
     /// An error that starts with the name of the instruction being read.
     #[cold]
     fn invalid(&self, problem: impl Display) -> Error {
-        self.error(ErrorKind::Invalid, format_args!("{} {problem}", self.module.inst_at(self.origin).name()))
+        self.error(ErrorKind::Invalid, format_args!("{} {problem}", self.instruction_name()))
+    }
+
+    fn instruction_name(&self) -> String {
+        self.module.inst_at(self.origin).name()
     }
 
     #[cold]

@@ -4,6 +4,7 @@ use spirv::{BuiltIn, Op, StorageClass};
 use wavelane_spirv::Id;
 
 use super::expr::Expr;
+use super::images::Handle;
 use super::types::{Class, Kind, MatrixLayout, Scalar, TypeId};
 use super::values::{Entry, Object, Operation};
 use super::{Import, Result};
@@ -56,6 +57,15 @@ pub(super) enum Root {
     },
     /// Any address in global memory.
     Address(Value),
+    /// An array of images or samplers, by its index among the resources.
+    Resources(u16),
+    /// An image, a sampler or both. This stands for the pointer and for what is loaded from it.
+    Resource {
+        image: Option<Handle>,
+        sampler: Option<Handle>,
+    },
+    /// A texel for atomics, by its index in [`super::values::Values::texels`].
+    Texel(u32),
 }
 
 impl Pointer {
@@ -143,6 +153,9 @@ impl<'a> Import<'a> {
                 return self.collect(pointer.ty, &[self.pack_checked(pointer, name)?]);
             }
             Root::Buffer { .. } if self.state.survey.variable_pointers => {}
+            Root::Resources(_) | Root::Resource { .. } => {
+                return Err(self.invalid("stores, chooses or returns an image or a sampler, which Vulkan forbids"));
+            }
             _ => return Err(self.invalid("uses as a value a pointer that cannot vary")),
         }
         let address = self.whole_address(pointer)?;
@@ -243,6 +256,9 @@ impl<'a> Import<'a> {
         match pointer.root {
             _ if element.as_constant() == Some(0) => return Ok(()),
             _ if pointer.is_local() => return Err(self.unsupported("pointer arithmetic on a local variable")),
+            Root::Resources(_) | Root::Resource { .. } | Root::Texel(_) => {
+                return Err(self.unsupported("pointer arithmetic on images, samplers or texels"));
+            }
             _ if self.checked_size(*pointer).is_some() => {}
             // The step may be backwards, so it must wrap within the one word.
             Root::Buffer { .. } | Root::PushConstants if element.as_constant().is_none() => {
@@ -279,6 +295,7 @@ impl<'a> Import<'a> {
         pointer.pointee = elements.ty;
         match (pointer.root, index.as_constant()) {
             (Root::Buffers(binding), _) => pointer.root = self.buffer(binding, index.resize(true, Scalar::I32)),
+            (Root::Resources(binding), _) => pointer.root = self.resource(binding, index.resize(true, Scalar::I32)),
             // An index that is out of range is valid, as long as the code never runs.
             (_, Some(index)) if pointer.is_local() => {
                 let stride = if counts_scalars { self.ty(elements.ty).count } else { elements.stride };

@@ -14,7 +14,7 @@ impl Expr<'_> {
         self.emit.build(self.scalar, |builder| builder.read_first(self.value))
     }
 
-    fn shuffle(self, lane: Self) -> Self {
+    pub fn shuffle(self, lane: Self) -> Self {
         let stored = self.to_stored();
         self.emit.build(stored.scalar, |builder| builder.shuffle(stored.value, lane.value)).stored_as(self.scalar)
     }

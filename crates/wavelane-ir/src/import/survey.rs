@@ -86,7 +86,9 @@ impl Survey {
     fn visit(&mut self, module: &Module, inst: Inst<'_>) -> Result {
         let Some(op) = inst.op() else { return Ok(()) };
         match (op, inst.operands()) {
-            (Op::Load | Op::AtomicLoad | Op::CooperativeMatrixLoadKHR, &[pointer, ..]) => self.name(pointer),
+            (Op::Load | Op::AtomicLoad | Op::CooperativeMatrixLoadKHR | Op::ImageTexelPointer, &[pointer, ..]) => {
+                self.name(pointer)
+            }
             (Op::CooperativeMatrixStoreKHR, &[pointer, ..]) => self.write(module, pointer),
             (Op::Store, &[pointer, value, ..]) => self.store(module, pointer, value),
             (Op::AccessChain | Op::InBoundsAccessChain | Op::CopyObject, [base, indices @ ..])

@@ -5,6 +5,7 @@ use wavelane_spirv::Id;
 use super::cooperative::ElementPointer;
 use super::dominance::Node;
 use super::expr::{Expr, Exprs};
+use super::images::Texel;
 use super::pointers::Pointer;
 use super::types::{Class, Kind, Leaf, MatrixLayout, Scalar, TypeId};
 use super::{Error, Import, Result};
@@ -36,6 +37,7 @@ pub(super) struct Values {
     pub scalars: Vec<Value>,
     pub pointers: Vec<Pointer>,
     pub elements: Vec<ElementPointer>,
+    pub texels: Vec<Texel>,
     refusals: Vec<Error>,
     pub spare_leaves: Vec<Vec<Leaf>>,
     pub spare_objects: Vec<Object>,
@@ -49,6 +51,7 @@ impl Values {
         self.scalars.clear();
         self.pointers.clear();
         self.elements.clear();
+        self.texels.clear();
         self.refusals.clear();
     }
 

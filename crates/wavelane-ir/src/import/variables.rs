@@ -20,13 +20,19 @@ const FEWEST_TABLE_SCALARS: u32 = 17;
 impl<'a> Import<'a> {
     pub(super) fn global_variables(&mut self) -> Result {
         self.state.bindings.clear();
+        self.state.resources.clear();
         let mut variables = self.resolved.variables().to_vec();
         variables.retain(|variable| self.state.survey.uses(variable.id()).has(Uses::NAMED));
         let (mut overlaid_bytes, mut zeroes_overlay) = (0, false);
         for &variable in &variables {
             self.set_origin(variable.offset());
+            let class = variable.enumerant(0, StorageClass::from_u32)?;
+            if class == StorageClass::UniformConstant {
+                self.note_resource(variable)?;
+                continue;
+            }
             let bytes = self.ty(self.variable_type(variable)?).bytes;
-            match variable.enumerant(0, StorageClass::from_u32)? {
+            match class {
                 StorageClass::Uniform | StorageClass::StorageBuffer => self.note_buffer(variable)?,
                 StorageClass::PushConstant if bytes > limits::PUSH_CONSTANT_BYTES => {
                     return Err(

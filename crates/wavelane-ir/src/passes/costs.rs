@@ -31,6 +31,8 @@ impl Traffic {
             Op::Load(access) if access.coherence == Coherence::Plain && access.space != Space::Registers => {
                 self.loads |= 1 << access.space as u8;
             }
+            Op::Image(image) if image.coherence == Coherence::Constant => self.loads |= Self::CONSTANT,
+            Op::Image(_) if op.class() == Class::Read => self.loads |= 1 << Space::Global as u8,
             Op::Load(_) | Op::Early(_) => {}
             _ => Space::ALL.iter().for_each(|&space| self.changes |= u8::from(op.may_change(space)) << space as u8),
         }
@@ -164,11 +166,9 @@ impl Costs {
                 self.divides |= matches!(inst.op, Op::Early(EarlyOp::Divide { .. }));
                 self.has_packed_halves |= matches!(inst.op, Op::Float(_, Precision::F16x2));
             }
-            class => {
+            Class::Convergent | Class::Read | Class::Effect => {
                 summary.traffic.add(inst.op);
-                summary.needs_lockstep |= class == Class::Convergent
-                    || matches!(inst.op, Op::Fence(_))
-                    || inst.op.space() == Some(Space::Registers);
+                summary.needs_lockstep |= inst.op.needs_lockstep();
                 summary.stops += u32::from(inst.op == Op::Barrier);
                 summary.multiplies_matrices |= matches!(inst.op, Op::MatrixMulAdd(_));
                 summary.is_pure = false;

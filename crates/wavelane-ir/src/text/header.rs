@@ -2,8 +2,9 @@
 
 use std::fmt::{self, Formatter};
 
-use wavelane_image::{ImageType, Resource, Shape, TexelClass};
+use wavelane_image::{ImageType, Resource};
 
+use super::mnemonic::Named;
 use super::words::{self, Result, Words};
 use crate::{Argument, ArgumentKind, BufferSlot, DescriptorArgument, Interface, Kernel, SlotInfo};
 
@@ -55,7 +56,7 @@ fn write_argument(f: &mut Formatter<'_>, &Argument { offset, size, kind }: &Argu
             let Resource::Image(ImageType { shape, class, format, is_storage }) = resource else {
                 return writeln!(f, "sampler");
             };
-            write!(f, "{} {shape:?} {class:?}", if is_storage { "storage" } else { "sampled" })?;
+            write!(f, "{} {} {}", if is_storage { "storage" } else { "sampled" }, shape.name(), class.name())?;
             writeln!(f, "{}", format.map_or_else(String::new, |format| format!(" format {format}")))
         }
         ArgumentKind::PushConstants => writeln!(f, "push_constants"),
@@ -160,6 +161,11 @@ fn read_argument(kernel: &mut Kernel, words: &mut Words) -> Result {
     Ok(())
 }
 
+fn named<T: Named>(words: &mut Words, what: &str) -> Result<T> {
+    let word = words.require(what)?;
+    T::named(word).ok_or_else(|| format!("`{word}` is not {what}"))
+}
+
 fn read_resource(words: &mut Words) -> Result<Resource> {
     let is_storage = match words.require("the kind of resource")? {
         "sampler" => return Ok(Resource::Sampler),
@@ -167,8 +173,7 @@ fn read_resource(words: &mut Words) -> Result<Resource> {
         "storage" => true,
         other => return Err(format!("`{other}` is no kind of resource")),
     };
-    let shape = words.one_of("a shape", Shape::ALL)?;
-    let class = words.one_of("a class of texel", [TexelClass::Float, TexelClass::Sint, TexelClass::Uint])?;
+    let (shape, class) = (named(words, "a shape")?, named(words, "a class of texel")?);
     let format = words.eat("format").then(|| words.require("a format")?.parse().map_err(|error| format!("{error}")));
     Ok(Resource::Image(ImageType { shape, class, format: format.transpose()?, is_storage }))
 }

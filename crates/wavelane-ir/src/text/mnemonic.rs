@@ -4,9 +4,11 @@ use std::fmt::{self, Write};
 use std::iter::Peekable;
 use std::str::{FromStr, Split};
 
+use wavelane_image::{Shape, TexelClass};
+
 use crate::{
-    Access, AtomicOp, Coherence, EarlyOp, Element, Fence, FloatCondition, FloatOp, Hint, IntCondition, Number, Op,
-    Precision, Reduction, Scope, Space, Tile, Ty,
+    Access, AtomicOp, Coherence, CubePart, EarlyOp, Element, Extras, Fence, FloatCondition, FloatOp, Hint, ImageKind,
+    ImageOp, IntCondition, Number, Op, Precision, Reduction, Scope, Space, Tile, Ty,
 };
 
 /// An enum with a word for each variant.
@@ -30,7 +32,15 @@ macro_rules! names {
 }
 
 names! {
-    Ty { Void "void" Bool "bool" W1 "w1" W2 "w2" W3 "w3" W4 "w4" W8 "w8" W16 "w16" }
+    Ty {
+        Void "void" Bool "bool" W1 "w1" W2 "w2" W3 "w3" W4 "w4" W5 "w5" W6 "w6" W7 "w7" W8 "w8" W9 "w9" W10 "w10"
+        W11 "w11" W16 "w16"
+    }
+    CubePart { Face "face" S "s" T "t" Major "major" }
+    Shape {
+        Buffer "buffer" D1 "1d" D1Array "1d_array" D2 "2d" D2Array "2d_array" D3 "3d" Cube "cube" CubeArray "cube_array"
+    }
+    TexelClass { Float "float" Sint "sint" Uint "uint" }
     IntCondition { Eq "eq" Ne "ne" LtU "lt_u" LeU "le_u" LtS "lt_s" LeS "le_s" }
     FloatCondition { Eq "eq" Lt "lt" Le "le" Lg "lg" Ordered "ordered" }
     Precision { F16 "f16" F16x2 "f16x2" F32 "f32" F64 "f64" }
@@ -94,6 +104,8 @@ stems!({
     Op::Load(_) => "load",
     Op::Store(_) => "store",
     Op::Atomic(..) => "atomic",
+    Op::Cube(_) => "cube",
+    Op::Image(_) => "image",
     Op::Fence(_) => "fence",
     Op::Reduce(_) => "reduce",
     Op::InclusiveScan(_) => "inclusive_scan",
@@ -104,6 +116,20 @@ stems!({
     Op::Early(EarlyOp::Range { .. }) => "range",
     Op::Early(EarlyOp::Index) => "index",
 });
+
+/// An atomic on an image is named by its operation.
+const IMAGE_KINDS: [(ImageKind, &str); 8] = [
+    (ImageKind::Load, "load"),
+    (ImageKind::Store, "store"),
+    (ImageKind::Sample, "sample"),
+    (ImageKind::SampleBias, "sample_bias"),
+    (ImageKind::SampleLevel, "sample_level"),
+    (ImageKind::SampleGradients, "sample_gradients"),
+    (ImageKind::Gather, "gather"),
+    (ImageKind::QueryLod, "query_lod"),
+];
+const IMAGE_EXTRAS: [(Extras, &str); 3] =
+    [(Extras::OFFSET, "offset"), (Extras::COMPARE, "compare"), (Extras::MIN_LOD, "min_lod")];
 
 const AXES: [&str; 3] = ["x", "y", "z"];
 
@@ -167,6 +193,18 @@ pub(super) fn write(out: &mut impl Write, op: Op, imm: u32) -> fmt::Result {
             if access.coherence == Coherence::Plain { Ok(()) } else { write!(out, ".{}", access.coherence.name()) }
         }
         Op::Atomic(op, space, scope) => write!(out, ".{}.{}.{}", op.name(), space.name(), scope.name()),
+        Op::Cube(part) => write!(out, ".{}", part.name()),
+        Op::Image(ImageOp { kind, shape, coherence, extras }) => {
+            let name = match kind {
+                ImageKind::Atomic(op) => Some(op.name()),
+                _ => IMAGE_KINDS.iter().find(|(other, _)| *other == kind).map(|(_, name)| *name),
+            };
+            let extras = IMAGE_EXTRAS.iter().filter(|(extra, _)| extras.has(*extra)).map(|(_, name)| *name);
+            let coherence = (coherence != Coherence::Plain).then(|| coherence.name());
+            let mut parts = name.into_iter().chain([shape.name()]).chain(extras).chain(coherence);
+            parts.try_for_each(|part| write!(out, ".{part}"))?;
+            if kind == ImageKind::Gather { write!(out, ".{imm}") } else { Ok(()) }
+        }
         Op::Fence(Fence { scope, acquire, release, global }) => {
             let parts = [(true, scope.name()), (acquire, "acquire"), (release, "release"), (global, "global")];
             parts.iter().filter(|(is_set, _)| *is_set).try_for_each(|(_, part)| write!(out, ".{part}"))
@@ -192,6 +230,7 @@ pub(super) fn parse(name: &str) -> Option<(Op, u32)> {
     let op = parts.op()?;
     let imm = match op {
         Op::Extract | Op::Argument | Op::Reduce(_) | Op::Early(EarlyOp::Index) => parts.number()?,
+        Op::Image(ImageOp { kind: ImageKind::Gather, .. }) => parts.number()?,
         Op::WorkgroupId | Op::LocalId | Op::FirstLocalId => {
             parts.read(|part| AXES.iter().position(|&axis| axis == part))? as u32
         }
@@ -241,6 +280,8 @@ impl Parts<'_> {
             "load" => Op::Load(self.access()?),
             "store" => Op::Store(self.access()?),
             "atomic" => Op::Atomic(self.named()?, self.named()?, self.named()?),
+            "cube" => Op::Cube(self.named()?),
+            "image" => Op::Image(self.image()?),
             "fence" => {
                 let (scope, [acquire, release, global]) =
                     (self.named()?, ["acquire", "release", "global"].map(|name| self.flag(name)));
@@ -266,6 +307,13 @@ impl Parts<'_> {
         let (space, bytes): (Space, u8) = (self.named()?, self.number()?);
         let align = self.read(|part| part.strip_prefix("align")?.parse().ok()).unwrap_or(bytes.min(4));
         Some(Access { space, bytes, align, coherence: self.named().unwrap_or(Coherence::Plain) })
+    }
+
+    fn image(&mut self) -> Option<ImageOp> {
+        let plain = self.read(|part| IMAGE_KINDS.iter().find(|(_, name)| *name == part).map(|(kind, _)| *kind));
+        let (kind, shape) = (plain.or_else(|| self.named().map(ImageKind::Atomic))?, self.named()?);
+        let extras = IMAGE_EXTRAS.iter().fold(Extras::NONE, |all, &(extra, name)| all.with(extra, self.flag(name)));
+        Some(ImageOp { kind, shape, extras, coherence: self.named().unwrap_or(Coherence::Plain) })
     }
 
     fn reduction(&mut self) -> Option<Reduction> {

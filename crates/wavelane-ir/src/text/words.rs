@@ -52,15 +52,6 @@ impl<'a> Words<'a> {
         self.eat(key).then(|| self.number()).transpose()
     }
 
-    /// The choice whose `Debug` form is the next word.
-    pub fn one_of<T: fmt::Debug>(&mut self, what: &str, choices: impl IntoIterator<Item = T>) -> Result<T> {
-        let word = self.require(what)?;
-        choices
-            .into_iter()
-            .find(|choice| format!("{choice:?}") == word)
-            .ok_or_else(|| format!("`{word}` is not {what}"))
-    }
-
     pub fn finish(self) -> Result {
         self.peek().map_or(Ok(()), |word| Err(format!("`{word}` does not belong here")))
     }

@@ -118,11 +118,14 @@ fn check_hardware(code: &Code, inst: &Inst) -> Verdict {
     let (info, format) = (inst.op.info(), inst.op.format());
     require(code.target.has(inst.op), "the target lacks this instruction")?;
     let is_scalar_unit = format.is_salu() || format == Format::Smem;
+    // The table cannot know the widths of an image instruction.
+    let shape = (format == Format::Image).then(|| inst.mods.image_shape());
     for (&def, ty) in inst.defs.iter().zip(info.defs).filter(|(def, _)| **def != Operand::NONE) {
         require(def.is_register() || matches!(def.class, Class::Exec | Class::Null), "a result cannot go there")?;
         let is_scalar = is_scalar_unit || ty == Type::Mask || inst.op.is(Flags::SCALAR_RESULT);
         require(def.is_vector() != is_scalar, "a result is in the wrong register file")?;
-        require(!def.is_register() || def.words == ty.dwords(code.wave), "a result has the wrong length")?;
+        let words = shape.map_or(ty.dwords(code.wave), |shape| inst.op.texel_dwords(shape.dmask));
+        require(!def.is_register() || def.words == words, "a result has the wrong length")?;
     }
     for (at, (&source, ty)) in inst.srcs.iter().zip(info.srcs).enumerate() {
         if inst.is_tied(at) {
@@ -133,9 +136,14 @@ fn check_hardware(code: &Code, inst: &Inst) -> Verdict {
         require(source != Operand::NONE || !is_needed, "a source is missing")?;
         // With a base in SGPRs, a global access has a 32-bit offset in place of an address.
         let is_offset = format == Format::Global && at == 0 && inst.srcs[2] != Operand::NONE;
-        let words = if is_offset { 1 } else { ty.dwords(code.wave) };
+        let words = match shape {
+            Some(shape) => inst.op.image_source_dwords(shape, inst.srcs[3] != Operand::NONE)[at],
+            None if is_offset => 1,
+            None => ty.dwords(code.wave),
+        };
         require(!source.is_register() || source.words == words, "a source has the wrong length")?;
-        let is_scalar = is_scalar_unit || ty == Type::Mask || (format.is_vmem() && at == 2);
+        let is_sampler = at == 1 && inst.op.is(Flags::SAMPLER);
+        let is_scalar = is_scalar_unit || ty == Type::Mask || (format.is_vmem() && at == 2) || is_sampler;
         require(!(is_scalar && source.is_vector()), "a source that must be scalar is in a VGPR")?;
         let is_vector = format.is_memory() && !is_scalar;
         require(!is_vector || source.is_vector() || source == Operand::NONE, "a source must be in a VGPR")?;
