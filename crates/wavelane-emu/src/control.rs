@@ -32,7 +32,7 @@ pub(crate) fn deallocates_vgprs(inst: &Inst) -> bool {
 pub(crate) fn is_hint(inst: &Inst) -> bool {
     use Op::*;
     matches!(inst.op, SNop | SSleep | SSetprio | SClause | SDelayAlu | SSetInstPrefetchDistance | SWaitcntDepctr)
-        || matches!(inst.op, SWaitSamplecnt | SWaitBvhcnt | SWaitExpcnt)
+        || matches!(inst.op, SWaitBvhcnt | SWaitExpcnt)
         || deallocates_vgprs(inst)
 }
 

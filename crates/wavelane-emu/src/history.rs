@@ -36,7 +36,7 @@ impl History {
             return Cause::OutOfRange.trap("the wave has given up its VGPRs");
         }
         self.deallocated |= control::deallocates_vgprs(step.inst());
-        self.waits.issue(&step.uses, step.queue)?;
+        self.waits.issue(&step.uses, step.queue, step.route)?;
         if let Some(wait) = step.wait {
             self.waits.wait(wait);
         }

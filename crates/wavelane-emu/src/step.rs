@@ -2,7 +2,7 @@
 
 use wavelane_isa::{Decoded, Dpp, Flags, Format, Inst, Op, Operand, Type, Wave};
 
-use crate::access::{Access, ScalarLoad};
+use crate::access::{Access, ScalarLoad, TextureAccess};
 use crate::alu::{self, Broadcast, Compute, Move};
 use crate::control::Branch;
 use crate::error::{Cause, Outcome};
@@ -13,7 +13,7 @@ use crate::profile::Class;
 use crate::registers::{EXEC, FIRST_TTMP, SCALARS};
 use crate::scalar::ScalarOp;
 use crate::uses::{Uses, register_name, span};
-use crate::waits::{Queue, Wait};
+use crate::waits::{Queue, Route, Wait};
 use crate::{control, exchange, hazards};
 
 /// What an instruction does to registers and memory.
@@ -26,6 +26,7 @@ pub(crate) enum Action {
     Scalar(ScalarOp),
     Exchange,
     Access(Access),
+    Texture(Box<TextureAccess>),
     ScalarLoad(ScalarLoad),
     Wait(Wait),
     Branch(Branch),
@@ -41,6 +42,7 @@ pub(crate) struct Step {
     pub class: Class,
     pub uses: Uses,
     pub queue: Option<Queue>,
+    pub route: Route,
     pub wait: Option<Wait>,
     /// It came from a `movrel`.
     pub is_relative: bool,
@@ -52,12 +54,13 @@ impl Step {
     pub fn new(pc: u64, decoded: Decoded, kernel: &Descriptor, mode: Mode) -> Outcome<(Self, Vec<Action>)> {
         let Descriptor { target, wave, .. } = *kernel;
         let inst = &decoded.inst;
-        let halves = || std::iter::once(inst).chain(&decoded.dual);
-        halves().try_for_each(|inst| check_operands(inst, kernel))?;
+        check_operands(inst, decoded.reads(wave), kernel)?;
+        decoded.dual.iter().try_for_each(|second| check_operands(second, second.reads(wave), kernel))?;
         hazards::check_alone(&decoded, kernel)?;
-        let uses = Uses::new(halves(), wave);
+        let uses = Uses::new(&decoded, wave);
         let (queue, wait) = (Queue::of(inst, &uses, target), Wait::of(inst, target));
-        let step = Self { pc, decoded, class: class(inst.op), uses, queue, wait, is_relative: false };
+        let route = Route::of(inst.op, target);
+        let step = Self { pc, decoded, class: class(inst.op), uses, queue, route, wait, is_relative: false };
         step.actions(kernel, mode).map(|actions| (step, actions))
     }
 
@@ -96,6 +99,7 @@ impl Step {
             _ if format == Format::Smem => {
                 return Ok(ScalarLoad::new(inst, *wave).map(Action::ScalarLoad).into_iter().collect());
             }
+            _ if format.is_texture() => TextureAccess::new(&self.decoded, *wave).map(|it| Action::Texture(it.into())),
             _ => Access::new(inst, *wave).map(Action::Access),
         };
         action.map_or_else(
@@ -162,8 +166,8 @@ impl Step {
     }
 }
 
-fn check_operands(inst: &Inst, kernel: &Descriptor) -> Outcome {
-    for (operand, dwords) in inst.reads(kernel.wave).chain(inst.writes(kernel.wave)) {
+fn check_operands(inst: &Inst, reads: impl Iterator<Item = (Operand, u8)>, kernel: &Descriptor) -> Outcome {
+    for (operand, dwords) in reads.chain(inst.writes(kernel.wave)) {
         let end = span(operand, dwords).end;
         let (limit, file) = match operand {
             Operand::Vgpr(_) => (SCALARS + kernel.vgprs, "the VGPRs that the descriptor declares"),

@@ -48,6 +48,13 @@ impl Units<'_> {
                         meter.footprints.extend(access.footprint(&wave.registers, memories).map(|it| (*index, it)));
                     }
                 }
+                Action::Texture(access) => {
+                    let footprint =
+                        access.execute(&mut wave.registers, &mut memories.global, target, bugs, meter.is_some())?;
+                    if let Some(meter) = meter {
+                        meter.footprints.extend(footprint.map(|it| (*index, it)));
+                    }
+                }
                 Action::ScalarLoad(load) => load.execute(&mut wave.registers, &mut memories.global, bugs)?,
                 Action::Branch(branch) => branch.execute(wave, bugs)?,
                 Action::Exchange => {

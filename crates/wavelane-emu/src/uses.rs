@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use wavelane_isa::{Flags, Inst, Op, Operand, Type, Wave};
+use wavelane_isa::{Decoded, Flags, Op, Operand, Type, Wave};
 
 use crate::registers::{EXEC, FIRST_TTMP, M0, SCALARS, VCC};
 
@@ -45,14 +45,14 @@ pub(crate) struct Uses {
 
 impl Uses {
     /// EXEC counts as read only where it is an operand.
-    pub fn new<'a>(insts: impl Iterator<Item = &'a Inst>, wave: Wave) -> Self {
+    pub fn new(decoded: &Decoded, wave: Wave) -> Self {
         let mut uses = Self::default();
-        for inst in insts {
+        for inst in std::iter::once(&decoded.inst).chain(&decoded.dual) {
             // A load of half a register keeps the other half without reading it.
             let kept = inst.op.info().tied.filter(|_| inst.op.is(Flags::LOAD));
             for index in (0..4).filter(|&index| Some(index as u8) != kept) {
                 let ty = inst.src_type(index);
-                let registers = span(inst.srcs[index], ty.dwords(wave));
+                let registers = span(inst.srcs[index], inst.src_dwords(index, wave));
                 if registers.start >= SCALARS {
                     uses.vector_sources.push(registers.clone());
                 } else if ty == Type::Mask {
@@ -69,6 +69,9 @@ impl Uses {
                 uses.reads.extend(span(inst.defs[0], 1));
             }
         }
+        uses.reads.extend(
+            decoded.scattered.iter().flat_map(|address| address.iter()).map(|&vgpr| SCALARS + usize::from(vgpr)),
+        );
         uses.scalar_reads = scalar_set(uses.reads.iter().copied());
         uses.scalar_writes = scalar_set(uses.writes.iter().copied());
         uses

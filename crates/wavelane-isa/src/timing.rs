@@ -125,6 +125,8 @@ pub struct Timing {
     pub taken_branch: u16,
     /// How many SIMDs share a vector cache, and a set of LDS's banks.
     pub simds_per_unit: u16,
+    /// For how many lanes their texture unit filters a square of four texels in a cycle.
+    pub filters: u16,
 }
 
 impl Timing {
@@ -146,6 +148,7 @@ impl Timing {
         vector_memory: 320,
         taken_branch: 32,
         simds_per_unit: 4,
+        filters: 4,
     };
     pub(crate) const RDNA2: Self = Self {
         issue: 1,

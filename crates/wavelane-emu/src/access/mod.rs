@@ -10,6 +10,7 @@ mod lds;
 mod polls;
 mod scalar;
 mod scratch;
+mod texture;
 mod vector;
 mod whole_wave;
 
@@ -18,6 +19,8 @@ pub(crate) use global::{Global, stale_scalar_load};
 pub(crate) use lds::{Lds, Unreleased};
 pub(crate) use scalar::ScalarLoad;
 pub(crate) use scratch::Scratch;
+pub(crate) use texture::TextureAccess;
+pub(crate) use texture::cube::OnFace;
 pub(crate) use vector::{Access, Memories};
 
 use wavelane_isa::Operand;

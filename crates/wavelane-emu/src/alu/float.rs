@@ -9,6 +9,7 @@ use std::ops::{Add, Mul, Sub};
 use super::division;
 use super::half::{Half, Widened};
 use super::value::{Function, Plain, lanewise};
+use crate::access::OnFace;
 
 /// `f64` has more than twice the precision of the narrower formats, so computing in it and rounding is exact. The same
 /// holds between `f32` and a half.
@@ -272,6 +273,10 @@ fn of_type<F: Float>(stem: &str) -> Option<Function> {
         "minmax" => lanewise!(with op |a: F, b: F, c: F| max(min(a, b, op.ieee), c, op.ieee)),
         "maxmin" => lanewise!(with op |a: F, b: F, c: F| min(max(a, b, op.ieee), c, op.ieee)),
         "med3" => lanewise!(with op |a: F, b: F, c: F| median(a, b, c, op.ieee)),
+        "cubeid" => lanewise!(|x: f32, y: f32, z: f32| OnFace::of([x, y, z]).face as f32),
+        "cubesc" => lanewise!(|x: f32, y: f32, z: f32| OnFace::of([x, y, z]).s),
+        "cubetc" => lanewise!(|x: f32, y: f32, z: f32| OnFace::of([x, y, z]).t),
+        "cubema" => lanewise!(|x: f32, y: f32, z: f32| 2.0 * OnFace::of([x, y, z]).major),
         "minimum" => lanewise!(|a: F, b: F| nan_among([a, b]).unwrap_or(min(a, b, false))),
         "maximum" => lanewise!(|a: F, b: F| nan_among([a, b]).unwrap_or(max(a, b, false))),
         "trunc" => lanewise!(|a: F| F::round(a.wide().trunc())),

@@ -9,8 +9,9 @@ use crate::registers::SCALARS;
 use crate::uses::Uses;
 use crate::waits::{MAX_OUTSTANDING, Queue, Wait};
 
-const QUEUES: [(Queue, Stall); 4] = [
+const QUEUES: [(Queue, Stall); Queue::COUNT] = [
     (Queue::Load, Stall::Memory),
+    (Queue::Sample, Stall::Memory),
     (Queue::Store, Stall::Memory),
     (Queue::Scalar, Stall::Memory),
     (Queue::Lds, Stall::Lds),
@@ -21,7 +22,7 @@ pub(crate) struct Clock {
     /// When each register's last ALU result can be read.
     ready: [u64; SCALARS + Target::VGPRS as usize],
     /// By queue, when each outstanding instruction completes.
-    outstanding: [VecDeque<u64>; 4],
+    outstanding: [VecDeque<u64>; Queue::COUNT],
     /// When LDS and the vector cache have served all that the wave has asked of them.
     served: [u64; 2],
     /// When the matrix unit has finished the wave's last product.

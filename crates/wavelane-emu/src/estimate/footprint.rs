@@ -44,7 +44,10 @@ impl Footprint {
 
     /// The cache serves a line in a cycle.
     pub fn in_memory(lanes: u64, size: usize, address: impl Fn(usize) -> u64) -> Self {
-        let mut starts: Vec<_> = lanes_of(lanes).map(address).collect();
+        Self::of_addresses(lanes_of(lanes).map(address).collect(), size)
+    }
+
+    pub fn of_addresses(mut starts: Vec<u64>, size: usize) -> Self {
         starts.sort_unstable();
         starts.dedup();
         let ends = |start: &u64| [start / LINE_BYTES, start.saturating_add(size as u64 - 1) / LINE_BYTES];

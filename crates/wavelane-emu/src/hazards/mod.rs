@@ -44,6 +44,8 @@ pub(crate) struct Hazards {
     scalar_writes: Option<ScalarWrites>,
     /// Whether the last VALU instruction was a `v_cmpx`.
     after_cmpx: Option<bool>,
+    /// Whether the last instruction was a scalar one that wrote EXEC.
+    after_exec_write: Option<bool>,
 }
 
 impl Hazards {
@@ -58,6 +60,7 @@ impl Hazards {
             forwarding: (has.transcendental_use || partial).then(|| Forwarding::new(has.transcendental_use, partial)),
             scalar_writes: has.sgpr_read.then_some(Trigger::AnyRead).or(mask_trigger).map(ScalarWrites::new),
             after_cmpx: has.cmpx_permlane.then_some(false),
+            after_exec_write: has.nsa_after_exec.then_some(false),
         }
     }
 
@@ -69,6 +72,13 @@ impl Hazards {
                 return Cause::Hazard.trap("a permlane needs a VALU instruction between it and v_cmpx");
             }
             *after_cmpx = op.is(Flags::WRITES_EXEC);
+        }
+        if let Some(after_exec_write) = &mut self.after_exec_write {
+            if *after_exec_write && step.decoded.dwords >= 4 {
+                return Cause::Hazard
+                    .trap("an image instruction of four words or more must not follow a write of EXEC");
+            }
+            *after_exec_write = op.format().is_salu() && step.uses.writes_exec();
         }
         self.wait_states.as_mut().map_or(Ok(()), |history| history.issue(step))?;
         self.mfma.as_mut().map_or(Ok(()), |history| history.issue(step))?;

@@ -2,7 +2,7 @@
 
 use wavelane_emu::{Cause, Error};
 use wavelane_isa::Operand::{self, Const, Sgpr, Vcc, Vgpr};
-use wavelane_isa::{Flags, Format, Inst, Modifiers, Op, Type};
+use wavelane_isa::{Dim, Flags, Format, ImageShape, Inst, Modifiers, Op, Type};
 
 use crate::harness::Machine;
 
@@ -18,12 +18,18 @@ pub fn sample(op: Op, machine: Machine) -> Inst {
     };
     let has_scalar_source = |at: usize| match op {
         Op::VReadlaneB32 | Op::VPermlane16B32 | Op::VPermlanex16B32 => at > 0,
+        _ if op.is(Flags::SAMPLER) => at > 0,
         _ => op == Op::VWritelaneB32 || op.name().starts_with("v_s_") || info.format.is_vmem() && at > 1,
     };
     let mut inst = Inst::new(op, &info.defs.map(|ty| operand(ty, per_lane && !op.is(Flags::SCALAR_RESULT), 32)), &[]);
     inst.srcs = std::array::from_fn(|at| operand(info.srcs[at], per_lane && !has_scalar_source(at), 48 + 4 * at as u8));
     match op {
         _ if info.format == Format::Buffer && op.is(Flags::ATOMIC) => inst.defs[0] = inst.srcs[1],
+        _ if info.format == Format::Image => {
+            let dmask = if op == Op::ImageAtomicCmpswap { 3 } else { 1 };
+            inst.mods = Modifiers::image(ImageShape { dim: Dim::D2, dmask, split: 0 });
+            inst.srcs[3] = Operand::None;
+        }
         Op::VSwapB32 => inst.defs[1] = inst.srcs[0],
         Op::SWaitcntVscnt => inst.srcs[0] = Operand::Null,
         Op::SSetregImm32B32 | Op::SMovkI32 | Op::SCmovkI32 | Op::SBarrierSignal => inst.srcs[0] = Const(u32::MAX),

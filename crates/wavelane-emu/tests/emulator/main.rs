@@ -11,5 +11,6 @@ mod launches;
 mod matrix;
 mod semantics;
 mod solver;
+mod texture;
 mod threads;
 mod traps;
