@@ -9,6 +9,7 @@ mod descriptors;
 mod device;
 mod failure;
 mod gpu;
+mod images;
 mod journal;
 mod memory;
 mod pipeline;

@@ -47,6 +47,10 @@ pub struct Range {
 }
 
 impl Range {
+    pub fn of(allocation: &Arc<Allocation>) -> Self {
+        Self { allocation: Arc::downgrade(allocation), offset: 0, len: allocation.memory.len() }
+    }
+
     pub fn len(&self) -> u64 {
         self.len
     }
@@ -70,7 +74,7 @@ impl Range {
 
     pub fn memory(&self) -> Result<Memory> {
         let memory = self.allocation.upgrade().and_then(|whole| whole.memory.slice(self.offset, self.len));
-        memory.ok_or_else(|| Failure::invalid("a buffer is used after its memory was freed"))
+        memory.ok_or_else(|| Failure::invalid("a buffer or an image is used after its memory was freed"))
     }
 }
 
@@ -88,8 +92,8 @@ impl Buffer {
 
     pub fn bind(&self, allocation: &Arc<Allocation>, offset: u64) -> Result {
         require!(offset.is_multiple_of(4), "offset {offset} lacks the buffer's alignment of {ALIGNMENT}");
-        let whole = Range { allocation: Arc::downgrade(allocation), offset: 0, len: allocation.memory.len() };
-        self.range.set(whole.part(offset, self.size)?).map_err(|_| Failure::invalid("the buffer has memory already"))
+        let range = Range::of(allocation).part(offset, self.size)?;
+        self.range.set(range).map_err(|_| Failure::invalid("the buffer has memory already"))
     }
 
     pub fn range(&self) -> Result<&Range> {

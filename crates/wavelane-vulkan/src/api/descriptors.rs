@@ -1,5 +1,7 @@
 //! Layouts, pools, and the allocation of sets.
 
+use std::collections::BTreeMap;
+
 use ash::vk;
 
 use super::handles::{Handle, objects};
@@ -9,7 +11,7 @@ use crate::descriptors::{Pool, Set, SetLayout, Slot};
 use crate::failure::{Result, require};
 use crate::gpu::limits::{DESCRIPTORS, INLINE_BLOCK_BYTES};
 
-unsafe fn set_layout(info: &vk::DescriptorSetLayoutCreateInfo) -> SetLayout {
+unsafe fn set_layout(info: &vk::DescriptorSetLayoutCreateInfo) -> Result<SetLayout> {
     // SAFETY: the pointers are those of a valid `VkDescriptorSetLayoutCreateInfo`.
     let (bindings, flags) = unsafe {
         let flags = find::<vk::DescriptorSetLayoutBindingFlagsCreateInfo>(info.p_next);
@@ -23,7 +25,14 @@ unsafe fn set_layout(info: &vk::DescriptorSetLayoutCreateInfo) -> SetLayout {
             flags.get(index).is_some_and(|it| it.contains(vk::DescriptorBindingFlags::VARIABLE_DESCRIPTOR_COUNT));
         (it.binding, Slot { kind: it.descriptor_type, count: it.descriptor_count, is_variable })
     };
-    SetLayout { slots: bindings.iter().enumerate().map(slot).collect() }
+    let slots: BTreeMap<_, _> = bindings.iter().enumerate().map(slot).collect();
+    let mut immutable_samplers = BTreeMap::new();
+    for binding in bindings.iter().filter(|it| slots[&it.binding].has_sampler()) {
+        // SAFETY: a binding with samplers has none here, or one for each element.
+        let samplers = objects(unsafe { array(binding.p_immutable_samplers, binding.descriptor_count) })?;
+        immutable_samplers.extend((0..).zip(samplers).map(|(element, sampler)| ((binding.binding, element), *sampler)));
+    }
+    Ok(SetLayout { slots, immutable_samplers: immutable_samplers.into() })
 }
 
 fn most(slot: &Slot) -> u32 {
@@ -45,7 +54,7 @@ entry_points!(
         _: Allocator,
         out: *mut vk::DescriptorSetLayout,
     ) -> vk::Result {
-        let layout = set_layout(&*info);
+        let layout = set_layout(&*info)?;
         let fits = |slot: &Slot| !slot.is_inline() || slot.count <= INLINE_BLOCK_BYTES;
         require!(layout.slots.values().all(fits), "an inline uniform block has at most {INLINE_BLOCK_BYTES} bytes");
         out.write(Handle::create(layout))
@@ -60,7 +69,7 @@ entry_points!(
         info: *const vk::DescriptorSetLayoutCreateInfo,
         out: *mut vk::DescriptorSetLayoutSupport,
     ) {
-        let slots = set_layout(&*info).slots;
+        let slots = set_layout(&*info)?.slots;
         (*out).supported = slots.values().all(|slot| slot.count <= most(slot)).into();
         Output::new((*out).p_next).with(|it: &mut vk::DescriptorSetVariableDescriptorCountLayoutSupport| {
             it.max_variable_descriptor_count = slots.values().find(|slot| slot.is_variable).map_or(0, most);

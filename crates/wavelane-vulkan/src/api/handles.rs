@@ -7,13 +7,16 @@ use std::sync::{Arc, LazyLock};
 
 use ash::vk;
 use parking_lot::{Mutex, RwLock};
+use wavelane::Sampler;
 
 use super::instance::{Instance, PhysicalDevice};
+use super::render_passes::{Framebuffer, RenderPass};
 use super::updates::Template;
 use crate::commands::CommandBuffer;
 use crate::descriptors::{Pool, Set, SetLayout};
 use crate::device::Device;
 use crate::failure::{Failure, Result};
+use crate::images::{Image, Texels, View};
 use crate::memory::{Allocation, Buffer};
 use crate::pipeline::{Cache, Pipeline, ShaderModule};
 use crate::query::QueryPool;
@@ -126,8 +129,10 @@ handles! { false:
     DescriptorUpdateTemplate => Template,
     CommandPool => Mutex<HashSet<vk::CommandBuffer>>,
     PrivateDataSlot => (),
-    BufferView => (),
-    Image => (),
-    ImageView => (),
-    Sampler => (),
+    BufferView => Texels,
+    Image => Image,
+    ImageView => View,
+    Sampler => Sampler,
+    RenderPass => RenderPass,
+    Framebuffer => Framebuffer,
 }

@@ -1,54 +1,54 @@
-//! Images, views and samplers. They can be created, as some programs make placeholders that no kernel uses, but they
-//! hold nothing, and any use of one is refused.
+//! Images, views and samplers.
 
 use ash::vk;
+use wavelane::ImageLayout;
 
 use super::Allocator;
-use super::graphics::refused_commands;
 use super::handles::Handle;
-use super::memory::{requirements, write_requirements};
+use super::memory::{requirements, within_limit, write_requirements};
+use super::pointers::{array, find};
 use crate::failure::{Failure, Result};
+use crate::images::{self, Image, Texels, View};
 
-/// An allocation cannot be empty.
-const IMAGE_BYTES: u64 = 1;
-
-fn no_images() -> Result {
-    Err(Failure::unsupported("Wavelane works on buffers, and cannot read or write an image"))
+fn image_requirements(device: vk::Device, image: &Image) -> Result<vk::MemoryRequirements> {
+    Ok(requirements(device, image.size())?.alignment(ImageLayout::ALIGNMENT))
 }
 
-refused_commands! { TRANSFERS, no_images, [
-    vkCmdBlitImage vkCmdBlitImage2 vkCmdClearColorImage vkCmdClearDepthStencilImage vkCmdCopyBufferToImage
-    vkCmdCopyBufferToImage2 vkCmdCopyImage vkCmdCopyImage2 vkCmdCopyImageToBuffer vkCmdCopyImageToBuffer2
-    vkCmdResolveImage vkCmdResolveImage2
-]}
-
 entry_points!(
-    fn vkCreateImage(_: vk::Device, _: *const vk::ImageCreateInfo, _: Allocator, image: *mut vk::Image) -> vk::Result {
-        image.write(Handle::create(()))
+    fn vkCreateImage(
+        device: vk::Device,
+        info: *const vk::ImageCreateInfo,
+        _: Allocator,
+        out: *mut vk::Image,
+    ) -> vk::Result {
+        let image = Image::new(device.object()?.gpu, &*info)?;
+        within_limit(image.size())?;
+        out.write(Handle::create(image))
     }
 
     fn vkDestroyImage(_: vk::Device, image: vk::Image, _: Allocator) {
         image.destroy()?;
     }
 
-    fn vkGetImageMemoryRequirements(device: vk::Device, _: vk::Image, out: *mut vk::MemoryRequirements) {
-        out.write(requirements(device, IMAGE_BYTES)?)
+    fn vkGetImageMemoryRequirements(device: vk::Device, image: vk::Image, out: *mut vk::MemoryRequirements) {
+        out.write(image_requirements(device, &*image.object()?)?)
     }
 
     fn vkGetImageMemoryRequirements2(
         device: vk::Device,
-        _: *const vk::ImageMemoryRequirementsInfo2,
+        info: *const vk::ImageMemoryRequirementsInfo2,
         out: *mut vk::MemoryRequirements2,
     ) {
-        write_requirements(device, IMAGE_BYTES, out)?
+        write_requirements(image_requirements(device, &*(*info).image.object()?)?, out)
     }
 
     fn vkGetDeviceImageMemoryRequirements(
         device: vk::Device,
-        _: *const vk::DeviceImageMemoryRequirements,
+        info: *const vk::DeviceImageMemoryRequirements,
         out: *mut vk::MemoryRequirements2,
     ) {
-        write_requirements(device, IMAGE_BYTES, out)?
+        let image = Image::new(device.object()?.gpu, &*(*info).p_create_info)?;
+        write_requirements(image_requirements(device, &image)?, out)
     }
 
     fn vkGetImageSparseMemoryRequirements(
@@ -78,27 +78,31 @@ entry_points!(
         count.write(0)
     }
 
-    fn vkBindImageMemory(_: vk::Device, _: vk::Image, _: vk::DeviceMemory, _: u64) -> vk::Result {}
+    fn vkBindImageMemory(_: vk::Device, image: vk::Image, memory: vk::DeviceMemory, offset: u64) -> vk::Result {
+        image.object()?.bind(&memory.object()?, offset)?
+    }
 
-    fn vkBindImageMemory2(_: vk::Device, _: u32, _: *const vk::BindImageMemoryInfo) -> vk::Result {}
+    fn vkBindImageMemory2(_: vk::Device, count: u32, infos: *const vk::BindImageMemoryInfo) -> vk::Result {
+        array(infos, count).iter().try_for_each(|it| it.image.object()?.bind(&it.memory.object()?, it.memory_offset))?
+    }
 
     fn vkGetImageSubresourceLayout(
         _: vk::Device,
-        _: vk::Image,
-        _: *const vk::ImageSubresource,
+        image: vk::Image,
+        subresource: *const vk::ImageSubresource,
         out: *mut vk::SubresourceLayout,
     ) {
         out.write(Default::default());
-        no_images()?
+        out.write(image.object()?.subresource_layout(*subresource)?)
     }
 
     fn vkCreateImageView(
         _: vk::Device,
-        _: *const vk::ImageViewCreateInfo,
+        info: *const vk::ImageViewCreateInfo,
         _: Allocator,
         view: *mut vk::ImageView,
     ) -> vk::Result {
-        view.write(Handle::create(()))
+        view.write(Handle::create(View::new((*info).image.object()?, &*info)?))
     }
 
     fn vkDestroyImageView(_: vk::Device, view: vk::ImageView, _: Allocator) {
@@ -107,11 +111,11 @@ entry_points!(
 
     fn vkCreateBufferView(
         _: vk::Device,
-        _: *const vk::BufferViewCreateInfo,
+        info: *const vk::BufferViewCreateInfo,
         _: Allocator,
         view: *mut vk::BufferView,
     ) -> vk::Result {
-        view.write(Handle::create(()))
+        view.write(Handle::create(Texels::of_buffer((*info).buffer.object()?.range()?, &*info)?))
     }
 
     fn vkDestroyBufferView(_: vk::Device, view: vk::BufferView, _: Allocator) {
@@ -120,11 +124,12 @@ entry_points!(
 
     fn vkCreateSampler(
         _: vk::Device,
-        _: *const vk::SamplerCreateInfo,
+        info: *const vk::SamplerCreateInfo,
         _: Allocator,
         sampler: *mut vk::Sampler,
     ) -> vk::Result {
-        sampler.write(Handle::create(()))
+        let reduction = find::<vk::SamplerReductionModeCreateInfo>((*info).p_next).map(|it| it.reduction_mode);
+        sampler.write(Handle::create(images::sampler(&*info, reduction.unwrap_or_default())?))
     }
 
     fn vkDestroySampler(_: vk::Device, sampler: vk::Sampler, _: Allocator) {
@@ -137,7 +142,7 @@ entry_points!(
         _: Allocator,
         _: *mut vk::SamplerYcbcrConversion,
     ) -> vk::Result {
-        no_images()?
+        Err::<(), _>(Failure::unsupported("Wavelane has no YCbCr images"))?
     }
 
     fn vkDestroySamplerYcbcrConversion(_: vk::Device, _: vk::SamplerYcbcrConversion, _: Allocator) {}

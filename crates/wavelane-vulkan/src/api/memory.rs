@@ -16,19 +16,18 @@ pub fn requirements(device: vk::Device, size: u64) -> Result<vk::MemoryRequireme
     Ok(vk::MemoryRequirements { size, alignment: ALIGNMENT, memory_type_bits: device.object()?.gpu.memory_type_bits() })
 }
 
-pub unsafe fn write_requirements(device: vk::Device, size: u64, out: *mut vk::MemoryRequirements2) -> Result {
+pub unsafe fn write_requirements(requirements: vk::MemoryRequirements, out: *mut vk::MemoryRequirements2) {
     // SAFETY: the structure and its chain are the driver's to fill.
     unsafe {
-        (*out).memory_requirements = requirements(device, size)?;
+        (*out).memory_requirements = requirements;
         Output::new((*out).p_next).with(|it: &mut vk::MemoryDedicatedRequirements| {
             (it.prefers_dedicated_allocation, it.requires_dedicated_allocation) = (vk::FALSE, vk::FALSE);
         });
     }
-    Ok(())
 }
 
 /// Programs try smaller sizes after this, so it comes with no message.
-fn within_limit(size: u64) -> Result<u64> {
+pub fn within_limit(size: u64) -> Result<u64> {
     if size <= BUFFER_BYTES { Ok(size) } else { Err(vk::Result::ERROR_OUT_OF_DEVICE_MEMORY.into()) }
 }
 
@@ -92,7 +91,7 @@ entry_points!(
         info: *const vk::BufferMemoryRequirementsInfo2,
         out: *mut vk::MemoryRequirements2,
     ) {
-        write_requirements(device, (*info).buffer.object()?.size, out)?
+        write_requirements(requirements(device, (*info).buffer.object()?.size)?, out)
     }
 
     fn vkGetDeviceBufferMemoryRequirements(
@@ -100,7 +99,7 @@ entry_points!(
         info: *const vk::DeviceBufferMemoryRequirements,
         out: *mut vk::MemoryRequirements2,
     ) {
-        write_requirements(device, (*(*info).p_create_info).size, out)?
+        write_requirements(requirements(device, (*(*info).p_create_info).size)?, out)
     }
 
     fn vkBindBufferMemory(_: vk::Device, buffer: vk::Buffer, memory: vk::DeviceMemory, offset: u64) -> vk::Result {

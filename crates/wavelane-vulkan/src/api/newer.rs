@@ -1,4 +1,4 @@
-//! Structures of features that are newer than `ash`. Their types and members are those of `vk.xml`.
+//! Structures that are newer than `ash`. Their types and members are those of `vk.xml`.
 
 use std::ffi::c_void;
 
@@ -27,6 +27,7 @@ structures! {
         shader_b_float16_type shader_b_float16_dot_product shader_b_float16_cooperative_matrix
     ]
     PhysicalDeviceShaderUntypedPointersFeaturesKHR = 1_000_387_000 [shader_untyped_pointers]
+    PhysicalDeviceComputeShaderDerivativesPropertiesKHR = 1_000_511_000 [mesh_and_task_shader_derivatives]
     PhysicalDeviceShaderRelaxedExtendedInstructionFeaturesKHR = 1_000_558_000 [shader_relaxed_extended_instruction]
     PhysicalDeviceShaderReplicatedCompositesFeaturesEXT = 1_000_564_000 [shader_replicated_composites]
     PhysicalDeviceShaderFloat8FeaturesEXT = 1_000_567_000 [shader_float8 shader_float8_cooperative_matrix]

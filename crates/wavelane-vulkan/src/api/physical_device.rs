@@ -1,14 +1,28 @@
-//! Questions about the physical device, and the making of a logical one. No format and no external handle is supported.
+//! Questions about the physical device, and the making of a logical one. No external handle is supported.
 
 use std::ffi::c_char;
 
 use ash::vk::{self, PhysicalDevice};
 
 use super::handles::Handle;
-use super::pointers::{Output, enumerate, enumerate_with};
+use super::pointers::{Output, enumerate, enumerate_with, find};
 use super::{Allocator, Chain, device, instance};
+use crate::failure::Result;
 use crate::gpu::layout::queue_families;
-use crate::gpu::{features, fill_properties, matrices, properties};
+use crate::gpu::{features, fill_properties, formats, matrices, properties};
+
+unsafe fn image_properties(
+    physical: PhysicalDevice,
+    info: &vk::PhysicalDeviceImageFormatInfo2,
+    out: &mut vk::ImageFormatProperties,
+) -> Result {
+    // SAFETY: the chain is that of a valid `VkPhysicalDeviceImageFormatInfo2`.
+    let external = unsafe { find::<vk::PhysicalDeviceExternalImageFormatInfo>(info.p_next) };
+    let properties = formats::image_properties(physical.object()?.gpu, info);
+    let properties = properties.filter(|_| external.is_none_or(|it| it.handle_type.is_empty()));
+    *out = properties.unwrap_or_default();
+    properties.map(drop).ok_or(vk::Result::ERROR_FORMAT_NOT_SUPPORTED.into())
+}
 
 entry_points!(
     fn vkCreateDevice(
@@ -101,37 +115,45 @@ entry_points!(
         (*out).memory_properties = physical.object()?.gpu.memory_properties()
     }
 
-    fn vkGetPhysicalDeviceFormatProperties(_: PhysicalDevice, _: vk::Format, out: *mut vk::FormatProperties) {
-        out.write(Default::default())
+    fn vkGetPhysicalDeviceFormatProperties(
+        physical: PhysicalDevice,
+        format: vk::Format,
+        out: *mut vk::FormatProperties,
+    ) {
+        out.write(formats::properties(physical.object()?.gpu, format))
     }
 
-    fn vkGetPhysicalDeviceFormatProperties2(_: PhysicalDevice, _: vk::Format, out: *mut vk::FormatProperties2) {
-        (*out).format_properties = Default::default();
+    fn vkGetPhysicalDeviceFormatProperties2(
+        physical: PhysicalDevice,
+        format: vk::Format,
+        out: *mut vk::FormatProperties2,
+    ) {
+        let gpu = physical.object()?.gpu;
+        (*out).format_properties = formats::properties(gpu, format);
         Output::new((*out).p_next).with(|it: &mut vk::FormatProperties3| {
-            *it = vk::FormatProperties3 { p_next: it.p_next, ..Default::default() }
+            *it = vk::FormatProperties3 { p_next: it.p_next, ..formats::properties3(gpu, format) }
         })
     }
 
     fn vkGetPhysicalDeviceImageFormatProperties(
-        _: PhysicalDevice,
-        _: vk::Format,
-        _: vk::ImageType,
-        _: vk::ImageTiling,
-        _: vk::ImageUsageFlags,
-        _: vk::ImageCreateFlags,
+        physical: PhysicalDevice,
+        format: vk::Format,
+        ty: vk::ImageType,
+        tiling: vk::ImageTiling,
+        usage: vk::ImageUsageFlags,
+        flags: vk::ImageCreateFlags,
         out: *mut vk::ImageFormatProperties,
     ) -> vk::Result {
-        out.write(Default::default());
-        vk::Result::ERROR_FORMAT_NOT_SUPPORTED
+        let info = vk::PhysicalDeviceImageFormatInfo2 { format, ty, tiling, usage, flags, ..Default::default() };
+        image_properties(physical, &info, &mut *out)?
     }
 
     fn vkGetPhysicalDeviceImageFormatProperties2(
-        _: PhysicalDevice,
-        _: *const vk::PhysicalDeviceImageFormatInfo2,
+        physical: PhysicalDevice,
+        info: *const vk::PhysicalDeviceImageFormatInfo2,
         out: *mut vk::ImageFormatProperties2,
     ) -> vk::Result {
-        (*out).image_format_properties = Default::default();
-        vk::Result::ERROR_FORMAT_NOT_SUPPORTED
+        image_properties(physical, &*info, &mut (*out).image_format_properties)?
     }
 
     fn vkGetPhysicalDeviceSparseImageFormatProperties(

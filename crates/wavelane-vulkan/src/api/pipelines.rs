@@ -5,10 +5,12 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use ash::vk::{self, PipelineCreateFlags as Flags, PipelineCreationFeedbackFlags as Feedback};
+use wavelane::{Binding, LoadedKernel, Resource};
 
 use super::handles::{Handle, objects};
 use super::pointers::{array, find, string};
 use super::{Allocator, guard};
+use crate::descriptors::SetLayout;
 use crate::device::Device;
 use crate::failure::{Failure, Result, require};
 use crate::gpu::properties;
@@ -66,6 +68,23 @@ unsafe fn recipe(device: &Device, info: &vk::ComputePipelineCreateInfo) -> Resul
     }
 }
 
+fn require_layout(kernel: &LoadedKernel, sets: &[Arc<SetLayout>]) -> Result {
+    let slot = |at: Binding| sets.get(at.set as usize).and_then(|set| set.slots.get(&at.binding));
+    for (binding, resource) in kernel.resources() {
+        let wanted = match resource {
+            Resource::Image(ty) => format!("{} {}", if ty.is_storage { "storage" } else { "sampled" }, ty.shape),
+            Resource::Sampler => "sampler".into(),
+        };
+        let is_there = slot(binding).is_some_and(|slot| slot.holds(resource));
+        require!(is_there, "it uses binding {binding}, which is no {wanted} in its layout");
+    }
+    for binding in kernel.bindings().filter(|&binding| kernel.resources().all(|(other, _)| other != binding)) {
+        let is_buffer = slot(binding).is_some_and(|slot| slot.is_buffer() || slot.is_inline());
+        require!(is_buffer, "it uses binding {binding}, which is no buffer in its layout");
+    }
+    Ok(())
+}
+
 unsafe fn create(device: &Device, cache: Option<&Cache>, info: &vk::ComputePipelineCreateInfo) -> Result<vk::Pipeline> {
     // SAFETY: the caller's `info` is valid.
     let (start, recipe) = (Instant::now(), unsafe { recipe(device, info) }?);
@@ -82,12 +101,7 @@ unsafe fn create(device: &Device, cache: Option<&Cache>, info: &vk::ComputePipel
         }
         None => Arc::new(threads::run(|| Program::build(device.gpu, recipe.clone())).map_err(in_pipeline)?),
     };
-    let sets = info.layout.object()?;
-    for binding in program.kernel.bindings() {
-        let slot = sets.get(binding.set as usize).and_then(|set| set.slots.get(&binding.binding));
-        let is_buffer = slot.is_some_and(|slot| slot.is_buffer() || slot.is_inline());
-        require!(is_buffer, "pipeline `{}` uses binding {binding}, which is no buffer in its layout", recipe.name());
-    }
+    require_layout(&program.kernel, &info.layout.object()?).map_err(in_pipeline)?;
     cache.map(|cache| cache.lock().insert(recipe, program.clone()));
     // SAFETY: the feedback is the driver's to write.
     unsafe {

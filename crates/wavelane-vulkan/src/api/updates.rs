@@ -1,7 +1,7 @@
-//! Writing descriptors: to a set or pushed, directly or through a template. Those of images are passed over, as no
-//! pipeline that uses one can be created.
+//! Writing descriptors: to a set or pushed, directly or through a template.
 
 use std::ffi::c_void;
+use std::sync::Arc;
 
 use ash::vk;
 
@@ -9,51 +9,88 @@ use super::Allocator;
 use super::command_buffers::record;
 use super::handles::Handle;
 use super::pointers::{array, find};
-use crate::descriptors::{Descriptor, Payload, Slot, Write};
-use crate::failure::{Failure, Result};
+use crate::descriptors::{BufferPart, Contents, Descriptor, Slot, Write};
+use crate::failure::{Failure, Result, require};
+use crate::gpu::formats;
+use crate::images::Texels;
 
 pub struct Template {
     entries: Vec<vk::DescriptorUpdateTemplateEntry>,
 }
 
-fn descriptor(info: vk::DescriptorBufferInfo) -> Result<Option<Descriptor>> {
-    let Some(buffer) = info.buffer.optional()? else { return Ok(None) };
+fn buffer(info: vk::DescriptorBufferInfo) -> Result<Descriptor> {
+    let Some(buffer) = info.buffer.optional()? else { return Ok(Contents::Null.into()) };
     let size = if info.range == vk::WHOLE_SIZE { buffer.size.saturating_sub(info.offset) } else { info.range };
-    Ok(Some(Descriptor { buffer: buffer.range()?.clone(), offset: info.offset, size }))
+    Ok(Contents::Buffer(BufferPart { buffer: buffer.range()?.clone(), offset: info.offset, size }).into())
+}
+
+fn texels(slot: Slot, texels: Option<Arc<Texels>>) -> Result<Contents> {
+    let Some(texels) = texels else { return Ok(Contents::Null) };
+    if slot.is_for_storing() {
+        formats::require_storable(texels.view.image.format)?;
+    }
+    Ok(Contents::Texels(texels))
+}
+
+fn image(slot: Slot, info: vk::DescriptorImageInfo) -> Result<Descriptor> {
+    let contents = match slot.is_image() {
+        true => texels(slot, info.image_view.optional()?.map(|view| view.texels().map(Arc::new)).transpose()?)?,
+        false => Contents::Absent,
+    };
+    // The handle may be anything if the binding has immutable samplers, which only the set knows.
+    let sampler = slot.has_sampler().then(|| info.sampler.object().ok()).flatten();
+    Ok(Descriptor { contents, sampler: sampler.as_deref().copied() })
 }
 
 /// An entry's descriptors, whose data lie at its offset and stride from `data`.
 unsafe fn read(entry: &vk::DescriptorUpdateTemplateEntry, data: *const c_void) -> Result<Option<Write>> {
     let slot = Slot { kind: entry.descriptor_type, count: entry.descriptor_count, is_variable: false };
     let first = data.wrapping_byte_add(entry.offset);
+    let each = (0..slot.count as usize).map(|index| first.wrapping_byte_add(index * entry.stride));
     // SAFETY: the program has as many elements there as the entry says, of the entry's type.
-    let payload = unsafe {
-        let info = |index| first.byte_add(index * entry.stride).cast::<vk::DescriptorBufferInfo>().read_unaligned();
+    let descriptors: Result<_> = unsafe {
         match slot {
             _ if slot.is_buffer() => {
-                Payload::Buffers((0..slot.count as usize).map(info).map(descriptor).collect::<Result<_>>()?)
+                each.map(|at| buffer(at.cast::<vk::DescriptorBufferInfo>().read_unaligned())).collect()
             }
-            _ if slot.is_inline() => Payload::Bytes(array(first.cast(), slot.count).to_vec()),
+            _ if slot.is_image() || slot.has_sampler() => {
+                each.map(|at| image(slot, at.cast::<vk::DescriptorImageInfo>().read_unaligned())).collect()
+            }
+            _ if slot.is_texel_buffer() => {
+                let views = each.map(|at| at.cast::<vk::BufferView>().read_unaligned());
+                views.map(|view| Ok(texels(slot, view.optional()?)?.into())).collect()
+            }
+            _ if slot.is_inline() => {
+                array(first.cast(), slot.count).iter().map(|&it| Ok(Contents::Byte(it).into())).collect()
+            }
+            // An input attachment is for drawing.
             _ => return Ok(None),
         }
     };
-    Ok(Some(Write { binding: entry.dst_binding, element: entry.dst_array_element, payload }))
+    Ok(Some(Write { binding: entry.dst_binding, element: entry.dst_array_element, descriptors: descriptors? }))
 }
 
 unsafe fn read_write(write: &vk::WriteDescriptorSet) -> Result<Option<Write>> {
+    let slot = Slot { kind: write.descriptor_type, count: write.descriptor_count, is_variable: false };
+    // SAFETY: the chain is that of a valid `VkWriteDescriptorSet`.
+    let inline = unsafe { find::<vk::WriteDescriptorSetInlineUniformBlock>(write.p_next) };
+    let (data, stride) = match inline {
+        Some(inline) if slot.is_inline() => (inline.p_data, 1),
+        _ if slot.is_buffer() => (write.p_buffer_info.cast(), size_of::<vk::DescriptorBufferInfo>()),
+        _ if slot.is_texel_buffer() => (write.p_texel_buffer_view.cast(), size_of::<vk::BufferView>()),
+        _ => (write.p_image_info.cast(), size_of::<vk::DescriptorImageInfo>()),
+    };
+    require!(!data.is_null() || slot.count == 0, "a write of {:?} has no descriptors of that type", slot.kind);
     let entry = vk::DescriptorUpdateTemplateEntry {
         dst_binding: write.dst_binding,
         dst_array_element: write.dst_array_element,
-        descriptor_count: write.descriptor_count,
-        descriptor_type: write.descriptor_type,
+        descriptor_count: slot.count,
+        descriptor_type: slot.kind,
         offset: 0,
-        stride: size_of::<vk::DescriptorBufferInfo>(),
+        stride,
     };
     // SAFETY: a write holds the same as an entry and its data.
-    unsafe {
-        let inline = find::<vk::WriteDescriptorSetInlineUniformBlock>(write.p_next);
-        read(&entry, inline.map_or(write.p_buffer_info.cast(), |inline| inline.p_data))
-    }
+    unsafe { read(&entry, data) }
 }
 
 unsafe fn read_template(template: vk::DescriptorUpdateTemplate, data: *const c_void) -> Result<Vec<Write>> {

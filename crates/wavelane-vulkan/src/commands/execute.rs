@@ -1,6 +1,6 @@
 //! Runs recorded commands, on a queue's thread.
 
-use wavelane::{Binding, Launch};
+use wavelane::Launch;
 use wavelane_journal::Record;
 
 use super::{Command, Commands, Dispatch, Grid};
@@ -40,6 +40,9 @@ impl Executor<'_> {
                 Command::Copy { from, to } => to.memory()?.copy_from(&from.memory()?)?,
                 Command::Fill { to, word } => to.memory()?.fill(*word)?,
                 Command::Update { to, bytes } => to.memory()?.write(0, bytes)?,
+                Command::CopyTexels { from, to } => to.copy_from(from)?,
+                Command::Blit(blit) => blit.run()?,
+                Command::Clear { to, colour } => to.clear(*colour)?,
                 Command::PutEvent(event, is_set) => event.put(monitor, *is_set),
                 Command::WaitForEvent(event) => monitor.wait(|| event.is_set())?,
                 Command::Timestamp(pool, query) => pool.stamp(monitor, *query),
@@ -67,9 +70,7 @@ impl Dispatch {
         launch.push_constants.clone_from(&self.push_constants);
         for binding in self.pipeline.kernel().bindings() {
             let Some(Some(bound)) = self.sets.get(binding.set as usize) else { continue };
-            for (element, memory) in bound.set.buffers(&gpu.device, binding.binding, &bound.dynamic_offsets)? {
-                launch.bind(Binding { element, ..binding }, &memory);
-            }
+            bound.set.bind(&mut launch, &gpu.device, binding, &bound.dynamic_offsets)?;
         }
         Ok(launch)
     }

@@ -10,6 +10,7 @@ pub use buffer::{CommandBuffer, Recorder};
 pub use execute::Executor;
 
 use crate::descriptors::Set;
+use crate::images::{Blit, Block};
 use crate::memory::Range;
 use crate::pipeline::Pipeline;
 use crate::query::{QueryPool, Readout};
@@ -23,6 +24,9 @@ pub enum Command {
     Copy { from: Range, to: Range },
     Fill { to: Range, word: u32 },
     Update { to: Range, bytes: Vec<u8> },
+    CopyTexels { from: Box<Block>, to: Box<Block> },
+    Blit(Box<Blit>),
+    Clear { to: Box<Block>, colour: [u32; 4] },
     PutEvent(Arc<Flag>, bool),
     WaitForEvent(Arc<Flag>),
     Timestamp(Arc<QueryPool>, usize),

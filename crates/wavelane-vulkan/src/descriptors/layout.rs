@@ -1,13 +1,17 @@
 //! Which bindings a set has.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use ash::vk::DescriptorType;
+use wavelane::{ImageType, Resource, Sampler, Shape};
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct SetLayout {
     /// By binding.
     pub slots: BTreeMap<u32, Slot>,
+    /// By binding and element.
+    pub immutable_samplers: Arc<BTreeMap<(u32, u32), Sampler>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -30,6 +34,35 @@ impl Slot {
 
     pub fn is_inline(&self) -> bool {
         self.kind == DescriptorType::INLINE_UNIFORM_BLOCK
+    }
+
+    pub fn has_sampler(&self) -> bool {
+        matches!(self.kind, DescriptorType::SAMPLER | DescriptorType::COMBINED_IMAGE_SAMPLER)
+    }
+
+    pub fn is_image(&self) -> bool {
+        use DescriptorType as Kind;
+        matches!(self.kind, Kind::SAMPLED_IMAGE | Kind::COMBINED_IMAGE_SAMPLER | Kind::STORAGE_IMAGE)
+    }
+
+    pub fn is_texel_buffer(&self) -> bool {
+        matches!(self.kind, DescriptorType::UNIFORM_TEXEL_BUFFER | DescriptorType::STORAGE_TEXEL_BUFFER)
+    }
+
+    /// Whether a shader may store to its texels.
+    pub fn is_for_storing(&self) -> bool {
+        matches!(self.kind, DescriptorType::STORAGE_IMAGE | DescriptorType::STORAGE_TEXEL_BUFFER)
+    }
+
+    /// Whether it has what a shader declares at its binding.
+    pub fn holds(&self, resource: Resource) -> bool {
+        match resource {
+            Resource::Sampler => self.has_sampler(),
+            Resource::Image(ImageType { shape, is_storage, .. }) => {
+                let is_of_shape = if shape == Shape::Buffer { self.is_texel_buffer() } else { self.is_image() };
+                is_of_shape && is_storage == self.is_for_storing()
+            }
+        }
     }
 }
 

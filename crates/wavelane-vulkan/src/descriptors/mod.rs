@@ -6,4 +6,4 @@ mod set;
 
 pub use layout::{SetLayout, Slot};
 pub use pool::Pool;
-pub use set::{Descriptor, Payload, Set, Write};
+pub use set::{BufferPart, Contents, Descriptor, Set, Write};

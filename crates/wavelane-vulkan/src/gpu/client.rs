@@ -23,7 +23,7 @@ impl Client {
         if self == Self::Wgpu { u8::MAX } else { 0 }
     }
 
-    /// Features for drawing and for images, which are refused all the same.
+    /// Features that it is offered even where their use is refused.
     pub fn demanded_features(self) -> &'static str {
         match self {
             Self::Dawn => {

@@ -54,12 +54,14 @@ pub static DEVICE_EXTENSIONS: &[Extension] = extensions! {
     AMD_shader_core_properties2 1
     EXT_descriptor_indexing 2
     EXT_host_query_reset 1 [ResetQueryPool]
+    EXT_image_robustness 1
     EXT_inline_uniform_block 1
     EXT_pipeline_creation_cache_control 3
     EXT_pipeline_creation_feedback 1
     EXT_pipeline_robustness 1
     EXT_private_data 1 [CreatePrivateDataSlot DestroyPrivateDataSlot SetPrivateData GetPrivateData]
     EXT_robustness2 1
+    EXT_sampler_filter_minmax 2
     EXT_scalar_block_layout 1
     EXT_shader_atomic_float 1
     EXT_shader_atomic_float2 1
@@ -68,6 +70,7 @@ pub static DEVICE_EXTENSIONS: &[Extension] = extensions! {
     EXT_shader_subgroup_ballot 1
     EXT_shader_subgroup_vote 1
     EXT_subgroup_size_control 2
+    EXT_texel_buffer_alignment 1
     GOOGLE_decorate_string 1
     GOOGLE_hlsl_functionality1 1
     GOOGLE_user_type 1
@@ -75,6 +78,7 @@ pub static DEVICE_EXTENSIONS: &[Extension] = extensions! {
     KHR_8bit_storage 1
     KHR_bind_memory2 1 [BindBufferMemory2 BindImageMemory2]
     KHR_buffer_device_address 1 [GetBufferDeviceAddress GetBufferOpaqueCaptureAddress GetDeviceMemoryOpaqueCaptureAddress]
+    KHR_compute_shader_derivatives 1
     KHR_cooperative_matrix 2
     KHR_copy_commands2 1 [
         CmdCopyBuffer2 CmdCopyImage2 CmdCopyBufferToImage2 CmdCopyImageToBuffer2 CmdBlitImage2 CmdResolveImage2
@@ -85,9 +89,11 @@ pub static DEVICE_EXTENSIONS: &[Extension] = extensions! {
     ]
     KHR_device_group 4 [GetDeviceGroupPeerMemoryFeatures CmdSetDeviceMask CmdDispatchBase]
     KHR_driver_properties 1
+    KHR_format_feature_flags2 2
     KHR_get_memory_requirements2 1 [
         GetImageMemoryRequirements2 GetBufferMemoryRequirements2 GetImageSparseMemoryRequirements2
     ]
+    KHR_image_format_list 1
     KHR_maintenance1 2 [TrimCommandPool]
     KHR_maintenance2 1
     KHR_maintenance3 1 [GetDescriptorSetLayoutSupport]
@@ -100,6 +106,7 @@ pub static DEVICE_EXTENSIONS: &[Extension] = extensions! {
     KHR_push_descriptor 2 [CmdPushDescriptorSet CmdPushDescriptorSetWithTemplate]
     KHR_relaxed_block_layout 1
     KHR_robustness2 1
+    KHR_sampler_mirror_clamp_to_edge 3
     KHR_shader_atomic_int64 1
     KHR_shader_bfloat16 1
     KHR_shader_expect_assume 1
@@ -130,5 +137,6 @@ pub static DEVICE_EXTENSIONS: &[Extension] = extensions! {
     KHR_vulkan_memory_model 3
     KHR_workgroup_memory_explicit_layout 1
     KHR_zero_initialize_workgroup_memory 1
+    NV_compute_shader_derivatives 1
     VALVE_shader_mixed_float_dot_product 1
 };

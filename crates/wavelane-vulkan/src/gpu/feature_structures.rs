@@ -112,6 +112,8 @@ structures! {
         PhysicalDeviceShaderIntegerDotProductFeatures [shader_integer_dot_product]
         PhysicalDeviceMaintenance4Features [maintenance4]
     }
+    PhysicalDeviceComputeShaderDerivativesFeaturesNV [compute_derivative_group_quads compute_derivative_group_linear] {}
+    PhysicalDeviceTexelBufferAlignmentFeaturesEXT [texel_buffer_alignment] {}
     PhysicalDevicePipelineExecutablePropertiesFeaturesKHR [pipeline_executable_info] {}
     PhysicalDevicePipelineRobustnessFeaturesEXT [pipeline_robustness] {}
     PhysicalDeviceRobustness2FeaturesEXT [robust_buffer_access2 robust_image_access2 null_descriptor] {}

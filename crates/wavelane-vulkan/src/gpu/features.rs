@@ -4,7 +4,6 @@ use ash::vk;
 use heck::ToLowerCamelCase;
 
 use super::feature_structures::{visit_chain, visit_core};
-use super::matrices::is_withheld;
 use super::{Client, Gpu};
 use crate::api::Chain;
 use crate::failure::{Failure, Result};
@@ -49,20 +48,36 @@ const OFFERED: &str = "
     descriptor_binding_variable_descriptor_count runtime_descriptor_array
     inline_uniform_block descriptor_binding_inline_uniform_block_update_after_bind
 
+    image_cube_array shader_image_gather_extended shader_resource_min_lod shader_storage_image_extended_formats
+    shader_storage_image_read_without_format shader_storage_image_write_without_format
+    robust_image_access robust_image_access2 sampler_mirror_clamp_to_edge sampler_filter_minmax texel_buffer_alignment
+    shader_image_float32_atomics shader_image_float32_atomic_add shader_image_float32_atomic_min_max
+    compute_derivative_group_quads compute_derivative_group_linear
+
+    shader_sampled_image_array_dynamic_indexing shader_sampled_image_array_non_uniform_indexing
+    shader_storage_image_array_dynamic_indexing shader_storage_image_array_non_uniform_indexing
+    shader_uniform_texel_buffer_array_dynamic_indexing shader_uniform_texel_buffer_array_non_uniform_indexing
+    shader_storage_texel_buffer_array_dynamic_indexing shader_storage_texel_buffer_array_non_uniform_indexing
+    descriptor_binding_sampled_image_update_after_bind descriptor_binding_storage_image_update_after_bind
+    descriptor_binding_uniform_texel_buffer_update_after_bind descriptor_binding_storage_texel_buffer_update_after_bind
+
     timeline_semaphore synchronization2 host_query_reset private_data maintenance4
     pipeline_creation_cache_control pipeline_executable_info
 ";
 
-/// These concern drawing and images, so they are not offered. But programs enable them without asking, as Vulkan 1.3
-/// promises all but the last, and every desktop GPU has that.
+/// Programs enable these without asking, so they may even where they are not offered. Vulkan 1.3 promises all but the last
+/// two, and every desktop GPU has those.
 const TAKEN_FOR_GRANTED: &str = "
     multiview imageless_framebuffer separate_depth_stencil_layouts dynamic_rendering robust_image_access
-    shader_terminate_invocation shader_demote_to_helper_invocation descriptor_indexing
+    shader_terminate_invocation shader_demote_to_helper_invocation descriptor_indexing sampler_anisotropy
 ";
 
+fn is_among(names: &str, name: &str) -> bool {
+    names.split_whitespace().any(|it| it == name)
+}
+
 fn is_offered(gpu: &Gpu, client: Client, name: &str) -> bool {
-    let mut names = [OFFERED, client.demanded_features()].into_iter().flat_map(str::split_whitespace);
-    names.any(|offered| offered == name) && !is_withheld(gpu.target, name)
+    is_among(OFFERED, name) && !gpu.lacks(name) || is_among(client.demanded_features(), name)
 }
 
 pub fn core(gpu: &Gpu, client: Client) -> vk::PhysicalDeviceFeatures {
@@ -86,8 +101,7 @@ pub fn enabled(
     let mut collect = |name, member: &mut vk::Bool32| names.extend((*member != vk::FALSE).then_some(name));
     visit_core(&mut core, &mut collect);
     visit_chain(chain, &mut collect);
-    let is_accepted =
-        |name: &str| is_offered(gpu, client, name) || TAKEN_FOR_GRANTED.split_whitespace().any(|it| it == name);
+    let is_accepted = |name: &str| is_offered(gpu, client, name) || is_among(TAKEN_FOR_GRANTED, name);
     let lacking: Vec<_> =
         names.iter().filter(|name| !is_accepted(name)).map(|name| name.to_lower_camel_case()).collect();
     match lacking.is_empty() {

@@ -4,6 +4,7 @@ mod client;
 mod extensions;
 mod feature_structures;
 pub mod features;
+pub mod formats;
 mod heap;
 pub mod layout;
 pub mod limits;
@@ -19,7 +20,7 @@ pub use extensions::{DEVICE_EXTENSIONS, Extension, INSTANCE_EXTENSIONS};
 pub use heap::{Heap, Reservation};
 use products::Product;
 pub use property_structures::fill_properties;
-use wavelane::{Device, Hip, Interpreter, Options};
+use wavelane::{Device, Hip, Interpreter, Options, Textures};
 use wavelane_isa::Target;
 use wavelane_journal::{Engine, Settings};
 
@@ -64,8 +65,18 @@ impl Gpu {
         Ok(Self { settings, device, target, wave_size: wave.lanes(), product, heaps: layout::heaps(product) })
     }
 
+    pub fn textures(&self) -> Result<Textures> {
+        Textures::of(self.target.name).map_err(Failure::unsupported)
+    }
+
+    /// Whether it goes without an extension or a feature that the driver has for other targets.
+    fn lacks(&self, name: &str) -> bool {
+        let is_for_images = || ["image", "sampler", "texel_buffer", "min_lod"].iter().any(|word| name.contains(word));
+        self.target.texture_unit.is_none() && is_for_images() || matrices::is_withheld(self.target, name)
+    }
+
     pub fn extensions(&self) -> Vec<&'static Extension> {
-        DEVICE_EXTENSIONS.iter().filter(|extension| !matrices::is_withheld(self.target, extension.name)).collect()
+        DEVICE_EXTENSIONS.iter().filter(|extension| !self.lacks(extension.name)).collect()
     }
 
     pub fn wave_sizes(&self) -> impl Iterator<Item = u32> {

@@ -69,7 +69,8 @@ pub(super) fn version_1_1(gpu: &Gpu) -> vk::PhysicalDeviceVulkan11Properties<'st
     }
 }
 
-pub(super) fn version_1_2(client: Client) -> vk::PhysicalDeviceVulkan12Properties<'static> {
+pub(super) fn version_1_2(gpu: &Gpu, client: Client) -> vk::PhysicalDeviceVulkan12Properties<'static> {
+    let has_images = gpu.target.texture_unit.is_some().into();
     vk::PhysicalDeviceVulkan12Properties {
         driver_name: text("Wavelane"),
         driver_info: text(&format!("Wavelane {VERSION}, for compute only and not conformant")),
@@ -100,6 +101,8 @@ pub(super) fn version_1_2(client: Client) -> vk::PhysicalDeviceVulkan12Propertie
         max_descriptor_set_update_after_bind_storage_buffers_dynamic: limits::DYNAMIC_STORAGE_BUFFERS,
         max_descriptor_set_update_after_bind_sampled_images: DESCRIPTORS,
         max_descriptor_set_update_after_bind_storage_images: DESCRIPTORS,
+        filter_minmax_single_component_formats: has_images,
+        filter_minmax_image_component_mapping: has_images,
         max_timeline_semaphore_value_difference: u64::MAX,
         framebuffer_integer_color_sample_counts: vk::SampleCountFlags::TYPE_1,
         ..Default::default()
@@ -133,7 +136,9 @@ pub(super) fn version_1_3(gpu: &Gpu) -> vk::PhysicalDeviceVulkan13Properties<'st
         integer_dot_product_accumulating_saturating4x8_bit_packed_signed_accelerated: TRUE,
         integer_dot_product_accumulating_saturating4x8_bit_packed_mixed_signedness_accelerated: mixed,
         storage_texel_buffer_offset_alignment_bytes: 4,
+        storage_texel_buffer_offset_single_texel_alignment: TRUE,
         uniform_texel_buffer_offset_alignment_bytes: 4,
+        uniform_texel_buffer_offset_single_texel_alignment: TRUE,
         max_buffer_size: BUFFER_BYTES,
         ..Default::default()
     }

@@ -5,6 +5,7 @@ use ash::vk;
 use super::properties::{shader_core, version_1_1, version_1_2, version_1_3};
 use super::{Client, Gpu};
 use crate::api::Chain;
+use crate::api::newer::PhysicalDeviceComputeShaderDerivativesPropertiesKHR;
 
 /// Fills a structure of the chain with the whole of one, or with its members of the same names.
 macro_rules! copy {
@@ -19,7 +20,7 @@ macro_rules! copy {
 
 pub fn fill_properties(gpu: &Gpu, client: Client, chain: &mut impl Chain) {
     fill_1_1(version_1_1(gpu), chain);
-    fill_1_2(version_1_2(client), chain);
+    fill_1_2(version_1_2(gpu, client), chain);
     fill_1_3(version_1_3(gpu), chain);
     copy!(chain, shader_core(gpu) => PhysicalDeviceShaderCorePropertiesAMD);
     chain.with(|it: &mut vk::PhysicalDeviceShaderCoreProperties2AMD| {
@@ -37,7 +38,10 @@ pub fn fill_properties(gpu: &Gpu, client: Client, chain: &mut impl Chain) {
         let off = vk::PipelineRobustnessBufferBehaviorEXT::DISABLED;
         (it.default_robustness_storage_buffers, it.default_robustness_uniform_buffers) = (off, off);
         it.default_robustness_vertex_inputs = off;
-        it.default_robustness_images = vk::PipelineRobustnessImageBehaviorEXT::DISABLED;
+        it.default_robustness_images = vk::PipelineRobustnessImageBehaviorEXT::ROBUST_IMAGE_ACCESS_2;
+    });
+    chain.with(|it: &mut PhysicalDeviceComputeShaderDerivativesPropertiesKHR| {
+        it.mesh_and_task_shader_derivatives = vk::FALSE
     });
 }
 
@@ -77,7 +81,9 @@ fn fill_1_2(all: vk::PhysicalDeviceVulkan12Properties<'static>, chain: &mut impl
         max_descriptor_set_update_after_bind_storage_images
     ]);
     copy!(chain, all => PhysicalDeviceDepthStencilResolveProperties []);
-    copy!(chain, all => PhysicalDeviceSamplerFilterMinmaxProperties []);
+    copy!(chain, all => PhysicalDeviceSamplerFilterMinmaxProperties [
+        filter_minmax_single_component_formats filter_minmax_image_component_mapping
+    ]);
     copy!(chain, all => PhysicalDeviceTimelineSemaphoreProperties [max_timeline_semaphore_value_difference]);
 }
 
@@ -104,7 +110,8 @@ fn fill_1_3(all: vk::PhysicalDeviceVulkan13Properties<'static>, chain: &mut impl
         integer_dot_product_accumulating_saturating4x8_bit_packed_mixed_signedness_accelerated
     ]);
     copy!(chain, all => PhysicalDeviceTexelBufferAlignmentProperties [
-        storage_texel_buffer_offset_alignment_bytes uniform_texel_buffer_offset_alignment_bytes
+        storage_texel_buffer_offset_alignment_bytes storage_texel_buffer_offset_single_texel_alignment
+        uniform_texel_buffer_offset_alignment_bytes uniform_texel_buffer_offset_single_texel_alignment
     ]);
     copy!(chain, all => PhysicalDeviceMaintenance4Properties [max_buffer_size]);
 }

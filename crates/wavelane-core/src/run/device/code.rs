@@ -1,6 +1,6 @@
 //! One entry point in the form that an engine runs.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use wavelane_interp::{Buffer, Program};
 use wavelane_spirv::Module;
@@ -24,6 +24,8 @@ pub(super) enum Code {
 pub(super) struct Needs {
     /// An array is there as its element 0.
     pub bindings: BTreeMap<Binding, Use>,
+    /// The images and samplers among them.
+    pub resources: BTreeSet<(Binding, Resource)>,
     pub push_constant_bytes: u64,
 }
 
@@ -65,6 +67,9 @@ impl Code {
             let buffers = program.bindings().iter().map(|it| Binding::new(it.set, it.binding));
             let resources = program.resources().iter().map(|it| Binding::new(it.set, it.binding));
             needs.bindings.extend(buffers.chain(resources).map(|binding| (binding, Use::default())));
+            needs
+                .resources
+                .extend(program.resources().iter().map(|it| (Binding::new(it.set, it.binding), it.resource)));
             needs.push_constant_bytes = program.push_constant_bytes();
         }
         for argument in self.compiled().iter().flat_map(|kernel| &kernel.argument_layout().arguments) {
@@ -76,6 +81,7 @@ impl Code {
                     needs.bindings.insert(binding, Use { may_write: true, may_assume_constant: true });
                 }
                 ArgumentKind::Descriptor(binding, resource) | ArgumentKind::DescriptorTable(binding, resource) => {
+                    needs.resources.insert((binding, resource));
                     let (Resource::Image(ty), used) = (resource, needs.bindings.entry(binding).or_default()) else {
                         continue;
                     };

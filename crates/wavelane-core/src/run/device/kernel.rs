@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 
 use super::code::{Code, Needs};
 use super::{Device, Launch};
-use crate::{Binding, Dispatch, Error, ErrorKind, Fault, Kernel, Options, Profile};
+use crate::{Binding, Dispatch, Error, ErrorKind, Fault, Kernel, Options, Profile, Resource};
 
 /// One entry point on one [`Device`]. Several threads may launch it at once.
 pub struct LoadedKernel {
@@ -32,6 +32,11 @@ impl LoadedKernel {
     /// The bindings that it uses, in order. An array is there once, as its element 0.
     pub fn bindings(&self) -> impl Iterator<Item = Binding> {
         self.needs.bindings.keys().copied()
+    }
+
+    /// Those of its [bindings](Self::bindings) that are images and samplers, with each type that it declares there.
+    pub fn resources(&self) -> impl Iterator<Item = (Binding, Resource)> {
+        self.needs.resources.iter().copied()
     }
 
     /// Runs the kernel to its end. With [`Launch::keep_going`] it gives the faults that it went past; otherwise the
