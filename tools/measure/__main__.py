@@ -13,6 +13,7 @@ import matrix_launches
 import new_aco
 import peers
 import robust
+import vello
 from processes import ROOT, run
 
 COMMANDS = {
@@ -24,6 +25,7 @@ COMMANDS = {
     "matrix-time": "compile time beside ACO's, on llama.cpp's kernels of cooperative matrices",
     "matrix-launches": "write those kernels with their constants, and print the folder",
     "matrix-cases": "llama.cpp's own tests of products and attention, on the emulator",
+    "vello": "Vello's picture of one scene beside the one that it gives on lavapipe",
     "check": "the time of `wavelane check` beside spirv-lint's",
     "corpus": "build the corpus, and print its folder",
     "kernels": "print the path of each buffer kernel of the corpus",
@@ -43,8 +45,10 @@ def parse() -> argparse.Namespace:
     parser.add_argument("--origin", action="append", choices=corpus.ORIGINS, help="use only this part of the corpus")
     parser.add_argument("--blocks", type=int, nargs="+", default=[1000, 10_000], help="the sizes of the graphs")
     parser.add_argument("--llama", type=Path, help="a folder with llama.cpp's Vulkan library and test-backend-ops")
-    parser.add_argument("--machine", default="gfx1100:32", help="the target and wave size for matrix-cases")
+    parser.add_argument("--machine", default="gfx1100:32", help="the target and wave size for matrix-cases and vello")
     parser.add_argument("--cases", type=int, default=330, help="how many it draws")
+    parser.add_argument("--on", default="emulator", choices=["emulator", "interpreter"], help="what runs Vello's kernels")
+    parser.add_argument("--lavapipe", type=Path, help="its manifest, for vello; by default, lavapipe is installed")
     return parser.parse_args()
 
 
@@ -80,6 +84,8 @@ def main() -> None:
             print(matrix_launches.launch_folder(llama()))
         case "matrix-cases":
             matrix_cases.cases(wavelane(), llama(), args.machine, args.cases)
+        case "vello":
+            vello.compare(wavelane(), args.machine, args.on, args.lavapipe)
         case "check":
             beside_spirv_lint.check_time(wavelane(), corpus.modules(origins))
         case "corpus":

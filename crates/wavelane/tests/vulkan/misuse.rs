@@ -116,14 +116,17 @@ fn a_shader_that_is_invalid_unsupported_or_too_large_has_a_code_of_its_own() {
         };
         let whole = shaders::append_digit();
         assert_eq!([&whole[..whole.len() - 8], b"not SPIR-V, but its size"].map(refusal), [INVALID; 2]);
-        let image = kernel("@group(0) @binding(1) var image: texture_2d<f32>;", "out = textureDimensions(image).x;");
+        let image = kernel(
+            "@group(0) @binding(1) var image: texture_multisampled_2d<f32>;",
+            "out = textureDimensions(image).x;",
+        );
         assert_eq!(refusal(&image), Code::ERROR_FEATURE_NOT_PRESENT);
         let tile = kernel("var<workgroup> tile: array<u32, 16385>;", "tile[out] = 1; out = tile[7];");
         assert_eq!(refusal(&tile), Code::ERROR_INITIALIZATION_FAILED);
         assert_eq!(Digits::new(gpu).read(), 0, "the device goes on");
     });
     for engine in ENGINES {
-        program.assert_errors(&["--on", engine], &["pipeline `main-", "pipeline `main-", "mage", "65540"]);
+        program.assert_errors(&["--on", engine], &["pipeline `main-", "pipeline `main-", "ultisampled", "65540"]);
     }
 }
 
@@ -157,20 +160,6 @@ fn drawing_gets_a_code_and_one_message() {
         assert_eq!((pipelines, code), (vec![vk::Pipeline::null()], Code::ERROR_FEATURE_NOT_PRESENT));
     })
     .assert_errors(&[], &["cannot draw", "vkCreateGraphicsPipelines: Wavelane runs compute shaders, and cannot draw"]);
-}
-
-#[test]
-fn an_image_can_be_created_but_not_used() {
-    Program::with_gpu(|gpu| unsafe {
-        let image = gpu.own(gpu.create_image(&Default::default(), None), ash::Device::destroy_image);
-        let size = gpu.get_image_memory_requirements(image).size;
-        gpu.bind_image_memory(image, gpu.memory(size, Memory::DEVICE_LOCAL), 0).unwrap();
-        let (buffer, layout) = (gpu.buffer(&[0]).raw, vk::ImageLayout::GENERAL);
-        let recorded =
-            gpu.try_record(|it| gpu.cmd_copy_buffer_to_image(it, buffer, image, layout, &[Default::default()]));
-        assert_eq!(recorded, Err(Code::ERROR_FEATURE_NOT_PRESENT));
-    })
-    .assert_errors(&[], &["cannot read or write an image"]);
 }
 
 #[test]

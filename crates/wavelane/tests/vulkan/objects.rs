@@ -1,4 +1,4 @@
-//! Private data, debug labels, and the images that programs create and do not use.
+//! Private data, debug labels, and the samplers that programs create and do not use.
 
 use ash::vk;
 

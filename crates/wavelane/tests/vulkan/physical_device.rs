@@ -145,20 +145,6 @@ fn every_queue_that_is_offered_can_be_had() {
     .passes(&[]);
 }
 
-#[test]
-fn no_format_is_offered() {
-    Program::new(|| unsafe {
-        let (instance, format) = (Instance::new(), vk::Format::R8G8B8A8_UNORM);
-        let can = instance.get_physical_device_format_properties(instance.physical, format);
-        assert!((can.buffer_features | can.linear_tiling_features | can.optimal_tiling_features).is_empty());
-        let info = vk::PhysicalDeviceImageFormatInfo2::default().format(format).usage(vk::ImageUsageFlags::STORAGE);
-        let status =
-            instance.get_physical_device_image_format_properties2(instance.physical, &info, &mut Default::default());
-        assert_eq!(status, Err(vk::Result::ERROR_FORMAT_NOT_SUPPORTED));
-    })
-    .passes(&[]);
-}
-
 /// Each member with its value, but for those that every structure has.
 fn members(structure: &impl Debug) -> Vec<String> {
     let text = format!("{structure:#?}").replace("\n     ", "").replace("\n    ]", "]").replace("\n    }", "}");

@@ -162,7 +162,7 @@ fn the_first_kind_of_submit_takes_timeline_values_beside_binary_semaphores() {
 #[test]
 fn many_threads_build_and_run_work_at_once() {
     on_every_engine(|gpu| {
-        let queues = gpu.queues.map(std::sync::Mutex::new);
+        let queues: Vec<_> = gpu.queues.iter().copied().map(std::sync::Mutex::new).collect();
         thread::scope(|scope| {
             for (digit, queue) in (1..=8).zip(queues.iter().cycle()) {
                 scope.spawn(move || {

@@ -49,7 +49,9 @@ impl Gpu {
     pub fn unbound_buffer(&self, size: u64) -> vk::Buffer {
         let transfer = Usage::TRANSFER_SRC | Usage::TRANSFER_DST;
         let shader = Usage::STORAGE_BUFFER | Usage::UNIFORM_BUFFER | Usage::SHADER_DEVICE_ADDRESS;
-        let info = vk::BufferCreateInfo::default().size(size).usage(transfer | shader | Usage::INDIRECT_BUFFER);
+        let texels = Usage::UNIFORM_TEXEL_BUFFER | Usage::STORAGE_TEXEL_BUFFER;
+        let info =
+            vk::BufferCreateInfo::default().size(size).usage(transfer | shader | texels | Usage::INDIRECT_BUFFER);
         self.own(unsafe { self.create_buffer(&info, None) }, ash::Device::destroy_buffer)
     }
 

@@ -4,7 +4,6 @@ use ash::Device;
 use ash::prelude::VkResult;
 use ash::vk::{self, AccessFlags2 as Access, CommandBuffer, PipelineBindPoint, PipelineStageFlags2 as Stage};
 
-use super::gpu::FAMILY;
 use super::{Gpu, Pipeline, Set};
 
 /// The timeout of a wait that must succeed, in nanoseconds. It turns a hang into a failure.
@@ -12,7 +11,7 @@ pub const PATIENCE: u64 = 120_000_000_000;
 
 impl Gpu {
     pub fn command_pool(&self) -> vk::CommandPool {
-        let info = vk::CommandPoolCreateInfo::default().queue_family_index(FAMILY);
+        let info = vk::CommandPoolCreateInfo::default().queue_family_index(self.family);
         let info = info.flags(vk::CommandPoolCreateFlags::RESET_COMMAND_BUFFER);
         self.own(unsafe { self.create_command_pool(&info, None) }, Device::destroy_command_pool)
     }

@@ -9,9 +9,6 @@ use ash::{ext, khr, vk};
 
 use super::Instance;
 
-/// The family of all the queues.
-pub(super) const FAMILY: u32 = 1;
-
 type Destroy<T> = unsafe fn(&ash::Device, T, Option<&vk::AllocationCallbacks>);
 type Cleanup = Box<dyn FnOnce(&ash::Device) + Send>;
 
@@ -24,7 +21,9 @@ pub enum Robustness {
 
 pub struct Gpu {
     device: ash::Device,
-    pub queues: [vk::Queue; 4],
+    /// That of all the queues.
+    pub(super) family: u32,
+    pub queues: Vec<vk::Queue>,
     cleanups: Mutex<Vec<Cleanup>>,
     pub instance: Instance,
 }
@@ -34,8 +33,18 @@ impl Gpu {
         Self::with(Robustness::Off)
     }
 
-    /// All the other features of Vulkan 1.3 that are offered are enabled.
+    /// It has four queues.
     pub fn with(robustness: Robustness) -> Self {
+        Self::open(robustness, 1, 4)
+    }
+
+    /// It has the graphics queue, which Vulkan requires for blits, and null descriptors.
+    pub fn for_images() -> Self {
+        Self::open(Robustness::NullDescriptors, 0, 1)
+    }
+
+    /// All the other features of Vulkan 1.3 that are offered are enabled.
+    fn open(robustness: Robustness, family: u32, queue_count: u32) -> Self {
         let instance = Instance::new();
         let is_robust = robustness == Robustness::BufferAccess;
         let core = unsafe { instance.get_physical_device_features(instance.physical) }.robust_buffer_access(is_robust);
@@ -52,11 +61,15 @@ impl Gpu {
             ext::robustness2::NAME,
             khr::pipeline_executable_properties::NAME,
             khr::push_descriptor::NAME,
-        ]
-        .map(CStr::as_ptr);
+        ];
+        // lavapipe lacks one of them.
+        let offered = unsafe { instance.enumerate_device_extension_properties(instance.physical) }.unwrap();
+        let is_offered = |name: &&CStr| offered.iter().any(|it| it.extension_name_as_c_str() == Ok(name));
+        let extensions: Vec<_> = extensions.into_iter().filter(is_offered).map(CStr::as_ptr).collect();
         let families = unsafe { instance.get_physical_device_queue_family_properties(instance.physical) };
-        assert!(families[FAMILY as usize].queue_count >= 4);
-        let queues = [vk::DeviceQueueCreateInfo::default().queue_family_index(FAMILY).queue_priorities(&[1.0; 4])];
+        assert!(families[family as usize].queue_count >= queue_count);
+        let priorities = vec![1.0; queue_count as usize];
+        let queues = [vk::DeviceQueueCreateInfo::default().queue_family_index(family).queue_priorities(&priorities)];
         let info = vk::DeviceCreateInfo::default()
             .queue_create_infos(&queues)
             .enabled_extension_names(&extensions)
@@ -68,8 +81,8 @@ impl Gpu {
             .push_next(&mut per_pipeline)
             .push_next(&mut robustness2);
         let device = instance.device(info).unwrap();
-        let queues = [0, 1, 2, 3].map(|index| unsafe { device.get_device_queue(FAMILY, index) });
-        Self { device, queues, cleanups: Mutex::default(), instance }
+        let queues = (0..queue_count).map(|index| unsafe { device.get_device_queue(family, index) }).collect();
+        Self { device, family, queues, cleanups: Mutex::default(), instance }
     }
 
     /// Takes a new object, to destroy it at the end.

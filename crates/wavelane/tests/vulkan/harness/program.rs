@@ -22,6 +22,13 @@ pub fn driver() -> PathBuf {
     library("wavelane_vulkan")
 }
 
+/// Gives a command that ends in the test binary what it needs to run this test's program.
+fn as_program(command: &mut Command) -> &mut Command {
+    command
+        .args(["--exact", thread::current().name().unwrap(), "--nocapture", "--include-ignored"])
+        .env(CHILD_VARIABLE, "1")
+}
+
 pub struct Program {
     /// Its working folder.
     pub folder: Folder,
@@ -50,8 +57,7 @@ impl Program {
             command.args(["--report", "report.json"]);
         }
         command.args(flags).arg(env::current_exe().unwrap());
-        command.args(["--exact", thread::current().name().unwrap(), "--nocapture"]);
-        command.env(CHILD_VARIABLE, "1").env("WAVELANE_VULKAN_DRIVER", driver());
+        as_program(&mut command).env("WAVELANE_VULKAN_DRIVER", driver());
         command.env("WAVELANE_HIP_LIBRARY", library("wavelane_hip_mock"));
         command.env("MOCK_HIP_GPU", "gfx1100").env("MOCK_HIP_LOG", "hip-calls");
         command
@@ -84,6 +90,17 @@ impl Program {
             ["hipFree", "hipHostFree", "hipModuleUnload", "hipEventDestroy"].map(count),
             "something of HIP's has leaked"
         );
+    }
+
+    /// Checks the test's own expectations, if `WAVELANE_LAVAPIPE` names lavapipe's manifest. It tells whether it did.
+    #[track_caller]
+    pub fn passes_on_lavapipe(&self) -> bool {
+        let Some(manifest) = env::var_os("WAVELANE_LAVAPIPE") else { return false };
+        let mut command = Command::new(env::current_exe().unwrap());
+        command.current_dir(self.folder.path("")).env("WAVELANE_TEST_LOADER", "1").env("VK_DRIVER_FILES", manifest);
+        let run = Run::of(as_program(&mut command));
+        assert!(fs::remove_file(self.folder.path(FINISHED)).is_ok(), "on lavapipe\n{}\n{}", run.stdout, run.stderr);
+        true
     }
 
     pub fn hip_calls(&self) -> String {
@@ -124,4 +141,15 @@ pub fn on_emulator(main: impl FnOnce(&Gpu)) {
 #[track_caller]
 pub fn on_every_engine(main: impl FnOnce(&Gpu)) {
     Program::with_gpu(main).passes_on_every_engine();
+}
+
+pub fn with_images(main: impl FnOnce(&Gpu)) -> Program {
+    Program::new(|| main(&Gpu::for_images()))
+}
+
+#[track_caller]
+pub fn on_every_engine_with_images(main: impl FnOnce(&Gpu)) {
+    let program = with_images(main);
+    program.passes_on_lavapipe();
+    program.passes_on_every_engine();
 }

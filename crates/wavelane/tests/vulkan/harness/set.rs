@@ -4,7 +4,7 @@ use ash::Device;
 use ash::prelude::VkResult;
 use ash::vk::{self, DescriptorType};
 
-use super::{Buffer, Gpu};
+use super::{Buffer, GENERAL, Gpu};
 
 pub const STORAGE: DescriptorType = DescriptorType::STORAGE_BUFFER;
 pub const UNIFORM: DescriptorType = DescriptorType::UNIFORM_BUFFER;
@@ -19,6 +19,16 @@ pub struct Set {
 
 pub fn write(binding: u32, kind: DescriptorType, buffers: &[vk::DescriptorBufferInfo]) -> vk::WriteDescriptorSet<'_> {
     vk::WriteDescriptorSet::default().dst_binding(binding).descriptor_type(kind).buffer_info(buffers)
+}
+
+/// The array is leaked, so that the result borrows nothing.
+pub fn write_images(
+    binding: u32,
+    kind: DescriptorType,
+    pairs: &[(vk::ImageView, vk::Sampler)],
+) -> vk::WriteDescriptorSet<'static> {
+    let info = |&(image_view, sampler)| vk::DescriptorImageInfo { sampler, image_view, image_layout: GENERAL };
+    write(binding, kind, &[]).image_info(pairs.iter().map(info).collect::<Vec<_>>().leak())
 }
 
 impl Gpu {

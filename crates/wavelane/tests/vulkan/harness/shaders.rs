@@ -1,5 +1,6 @@
 //! SPIR-V without outside tools, and the kernels that several tests use.
 
+use ash::vk::DescriptorType as Kind;
 use wavelane::{Purpose, Shader, SourceOptions};
 use wavelane_shapes::{assemble, kernel};
 
@@ -75,4 +76,51 @@ pub fn through_address() -> Vec<u8> {
     );
     let header = "OpCapability 5347; OpExtension \"SPV_KHR_physical_storage_buffer\"; OpMemoryModel 5348";
     assemble(&text.replacen("OpMemoryModel Logical", header, 1))
+}
+
+/// Binding 1 has two descriptors of a kind, and 64 lanes take them in turn. Each lane fetches texel 1 of `r32_uint`, or
+/// samples at u = 1.25. A sampler alone is used on the image at binding 2.
+pub fn over_pair(kind: Kind) -> Vec<u8> {
+    let (fetch, read) = ("%texel = OpImageFetch %v4 %it", "%texel = OpImageRead %v4 %it");
+    let sample = |what| format!("%texel = OpImageSampleExplicitLod %v4 {what} %uv 2 %zero");
+    // An image's numbers are its dimensions (1 for 2D, 5 for a buffer), three flags, 2 for storage, and its format.
+    let (types, element, body) = match kind {
+        Kind::SAMPLER => (
+            "%sampler = OpTypeSampler",
+            "%sampler",
+            format!(
+                "%loaded = OpLoad %image %alone; %both = OpSampledImage %combined %loaded %it; {}",
+                sample("%both")
+            ),
+        ),
+        Kind::COMBINED_IMAGE_SAMPLER => ("", "%combined", sample("%it")),
+        Kind::SAMPLED_IMAGE => ("", "%image", format!("{fetch} %xy 2 %u0")),
+        Kind::STORAGE_IMAGE => ("%own = OpTypeImage %uint 1 0 0 0 2 33", "%own", format!("{read} %xy")),
+        Kind::UNIFORM_TEXEL_BUFFER => ("%own = OpTypeImage %uint 5 0 0 0 1 0", "%own", format!("{fetch} %u1")),
+        _ => ("%own = OpTypeImage %uint 5 0 0 0 2 33", "%own", format!("{read} %u1")),
+    };
+    // 5300 is `NonUniform`.
+    let both = if kind == Kind::SAMPLER { "OpDecorate %both 5300" } else { "" };
+    let text = decorated(
+        &format!(
+            "OpDecorate %pair DescriptorSet 0; OpDecorate %pair Binding 1; OpDecorate %alone DescriptorSet 0
+            OpDecorate %alone Binding 2; OpDecorate %at 5300; OpDecorate %it 5300; {both}"
+        ),
+        &format!(
+            "%float = OpTypeFloat 32; %v2 = OpTypeVector %uint 2; %v4 = OpTypeVector %uint 4; %f2 = OpTypeVector %float 2
+            %zero = OpConstant %float 0; %far = OpConstant %float {}; %uv = OpConstantComposite %f2 %far %zero
+            %xy = OpConstantComposite %v2 %u1 %u0; %image = OpTypeImage %uint 1 0 0 0 1 0
+            %combined = OpTypeSampledImage %image; {types}; %array = OpTypeArray {element} %u2
+            %to_array = OpTypePointer 0 %array; %to_element = OpTypePointer 0 {element}; %pair = OpVariable %to_array 0
+            %to_image = OpTypePointer 0 %image; %alone = OpVariable %to_image 0",
+            1.25f32.to_bits()
+        ),
+        &format!(
+            "%which = OpBitwiseAnd %uint %lane %u1; %at = OpAccessChain %to_element %pair %which; %it = OpLoad {element} %at
+            {body}; %red = OpCompositeExtract %uint %texel 0; OpStore %out %red; OpReturn"
+        ),
+    );
+    // The capabilities are for texel buffers of both kinds, and for `NonUniform`.
+    let header = "OpCapability 46; OpCapability 47; OpCapability 5301; OpExtension \"SPV_EXT_descriptor_indexing\"; OpMemoryModel";
+    assemble(&text.replacen("OpMemoryModel", header, 1))
 }
