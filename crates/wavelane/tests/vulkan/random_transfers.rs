@@ -94,16 +94,17 @@ fn transfer(gpu: &Gpu, seed: u64) -> String {
     serde_json::to_string(&(seed, operation, from.to_string(), to.to_string(), bytes)).unwrap() + "\n"
 }
 
-/// How far two roundings of a number from 0 to 1 may lie apart.
-fn step(format: Format) -> f32 {
-    let coarsest = format.packing().bits.into_iter().filter(|&bits| bits > 0).min().unwrap();
+/// How far two roundings of a number from 0 to 1 may lie apart, for each component.
+fn tolerances(format: Format) -> [f32; 4] {
     // lavapipe filters with weights of 8 bits.
-    let filtering = 3.0 / 255.0;
-    match format {
-        Format::B10G11R11Float => filtering + 1.0 / 32.0,
-        Format::E5B9G9R9Float => filtering,
-        _ => filtering + 1.0 / ((1u64 << coarsest) - 1) as f32,
-    }
+    const FILTERING: f32 = 3.0 / 255.0;
+    let alone = |bit: usize| format.decode(&(1u128 << bit).to_le_bytes()).map(f32::from_bits);
+    let unit = |component: usize| {
+        let values = (0..8 * format.bytes()).map(|bit| alone(bit)[component]);
+        values.filter(|&value| value > 0.0).reduce(f32::min).filter(|_| component < format.components())
+    };
+    let coarse_float = if format == Format::B10G11R11Float { 1.0 / 64.0 } else { 0.0 };
+    [0, 1, 2, 3].map(|component| FILTERING + coarse_float + unit(component).unwrap_or(0.0))
 }
 
 #[test]
@@ -123,12 +124,12 @@ fn random_transfers_agree_with_lavapipe() {
     let mut wrong = Vec::new();
     for ((seed, operation, from, to, ours), (.., theirs)) in lines().into_iter().zip(theirs) {
         let format: Format = to.parse().unwrap();
-        let is_near = |(a, b): (u32, u32)| {
-            let may_round = operation != "copy" && format.class() == TexelClass::Float;
-            a == b || may_round && (f32::from_bits(a) - f32::from_bits(b)).abs() <= step(format)
+        let (may_round, tolerances) = (operation != "copy" && format.class() == TexelClass::Float, tolerances(format));
+        let is_near = |&(at, (a, b)): &(usize, (u32, u32))| {
+            a == b || may_round && (f32::from_bits(a) - f32::from_bits(b)).abs() <= tolerances[at % 4]
         };
         let colours = |bytes: &[u8]| bytes.chunks(format.bytes()).flat_map(|it| format.decode(it)).collect::<Vec<_>>();
-        if let Some(pair) = colours(&ours).into_iter().zip(colours(&theirs)).find(|&pair| !is_near(pair)) {
+        if let Some(pair) = colours(&ours).into_iter().zip(colours(&theirs)).enumerate().find(|pair| !is_near(pair)) {
             wrong.push(format!("seed {seed}, {operation} from {from} to {to}: {pair:x?}"));
         }
     }
