@@ -120,7 +120,8 @@ pub fn over_pair(kind: Kind) -> Vec<u8> {
             {body}; %red = OpCompositeExtract %uint %texel 0; OpStore %out %red; OpReturn"
         ),
     );
-    // The capabilities are for texel buffers of both kinds, and for `NonUniform`.
-    let header = "OpCapability 46; OpCapability 47; OpCapability 5301; OpExtension \"SPV_EXT_descriptor_indexing\"; OpMemoryModel";
-    assemble(&text.replacen("OpMemoryModel", header, 1))
+    // The capabilities are for texel buffers of both kinds, and for an index that is not uniform into each kind of array.
+    let capabilities = [46, 47, 5301, 5307, 5309, 5311, 5312].map(|number| format!("OpCapability {number};")).concat();
+    let header = format!("{capabilities} OpExtension \"SPV_EXT_descriptor_indexing\"; OpMemoryModel");
+    assemble(&text.replacen("OpMemoryModel", &header, 1))
 }
