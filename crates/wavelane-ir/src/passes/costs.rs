@@ -68,6 +68,8 @@ pub(crate) struct Summary {
     pub needs_lockstep: bool,
     /// How many of the `If`s and barriers in it are to be kept, each of which ends a stretch that can be reordered.
     pub stops: u32,
+    /// Some of those would stay even if the counters of the loops round them were constants.
+    pub has_lasting_stop: bool,
     pub traffic: Traffic,
     /// The outermost construct that a jump in it goes to.
     outermost_target: u32,
@@ -115,6 +117,7 @@ impl Costs {
             holds_loops: false,
             needs_lockstep: false,
             stops: 0,
+            has_lasting_stop: false,
             traffic: Traffic::default(),
             is_pure: true,
             wants_constants: false,
@@ -135,7 +138,13 @@ impl Costs {
                 Op::Loop => self.close_loop(draft, id),
                 _ => self.close_selection(draft, id, may_flatten),
             }
-            let inner = *self.of(id);
+            let (inner, construct) = (*self.of(id), draft.construct(id));
+            let is_lasting = inner.has_lasting_stop
+                || may_unroll
+                    && construct.op == Op::If
+                    && construct.in_loop != NONE
+                    && !(inner.flatten || inner.is_guard)
+                    && !self.follows_any_counters(draft, draft.inst(Value(construct.open)).args[0]);
             let outer = &mut self.summaries[draft.construct(id).parent as usize];
             outer.cost = outer.cost.saturating_add(inner.cost);
             outer.holds_loops |= inner.holds_loops || draft.construct(id).op == Op::Loop;
@@ -145,6 +154,7 @@ impl Costs {
                 // Its exit goes.
                 _ => inner.stops.saturating_sub(inner.iterations.is_some().into()),
             };
+            outer.has_lasting_stop |= is_lasting;
             outer.traffic.loads |= inner.traffic.loads;
             outer.traffic.changes |= inner.traffic.changes;
             outer.needs_lockstep |= inner.needs_lockstep;
@@ -170,6 +180,7 @@ impl Costs {
                 summary.traffic.add(inst.op);
                 summary.needs_lockstep |= inst.op.needs_lockstep();
                 summary.stops += u32::from(inst.op == Op::Barrier);
+                summary.has_lasting_stop |= inst.op == Op::Barrier;
                 summary.multiplies_matrices |= matches!(inst.op, Op::MatrixMulAdd(_));
                 summary.is_pure = false;
                 let is_indexed = draft.constant(inst.args[1]).is_none();

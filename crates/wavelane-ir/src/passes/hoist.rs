@@ -17,6 +17,9 @@ const VECTOR_WORDS: i32 = 32;
 const SCALAR_WORDS: i32 = 16;
 /// Between these numbers of `Param`s, occupancy is so low that a few more registers seldom lower it, and spills are far.
 const MANY_PARAMS: RangeInclusive<i32> = 20..=160;
+/// In a loop of more instructions than this, such as an interpreter's, one that only some iterations run saves too little
+/// to be worth a vector register all through the rest.
+const LONG_LOOP: u32 = 1024;
 
 #[derive(Clone, Copy, Debug, Default)]
 struct Placement {
@@ -70,6 +73,8 @@ impl Hoister {
 
     fn propose(&mut self, draft: &Draft, liveness: &Liveness) {
         let (mut room, mut unlikely_until, mut params, mut is_certain) = ([0; 2], 0, 0, false);
+        // Until which position the walk is in a branch of a long loop, and how deep that loop is.
+        let (mut branch_end, mut long_depth) = (0, 0);
         let charge = |params: i32| if MANY_PARAMS.contains(&params) { *MANY_PARAMS.start() } else { params };
         for &value in &liveness.live {
             let inst = draft.inst(value);
@@ -97,12 +102,18 @@ impl Hoister {
                 Op::If if draft.construct(inst.imm).hint == Hint::Unlikely => {
                     unlikely_until = draft.construct(inst.imm).otherwise;
                 }
+                Op::If if value.0 > branch_end && self.is_in_long_loop(draft) => {
+                    (branch_end, long_depth) = (draft.construct(inst.imm).end, self.loops.len() as u32);
+                }
                 _ => {}
             }
             let depth = self.loops.len() as u32;
             self.places[value.index()].depth = depth;
             match inst.op.class() {
-                Class::Pure if value.0 > unlikely_until => self.propose_one(draft, liveness, value, 0, &mut room),
+                Class::Pure if value.0 > unlikely_until => {
+                    let stays_inside = value.0 < branch_end && draft.info(value).variance != Variance::Uniform;
+                    self.propose_one(draft, liveness, value, if stays_inside { long_depth } else { 0 }, &mut room);
+                }
                 // A load that every first iteration makes, such as that of the loop's limit, is safe to make before it.
                 Class::Read
                     if is_certain && matches!(inst.op, Op::Load(access) if access.coherence == Coherence::Constant) =>
@@ -115,6 +126,10 @@ impl Hoister {
                 _ => {}
             }
         }
+    }
+
+    fn is_in_long_loop(&self, draft: &Draft) -> bool {
+        self.loops.last().is_some_and(|&opener| draft.construct(draft.inst(opener).imm).end - opener.0 > LONG_LOOP)
     }
 
     #[inline(always)]

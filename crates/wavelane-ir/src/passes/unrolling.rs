@@ -62,6 +62,8 @@ impl Summary {
             // Its branches mostly pick a way to load each tile, and go once the counter is known.
             Hint::Remove if self.multiplies_matrices => HINTED_LOOP,
             Hint::None if self.wants_constants => PROFITABLE_LOOP,
+            // Such as a filter's loop that skips its middle texel.
+            Hint::None if !self.has_lasting_stop && !self.repeats && self.traffic.can_overlap() => LOADING_LOOP,
             _ if self.stops > 1 && self.cost > LONGEST_ITERATION_WITH_BRANCHES => SINGLE_ITERATION,
             // Beyond the two loops' exits.
             Hint::Remove if self.repeats && self.stops > 2 => SINGLE_ITERATION,
@@ -95,22 +97,33 @@ impl Summary {
 impl Costs {
     /// Whether a value depends only on the counters of loops that are about to be unrolled.
     pub fn becomes_constant(&self, draft: &Draft, value: Value) -> bool {
-        self.follows_counters(draft, value, Value::ROOT, &mut { FORESIGHT })
+        follows_counters(draft, value, Value::ROOT, &|id| self.of(id).iterations.is_some(), &mut { FORESIGHT })
     }
 
-    /// `counter` is the `Param` whose next value is being looked at.
-    fn follows_counters(&self, draft: &Draft, value: Value, counter: Value, steps: &mut u32) -> bool {
-        if draft.info(value).constant || value == counter {
-            return true;
-        }
-        let Inst { op, imm, .. } = *draft.inst(value);
-        let (is_derived, counter) = match op {
-            Op::Param => (self.of(imm).iterations.is_some(), value),
-            _ => (op.class() == Class::Pure && !draft.info(value).is_invariant, counter),
-        };
-        *steps = steps.saturating_sub(1);
-        is_derived
-            && *steps > 0
-            && draft.args(value).iter().all(|&part| self.follows_counters(draft, part, counter, steps))
+    /// Whether it would be constant if all loops were unrolled.
+    pub(super) fn follows_any_counters(&self, draft: &Draft, value: Value) -> bool {
+        follows_counters(draft, value, Value::ROOT, &|id| draft.construct(id).op == Op::Loop, &mut { FORESIGHT })
     }
+}
+
+/// `counter` is the `Param` whose next value is being looked at, and `counts` says whose `Param`s may be counters.
+fn follows_counters(
+    draft: &Draft,
+    value: Value,
+    counter: Value,
+    counts: &impl Fn(u32) -> bool,
+    steps: &mut u32,
+) -> bool {
+    if draft.info(value).constant || value == counter {
+        return true;
+    }
+    let Inst { op, imm, .. } = *draft.inst(value);
+    let (is_derived, counter) = match op {
+        Op::Param => (counts(imm), value),
+        _ => (op.class() == Class::Pure && !draft.info(value).is_invariant, counter),
+    };
+    *steps = steps.saturating_sub(1);
+    is_derived
+        && *steps > 0
+        && draft.args(value).iter().all(|&part| follows_counters(draft, part, counter, counts, steps))
 }
