@@ -14,7 +14,7 @@ const SCALE: &str = "
 const RUN: [&str; 10] =
     ["run", "scale.wgsl", "--on", "hip", "--buffer", "0=zeros:768", "--save", "0=out", "--groups", "3"];
 
-fn on_gpu(folder: &Folder, gpu: &str, args: &[&str]) -> Command {
+pub fn on_gpu(folder: &Folder, gpu: &str, args: &[&str]) -> Command {
     let mock = std::env::current_exe().unwrap().with_file_name(format!("{DLL_PREFIX}wavelane_hip_mock{DLL_SUFFIX}"));
     let mut command = folder.write("scale.wgsl", SCALE).command(args);
     command.env("WAVELANE_HIP_LIBRARY", mock).env("MOCK_HIP_GPU", gpu).env("MOCK_HIP_LOG", "calls");
@@ -22,7 +22,7 @@ fn on_gpu(folder: &Folder, gpu: &str, args: &[&str]) -> Command {
 }
 
 #[track_caller]
-fn assert_nothing_leaked(folder: &Folder) {
+pub fn assert_nothing_leaked(folder: &Folder) {
     let calls = std::fs::read_to_string(folder.path("calls")).unwrap();
     let count = |function| calls.matches(function).count();
     assert_eq!(
@@ -93,7 +93,7 @@ fn a_call_that_fails_is_named_and_leaks_nothing() {
 
 #[test]
 fn selftest_passes_on_each_generation() {
-    for (gpu, kernels) in [("gfx942", 16), ("gfx1030", 30), ("gfx1100", 32), ("gfx1201", 32)] {
+    for (gpu, kernels) in [("gfx942", 16), ("gfx1030", 36), ("gfx1100", 38), ("gfx1201", 38)] {
         let report = Run::of(&mut on_gpu(&Folder::new(), gpu, &["selftest"])).output();
         assert!(report.contains("HIP 6.3.42134") && report.contains(&format!("Emulated GPU ({gpu})")), "{report}");
         assert!(report.ends_with(&format!("{kernels} of {kernels} kernels give the emulator's results\n")), "{report}");

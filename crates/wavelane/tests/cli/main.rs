@@ -10,6 +10,7 @@ mod explain_shaders;
 mod faults;
 mod folders;
 mod hip;
+mod images;
 mod input;
 mod kernels;
 mod matrices;

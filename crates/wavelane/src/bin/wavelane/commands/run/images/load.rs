@@ -154,6 +154,13 @@ impl Wanted {
     fn read_array(&self, input: Input) -> Result<Loaded> {
         let (array, data) = Array::decode(input.read(Dispatch::BUFFER_LIMIT)?)?;
         let (size, channel_axis) = Size::of_array(self.ty.shape, array.shape())?;
+        // One colour picture has as many axes as a volume of one channel.
+        if let (None, None, None, [(5..), (5..), 3 | 4]) = (channel_axis, self.format, &self.size, array.shape()) {
+            return Err(Error::other(format!(
+                "its shape {:?} looks like one picture with channels; if so, add a first axis, and if not, `,size={size}`",
+                array.shape()
+            )));
+        }
         let channels = channel_axis.unwrap_or(1);
         let format = self.format.map_or_else(|| array::natural_format(&array, channels, self.ty.class), Ok)?;
         let image = size.image(self.ty.shape, format)?;

@@ -164,7 +164,7 @@ impl Images {
                 if pixels.channels == 1 { values.concat() } else { format!("({})", values.join(", ")) }
             });
             let (colours, rest) = (colours.collect::<Vec<_>>().join(", "), if shown < all { ", ..." } else { "" });
-            Some(format!("binding {binding}: {} {format} {shape} [{colours}{rest}]\n", Size::of_level(&image, 0)))
+            Some(format!("binding {binding}: {shape} of {} {format} [{colours}{rest}]\n", Size::of_level(&image, 0)))
         };
         self.images.iter().filter_map(line).collect()
     }
