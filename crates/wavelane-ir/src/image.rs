@@ -122,7 +122,9 @@ impl ImageOp {
             ImageKind::Load | ImageKind::Sample | ImageKind::SampleBias | ImageKind::SampleGradients => true,
         };
         let suits_shape = match kind.has_sampler() {
-            true => shape != Shape::Buffer && !(shape == Shape::D3 && extras.has(Extras::COMPARE)),
+            true if shape == Shape::D3 => !extras.has(Extras::COMPARE),
+            true if shape == Shape::Cube => !extras.has(Extras::OFFSET),
+            true => shape != Shape::Buffer,
             false => shape != Shape::Cube && extras == Extras::NONE,
         };
         is_possible && suits_shape && shape != Shape::CubeArray

@@ -34,7 +34,8 @@ fn a_compiler_remembers_nothing_of_earlier_kernels_or_failures() {
 fn a_refusal_says_whether_the_shader_is_wrong_or_asks_too_much() {
     let refusal = |module: &[u8]| Compiler::new().compile(module, &Options::default()).unwrap_err().refusal();
     let kernel = |globals, body| spirv(&format!("{globals} @compute @workgroup_size(1) fn main() {{ {body} }}"));
-    let image = kernel("@group(0) @binding(0) var image: texture_2d<f32>;", "_ = textureDimensions(image);");
+    let image =
+        kernel("@group(0) @binding(0) var image: texture_multisampled_2d<f32>;", "_ = textureDimensions(image);");
     assert_eq!(refusal(&image), Some(Refusal::Unsupported));
     assert_eq!(refusal(&kernel("var<workgroup> tile: array<u32, 20000>;", "tile[0] = 1u;")), Some(Refusal::Limit));
     let mut module = spirv(SCALE);

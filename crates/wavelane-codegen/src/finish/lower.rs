@@ -18,7 +18,7 @@ pub fn lower(kernel: &Kernel, launch: &LaunchLayout, switches: Switches, far: &[
     code.slots.reserve(kernel.code.len() + 16);
     code.labels.clear();
     (code.scalars, code.vgprs, code.has_fence, code.has_transcendental) = (0, 0, false, false);
-    code.has_matrix_product = false;
+    (code.has_matrix_product, code.has_sample) = (false, false);
     if let (first, words @ 1..) = kernel.arrays {
         code.vgprs = first + words;
     }
@@ -100,6 +100,7 @@ impl Lowering<'_> {
         let (reads, writes) = Registers::touched_by(inst, self.kernel.wave, &mut self.code.vgprs);
         self.code.scalars |= reads.scalars() | writes.scalars();
         self.code.has_transcendental |= inst.op.is(Flags::TRANSCENDENTAL);
+        self.code.has_sample |= inst.op.is(Flags::SAMPLER);
         let slot = self.code.slots.push_mut(Slot {
             reads,
             writes,

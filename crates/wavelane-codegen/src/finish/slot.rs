@@ -92,4 +92,5 @@ pub struct Code {
     pub has_fence: bool,
     pub has_transcendental: bool,
     pub has_matrix_product: bool,
+    pub has_sample: bool,
 }

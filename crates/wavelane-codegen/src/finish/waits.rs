@@ -94,31 +94,12 @@ impl Wait {
     }
 }
 
-/// The way that a vector load takes. Loads write their registers in order only if they surely take the same one.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Path {
-    Direct,
-    Sampler,
-    Either,
-}
-
-impl Path {
-    fn of(op: Op, target: &Target) -> Self {
-        match op.is(Flags::SAMPLER) {
-            true if target.may_bypass_sampler(op) => Self::Either,
-            true => Self::Sampler,
-            false => Self::Direct,
-        }
-    }
-}
-
 /// A vector or LDS load in flight.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug)]
 struct Load {
     vgpr: u8,
     dwords: u8,
     queue: Queue,
-    path: Path,
     age: u8,
 }
 
@@ -162,7 +143,7 @@ impl State for InFlight {
 impl InFlight {
     /// Records a load in flight. Returns whether the state changed.
     fn track(&mut self, load: Load) -> bool {
-        let same = |known: &&mut Load| Load { age: load.age, ..**known } == load;
+        let same = |known: &&mut Load| (known.vgpr, known.dwords, known.queue) == (load.vgpr, load.dwords, load.queue);
         match self.loads.iter_mut().find(same) {
             Some(known) if known.age <= load.age => return false,
             Some(known) => known.age = load.age,
@@ -218,7 +199,7 @@ impl InFlight {
             self.loads.iter_mut().for_each(|load| load.age += u8::from(load.queue == queue && load.age < oldest));
         }
         if let Operand::Vgpr(vgpr) = inst.defs[0] {
-            self.track(Load { vgpr, dwords: inst.def_dwords(0, wave), queue, path: Path::of(inst.op, target), age: 0 });
+            self.track(Load { vgpr, dwords: inst.def_dwords(0, wave), queue, age: 0 });
         }
     }
 
@@ -236,7 +217,8 @@ impl InFlight {
 }
 
 pub fn insert(code: &mut Code, target: &Target, wave: Wave, at_labels: &mut Vec<InFlight>) {
-    let loads_land_in_order = target.generation < Generation::Gfx12;
+    // A load that goes through a sampler may write its registers before or after one that does not.
+    let loads_land_in_order = target.generation < Generation::Gfx12 && !code.has_sample;
     flow::run(code, at_labels, |state, code, at| {
         let slot = &code.slots[at];
         let mut wait = slot.wait;
@@ -245,8 +227,7 @@ pub fn insert(code: &mut Code, target: &Target, wave: Wave, at_labels: &mut Vec<
             let halves = &code.slots[at..=at + usize::from(matches!(slot.role, Role::DualFirst))];
             let follows_loads = loads_land_in_order && slot.format.is_vmem() && slot.inst.op.info().tied.is_none();
             state.demand(&touched, &mut wait, target, |load| {
-                let is_in_order = load.path == Path::of(slot.inst.op, target) && load.path != Path::Either;
-                let may_overwrite = follows_loads && load.queue == Queue::Load && is_in_order;
+                let may_overwrite = follows_loads && load.queue == Queue::Load;
                 halves.iter().any(|Slot { inst, .. }| {
                     inst.reads(wave).any(|source| load.fills(source))
                         || !may_overwrite && inst.writes(wave).any(|result| load.fills(result))

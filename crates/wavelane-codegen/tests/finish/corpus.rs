@@ -13,8 +13,9 @@ use crate::kit::{Machine, machine};
 use crate::llvm;
 use crate::object::{assemble, section};
 
-/// The corpus's kernels that use only buffers, and the golden ones in their two forms. The rest are refused.
+/// The corpus's kernels that use only buffers, and the golden ones in their two forms.
 const KERNELS: usize = 519 + 2 * 133;
+const IMAGE_KERNELS: usize = 21;
 
 fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
     fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path())
@@ -54,7 +55,9 @@ fn compile_all((target, wave): Machine) -> Vec<Compiled> {
         Some(Compiled { mir: done.mir(), assembly: done.assembly(), object: done.code_object(), name: name.clone() })
     };
     let mut all: Vec<_> = MODULES.iter().filter_map(compile).collect();
+    let with_images = all.iter().filter(|kernel| kernel.mir.contains("IMAGE_")).count();
     assert!(all.len() >= KERNELS, "only {} kernels compiled", all.len());
+    assert_eq!(with_images, if target.texture_unit.is_some() { IMAGE_KERNELS } else { 0 });
     all.sort();
     all.dedup_by(|a, b| a.mir == b.mir);
     all

@@ -1,6 +1,6 @@
 use wavelane_codegen::finish::{Label, Step};
 use wavelane_isa::Operand::{self, Const, Exec, Sgpr, Vcc, VccHi, Vgpr};
-use wavelane_isa::{DppCtrl, Inst, Modifiers, Op};
+use wavelane_isa::{Dim, DppCtrl, ImageShape, Inst, Modifiers, Op};
 
 use crate::kit::{Parts, branch, code, inst, label, load, machine, read, stalls, write};
 
@@ -101,4 +101,16 @@ fn rdna4_waits_for_an_sgpr_only_once_the_valu_has_read_it() {
     assert_eq!(on("gfx1201", 32, &[set(Sgpr(4)), read(Sgpr(4))]), ". .");
     assert_eq!(on("gfx1201", 32, &[read(Sgpr(5)), set(Sgpr(4)), read(Sgpr(4))]), ". . s_wait_alu 0xff9e .");
     assert_eq!(on("gfx1201", 32, &[read(Sgpr(4)), first_lane(4), read(Sgpr(4))]), ". . s_wait_alu 0xf19f .");
+}
+
+#[test]
+fn rdna2_keeps_a_long_scattered_address_away_from_a_write_of_exec() {
+    let sample = |second_part: u8| {
+        let sources = [Vgpr(0), Sgpr(8), Sgpr(12), Vgpr(second_part)];
+        let shape = ImageShape { dim: Dim::D2, dmask: 1, split: 1 };
+        Step::Inst(Inst::new(Op::ImageSampleD, &[Vgpr(20)], &sources).with(Modifiers::image(shape)))
+    };
+    assert_eq!(on("gfx1030", 64, &[set(Exec), sample(5)]), ". s_nop 0 .");
+    assert_eq!(on("gfx1030", 64, &[set(Exec), sample(1)]), ". .");
+    assert_eq!(on("gfx1100", 64, &[set(Exec), sample(5)]), ". .");
 }

@@ -2,7 +2,7 @@
 
 use wavelane_codegen::finish::{Fence, Label, Step, Switches};
 use wavelane_isa::Operand::{Const, Exec, Sgpr, Vcc, Vgpr};
-use wavelane_isa::{DppCtrl, Flags, Format, Inst, Modifiers, Op, Operand, Scope, Type};
+use wavelane_isa::{Dim, DppCtrl, Flags, Format, ImageShape, Inst, Modifiers, Op, Operand, Scope, Type};
 
 use crate::kit::{Machine, Parts, machine, machines};
 use crate::llvm;
@@ -22,7 +22,7 @@ impl Generator {
             ["gpr_idx", "movrel", "s_buffer", "pc_b64", "v_swap", "v_nop", "etreg", "s_wait", "barrier", "sendmsg"];
         let is_used = |op: &Op| machine.0.has(*op) && !unused.iter().any(|name| op.name().contains(name));
         let is_valu = |op: Op| op.format().is_valu();
-        let tests: [&dyn Fn(Op) -> bool; 13] = [
+        let tests: [&dyn Fn(Op) -> bool; 16] = [
             &is_valu,
             &|op| op.dual_opcode().is_some(),
             &|op| op.is(Flags::TRANSCENDENTAL.or(Flags::DOT)),
@@ -36,6 +36,9 @@ impl Generator {
             &|op| op.format() == Format::Global && op.is(Flags::LOAD),
             &|op| op.format() == Format::Global && op.is(Flags::STORE.or(Flags::ATOMIC)),
             &|op| op.format() == Format::Scratch,
+            &|op| op.is(Flags::SAMPLER),
+            &|op| op.format() == Format::Image && !op.is(Flags::SAMPLER),
+            &|op| op.format() == Format::TexelBuffer,
         ];
         let family =
             |test: &dyn Fn(Op) -> bool| Op::ALL.iter().copied().filter(is_used).filter(|&op| test(op)).collect();
@@ -76,7 +79,16 @@ impl Generator {
         if info.format == Format::Vop3p && !op.is(Flags::MIXED) {
             (inst.mods.op_sel, inst.mods.op_sel_hi) = (0, 0b111);
         }
-        if let Some(tied) = info.tied {
+        if info.format.is_texture() {
+            inst.srcs[2] = Sgpr(4 * self.random.u8(..3));
+        }
+        if info.format == Format::Image {
+            let (dim, split) = (Dim::ALL[self.random.usize(..Dim::ALL.len())], self.random.u8(..4));
+            inst.mods = Modifiers::image(ImageShape { dim, dmask: self.random.u8(1..16), split });
+            inst.srcs[1] = if op.is(Flags::SAMPLER) { Sgpr(4 * self.random.u8(..3)) } else { inst.srcs[1] };
+            inst.srcs[3] = if split == 0 { Operand::None } else { self.operand(Type::B32, false) };
+        }
+        if let Some(tied) = info.tied.filter(|_| !info.format.is_texture() || inst.defs[0] != Operand::None) {
             inst.srcs[usize::from(tied)] = inst.defs[0];
         }
         inst

@@ -1,6 +1,6 @@
 use wavelane_codegen::finish::{Fence, Label, Step};
 use wavelane_isa::Operand::{Sgpr, Vgpr};
-use wavelane_isa::{Op, Scope};
+use wavelane_isa::{Dim, ImageShape, Inst, Modifiers, Op, Scope};
 
 use crate::kit::{branch, inst, label, lds_load, load, machine, read, scalar_load, stalls, store, write};
 
@@ -87,4 +87,14 @@ fn a_count_never_exceeds_what_the_counter_holds() {
     let steps: Vec<Step> = (1..21).map(lds_load).chain([read(Vgpr(1))]).collect();
     assert!(on("gfx942", &steps).ends_with("s_waitcnt lgkmcnt(14) ."));
     assert!(on("gfx1100", &steps).ends_with("s_waitcnt lgkmcnt(19) ."));
+}
+
+#[test]
+fn a_sample_and_another_load_may_land_in_either_order() {
+    let shape = Modifiers::image(ImageShape { dim: Dim::D1, dmask: 1, split: 0 });
+    let sample = Step::Inst(Inst::new(Op::ImageSampleLz, &[Vgpr(1)], &[Vgpr(8), Sgpr(8), Sgpr(12)]).with(shape));
+    assert_eq!(on("gfx1100", &[sample, load(1)]), ". s_waitcnt vmcnt(0) .");
+    assert_eq!(on("gfx1100", &[load(1), sample]), ". s_waitcnt vmcnt(0) .");
+    assert_eq!(on("gfx1100", &[sample, load(2), read(Vgpr(1))]), ". . s_waitcnt vmcnt(1) .");
+    assert_eq!(on("gfx1201", &[sample, load(2), read(Vgpr(1))]), ". . s_wait_samplecnt 0x0 .");
 }

@@ -2,6 +2,7 @@
 
 mod arguments;
 mod damage;
+mod images;
 mod limits;
 mod oracle;
 mod refusals;

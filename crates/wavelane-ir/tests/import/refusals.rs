@@ -9,7 +9,7 @@ use crate::{assert_refused, lower, lower_with};
 #[test]
 fn a_type_is_refused_by_name_but_only_if_it_is_used() {
     let types = [
-        ("OpTypeImage %uint 1 0 0 0 2 33", "images (OpTypeImage)"),
+        ("OpTypeImage %uint 1 0 0 0 2 33", "images and samplers in variables"),
         ("OpTypeCooperativeMatrixKHR %uint %u3 %u4 %u8 %u0", "a matrix A of 4x8 32-bit integers; this target's"),
         ("OpTypeCooperativeMatrixKHR %uint %u2 %u8 %u8 %u0", "any scope but the subgroup"),
         ("OpTypeCooperativeMatrixNV %uint %u3 %u8 %u8", "OpTypeCooperativeMatrixNV"),
@@ -30,7 +30,7 @@ fn stages_modes_and_instructions_are_refused_by_name() {
     assert_refused(&plain.replace("GLCompute", "4"), Unsupported, "Fragment stage");
     assert_refused(&plain.replace("64 1 1", "64 1 1; OpExecutionMode %main 4463 32"), Unsupported, "RoundingModeRTZ");
     assert_refused(&plain.replace("LocalInvocationIndex", "42"), Unsupported, "VertexIndex");
-    assert_refused(&kernel("", "%x = OpDPdx %uint %lane; OpReturn"), Unsupported, "OpDPdx");
+    assert_refused(&kernel("", "%x = OpIsHelperInvocationEXT %bool; OpReturn"), Unsupported, "OpIsHelperInvocation");
     assert_refused(&kernel("", "OpKill"), Unsupported, "OpKill");
 }
 

@@ -170,7 +170,7 @@ fn outside_tests_compile_unless_they_are_out_of_scope() {
         if std::fs::read_to_string(&path).unwrap().contains("OpEntryPoint GLCompute") {
             let run = folder.run(&["compile", &path, "--language", "spvasm", "-o", "out"]);
             let is_out_of_scope = |what| run.stderr.contains(&format!("not supported: {what}"));
-            assert!(run.status == 0 || ["images", "cooperative", "ray"].into_iter().any(is_out_of_scope), "{run:?}");
+            assert!(run.status == 0 || ["cooperative", "ray"].into_iter().any(is_out_of_scope), "{run:?}");
             compiled += usize::from(run.status == 0);
         }
     }
