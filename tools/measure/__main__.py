@@ -43,6 +43,7 @@ def parse() -> argparse.Namespace:
     parser.add_argument("command", choices=COMMANDS, metavar="COMMAND", help="one of those below")
     parser.add_argument("--wavelane", type=Path, help="the binary to measure; by default, a fresh release build")
     parser.add_argument("--origin", action="append", choices=corpus.ORIGINS, help="use only this part of the corpus")
+    parser.add_argument("--images", action="store_true", help="use the image kernels in place of the buffer kernels")
     parser.add_argument("--blocks", type=int, nargs="+", default=[1000, 10_000], help="the sizes of the graphs")
     parser.add_argument("--llama", type=Path, help="a folder with llama.cpp's Vulkan library and test-backend-ops")
     parser.add_argument("--machine", default="gfx1100:32", help="the target and wave size for matrix-cases and vello")
@@ -64,16 +65,19 @@ def main() -> None:
     def wavelane() -> Path:
         return Path(args.wavelane).resolve() if args.wavelane else release_build()
 
+    def kernels() -> list[Path]:
+        return corpus.kernels(origins, args.images)
+
     def llama() -> Path:
         return Path(args.llama).resolve() if args.llama else peers.llama_programs()
 
     match args.command:
         case "compile-time":
-            beside_aco.compile_time(wavelane(), corpus.buffer_kernels(origins))
+            beside_aco.compile_time(wavelane(), kernels())
         case "code":
-            beside_aco.code(wavelane(), corpus.buffer_kernels(origins))
+            beside_aco.code(wavelane(), kernels())
         case "robust":
-            robust.costs(wavelane(), corpus.buffer_kernels(origins))
+            robust.costs(wavelane(), kernels())
         case "emulation":
             beside_lavapipe.kernels(wavelane())
         case "llama":
@@ -91,7 +95,7 @@ def main() -> None:
         case "corpus":
             print(corpus.modules(origins)[0].parent.parent)
         case "kernels":
-            print(*corpus.buffer_kernels(origins), sep="\n")
+            print(*kernels(), sep="\n")
         case "graphs":
             print(*graphs.write(args.blocks), sep="\n")
         case "peers":

@@ -43,8 +43,8 @@ def modules(origins: list[str]) -> list[Path]:
     return [path for folder in folders for path in sorted(folder.glob("*.spv"))]
 
 
-def buffer_kernels(origins: list[str]) -> list[Path]:
-    """The compute shaders with no images, cooperative matrices, bfloat16 or vendors' dot products."""
-    compute = [path for path in modules(origins) if path.name.endswith(".comp.spv")]
-    kernels = [path for path in compute if spirv.uses_only_buffers(path.read_bytes())]
-    return kernels or sys.exit("these origins have no buffer kernel")
+def kernels(origins: list[str], with_images: bool) -> list[Path]:
+    """The compute shaders with images, or else those with no cooperative matrices, bfloat16 or vendors' dot products."""
+    is_wanted = spirv.uses_images if with_images else spirv.uses_only_buffers
+    found = [path for path in modules(origins) if path.name.endswith(".comp.spv") and is_wanted(path.read_bytes())]
+    return found or sys.exit("these origins have no such kernel")

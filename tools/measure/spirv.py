@@ -56,6 +56,10 @@ def has_loop(module: bytes) -> bool:
     return any(op == Op.LOOP_MERGE for _, op, _ in instructions(module))
 
 
+def uses_images(module: bytes) -> bool:
+    return any(op == Op.TYPE_IMAGE for _, op, _ in instructions(module))
+
+
 def uses_only_buffers(module: bytes) -> bool:
     """Whether it has no image, cooperative matrix, bfloat16 or vendor's dot product."""
     return b"SPV_VALVE" not in module and not any(
