@@ -175,10 +175,15 @@ impl<'a> Import<'a> {
             // These have no layout, and are refused for that.
             Kind::Function | Kind::CooperativeVector { .. } | Kind::Opaque => None,
         };
-        self.resolved.check_layout(ty).map(|()| scalar).map_err(|error| match error.kind() {
+        self.resolved.check_layout(ty).map(|()| scalar).map_err(|error| self.refused_declaration(error))
+    }
+
+    /// Where the error names an instruction, this names its feature too.
+    pub(super) fn refused_declaration(&self, error: wavelane_spirv::Error) -> Error {
+        match error.kind() {
             wavelane_spirv::ErrorKind::Unsupported => self.unsupported_instruction(error.message().into()),
             _ => Error::of_declaration(error),
-        })
+        }
     }
 
     fn accept_scalar(&self, scalar: resolved::Scalar) -> Result<Scalar> {

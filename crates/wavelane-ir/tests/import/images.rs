@@ -83,6 +83,8 @@ fn what_the_compiler_lacks_is_refused_by_name() {
         Unsupported,
         "chosen at run time",
     );
+    let of_type = |ty: &str| kernel(PLAIN, FETCH).replace(&format!("OpTypeImage %float {PLAIN}"), ty);
+    assert_refused(&of_type("OpTypeAccelerationStructureKHR"), Unsupported, "ray queries");
     let refusal = lower_with(&kernel(PLAIN, FETCH), &Options { texture_unit: None, ..Options::default() }).unwrap_err();
     assert!(refusal.kind() == Unsupported && refusal.to_string().contains("no texture unit"), "{refusal}");
 }

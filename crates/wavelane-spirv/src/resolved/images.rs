@@ -29,6 +29,9 @@ impl Resolved<'_> {
     /// Describes a variable of the UniformConstant class.
     pub fn opaque(&self, variable: Inst<'_>) -> Result<Opaque> {
         let ty = self.contents(variable)?;
+        if ty == TypeId::NOTHING {
+            return Err(unsupported(variable, "descriptor heaps"));
+        }
         let (element, array_length) = match self[ty].kind {
             Kind::Array(elements) => (elements.ty, Some(elements.length)),
             _ => (ty, None),
@@ -41,7 +44,7 @@ impl Resolved<'_> {
             Op::TypeArray | Op::TypeRuntimeArray => {
                 return Err(unsupported(variable, "arrays of arrays of images or samplers"));
             }
-            _ => return Err(unsupported(declaration, format_args!("{} as a resource", declaration.name()))),
+            _ => return Err(unsupported(declaration, declaration.name())),
         };
         let descriptor = self.descriptor(variable).ok_or_else(|| variable.error("has no binding"))?;
         // glslang gives a texel buffer the type of a combined image, though it has no sampler.

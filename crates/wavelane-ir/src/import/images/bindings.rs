@@ -7,7 +7,7 @@ use wavelane_spirv::resolved::Opaque;
 use crate::import::expr::Expr;
 use crate::import::pointers::{Pointer, Root};
 use crate::import::types::Scalar;
-use crate::import::{Error, Import, Result, limits};
+use crate::import::{Import, Result, limits};
 use crate::{Access, Address, ArgumentKind, Coherence, DescriptorArgument, Space, Value};
 
 /// A variable that holds images or samplers.
@@ -49,7 +49,7 @@ pub(in crate::import) struct Handle {
 
 impl<'a> Import<'a> {
     pub(in crate::import) fn note_resource(&mut self, variable: Inst<'a>) -> Result {
-        let opaque = self.resolved.opaque(variable).map_err(Error::of_declaration)?;
+        let opaque = self.resolved.opaque(variable).map_err(|error| self.refused_declaration(error))?;
         if self.options.texture_unit.is_none() {
             return Err(self.unsupported("images and samplers, as the target has no texture unit"));
         }
