@@ -1,5 +1,5 @@
-/* Compiles compute modules that use only buffers with Mesa's RADV, and prints what it reports about each as a
- * line of JSON. With RADV_FORCE_FAMILY set, no GPU is needed.
+/* Compiles compute modules with Mesa's RADV, and prints what it reports about each as a line of JSON.
+ * With RADV_FORCE_FAMILY set, no GPU is needed.
  *
  * Each module is compiled in a child process, so none gains from what an earlier one left in the driver.
  */
@@ -28,6 +28,9 @@ enum { TIMEOUT_SECONDS = 300, RUNTIME_ARRAY_LENGTH = 1024, PUSH_CONSTANT_BYTES =
 /* The few SPIR-V enumerants that reflection needs. */
 enum {
     OP_ENTRY_POINT = 15,
+    OP_TYPE_IMAGE = 25,
+    OP_TYPE_SAMPLER = 26,
+    OP_TYPE_SAMPLED_IMAGE = 27,
     OP_TYPE_ARRAY = 28,
     OP_TYPE_RUNTIME_ARRAY = 29,
     OP_TYPE_STRUCT = 30,
@@ -42,6 +45,8 @@ enum {
     STORAGE_BUFFER = 12,
     STORAGE_PUSH_CONSTANT = 9,
     MODEL_COMPUTE = 5,
+    DIM_BUFFER = 5,
+    IMAGE_FOR_STORAGE = 2,
 };
 
 static struct {
@@ -127,6 +132,9 @@ static void index_instruction(struct module *m, const uint32_t *in) {
         if (in[2] == DECORATION_BINDING) target->binding = in[3], target->has_binding = true;
         break;
     }
+    case OP_TYPE_IMAGE:
+    case OP_TYPE_SAMPLER:
+    case OP_TYPE_SAMPLED_IMAGE:
     case OP_TYPE_ARRAY:
     case OP_TYPE_RUNTIME_ARRAY:
     case OP_TYPE_STRUCT:
@@ -163,7 +171,17 @@ static struct module read_module(const char *path) {
     return m;
 }
 
+static VkDescriptorType image_descriptor_type(const uint32_t *image, VkDescriptorType if_sampled) {
+    if (image[7] == IMAGE_FOR_STORAGE)
+        return image[3] == DIM_BUFFER ? VK_DESCRIPTOR_TYPE_STORAGE_TEXEL_BUFFER : VK_DESCRIPTOR_TYPE_STORAGE_IMAGE;
+    return image[3] == DIM_BUFFER ? VK_DESCRIPTOR_TYPE_UNIFORM_TEXEL_BUFFER : if_sampled;
+}
+
 static VkDescriptorType descriptor_type(const struct module *m, const uint32_t *type, uint32_t storage) {
+    if (opcode(type) == OP_TYPE_SAMPLER) return VK_DESCRIPTOR_TYPE_SAMPLER;
+    if (opcode(type) == OP_TYPE_IMAGE) return image_descriptor_type(type, VK_DESCRIPTOR_TYPE_SAMPLED_IMAGE);
+    if (opcode(type) == OP_TYPE_SAMPLED_IMAGE)
+        return image_descriptor_type(definition(m, type[2]), VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER);
     bool is_storage = storage == STORAGE_BUFFER || lookup(m, type[1])->buffer_block;
     return is_storage ? VK_DESCRIPTOR_TYPE_STORAGE_BUFFER : VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER;
 }

@@ -2,8 +2,9 @@
 
 use std::ops::Range;
 
-use wavelane_isa::{Decoded, Flags, Op, Operand, Type, Wave};
+use wavelane_isa::{Decoded, Flags, Format, Op, Operand, Type, Wave};
 
+use crate::access::used_address;
 use crate::registers::{EXEC, FIRST_TTMP, M0, SCALARS, VCC};
 
 /// Registers are numbered in one series: the scalar ones, then the VGPRs.
@@ -50,7 +51,12 @@ impl Uses {
         for inst in std::iter::once(&decoded.inst).chain(&decoded.dual) {
             // A load of half a register keeps the other half without reading it.
             let kept = inst.op.info().tied.filter(|_| inst.op.is(Flags::LOAD));
-            for index in (0..4).filter(|&index| Some(index as u8) != kept) {
+            let mut sources = 0..4;
+            if inst.op.format() == Format::Image {
+                uses.reads.extend(used_address(decoded).iter().map(|&vgpr| SCALARS + usize::from(vgpr)));
+                sources = 1..3;
+            }
+            for index in sources.filter(|&index| Some(index as u8) != kept) {
                 let ty = inst.src_type(index);
                 let registers = span(inst.srcs[index], inst.src_dwords(index, wave));
                 if registers.start >= SCALARS {
@@ -69,9 +75,6 @@ impl Uses {
                 uses.reads.extend(span(inst.defs[0], 1));
             }
         }
-        uses.reads.extend(
-            decoded.scattered.iter().flat_map(|address| address.iter()).map(|&vgpr| SCALARS + usize::from(vgpr)),
-        );
         uses.scalar_reads = scalar_set(uses.reads.iter().copied());
         uses.scalar_writes = scalar_set(uses.writes.iter().copied());
         uses

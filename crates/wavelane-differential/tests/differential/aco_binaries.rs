@@ -20,8 +20,8 @@ use crate::tools::output_of;
 use crate::{golden, random_kernels};
 
 /// RADV's pointers have 32 bits, below these.
-const UPPER_HALF: u64 = 0xffff_8000 << 32;
-const DESCRIPTOR_SET: u32 = 0x1_0000;
+pub const UPPER_HALF: u64 = 0xffff_8000 << 32;
+pub const DESCRIPTOR_SET: u32 = 0x1_0000;
 const PUSH_CONSTANTS: u32 = 0x2_0000;
 const KEEP_DENORMALS: u32 = 3 << 16;
 

@@ -169,7 +169,12 @@ impl Product {
 
 /// The code, and the statistic that a name gives. It comes from the listing, since the layout of the pipeline cache
 /// changes between releases of Mesa.
-fn listed_code(aco_stats: &OsStr, family: &str, module: &[u8], wave: u32) -> (Vec<u8>, impl Fn(&str) -> u32 + use<>) {
+pub fn listed_code(
+    aco_stats: &OsStr,
+    family: &str,
+    module: &[u8],
+    wave: u32,
+) -> (Vec<u8>, impl Fn(&str) -> u32 + use<>) {
     let file = NamedTempFile::new().unwrap();
     fs::write(&file, module).unwrap();
     let mut command = Command::new(aco_stats);
@@ -179,7 +184,9 @@ fn listed_code(aco_stats: &OsStr, family: &str, module: &[u8], wave: u32) -> (Ve
     assert!(done.status.success(), "{command:?} failed:\n{line}{listing}");
     let statistics: serde_json::Value = serde_json::from_str(&line).unwrap();
     let statistic = move |name: &str| statistics[name].as_u64().unwrap() as u32;
-    let encodings = listing.lines().filter_map(|line| line.strip_prefix('\t')?.rsplit_once(';'));
+    // Mesa's disassembler calls some good instructions invalid, and does not indent those.
+    let instructions = listing.lines().filter(|line| line.starts_with(['\t', '(']));
+    let encodings = instructions.filter_map(|line| line.rsplit_once(';'));
     let words = encodings.flat_map(|(_, words)| words.split_whitespace());
     let code = bytes_of(words.map(|word| u32::from_str_radix(word, 16).unwrap()));
     assert_eq!(code.len() as u32, statistic("Code size"), "the listing has another form:\n{listing}");

@@ -3,6 +3,7 @@
 #![expect(clippy::print_stdout, reason = "a sweep reports its counts")]
 
 mod aco_binaries;
+mod aco_images;
 mod aco_matrices;
 mod assembly;
 mod beside_aco;

@@ -19,8 +19,8 @@ pub(crate) use global::{Global, stale_scalar_load};
 pub(crate) use lds::{Lds, Unreleased};
 pub(crate) use scalar::ScalarLoad;
 pub(crate) use scratch::Scratch;
-pub(crate) use texture::TextureAccess;
 pub(crate) use texture::cube::OnFace;
+pub(crate) use texture::{TextureAccess, used_address};
 pub(crate) use vector::{Access, Memories};
 
 use wavelane_isa::Operand;

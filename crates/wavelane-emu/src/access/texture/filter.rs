@@ -197,14 +197,17 @@ impl Filter<'_, '_, '_> {
 
     /// The channels of a texel that may lie outside the level, or the outcome of comparing the reference with it.
     fn texel(&mut self, request: &Request, level: u32, texel: [i64; 3]) -> Outcome<Texel> {
-        let channels = match self.surface.is_cube {
-            true => self.on_cube(request.lane, level, texel)?,
-            false => self.wrapped(request, level, texel)?,
-        };
-        let Some(reference) = request.reference else { return Ok(channels) };
+        if self.surface.is_cube {
+            return self.on_cube(request, level, texel);
+        }
+        self.wrapped(request, level, texel).map(|channels| self.compared(request, channels))
+    }
+
+    fn compared(&self, request: &Request, channels: Texel) -> Texel {
+        let Some(reference) = request.reference else { return channels };
         let is_unorm = self.surface.format.packing.numeric == Numeric::Unorm;
         let reference = if is_unorm { reference.clamp(0.0, 1.0) } else { reference };
-        Ok([f32::from(self.sampler.passes(reference, f32::from_bits(channels[0]))).to_bits(); 4])
+        [f32::from(self.sampler.passes(reference, f32::from_bits(channels[0]))).to_bits(); 4]
     }
 
     fn read(&mut self, lane: usize, level: u32, texel: [u32; 3]) -> Outcome<Texel> {
@@ -222,15 +225,16 @@ impl Filter<'_, '_, '_> {
         Ok(border)
     }
 
-    /// A cube has no seams, and ignores the address modes. Beyond a corner lies the mean of the three texels that meet there.
-    fn on_cube(&mut self, lane: usize, level: u32, [x, y, slice]: [i64; 3]) -> Outcome<Texel> {
+    /// A cube has no seams, and ignores the address modes. Beyond a corner lies the mean of the three texels that meet there,
+    /// or of their comparisons.
+    fn on_cube(&mut self, request: &Request, level: u32, [x, y, slice]: [i64; 3]) -> Outcome<Texel> {
         let (side, face) = (self.surface.size(level)[0], slice as u32 % 6);
         let [x, y] = [x, y].map(|index| index.clamp(-1, side.into()));
         let [inner_x, inner_y] = [x, y].map(|index| index.clamp(0, i64::from(side) - 1));
         let is_integer = self.surface.format.is_integer();
         let mut read = |texel| {
             let [x, y, other] = across_edge(face, texel, side);
-            self.read(lane, level, [x, y, slice as u32 - face + other])
+            self.read(request.lane, level, [x, y, slice as u32 - face + other]).map(|it| self.compared(request, it))
         };
         if x == inner_x || y == inner_y {
             return read([x, y]);

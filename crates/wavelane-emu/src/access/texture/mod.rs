@@ -77,6 +77,13 @@ fn components(dmask: u8) -> impl Iterator<Item = usize> {
     lanes_of(dmask.into())
 }
 
+/// The registers of an image's address that matter. ACO leaves garbage for the layer when it asks for a level of detail.
+pub(crate) fn used_address(decoded: &Decoded) -> Address {
+    let (address, dim) = (decoded.address(), decoded.inst.mods.image_shape().dim);
+    let ignores_layer = decoded.inst.op == Op::ImageGetLod && dim != Dim::Cube;
+    if ignores_layer { address.iter().copied().take(dim.axes().into()).collect() } else { address }
+}
+
 impl TextureAccess {
     pub fn new(decoded: &Decoded, wave: Wave) -> Option<Self> {
         let (inst, op) = (&decoded.inst, decoded.inst.op);
@@ -90,7 +97,7 @@ impl TextureAccess {
         };
         let (dim, dmask, address) = if op.format() == Format::Image {
             let ImageShape { dim, dmask, .. } = inst.mods.image_shape();
-            (Some(dim), dmask, decoded.address())
+            (Some(dim), dmask, used_address(decoded))
         } else {
             let dwords = inst.def_dwords(0, wave).max(inst.src_dwords(1, wave));
             (None, (1 << dwords) - 1, Address::from_iter([vgpr(inst.srcs[0])? as u8]))
@@ -114,10 +121,7 @@ impl TextureAccess {
         if exec == 0 {
             return Ok(None);
         }
-        // Other compilers leave out the layer when they ask for a level of detail, which does not depend on it.
-        let lacks_layer = matches!(self.kind, Kind::QueryLod(_)) && self.dim != Some(Dim::Cube);
-        let used = self.dim.filter(|_| lacks_layer).map_or(self.address.len(), |dim| dim.axes().into());
-        for &word in &self.address[..used] {
+        for &word in self.address.iter() {
             bugs.undefined_in(registers.vgprs[usize::from(word)].undefined() & exec, "the address is undefined")?;
         }
         let surface = match self.dim {
