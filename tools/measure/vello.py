@@ -12,7 +12,7 @@ FOLDER = WORK / "vello"
 # In tools/vello/src/main.rs, their pictures lie one below another.
 MODES = ["area", "MSAA 8", "MSAA 16"]
 TOLERANCE = 2
-# The scene has over 10,000. A picture that lacks its gradients or its image has far fewer.
+# The scene has over 8,000. A picture that lacks its gradients or its image has far fewer.
 LEAST_COLOURS = 5000
 
 

@@ -51,7 +51,7 @@ fn clipped_image(scene: &mut Scene) {
     scene.pop_layer();
 }
 
-pub fn scene() -> Scene {
+fn upright() -> Scene {
     let mut scene = Scene::new();
     gradients(&mut scene);
     clipped_image(&mut scene);
@@ -67,5 +67,13 @@ pub fn scene() -> Scene {
     scene.stroke(&Stroke::new(4.0).with_dashes(0.0, [14.0, 8.0]), STILL, css::WHITE, None, &wave);
     let outline = star(Point::new(104.0, 166.0), 17.0);
     scene.stroke(&Stroke::new(1.5).with_join(Join::Miter), STILL, css::BLACK, None, &outline);
+    scene
+}
+
+/// It is turned a little. An upright circle has chords at exactly 45°, which lie on a boundary in Vello's table of
+/// sample masks, so the last bit of a float would decide whether a sample is covered.
+pub fn scene() -> Scene {
+    let mut scene = Scene::new();
+    scene.append(&upright(), Some(Affine::rotate_about(0.03, (96.0, 96.0))));
     scene
 }

@@ -210,7 +210,7 @@ fn a_copy_from_freed_memory_loses_the_device() {
         gpu.free_memory(memory, None);
         assert_eq!(gpu.wait(gpu.submit(gpu.queues[0], &[commands])), Err(Code::ERROR_DEVICE_LOST));
     })
-    .assert_errors(&[], &["the device is lost: a buffer is used after its memory was freed"]);
+    .assert_errors(&[], &["the device is lost: a buffer or an image is used after its memory was freed"]);
 }
 
 #[test]
