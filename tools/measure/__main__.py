@@ -48,7 +48,7 @@ def parse() -> argparse.Namespace:
     parser.add_argument("--llama", type=Path, help="a folder with llama.cpp's Vulkan library and test-backend-ops")
     parser.add_argument("--machine", default="gfx1100:32", help="the target and wave size for matrix-cases and vello")
     parser.add_argument("--cases", type=int, default=330, help="how many it draws")
-    parser.add_argument("--on", default="emulator", choices=["emulator", "interpreter"], help="what runs Vello's kernels")
+    parser.add_argument("--on", default="emulator", choices=["emulator", "interpreter"], help="the engine for vello")
     parser.add_argument("--lavapipe", type=Path, help="its manifest, for vello; by default, lavapipe is installed")
     return parser.parse_args()
 

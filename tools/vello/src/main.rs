@@ -1,4 +1,5 @@
-//! Renders a scene in each of Vello's anti-aliasing modes, one below another, and saves that as `NAME.png` and `NAME.rgba`.
+//! Renders a scene in each of Vello's anti-aliasing modes. `NAME.png` has the pictures one below another, and
+//! `NAME.rgba` has the same pixels with no header.
 
 mod scene;
 

@@ -5,13 +5,14 @@ use ash::vk;
 use super::Allocator;
 use crate::failure::{Failure, Result};
 
-/// Defines a table of commands that record nothing, and make their command buffer invalid if `outcome` fails. They share
-/// one function, which reads only the first argument, as every 64-bit calling convention allows.
+/// Defines a table of commands that record nothing, and make their command buffer invalid if `outcome` fails. They
+/// share one function, which reads only the first argument, as every 64-bit calling convention allows.
 macro_rules! shared_commands {
     ($table:ident, $outcome:expr, [$($name:ident)*]) => {
         pub const $table: &[$crate::api::EntryPoint] = {
             extern "system" fn command(buffer: vk::CommandBuffer) {
-                $crate::api::guard::guard("vkEndCommandBuffer", || $crate::api::command_buffers::record(buffer, |_| $outcome))
+                let record = || $crate::api::command_buffers::record(buffer, |_| $outcome);
+                $crate::api::guard::guard("vkEndCommandBuffer", record)
             }
             &[$((stringify!($name), command as *const ())),*]
         };

@@ -13,7 +13,10 @@ use crate::images::{self, Blit, Block};
 /// Gives each region of a command's second form as the structure of its first, which has the same members.
 macro_rules! regions {
     ($info:ident => $plain:ident [$($member:ident)*]) => {
-        array((*$info).p_regions, (*$info).region_count).iter().map(|it| vk::$plain { $($member: it.$member),* }).collect::<Vec<_>>()
+        array((*$info).p_regions, (*$info).region_count)
+            .iter()
+            .map(|it| vk::$plain { $($member: it.$member),* })
+            .collect::<Vec<_>>()
     };
     ($info:ident => BufferImageCopy) => {
         regions!($info => BufferImageCopy [

@@ -65,8 +65,8 @@ const OFFERED: &str = "
     pipeline_creation_cache_control pipeline_executable_info
 ";
 
-/// Programs enable these without asking, so they may even where they are not offered. Vulkan 1.3 promises all but the last
-/// two, and every desktop GPU has those.
+/// Programs enable these without asking, so they may even where they are not offered. Vulkan 1.3 promises all but the
+/// last two, and every desktop GPU has those.
 const TAKEN_FOR_GRANTED: &str = "
     multiview imageless_framebuffer separate_depth_stencil_layouts dynamic_rendering robust_image_access
     shader_terminate_invocation shader_demote_to_helper_invocation descriptor_indexing sampler_anisotropy

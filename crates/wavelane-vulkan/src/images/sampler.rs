@@ -72,7 +72,8 @@ fn reduction(mode: vk::SamplerReductionMode) -> Result<Reduction> {
 /// Anisotropy is passed over: Vulkan clamps it to `maxSamplerAnisotropy`, which is 1.
 pub fn sampler(info: &vk::SamplerCreateInfo, reduction_mode: vk::SamplerReductionMode) -> Result<Sampler> {
     let vk::SamplerCreateInfo { min_lod, max_lod, mip_lod_bias, .. } = *info;
-    require!(min_lod <= max_lod, "the least level of detail, {min_lod}, is not at or below the greatest, {max_lod}");
+    let is_range = min_lod <= max_lod;
+    require!(is_range, "the least level of detail, {min_lod}, is not at or below the greatest, {max_lod}");
     require!(mip_lod_bias.is_finite(), "the level of detail cannot have a bias of {mip_lod_bias}");
     let mut sampler = Sampler::default();
     (sampler.mag_filter, sampler.min_filter) = (filter(info.mag_filter)?, filter(info.min_filter)?);

@@ -132,7 +132,7 @@ fn a_null_descriptor_reads_as_zero() {
 }
 
 #[test]
-fn immutable_samplers_need_no_write_and_give_way_to_none() {
+fn an_immutable_sampler_needs_no_write_and_outlasts_one() {
     on_every_engine_with_images(|gpu| unsafe {
         let pair = pair(gpu);
         let swapped = [pair[1].image.sampler, pair[0].image.sampler];

@@ -102,7 +102,9 @@ fn a_sampler_compares_depth() {
         for bits in 0..8 {
             let info = SamplerCreateInfo::default().compare_enable(true).compare_op(vk::CompareOp::from_raw(bits));
             let both = [("image: texture_depth_2d", sampled(view)), ("s: sampler_comparison", sampler(gpu, info))];
-            let body = "for (var i = 0; i < 3; i++) { out[i] = textureSampleCompareLevel(image, s, vec2f(), f32(i + 1) / 4); }";
+            let body = "for (var i = 0; i < 3; i++) {
+                out[i] = textureSampleCompareLevel(image, s, vec2f(), f32(i + 1) / 4);
+            }";
             assert_eq!(run(gpu, &both, body), [0, 1, 2, 3].map(|at| (bits >> at & 1) as f32));
         }
     });
@@ -120,7 +122,9 @@ fn a_kernel_writes_one_level_from_another_on_each_generation() {
         });
         let to = (Kind::STORAGE_IMAGE, to, vk::Sampler::null());
         let both = [("fine: texture_3d<f32>", sampled(from)), ("coarse: texture_storage_3d<rgba8unorm, write>", to)];
-        let body = "for (var x = 0; x < 20; x++) { textureStore(coarse, vec3(x, 0, 0), textureLoad(fine, vec3(x, 2, 1), 0)); }";
+        let body = "for (var x = 0; x < 20; x++) {
+            textureStore(coarse, vec3(x, 0, 0), textureLoad(fine, vec3(x, 2, 1), 0));
+        }";
         run(gpu, &both, body);
         assert_eq!(gpu.download::<u32>(image, 1), Vec::from_iter(185..203));
         assert_eq!(gpu.download::<u32>(image, 0), Vec::from_iter(0..222));

@@ -84,6 +84,26 @@ fn with_no_texture_unit_an_image_can_be_created_but_not_used() {
 }
 
 #[test]
+fn anisotropy_and_dynamic_rendering_may_be_taken_for_granted() {
+    with_images(|gpu| unsafe {
+        let features = vk::PhysicalDeviceFeatures::default().sampler_anisotropy(true);
+        gpu.instance.device(vk::DeviceCreateInfo::default().enabled_features(&features)).unwrap().destroy_device(None);
+        gpu.sampler(vk::SamplerCreateInfo::default().anisotropy_enable(true).max_anisotropy(16.0));
+
+        let image = gpu.image_of(image_info(Format::R32_UINT, &[1, 1]).array_layers(3), &[1; 3]);
+        let attachment = vk::RenderingAttachmentInfo::default().load_op(vk::AttachmentLoadOp::CLEAR);
+        let attachments = [attachment, attachment.image_view(gpu.view(image.view_info(Type::TYPE_2D_ARRAY)))];
+        let info = vk::RenderingInfo::default().render_area(vk::Extent2D { width: 1, height: 1 }.into());
+        gpu.run(|commands| {
+            gpu.cmd_begin_rendering(commands, &info.layer_count(2).color_attachments(&attachments));
+            gpu.cmd_end_rendering(commands);
+        });
+        assert_eq!(gpu.download::<u32>(image, 0), [0, 0, 1]);
+    })
+    .assert_errors(&[], &[]);
+}
+
+#[test]
 fn an_image_a_view_and_a_sampler_must_make_sense() {
     with_images(|gpu| unsafe {
         let info = image_info(Format::R32_UINT, &[4, 2]);

@@ -107,7 +107,8 @@ pub fn over_pair(kind: Kind) -> Vec<u8> {
             OpDecorate %alone Binding 2; OpDecorate %at 5300; OpDecorate %it 5300; {both}"
         ),
         &format!(
-            "%float = OpTypeFloat 32; %v2 = OpTypeVector %uint 2; %v4 = OpTypeVector %uint 4; %f2 = OpTypeVector %float 2
+            "%float = OpTypeFloat 32; %v2 = OpTypeVector %uint 2; %v4 = OpTypeVector %uint 4
+            %f2 = OpTypeVector %float 2
             %zero = OpConstant %float 0; %far = OpConstant %float {}; %uv = OpConstantComposite %f2 %far %zero
             %xy = OpConstantComposite %v2 %u1 %u0; %image = OpTypeImage %uint 1 0 0 0 1 0
             %combined = OpTypeSampledImage %image; {types}; %array = OpTypeArray {element} %u2
@@ -116,11 +117,12 @@ pub fn over_pair(kind: Kind) -> Vec<u8> {
             1.25f32.to_bits()
         ),
         &format!(
-            "%which = OpBitwiseAnd %uint %lane %u1; %at = OpAccessChain %to_element %pair %which; %it = OpLoad {element} %at
+            "%which = OpBitwiseAnd %uint %lane %u1; %at = OpAccessChain %to_element %pair %which
+            %it = OpLoad {element} %at
             {body}; %red = OpCompositeExtract %uint %texel 0; OpStore %out %red; OpReturn"
         ),
     );
-    // The capabilities are for texel buffers of both kinds, and for an index that is not uniform into each kind of array.
+    // The capabilities are for texel buffers of both kinds, and for a divergent index into each kind of array.
     let capabilities = [46, 47, 5301, 5307, 5309, 5311, 5312].map(|number| format!("OpCapability {number};")).concat();
     let header = format!("{capabilities} OpExtension \"SPV_EXT_descriptor_indexing\"; OpMemoryModel");
     assemble(&text.replacen("OpMemoryModel", &header, 1))
