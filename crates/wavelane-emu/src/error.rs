@@ -50,6 +50,8 @@ pub enum Cause {
     Hazard,
     /// A matrix instruction lacks some of its lanes, or their copies of an operand differ.
     SplitMatrix,
+    /// The image that is bound does not suit the instruction or its sampler, so the result is undefined.
+    UnfitImage,
     /// A scalar load read memory that this dispatch wrote, before it or while it was in flight.
     StaleScalarLoad,
     /// A lane exchange on whose result the published descriptions disagree.

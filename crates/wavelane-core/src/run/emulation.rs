@@ -86,7 +86,7 @@ impl Emulation {
         let kind = match fault.cause {
             Cause::OutOfRange => FaultKind::OutOfRange,
             Cause::Misaligned => FaultKind::Misaligned,
-            Cause::Undefined => FaultKind::UndefinedValue,
+            Cause::Undefined | Cause::UnfitImage => FaultKind::UndefinedValue,
             Cause::StaleScalarLoad => FaultKind::StaleRead,
             Cause::SplitMatrix => FaultKind::DivergentBarrier,
             Cause::Trap => FaultKind::Unreachable,

@@ -79,8 +79,7 @@ impl Filter<'_, '_, '_> {
             }
         }
         if blend.count > 1 && self.surface.format.is_integer() {
-            return Cause::IllegalInstruction
-                .trap_in(request.lane, "a linear filter cannot blend an image of integers");
+            return Cause::UnfitImage.trap_in(request.lane, "a linear filter cannot blend an image of integers");
         }
         Ok(self.finish(blend.colour()))
     }

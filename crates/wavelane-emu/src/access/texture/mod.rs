@@ -117,39 +117,56 @@ impl TextureAccess {
         bugs: &mut Bugs,
         is_timed: bool,
     ) -> Outcome<Option<Footprint>> {
-        let (exec, generation) = (registers.exec(), target.generation);
+        let exec = registers.exec();
         if exec == 0 {
             return Ok(None);
         }
         for &word in self.address.iter() {
             bugs.undefined_in(registers.vgprs[usize::from(word)].undefined() & exec, "the address is undefined")?;
         }
+        let mut results = Results { texels: [[0; 4]; 64], undefined: 0 };
+        let footprint = match self.access(registers, global, target, bugs, is_timed, &mut results) {
+            Err(trap) if trap.cause == Cause::UnfitImage => {
+                bugs.report(trap.cause, trap.lane.map(|lane| lane as usize), || trap.message)?;
+                None
+            }
+            outcome => outcome?,
+        };
+        self.write(&results, registers);
+        Ok(footprint)
+    }
+
+    fn access(
+        &self,
+        registers: &Registers,
+        global: &mut Global,
+        target: &Target,
+        bugs: &mut Bugs,
+        is_timed: bool,
+        results: &mut Results,
+    ) -> Outcome<Option<Footprint>> {
+        let generation = target.generation;
         let surface = match self.dim {
             Some(dim) => Surface::of_image(Words::read(self.resource, registers, bugs)?, dim, generation)?,
             None => Surface::of_buffer(Words::read(self.resource, registers, bugs)?, generation)?,
         };
-
-        let (mut results, mut footprint) = (Results { texels: [[0; 4]; 64], undefined: 0 }, None);
-        if let Some(surface) = &surface {
-            let mut port = Port::new(global, bugs, surface.format.packing, is_timed);
-            match self.kind {
-                Kind::Load => self.load(surface, registers, &mut port, &mut results)?,
-                Kind::Store => self.store(surface, registers, &mut port, generation)?,
-                Kind::Atomic(combine) => self.update(combine, surface, registers, &mut port, &mut results)?,
-                Kind::Sample(_, first) | Kind::QueryLod(first) => {
-                    let sampler = Sampler::new(Words::read(first, registers, port.bugs)?, generation)?;
-                    self.sample(Filter { surface, sampler: &sampler, port: &mut port }, registers, &mut results)?;
-                }
+        let Some(surface) = &surface else { return Ok(None) };
+        let mut port = Port::new(global, bugs, surface.format.packing, is_timed);
+        match self.kind {
+            Kind::Load => self.load(surface, registers, &mut port, results)?,
+            Kind::Store => self.store(surface, registers, &mut port, generation)?,
+            Kind::Atomic(combine) => self.update(combine, surface, registers, &mut port, results)?,
+            Kind::Sample(_, first) | Kind::QueryLod(first) => {
+                let sampler = Sampler::new(Words::read(first, registers, port.bugs)?, generation)?;
+                self.sample(Filter { surface, sampler: &sampler, port: &mut port }, registers, results)?;
             }
-            if self.result.is_some() && (self.is_coherent || matches!(self.kind, Kind::Atomic(_))) {
-                fence(Acquire);
-                let lane = first_lane(exec);
-                port.note_poll(self.locate(surface, &registers.vgprs, lane).unwrap_or(0), results.texels[lane][0]);
-            }
-            footprint = port.footprint(target);
         }
-        self.write(&results, registers);
-        Ok(footprint)
+        if self.result.is_some() && (self.is_coherent || matches!(self.kind, Kind::Atomic(_))) {
+            fence(Acquire);
+            let lane = first_lane(registers.exec());
+            port.note_poll(self.locate(surface, &registers.vgprs, lane).unwrap_or(0), results.texels[lane][0]);
+        }
+        Ok(port.footprint(target))
     }
 
     fn write(&self, results: &Results, registers: &mut Registers) {
@@ -209,7 +226,7 @@ impl TextureAccess {
         results: &mut Results,
     ) -> Outcome {
         if surface.format.packing.bytes() != 4 {
-            return Cause::IllegalInstruction.trap("an atomic needs a format with texels of 32 bits");
+            return Cause::UnfitImage.trap("an atomic needs a format with texels of 32 bits");
         }
         let operands = &registers.vgprs[self.data..][..self.dmask.count_ones() as usize];
         let undefined = operands.iter().fold(0, |lanes, vgpr| lanes | vgpr.undefined());
@@ -228,7 +245,7 @@ impl TextureAccess {
         let (dim, is_cube) = (self.dim.unwrap_or(Dim::D1), filter.surface.is_cube);
         let sampling = match self.kind {
             Kind::Sample(..) if is_cube != (dim == Dim::Cube) => {
-                return Cause::IllegalInstruction.trap("the instruction or the descriptor is for a cube, but not both");
+                return Cause::UnfitImage.trap("the instruction or the descriptor is for a cube, but not both");
             }
             Kind::Sample(sampling, _) if sampling.gather && dim.axes() != 2 => {
                 return Cause::IllegalInstruction.trap("a gather needs an image of two dimensions");

@@ -116,7 +116,7 @@ impl Surface {
         if axes != dim.axes() {
             let message =
                 format!("the instruction is for a {}D image, but the descriptor is of a {axes}D one", dim.axes());
-            return Cause::IllegalInstruction.trap(message);
+            return Cause::UnfitImage.trap(message);
         }
         let (is_single, border_alpha) =
             (matches!(ty, TYPE_1D | TYPE_2D), BORDER_ALPHA.get(words.bits(3, 25, 27) as usize));

@@ -34,7 +34,6 @@ fn what_is_not_modelled_is_refused_by_name() {
         (3, 27 << 20, "tiled"),
         (3, 6 << 28, "multisampled"),
         (3, 8 << 28, "not that of an image"),
-        (3, 3 << 28, "a 3D one"),
         (3, 2 << 28, "six square faces"),
         (4, 63, "pitch"),
         (6, 1 << 21, "compressed"),
@@ -51,11 +50,13 @@ fn what_is_not_modelled_is_refused_by_name() {
 }
 
 #[test]
-fn integers_cannot_be_blended() {
+fn an_image_that_does_not_suit_its_instruction_is_the_programs_fault() {
     let scene = Scene::new(machines()[1], &Image::new(Shape::D1, Format::R8Uint, [2, 1, 1]).into(), &[1, 2]);
     let sample = [access(Op::ImageSampleLz, Dim::D1, 1)];
     assert_eq!(cause(&scene, &sample), None);
-    assert_eq!(cause(&scene.sampled(|it| it.mag_filter = Filter::Linear), &sample), Some(Cause::IllegalInstruction));
+    assert_eq!(cause(&scene, &[access(Op::ImageLoad, Dim::D2, 1)]), Some(Cause::UnfitImage));
+    assert_eq!(cause(&scene, &[access(Op::ImageAtomicAdd, Dim::D1, 1)]), Some(Cause::UnfitImage));
+    assert_eq!(cause(&scene.sampled(|it| it.mag_filter = Filter::Linear), &sample), Some(Cause::UnfitImage));
 }
 
 #[test]

@@ -94,7 +94,7 @@ fn a_long_text_gives_the_words_that_naga_would() {
     let module = naga::front::wgsl::parse_str(&text).unwrap();
     let info = Validator::new(ValidationFlags::all(), Capabilities::all()).validate(&module).unwrap();
     let debug_info = spv::DebugInfo { source_code: &text, file_name: "k.wgsl", language: spv::SourceLanguage::WGSL };
-    let options = super::writer_options(crate::Purpose::Run, debug_info);
+    let options = super::writer_options(&module, crate::Purpose::Run, debug_info);
     let expected = spv::write_vec(&module, &info, &options, None).unwrap();
 
     let writes = std::cell::Cell::new(0);
