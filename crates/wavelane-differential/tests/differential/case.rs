@@ -141,6 +141,10 @@ impl Case {
         };
         let [x, y, z] = self.dispatch.groups;
         let mut command = format!("wavelane run {} --groups {x},{y},{z}", save("kernel.spv", &self.module));
+        if self.dispatch.buffers().any(|(binding, _)| self.dispatch.image(binding).is_some()) {
+            // No flag describes a view, so the test must be run again.
+            return format!("{problem}\n    with {flags}, in '{}'", folder.join("kernel.spv").display());
+        }
         for (position, (binding, bytes)) in self.dispatch.buffers().enumerate() {
             command += &format!(" --buffer '{binding}={}'", save(&format!("{position}.bin"), bytes));
         }

@@ -16,6 +16,7 @@ mod families;
 mod features;
 mod fuzz;
 mod golden;
+mod images;
 mod inputs;
 mod llama;
 mod loops_and_arrays;

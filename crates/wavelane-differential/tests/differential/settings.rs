@@ -5,6 +5,7 @@ use std::fmt;
 use std::ops::Range;
 
 use rayon::prelude::*;
+use wavelane_isa::Target;
 
 /// One GPU of each generation, at each width that it has.
 const ALL_MACHINES: &str = "gfx1100:32,gfx1100:64,gfx1030:32,gfx1030:64,gfx1201:32,gfx1201:64,gfx942:64";
@@ -24,6 +25,16 @@ pub fn machines() -> Vec<Machine> {
     list.split(',')
         .map(|text| machine(text).expect("WAVELANE_MACHINES should look like gfx1100:32,gfx942:64"))
         .collect()
+}
+
+impl Machine {
+    pub fn has_images(&self) -> bool {
+        Target::by_name(&self.target).is_ok_and(|target| target.texture_unit.is_some())
+    }
+}
+
+pub fn textured_machines() -> Vec<Machine> {
+    machines().into_iter().filter(Machine::has_images).collect()
 }
 
 /// The machines, in groups that share a wave size and so a reference result.

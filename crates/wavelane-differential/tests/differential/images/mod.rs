@@ -1,0 +1,94 @@
+//! Random kernels on random images and samplers, on the interpreter, the emulator and lavapipe. Results agree to the bit
+//! where Vulkan is exact, and within its precision where it filters.
+
+mod glsl;
+mod kernel;
+mod lavapipe;
+mod operands;
+mod operation;
+mod resource;
+mod sampling;
+mod wgsl;
+
+use fastrand::Rng;
+use wavelane::{Shader, SourceOptions};
+
+use self::kernel::Kernel;
+use crate::case::{Case, Stress};
+use crate::settings::{seeds, sweep, textured_machines};
+use crate::tools::{glslang, in_some_form};
+
+const GROUPS: usize = 2;
+/// The most times that a loop runs.
+const ITERATIONS: usize = 2;
+
+/// What a kernel may use.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Dialect {
+    Wgsl,
+    /// GLSL on which lavapipe must agree.
+    Portable,
+    /// Also null descriptors, the levels of storage images, and what Vulkan leaves open about quads.
+    Extended,
+}
+
+fn pick<T: Copy>(random: &mut Rng, options: &[T]) -> T {
+    options[random.usize(..options.len())]
+}
+
+fn case(name: &str, seed: u64, kernel: &Kernel, module: Vec<u8>) -> Case {
+    let case = Case::with_dispatch(format!("{name}-{seed}"), module, kernel.dispatch());
+    Case { stress: Stress::of_seed(seed), is_robust: seed.is_multiple_of(11), ..case }
+}
+
+/// A kernel that needs no outside tool.
+fn from_wgsl(seed: u64) -> (Kernel, Case) {
+    let kernel = Kernel::new(seed, Dialect::Wgsl);
+    let shader = Shader::read("images.wgsl", wgsl::source(&kernel).as_bytes(), &SourceOptions::default());
+    let case = case("images-wgsl", seed, &kernel, shader.unwrap_or_else(|error| panic!("{error}")).spirv().to_vec());
+    (kernel, case)
+}
+
+/// Every other kernel leaves its divergent indices unmarked.
+fn from_glsl(seed: u64, dialect: Dialect) -> (Kernel, Case) {
+    let kernel = Kernel::new(seed, dialect);
+    let module = in_some_form(glslang(&glsl::source(&kernel, seed / 8 % 2 == 0)), seed);
+    let case = case("images", seed, &kernel, module);
+    (kernel, case)
+}
+
+fn emulator_agrees((kernel, case): (Kernel, Case)) -> Result<(), String> {
+    let expected = case.interpret(32)?;
+    case.emulate(&textured_machines(), |actual| kernel.compare(&expected, actual, false))
+}
+
+#[test]
+fn wgsl_kernels_agree() {
+    sweep("WGSL image kernels agree between emulator and interpreter", &seeds(0..8), |&seed| {
+        emulator_agrees(from_wgsl(seed))
+    });
+}
+
+#[test]
+#[ignore = "needs glslang and spirv-opt"]
+fn compiled_code_agrees_with_the_interpreter() {
+    sweep("image kernels agree between emulator and interpreter", &seeds(1000..1100), |&seed| {
+        emulator_agrees(from_glsl(seed, Dialect::Extended))
+    });
+}
+
+#[test]
+#[ignore = "needs glslang, spirv-opt and vk-run"]
+fn both_agree_with_lavapipe() {
+    sweep("image kernels agree between emulator, interpreter and lavapipe", &seeds(0..40), |&seed| {
+        let (kernel, case) = from_glsl(seed, Dialect::Portable);
+        let expected = lavapipe::run(&kernel, &glslang(&glsl::source(&kernel, true)));
+        let interpreted = case.interpret(8)?;
+        kernel
+            .compare(&expected, &interpreted, true)
+            .map_err(|problem| case.keep(&problem, "--on interpreter --wave 8"))?;
+        case.emulate(&textured_machines(), |actual| {
+            kernel.compare(&expected, actual, true).and(kernel.compare(&interpreted, actual, false))
+        })
+    });
+}
