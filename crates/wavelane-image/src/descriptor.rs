@@ -176,8 +176,7 @@ impl TextureUnit {
             (2, true) => 13,
             _ => 10,
         };
-        let (swizzle, last_level) =
-            if is_storage { (Channel::IDENTITY, view.levels.start) } else { (view.swizzle, view.levels.end - 1) };
+        let swizzle = if is_storage { Channel::IDENTITY } else { view.swizzle };
         words(&[
             (field(0, 0, 32), (address >> 8) as u32),
             (field(1, 0, 8), (address >> 40) as u32),
@@ -188,7 +187,7 @@ impl TextureUnit {
             (fields.depth, if view.shape == Shape::D3 { depth } else { view.layers.end - 1 }),
             (fields.base_layer, view.layers.start),
             (fields.base_level, view.levels.start),
-            (fields.last_level, last_level),
+            (fields.last_level, view.levels.end - 1),
             (fields.max_level, image.levels - 1),
             // RESOURCE_LEVEL.
             (field(2, 31, 1), (self == Self::Rdna2).into()),

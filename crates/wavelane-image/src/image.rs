@@ -173,7 +173,7 @@ pub struct ImageView {
     pub image: Image,
     /// How the shader addresses it. It has the dimensions of the image's own shape.
     pub shape: Shape,
-    /// The levels that it shows. A storage image shows only the first.
+    /// The levels that it shows. A storage image is read and written at the first, unless the shader names a level.
     pub levels: Range<u32>,
     /// The layers that it shows.
     pub layers: Range<u32>,
