@@ -11,11 +11,13 @@ use wavelane_spirv::Module;
 use wavelane_spirv::spirv::Op;
 
 use crate::case::{Case, same_described_words};
+use crate::images::made_up::same_texels;
 use crate::inputs::{self, Inputs, Store};
-use crate::settings::{filter, is_selected, machines_by_wave, stride, sweep};
+use crate::settings::{Machine, filter, is_selected, machines_by_wave, stride, sweep};
 use crate::tools::CORPUS;
 
 const KERNELS_THAT_MUST_RUN: usize = 300;
+const IMAGE_KERNELS_THAT_MUST_RUN: usize = 18;
 /// The largest error of a float, as a share of its size or of the mean size in its buffer, whichever is greater.
 const TOLERANCE: f64 = 1e-4;
 /// The same in kernels that have 16-bit floats.
@@ -44,6 +46,11 @@ pub fn buffer_kernel_names() -> Vec<String> {
     kernel_names().into_iter().filter(|name| is_buffer_kernel(&fs::read(CORPUS.join(name)).unwrap())).collect()
 }
 
+pub fn image_kernel_names() -> Vec<String> {
+    let has_images = |bytes: &[u8]| Module::parse(bytes).unwrap().globals().any(|inst| inst.is(Op::TypeImage));
+    kernel_names().into_iter().filter(|name| has_images(&fs::read(CORPUS.join(name)).unwrap())).collect()
+}
+
 pub fn sampled_kernel_names(stride: usize) -> Vec<String> {
     buffer_kernel_names().into_iter().step_by(stride).collect()
 }
@@ -52,6 +59,11 @@ pub fn sampled_kernel_names(stride: usize) -> Vec<String> {
 pub fn agrees(inputs: &Inputs, tolerance: f64, actual: &Dispatch) -> Result<(), String> {
     for (buffer, ((binding, actual), expected)) in actual.buffers().zip(&inputs.results).enumerate() {
         if actual == expected {
+            continue;
+        }
+        if let Some(view) = inputs.dispatch.image(binding) {
+            same_texels(view.image.format, expected, actual, tolerance)
+                .map_err(|problem| format!("in binding {binding}, {problem}"))?;
             continue;
         }
         let floats =
@@ -92,13 +104,15 @@ pub fn case_with_inputs(name: &str, wave: u32) -> Result<Option<(Case, Inputs, f
     Ok(Some((case, inputs, if has_halves { HALF_TOLERANCE } else { TOLERANCE })))
 }
 
-#[test]
-#[ignore = "needs the corpus"]
-fn shipped_kernels_agree() {
-    let names = sampled_kernel_names(stride());
-    for (wave, machines) in machines_by_wave() {
+/// `least` of the kernels must find inputs.
+fn compare_kernels(what: &str, names: &[String], least: usize, can_run: fn(&Machine) -> bool) {
+    for (wave, mut machines) in machines_by_wave() {
+        machines.retain(can_run);
+        if machines.is_empty() {
+            continue;
+        }
         let varieties = Mutex::new(Vec::new());
-        sweep(&format!("corpus kernels show no disagreement in wave{wave}"), &names, |name| {
+        sweep(&format!("{what} show no disagreement in wave{wave}"), names, |name| {
             let Some((case, inputs, tolerance)) = case_with_inputs(name, wave)? else { return Ok(()) };
             case.emulate(&machines, |actual| agrees(&inputs, tolerance, actual))?;
             varieties.lock().unwrap().push(inputs.variety);
@@ -110,8 +124,21 @@ fn shipped_kernels_agree() {
             "{} of them finish, store something and agree; {rich} store 8 or more different values",
             varieties.len()
         );
-        assert!(varieties.len() >= KERNELS_THAT_MUST_RUN / stride() || filter().is_some(), "too few kernels ran");
+        assert!(varieties.len() >= least / stride() || filter().is_some(), "too few kernels ran");
     }
+}
+
+#[test]
+#[ignore = "needs the corpus"]
+fn shipped_kernels_agree() {
+    compare_kernels("corpus kernels", &sampled_kernel_names(stride()), KERNELS_THAT_MUST_RUN, |_| true);
+}
+
+#[test]
+#[ignore = "needs the corpus"]
+fn shipped_image_kernels_agree() {
+    let names: Vec<_> = image_kernel_names().into_iter().step_by(stride()).collect();
+    compare_kernels("corpus kernels with images", &names, IMAGE_KERNELS_THAT_MUST_RUN, Machine::has_images);
 }
 
 /// Ends one of the buffers somewhere among the bytes that the kernel uses.

@@ -12,9 +12,9 @@ use wavelane::{ErrorKind, Interpreter, Options};
 use wavelane_spirv::Module;
 
 use crate::case::{Case, bytes_of};
-use crate::settings::{machines, seeds, sweep};
+use crate::settings::{Machine, machines, seeds, sweep, textured_machines};
 use crate::tools::CORPUS;
-use crate::{corpus, golden};
+use crate::{corpus, golden, images};
 
 /// Only tells a hang from an answer, so it is far above what any module takes on a busy machine.
 const PATIENCE: Duration = Duration::from_secs(120);
@@ -73,15 +73,17 @@ fn survive(case: &Case, options: &Options) -> Result<bool, String> {
     }
 }
 
-fn fuzz(originals: &[Vec<u8>], seeds: &[u64]) {
-    let originals: Vec<_> = originals.iter().map(|bytes| Module::parse(bytes).unwrap()).collect();
-    let (machines, compiled) = (machines(), AtomicUsize::new(0));
+fn fuzz(originals: &[Case], machines: &[Machine], seeds: &[u64]) {
+    let originals: Vec<_> =
+        originals.iter().map(|case| (Module::parse(&case.module).unwrap(), &case.dispatch)).collect();
+    let compiled = AtomicUsize::new(0);
     sweep("damaged modules get an answer", seeds, |&seed| {
         let mut random = Rng::with_seed(seed);
-        let module = mutate(random.choice(&originals).unwrap(), &mut random);
+        let &(ref original, dispatch) = random.choice(&originals).unwrap();
+        let module = mutate(original, &mut random);
         let case =
-            Case { is_robust: seed % 4 == 0, ..Case::new(format!("fuzz-{seed}"), module, 1, golden::input(), 4096) };
-        let machine = random.choice(&machines).unwrap();
+            Case { is_robust: seed % 4 == 0, ..Case::with_dispatch(format!("fuzz-{seed}"), module, dispatch.clone()) };
+        let machine = random.choice(machines).unwrap();
         let (options, (answer, answered)) = (case.options(machine), channel());
         let attempt = case.clone();
         thread::spawn(move || answer.send(survive(&attempt, &options)));
@@ -99,15 +101,26 @@ fn fuzz(originals: &[Vec<u8>], seeds: &[u64]) {
     assert!(compiled >= seeds.len() / 50, "too few modules reach the back end");
 }
 
+fn with_buffers(module: Vec<u8>) -> Case {
+    Case::new("", module, 1, golden::input(), 4096)
+}
+
 #[test]
 fn damaged_golden_kernels() {
-    let originals = golden::NAMES.map(|name| golden::case(name).module);
-    fuzz(&originals, &seeds(0..1000));
+    let originals = golden::NAMES.map(|name| with_buffers(golden::case(name).module));
+    fuzz(&originals, &machines(), &seeds(0..1000));
+}
+
+#[test]
+#[ignore = "needs glslang and spirv-opt"]
+fn damaged_image_kernels() {
+    fuzz(&[images::samples(true), images::samples(false)].concat(), &textured_machines(), &seeds(5000..7000));
 }
 
 #[test]
 #[ignore = "needs the corpus"]
 fn damaged_shipped_kernels() {
-    let originals: Vec<_> = corpus::kernel_names().iter().map(|name| fs::read(CORPUS.join(name)).unwrap()).collect();
-    fuzz(&originals, &seeds(0..5000));
+    let originals: Vec<_> =
+        corpus::kernel_names().iter().map(|name| with_buffers(fs::read(CORPUS.join(name)).unwrap())).collect();
+    fuzz(&originals, &machines(), &seeds(0..5000));
 }

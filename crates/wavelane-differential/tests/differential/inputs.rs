@@ -8,8 +8,10 @@ use std::cell::Cell;
 use std::collections::{BTreeMap, HashSet};
 
 use fastrand::Rng;
-use wavelane::{Binding, Dispatch};
+use wavelane::{Binding, Dispatch, TexelClass};
 use wavelane_interp::{Access, Buffer, Descriptor, FaultKind, Observer, Origin, Program, Region, Scalar, View};
+
+use crate::images::made_up;
 
 const BUFFER_BYTES: usize = 1 << 18;
 /// Buffers for pointers to lead to, bound in a set that no kernel uses.
@@ -144,7 +146,7 @@ impl Observer for Filler<'_> {
 
 struct Search<'a> {
     program: &'a Program,
-    /// Has every binding, with no bytes.
+    /// Has every binding. Only images have their bytes.
     layout: Dispatch,
     steps: Cell<u64>,
     best: Option<Inputs>,
@@ -164,7 +166,11 @@ impl Search<'_> {
                 .map(Region { name: descriptor.to_string().into(), address, view: view.clone() })
                 .unwrap();
             dispatch.buffers.push(Buffer { descriptor, view });
+            dispatch.images.extend(self.layout.image(at).map(|image| (descriptor, image.clone())));
         }
+        let descriptors =
+            self.program.resources().iter().map(|it| Descriptor { set: it.set, binding: it.binding, element: 0 });
+        dispatch.samplers.extend(descriptors.map(|descriptor| (descriptor, made_up::sampler())));
         (dispatch.push_constants, dispatch.step_limit, dispatch.reversed) =
             (push_constants.clone(), STEP_LIMIT, reversed);
         (dispatch.checks.undefined_values, dispatch.whole_undefined_values) = (true, true);
@@ -183,9 +189,27 @@ impl Search<'_> {
         outcome.is_ok()
     }
 
+    /// The number of different texels that a run has written, less those that hold a NaN.
+    fn new_texels(&self, before: &[Vec<u8>], after: &[Vec<u8>]) -> usize {
+        let mut written = HashSet::new();
+        for (((at, _), before), after) in self.layout.buffers().zip(before).zip(after) {
+            let Some(format) = self.layout.image(at).map(|view| view.image.format).filter(|_| before != after) else {
+                continue;
+            };
+            let changed =
+                before.chunks(format.bytes()).zip(after.chunks(format.bytes())).filter(|(old, new)| old != new);
+            let is_nan = |&word: &u32| format.class() == TexelClass::Float && f32::from_bits(word).is_nan();
+            written.extend(changed.map(|(_, new)| format.decode(new)).filter(|colour| !colour.iter().any(is_nan)));
+        }
+        written.len()
+    }
+
     fn attempt(&mut self, recipe: Recipe) {
-        let sizes = self.layout.buffers().map(|_| BUFFER_BYTES).chain([self.program.push_constant_bytes() as usize]);
-        let sizes: Vec<_> = sizes.collect();
+        let blank = |size| (vec![0; size], vec![false; size]);
+        let memories = self.layout.buffers().map(|(at, texels)| match self.layout.image(at) {
+            Some(_) => (texels.to_vec(), vec![true; texels.len()]),
+            None => blank(BUFFER_BYTES),
+        });
         let mut filler = Filler {
             recipe: &recipe,
             random: Rng::with_seed(1),
@@ -193,11 +217,11 @@ impl Search<'_> {
             spare_addresses: (0..SPARE_BUFFERS)
                 .filter_map(|spare| self.layout.address(Binding::new(SPARE_SET, spare)))
                 .collect(),
-            memories: sizes.iter().map(|&size| (vec![0; size], vec![false; size])).collect(),
+            memories: memories.chain([blank(self.program.push_constant_bytes() as usize)]).collect(),
             stores: BTreeMap::new(),
             integer_sources: Vec::new(),
         };
-        let mut results: Vec<_> = sizes.iter().map(|&size| vec![0; size]).collect();
+        let mut results: Vec<_> = filler.memories.iter().map(|memory| memory.0.clone()).collect();
         let finished = self.run(recipe.groups, &mut results, false, &mut filler);
         let Filler { memories, stores, integer_sources, .. } = filler;
         let first: Vec<_> = memories.into_iter().map(|memory| memory.0).collect();
@@ -213,6 +237,7 @@ impl Search<'_> {
         };
         let mut variety =
             changed.filter(is_number).map(|store| store.read(&results[store.buffer])).collect::<HashSet<_>>().len();
+        variety += self.new_texels(&first, &results);
         let record = self.best.as_ref().map_or(0, |best| best.variety);
         let order_free = || {
             let mut again = first.clone();
@@ -224,7 +249,8 @@ impl Search<'_> {
 
         let progress = (variety, integer_sources.len() + usize::from(finished));
         if variety > record {
-            let mut dispatch = Dispatch::new(recipe.groups);
+            let mut dispatch = self.layout.clone();
+            dispatch.groups = recipe.groups;
             for ((binding, _), bytes) in self.layout.buffers().zip(&first) {
                 dispatch.bind(binding, bytes.clone());
             }
@@ -266,6 +292,7 @@ pub fn find(program: &Program) -> Option<Inputs> {
             layout.bind(Binding { set: used.set, binding: used.binding, element }, Vec::new());
         }
     }
+    made_up::bind(program, &mut layout);
     for spare in 0..SPARE_BUFFERS {
         layout.bind(Binding::new(SPARE_SET, spare), Vec::new());
     }

@@ -10,8 +10,9 @@ use wavelane_ir::{Frontend, Kernel, PassControl};
 use wavelane_isa::{Op, Target, Wave};
 use wavelane_spirv::Module;
 
-use crate::corpus::sampled_kernel_names;
-use crate::settings::{Machine, is_selected, machines, stride, sweep};
+use crate::corpus::{image_kernel_names, sampled_kernel_names};
+use crate::images;
+use crate::settings::{Machine, is_selected, machines, stride, sweep, textured_machines};
 use crate::tools::CORPUS;
 
 /// The passes after which machine code is read back, one for each of its forms.
@@ -43,13 +44,18 @@ fn parse_back(text: &str) -> Result<Kernel, String> {
     if format!("{parsed:#}") == text { Ok(parsed) } else { Err("the parsed kernel prints differently".into()) }
 }
 
-fn round_trip(path: &Path, machine: &Machine, robust_buffer_access: bool) -> Result<(), String> {
-    let (module, target) =
-        (Module::parse(&fs::read(path).unwrap()).unwrap(), Target::by_name(&machine.target).unwrap());
+fn round_trip(module: &[u8], machine: &Machine, robust_buffer_access: bool) -> Result<(), String> {
+    let (module, target) = (Module::parse(module).unwrap(), Target::by_name(&machine.target).unwrap());
     let (wave_size, mixed_sign_dot) = (machine.wave, target.has(Op::VDot4I32Iu8));
     let array_room = Options::new(target).array_room(Wave::from_lanes(wave_size).unwrap());
-    let options =
-        wavelane_ir::Options { wave_size, mixed_sign_dot, array_room, robust_buffer_access, ..Default::default() };
+    let options = wavelane_ir::Options {
+        wave_size,
+        mixed_sign_dot,
+        array_room,
+        robust_buffer_access,
+        texture_unit: target.texture_unit,
+        ..Default::default()
+    };
     let mut control = PassControl { print_after: vec!["import".into()], ..PassControl::default() };
     let mut frontend = Frontend::default();
     let kernel = frontend.lower(&module, &options, &mut control).map_err(|error| error.to_string())?;
@@ -71,7 +77,9 @@ fn golden_kernels_survive_text() {
     let names: Vec<_> = names.filter(|name| name.ends_with(".spv") && is_selected(name)).collect();
     sweep("golden kernels go through text to the same bytes", &names, |name| {
         let mut machines = machines().into_iter().enumerate();
-        machines.try_for_each(|(number, machine)| round_trip(&folder.join(name), &machine, number % 3 == 2))
+        machines.try_for_each(|(number, machine)| {
+            round_trip(&fs::read(folder.join(name)).unwrap(), &machine, number % 3 == 2)
+        })
     });
 }
 
@@ -79,6 +87,17 @@ fn golden_kernels_survive_text() {
 #[ignore = "needs the corpus"]
 fn shipped_kernels_survive_text() {
     sweep("corpus kernels go through text to the same bytes", &sampled_kernel_names(stride()), |name| {
-        machines().iter().try_for_each(|machine| round_trip(&CORPUS.join(name), machine, false))
+        machines().iter().try_for_each(|machine| round_trip(&fs::read(CORPUS.join(name)).unwrap(), machine, false))
+    });
+}
+
+#[test]
+#[ignore = "needs the corpus, glslang and spirv-opt"]
+fn image_kernels_survive_text() {
+    let shipped = image_kernel_names().into_iter().map(|name| fs::read(CORPUS.join(name)).unwrap());
+    let all = shipped.chain(images::samples(true).into_iter().map(|case| case.module));
+    let modules: Vec<_> = all.step_by(stride()).collect();
+    sweep("image kernels go through text to the same bytes", &Vec::from_iter(0..modules.len()), |&number| {
+        textured_machines().iter().try_for_each(|machine| round_trip(&modules[number], machine, false))
     });
 }

@@ -4,6 +4,7 @@
 mod glsl;
 mod kernel;
 mod lavapipe;
+pub mod made_up;
 mod operands;
 mod operation;
 mod resource;
@@ -55,6 +56,13 @@ fn from_glsl(seed: u64, dialect: Dialect) -> (Kernel, Case) {
     let module = in_some_form(glslang(&glsl::source(&kernel, seed / 8 % 2 == 0)), seed);
     let case = case("images", seed, &kernel, module);
     (kernel, case)
+}
+
+/// Some kernels for other tests to start from. Those from GLSL need outside tools.
+pub fn samples(is_glsl: bool) -> Vec<Case> {
+    (0..if is_glsl { 24 } else { 5 })
+        .map(|seed| if is_glsl { from_glsl(seed, Dialect::Extended) } else { from_wgsl(seed) }.1)
+        .collect()
 }
 
 fn emulator_agrees((kernel, case): (Kernel, Case)) -> Result<(), String> {

@@ -5,7 +5,7 @@ use wavelane::{Format, ImageView, Shape, TexelClass};
 use wavelane_image::Numeric;
 
 use super::operation::{Index, Kind, Offset, Operation};
-use super::resource::{Resource, texel};
+use super::resource::{Resource, Usage, texel};
 use super::sampling::Sampling;
 use super::{Dialect, GROUPS, ITERATIONS, pick};
 
@@ -100,7 +100,8 @@ pub fn rows(operation: &Operation, resource: &Resource, lanes: usize, dialect: D
         let levels = if resource.usage.is_storage() && !operation.has_level { 1 } else { view.levels.len() as u32 };
         match operation.kind {
             Kind::Sample { .. } | Kind::Gather { .. } | Kind::QueryLod => {
-                let mut sampling = Sampling { operation, view, sampler: &resource.samplers[sampler], random };
+                let compares = resource.usage == Usage::Compared;
+                let mut sampling = Sampling { operation, view, sampler: &resource.samplers[sampler], compares, random };
                 let quad = (0..1 << 20).find_map(|_| sampling.attempt(row)).expect("some draw is clear");
                 rows.extend(&quad[..if operation.kind.needs_quads() { 4 } else { 1 }]);
                 continue;

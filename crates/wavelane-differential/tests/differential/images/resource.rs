@@ -145,9 +145,10 @@ fn sampler(usage: Usage, elements: &[Element], dialect: Dialect, random: &mut Rn
         sampler.compare = pick(random, &[Never, Less, Equal, LessOrEqual, Greater, NotEqual, GreaterOrEqual, Always]);
     } else if random.u8(..3) == 0 {
         sampler.reduction = pick(random, &[Reduction::Min, Reduction::Max]);
-        // Lavapipe averages two levels whatever the reduction is: see `lp_build_sample_mipmap` in Mesa.
+        // Lavapipe averages two levels whatever the reduction (Mesa's `lp_build_sample_mipmap`). Where the two filters
+        // differ, it gives the nearest texel a weight of 1, and `lp_build_sample_min` still counts the other.
         if dialect == Dialect::Portable {
-            sampler.mip_filter = Filter::Nearest;
+            (sampler.min_filter, sampler.mip_filter) = (sampler.mag_filter, Filter::Nearest);
         }
     }
     if usage == Usage::Unnormalised {

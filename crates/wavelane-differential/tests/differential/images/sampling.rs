@@ -35,6 +35,7 @@ pub struct Sampling<'a> {
     pub operation: &'a Operation,
     pub view: &'a ImageView,
     pub sampler: &'a Sampler,
+    pub compares: bool,
     pub random: &'a mut Rng,
 }
 
@@ -66,11 +67,12 @@ impl Sampling<'_> {
             && (!self.view.shape.is_cube() || (0.004..0.996).contains(&at))
     }
 
-    /// Beyond a cube's corner there should be the average of three texels. That says nothing of integers or of a
-    /// sampler that does not average.
+    /// Beyond a cube's corner there should be the average of three texels, but Vulkan allows other values.
+    /// Implementations differ for integers, for a minimum or a maximum, and in whether they compare depths first.
     fn is_open(&self, [s, t, _]: [f32; 3], side: u32) -> bool {
-        let averages =
-            self.sampler.reduction == Reduction::Average && self.view.image.format.class() == TexelClass::Float;
+        let averages = self.sampler.reduction == Reduction::Average
+            && !self.compares
+            && self.view.image.format.class() == TexelClass::Float;
         let filters = [self.sampler.mag_filter, self.sampler.min_filter];
         let takes_four = filters.contains(&Filter::Linear) || matches!(self.operation.kind, Kind::Gather { .. });
         let is_at_corner = [s, t].into_iter().all(|at| at.min(1.0 - at) * (side as f32) < 0.5);
