@@ -2,6 +2,7 @@
 #extension GL_AMD_shader_image_load_store_lod : require
 #extension GL_ARB_sparse_texture_clamp : require
 #extension GL_EXT_nonuniform_qualifier : require
+#extension GL_EXT_samplerless_texture_functions : require
 #extension GL_EXT_shader_atomic_float : require
 #extension GL_EXT_shader_atomic_float2 : require
 #extension GL_EXT_shader_image_load_formatted : require

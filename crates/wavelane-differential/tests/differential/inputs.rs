@@ -252,7 +252,9 @@ impl Search<'_> {
             let mut dispatch = self.layout.clone();
             dispatch.groups = recipe.groups;
             for ((binding, _), bytes) in self.layout.buffers().zip(&first) {
-                dispatch.bind(binding, bytes.clone());
+                if dispatch.image(binding).is_none() {
+                    dispatch.bind(binding, bytes.clone());
+                }
             }
             dispatch.push_constants.clone_from(&first[results.len()]);
             dispatch.step_limit = 20 * STEP_LIMIT;

@@ -125,7 +125,7 @@ impl Kernel {
             ));
         }
         for ((binding, right), (_, ours)) in expected.buffers().zip(actual.buffers()) {
-            let Some(view) = expected.image(binding) else { continue };
+            let Some(view) = actual.image(binding) else { continue };
             let [right, ours] = [right, ours].map(|bytes| [bytes, &[0; 3]].concat());
             let same = same_described_words(&right, &ours, |word| format!("word {word} of binding {binding}"));
             problems.extend(same.err().map(|problem| format!("{problem}\n    {view:?}")));

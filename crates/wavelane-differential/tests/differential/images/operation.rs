@@ -136,6 +136,9 @@ impl Kind {
     fn new(resource: &Resource, is_first: bool, abilities: Abilities, random: &mut Rng) -> Self {
         let (shape, usage, dialect) = (resource.shape(), resource.usage, abilities.dialect);
         let can_fetch = !shape.is_cube() && usage != Usage::Compared;
+        // Lavapipe's query does not clamp where a sampler's limits are equal (Mesa's `lp_build_lod_selector`).
+        let is_pinned = dialect == Dialect::Portable && resource.samplers.iter().any(|it| it.min_lod == it.max_lod);
+        let can_query_lod = abilities.has_quads && !is_pinned;
         match (usage, random.u8(if is_first { 0..8 } else { 0..14 })) {
             (Usage::Storage | Usage::Atomic, _) if !is_first => Self::Size,
             (Usage::Atomic, _) => Self::atomic(resource, dialect, random),
@@ -155,7 +158,7 @@ impl Kind {
             (Usage::Unnormalised, _) => Self::sample(resource, abilities, random),
             (_, 1 | 2) if shape.dimensions() == 2 => Self::Gather { component: random.u8(..4) },
             (_, 11) => Self::Levels,
-            (_, 12) if abilities.has_quads => Self::QueryLod,
+            (_, 12) if can_query_lod => Self::QueryLod,
             _ => Self::sample(resource, abilities, random),
         }
     }
@@ -237,6 +240,8 @@ impl Operation {
             Kind::QueryLod => return 2.0 * STEP,
             // Vulkan allows half a step of the encoded value.
             _ if is_foreign && has(Numeric::Srgb) => STEP,
+            // Lavapipe widens these to 8 bits.
+            _ if is_foreign && packings().any(|packing| packing.bits[0] < 8) => STEP,
             _ if is_foreign && (has(Numeric::Unorm) || has(Numeric::Snorm)) => f32::EPSILON,
             _ => 0.0,
         };

@@ -100,7 +100,7 @@ fn part(count: u32, random: &mut Rng) -> std::ops::Range<u32> {
     start..start + length
 }
 
-fn view(shape: Shape, format: Format, usage: Usage, random: &mut Rng) -> ImageView {
+fn view(shape: Shape, format: Format, usage: Usage, dialect: Dialect, random: &mut Rng) -> ImageView {
     let longest = [0, 90, 19, 7][shape.dimensions()];
     let mut side =
         || if random.u8(..4) == 0 { 1 << random.u32(..=u32::ilog2(longest)) } else { random.u32(1..=longest) };
@@ -117,7 +117,9 @@ fn view(shape: Shape, format: Format, usage: Usage, random: &mut Rng) -> ImageVi
     let (mut view, first) = (ImageView::from(image), random.u32(..=spare));
     (view.shape, view.layers, view.levels) = (shape, first..first + layers, part(image.levels, random));
     if usage == Usage::Unnormalised {
-        view.levels.end = view.levels.start + 1;
+        // With such a sampler, lavapipe gives ones for a view of any level but 0 (Mesa's `compile_sample_function`).
+        let level = if dialect == Dialect::Portable { 0 } else { view.levels.start };
+        view.levels = level..level + 1;
     }
     if usage == Usage::Sampled && shape != Shape::Buffer && !format.is_depth() && random.u8(..3) == 0 {
         use Channel::{A, B, G, One, R, Zero};
@@ -176,7 +178,7 @@ impl Resource {
         let length = count(random);
         let element = |index| {
             let format = if index == 0 || usage.is_storage() { format } else { pick(random, &others) };
-            let view = view(shape, format, usage, random);
+            let view = view(shape, format, usage, dialect, random);
             let texels = (0..view.image.packed_bytes() as usize / format.bytes()).flat_map(|_| texel(format, random));
             Element { texels: texels.collect(), view, is_null: index == 2 && dialect == Dialect::Extended }
         };
