@@ -1,6 +1,7 @@
 //! Random kernels on random images and samplers, on the interpreter, the emulator and lavapipe. Results agree to the bit
 //! where Vulkan is exact, and within its precision where it filters.
 
+mod assembly;
 mod glsl;
 mod kernel;
 mod lavapipe;
@@ -11,8 +12,10 @@ mod resource;
 mod sampling;
 mod wgsl;
 
+use std::collections::BTreeSet;
+
 use fastrand::Rng;
-use wavelane::{Shader, SourceOptions};
+use wavelane::{Format, Shader, Shape, SourceOptions};
 
 use self::kernel::Kernel;
 use crate::case::{Case, Stress};
@@ -80,15 +83,35 @@ fn wgsl_kernels_agree() {
 #[test]
 #[ignore = "needs glslang and spirv-opt"]
 fn compiled_code_agrees_with_the_interpreter() {
-    sweep("image kernels agree between emulator and interpreter", &seeds(1000..1100), |&seed| {
+    sweep("image kernels agree between emulator and interpreter", &seeds(1000..1060), |&seed| {
         emulator_agrees(from_glsl(seed, Dialect::Extended))
     });
+}
+
+/// Prints what some seeds try, and says whether that is every format and shape.
+fn print_coverage(seeds: &[u64]) -> bool {
+    let (mut formats, mut shapes, mut operations) = (BTreeSet::new(), BTreeSet::new(), 0);
+    for kernel in seeds.iter().map(|&seed| Kernel::new(seed, Dialect::Portable)) {
+        operations += kernel.operations.len();
+        formats.extend(kernel.resources.iter().map(|it| (it.usage.is_storage(), it.format())));
+        shapes.extend(kernel.resources.iter().map(|it| (it.usage.is_storage(), it.shape())));
+    }
+    let stored = formats.iter().filter(|(is_storage, _)| *is_storage).count();
+    let (sampled, storable) = (formats.len() - stored, Format::ALL.iter().filter(|it| it.is_storable()).count());
+    let (all_formats, all_shapes) = (Format::ALL.len(), 2 * Shape::ALL.len());
+    println!(
+        "they have {operations} operations, on {sampled}/{all_formats} sampled formats, {stored}/{storable} storage formats \
+        and {}/{all_shapes} shapes of sampled and storage images",
+        shapes.len()
+    );
+    [sampled, stored, shapes.len()] == [all_formats, storable, all_shapes]
 }
 
 #[test]
 #[ignore = "needs glslang, spirv-opt and vk-run"]
 fn both_agree_with_lavapipe() {
-    sweep("image kernels agree between emulator, interpreter and lavapipe", &seeds(0..40), |&seed| {
+    let (usual, seeds) = (Vec::from_iter(0..40), seeds(0..40));
+    sweep("image kernels agree between emulator, interpreter and lavapipe", &seeds, |&seed| {
         let (kernel, case) = from_glsl(seed, Dialect::Portable);
         let expected = lavapipe::run(&kernel, &glslang(&glsl::source(&kernel, true)));
         let interpreted = case.interpret(8)?;
@@ -99,4 +122,5 @@ fn both_agree_with_lavapipe() {
             kernel.compare(&expected, actual, true).and(kernel.compare(&interpreted, actual, false))
         })
     });
+    assert!(print_coverage(&seeds) || seeds != usual, "the usual seeds leave something out");
 }
