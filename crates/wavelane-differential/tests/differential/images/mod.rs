@@ -56,7 +56,7 @@ fn from_wgsl(seed: u64) -> (Kernel, Case) {
 /// Every other kernel leaves its divergent indices unmarked.
 fn from_glsl(seed: u64, dialect: Dialect) -> (Kernel, Case) {
     let kernel = Kernel::new(seed, dialect);
-    let module = in_some_form(glslang(&glsl::source(&kernel, seed / 8 % 2 == 0)), seed);
+    let module = in_some_form(glslang(&glsl::source(&kernel, (seed / 8).is_multiple_of(2))), seed);
     let case = case("images", seed, &kernel, module);
     (kernel, case)
 }
