@@ -36,7 +36,7 @@ pub enum FaultKind {
     DivergentBarrier,
     /// Nothing orders two accesses to one place in shared memory, and one of them writes.
     SharedRace,
-    /// The same in a buffer.
+    /// The same in a buffer or an image.
     BufferRace,
     /// A load that the compiler took to be of constant memory met a store of the same dispatch.
     StaleRead,

@@ -10,7 +10,7 @@ use crate::hash::WordMap;
 use crate::properties::Class;
 use crate::{Access, Coherence, Inst, Op, Space, Ty, Value};
 
-const FIRST_CAPACITY: usize = 1024;
+const FIRST_CAPACITY: usize = 2048;
 /// Only the latest loads from buffers are shared. Two unrolled loops may have hundreds in common, and each would hold
 /// registers from the one to the other.
 const SHARED_LOADS: usize = 96;

@@ -27,7 +27,7 @@ const GROUP: Limit = Limit(8, 80);
 /// What all the groups of a kernel may cost, beyond a sixteenth of its size.
 const ALL_GROUPS: u32 = 160;
 /// How many values are looked at to foresee a constant.
-const FORESIGHT: u32 = 48;
+const FORESIGHT: usize = 32;
 
 /// A loop that runs its iterations in groups while a whole one is left, and then the rest one by one.
 #[derive(Clone, Copy, Debug)]
@@ -97,33 +97,36 @@ impl Summary {
 impl Costs {
     /// Whether a value depends only on the counters of loops that are about to be unrolled.
     pub fn becomes_constant(&self, draft: &Draft, value: Value) -> bool {
-        follows_counters(draft, value, Value::ROOT, &|id| self.of(id).iterations.is_some(), &mut { FORESIGHT })
+        follows_counters(draft, value, |id| self.of(id).iterations.is_some())
     }
 
     /// Whether it would be constant if all loops were unrolled.
     pub(super) fn follows_any_counters(&self, draft: &Draft, value: Value) -> bool {
-        follows_counters(draft, value, Value::ROOT, &|id| draft.construct(id).op == Op::Loop, &mut { FORESIGHT })
+        follows_counters(draft, value, |_| true)
     }
 }
 
-/// `counter` is the `Param` whose next value is being looked at, and `counts` says whose `Param`s may be counters.
-fn follows_counters(
-    draft: &Draft,
-    value: Value,
-    counter: Value,
-    counts: &impl Fn(u32) -> bool,
-    steps: &mut u32,
-) -> bool {
-    if draft.info(value).constant || value == counter {
-        return true;
+/// `counts` says which loops' `Param`s may be counters.
+fn follows_counters(draft: &Draft, value: Value, counts: impl Fn(u32) -> bool) -> bool {
+    let (mut sources, mut found, mut visited) = ([value; FORESIGHT], usize::from(!draft.info(value).constant), 0);
+    while let Some(&source) = sources[..found].get(visited) {
+        visited += 1;
+        let Inst { op, imm, .. } = *draft.inst(source);
+        let is_derived = match op {
+            Op::Param if draft.construct(imm).op == Op::Loop => counts(imm),
+            // It carries a counter out of an inner loop.
+            Op::Param => draft.construct(imm).jumps == 1,
+            _ => op.class() == Class::Pure && !draft.info(source).is_invariant,
+        };
+        if !is_derived {
+            return false;
+        }
+        for &part in draft.args(source).iter().filter(|&&part| !draft.info(part).constant) {
+            if !sources[..found].contains(&part) {
+                let Some(place) = sources.get_mut(found) else { return false };
+                (*place, found) = (part, found + 1);
+            }
+        }
     }
-    let Inst { op, imm, .. } = *draft.inst(value);
-    let (is_derived, counter) = match op {
-        Op::Param => (counts(imm), value),
-        _ => (op.class() == Class::Pure && !draft.info(value).is_invariant, counter),
-    };
-    *steps = steps.saturating_sub(1);
-    is_derived
-        && *steps > 0
-        && draft.args(value).iter().all(|&part| follows_counters(draft, part, counter, counts, steps))
+    true
 }

@@ -41,7 +41,7 @@ fn a_refusal_names_its_cause_and_leaves_the_output_whole() {
     folder.write("fragment.wgsl", "@fragment fn main() -> @location(0) vec4f { return vec4(1.0); }");
     folder.write("cut.spv", [0x0723_0203, 0x0001_0300, 0, 9, 0, 5 << 16 | 17].map(u32::to_le_bytes).concat());
     let cases = [
-        (&["image.wgsl"][..], &["image.wgsl: not supported", "image"][..]),
+        (&["image.wgsl", "--target", "gfx942"][..], &["image.wgsl: not supported", "texture unit"][..]),
         (&["fragment.wgsl"], &["fragment.wgsl: ", "ragment"]),
         (&["cut.spv"], &["cut.spv: "]),
         (&["k.wgsl", "--target", "gfx9999"], &["gfx9999", "gfx942", "gfx1201"]),
