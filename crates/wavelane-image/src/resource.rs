@@ -44,7 +44,9 @@ impl ImageType {
             _ if format.class() != self.class => {
                 format!("it is {format}, which gives {}, but the kernel needs {}", format.class(), self.class)
             }
-            _ if self.is_storage && !format.is_storable() => format!("it is {format}, which no storage image can be"),
+            _ if self.is_storage && !format.is_storable() => {
+                format!("it is {format}, which Wavelane has no storage images of")
+            }
             _ => return Ok(()),
         }))
     }

@@ -1,8 +1,8 @@
 //! `Device`, as a program that embeds the library would use it.
 
 use wavelane::{
-    Device, ErrorKind, FaultKind, Interpreter, Launch, LoadedKernel, Memory, Options, Placement, Purpose, Refusal,
-    Shader, SourceOptions,
+    Device, ErrorKind, FaultKind, Format, Image, Interpreter, Launch, LoadedKernel, Memory, Options, Placement,
+    Purpose, Refusal, Shader, Shape, SourceOptions,
 };
 
 const INCREMENT: &str = "@group(0) @binding(0) var<storage, read_write> data: array<u32>;
@@ -123,7 +123,7 @@ fn every_device_refuses_a_shader_for_the_same_reason() {
             let source = format!("{out} {global} @compute @workgroup_size({size}) fn main() {{ {body} }}");
             load(&device, &source).err().and_then(|error| error.refusal())
         };
-        let image = "@group(0) @binding(1) var image: texture_2d<f32>;";
+        let image = "@group(0) @binding(1) var image: texture_multisampled_2d<f32>;";
         assert_eq!(refusal(image, 1, "out = textureDimensions(image).x;"), Some(Refusal::Unsupported));
         let tile = |words: u32| format!("var<workgroup> tile: array<u32, {words}>;");
         assert_eq!(refusal(&tile(16384), 1, "tile[out] = 1; out = tile[7];"), None);
@@ -146,6 +146,23 @@ fn a_kernel_reads_through_one_binding_what_it_wrote_through_another() {
             kernel.launch(Launch::new([1; 3]).bind(0, &a).bind(1, &b)).unwrap();
             assert_eq!(words(&memory), expected);
         }
+    }
+}
+
+#[test]
+fn a_kernel_reads_through_one_storage_image_what_it_wrote_through_another() {
+    let source = "@group(0) @binding(0) var a: texture_storage_1d<r32uint, read>;
+        @group(0) @binding(1) var b: texture_storage_1d<r32uint, write>;
+        @compute @workgroup_size(1) fn main() {
+            textureStore(b, 0, textureLoad(a, 0) + 5);
+            textureStore(b, 0, textureLoad(a, 0) * 2);
+        }";
+    for device in devices() {
+        let (memory, image) = (filled(&device, 64, 1), Image::new(Shape::D1, Format::R32Uint, [1; 3]));
+        let mut launch = Launch::new([1; 3]);
+        launch.bind_image(0, image, &memory).bind_image(1, image, &memory);
+        load(&device, source).unwrap().launch(&launch).unwrap();
+        assert_eq!(words(&memory)[0], 12);
     }
 }
 

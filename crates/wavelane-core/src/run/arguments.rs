@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::images::Images;
+use super::table::Table;
 use crate::{ArgumentKind, ArgumentLayout, Binding, Dispatch, Error, Kernel, Textures};
 
 /// What the arguments of one run hold.
@@ -76,7 +77,7 @@ impl Kernel {
     pub(crate) fn fill_arguments(
         &self,
         values: &Values,
-        mut upload: impl FnMut(&[u8]) -> Result<u64, Error>,
+        mut upload: impl FnMut(&Table) -> Result<u64, Error>,
     ) -> Result<Vec<u8>, Error> {
         let mut bytes = vec![0; self.argument_layout().size as usize];
         let place = |binding| values.buffers.get(&binding).copied().unwrap_or_default();
@@ -89,13 +90,17 @@ impl Kernel {
                 ArgumentKind::Buffer { binding, .. } => &buffer(binding)[0],
                 ArgumentKind::BufferSize(binding) => &buffer(binding)[1],
                 ArgumentKind::BufferTable(array) => {
-                    let table: Vec<_> = values.elements(array)?.flat_map(buffer).collect();
-                    &upload(table.as_flattened())?.to_le_bytes()
+                    let mut table = Table::new(array, 16);
+                    values.elements(array)?.for_each(|element| table.push(Some(buffer(element).as_flattened())));
+                    &upload(&table)?.to_le_bytes()
                 }
-                ArgumentKind::Descriptor(binding, resource) => &descriptor(binding, resource)?,
+                ArgumentKind::Descriptor(binding, resource) => &descriptor(binding, resource)?.unwrap_or_default(),
                 ArgumentKind::DescriptorTable(array, resource) => {
-                    let table = values.elements(array)?.map(|element| descriptor(element, resource));
-                    &upload(&table.collect::<Result<Vec<_>, _>>()?.concat())?.to_le_bytes()
+                    let mut table = Table::new(array, resource.descriptor_bytes() as usize);
+                    for element in values.elements(array)? {
+                        table.push(descriptor(element, resource)?.as_deref());
+                    }
+                    &upload(&table)?.to_le_bytes()
                 }
                 ArgumentKind::PushConstants => &values.push_constants,
                 ArgumentKind::WorkgroupBase(axis) => &values.base[usize::from(axis)].to_le_bytes(),

@@ -1,7 +1,7 @@
 //! Runs a code object's bytes on the emulator.
 
 use wavelane_emu::{Cause, CodeObject, Launch};
-use wavelane_memory::{AddressSpace, Region, View};
+use wavelane_memory::AddressSpace;
 use wavelane_spirv::Module;
 use wavelane_spirv::raw::one_line;
 
@@ -22,9 +22,10 @@ impl Kernel {
         let profile = dispatch.share(|mut space, buffers| {
             let mut position = buffers.len();
             let arguments = self.fill_arguments(&values, |table| {
-                let (view, address) = (table_view(table)?, Dispatch::address_at(position));
+                let address = Dispatch::address_at(position);
                 position += 1;
-                space.map(Region { name: TABLE.into(), address, view }).map(|()| address).map_err(Error::dispatch)
+                table.regions(address).try_for_each(|region| space.map(region?).map_err(Error::dispatch))?;
+                Ok(address)
             })?;
             let mut launch = Launch::new(values.groups, self.workgroup_size(), &arguments);
             (launch.step_limit, launch.allow_undefined, launch.threads) = (step_limit, allow_undefined, threads);
@@ -33,13 +34,6 @@ impl Kernel {
         })?;
         Ok(Profile::new(self, &profile))
     }
-}
-
-/// What a fault calls one.
-pub(crate) const TABLE: &str = "the table of an array of descriptors";
-
-pub(crate) fn table_view(table: &[u8]) -> Result<View, Error> {
-    View::copy_of(table).ok_or_else(|| Error::dispatch(format_args!("cannot copy {TABLE}: out of memory")))
 }
 
 /// A kernel's code object as the emulator has loaded it.

@@ -55,22 +55,22 @@ impl Images {
         Ok(())
     }
 
-    /// The bytes of a descriptor. They are zero, which is a null descriptor, if nothing of that kind is bound.
+    /// The bytes of a descriptor, if something of that kind is bound.
     pub fn descriptor(
         &self,
         textures: Textures,
         binding: Binding,
         resource: Resource,
         address: u64,
-    ) -> Result<Vec<u8>, Error> {
+    ) -> Result<Option<Vec<u8>>, Error> {
         let words = match (resource, self.views.get(&binding), self.samplers.get(&binding)) {
             (Resource::Image(ty), Some(view), _) if (ty.shape == Shape::Buffer) == (view.shape == Shape::Buffer) => {
                 textures.describe_image(view, address, ty).map_err(|error| at(binding, error))?
             }
             (Resource::Sampler, _, Some(sampler)) => textures.describe_sampler(sampler).into(),
-            _ => vec![0; resource.descriptor_bytes() as usize / 4],
+            _ => return Ok(None),
         };
-        Ok(words.into_iter().flat_map(u32::to_le_bytes).collect())
+        Ok(Some(words.into_iter().flat_map(u32::to_le_bytes).collect()))
     }
 }
 

@@ -8,3 +8,4 @@ pub(crate) mod hip;
 mod images;
 pub(crate) mod interpreter;
 pub(crate) mod profile;
+mod table;

@@ -1,34 +1,11 @@
 //! Derivatives, and the order of lanes that they need.
 
-use spirv::{ExecutionMode, GlslStd450Op as Glsl, Op};
-use wavelane_spirv::raw::EntryPoint;
+use spirv::{GlslStd450Op as Glsl, Op};
+use wavelane_spirv::resolved::DerivativeGroup;
 
-use super::{Component, Decoder, Error, ErrorKind, Result};
+use super::{Component, Decoder, Result};
 use crate::scalar::Scalar;
 use crate::step::{LANE, Step};
-
-/// Which four invocations make a quad.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum DerivativeGroup {
-    /// A square of local ids.
-    Quads,
-    /// A run of local indices.
-    Linear,
-}
-
-impl DerivativeGroup {
-    pub fn of(entry: EntryPoint, [x, y, z]: [u32; 3]) -> Result<Option<Self>> {
-        let (group, fits, rule) = if entry.mode(ExecutionMode::DerivativeGroupQuadsKHR).is_some() {
-            (Self::Quads, x % 2 == 0 && y % 2 == 0, "DerivativeGroupQuadsKHR needs an even width and height")
-        } else if entry.mode(ExecutionMode::DerivativeGroupLinearKHR).is_some() {
-            (Self::Linear, x * y * z % 4 == 0, "DerivativeGroupLinearKHR needs a multiple of 4 lanes")
-        } else {
-            return Ok(None);
-        };
-        let misfit = || Error::new(ErrorKind::Invalid, format!("{rule}, but the workgroup is {x} x {y} x {z}"));
-        fits.then_some(Some(group)).ok_or_else(misfit)
-    }
-}
 
 /// The bit of a lane's index in which two neighbours along an axis differ.
 #[derive(Clone, Copy)]

@@ -28,9 +28,9 @@ use std::sync::Arc;
 
 use spirv::{ExecutionMode, ExecutionModel, MemoryModel, Op};
 use wavelane_spirv::raw::{EntryPoint, Inst};
+use wavelane_spirv::resolved::DerivativeGroup;
 use wavelane_spirv::{Id, Module};
 
-use self::derivatives::DerivativeGroup;
 pub use self::error::{Error, ErrorKind};
 use self::functions::Callee;
 use self::shared_strides::SharedStrides;

@@ -3,9 +3,8 @@
 use spirv::Decoration;
 use wavelane_spirv::Id;
 use wavelane_spirv::raw::Inst;
-use wavelane_spirv::resolved::{Buffer, Descriptor};
+use wavelane_spirv::resolved::{Buffer, DerivativeGroup, Descriptor};
 
-use super::derivatives::DerivativeGroup;
 use super::expr::Expr;
 use super::pointers::{Pointer, Root};
 use super::shared_layout::SharedLayout;
@@ -150,13 +149,13 @@ impl<'a> Import<'a> {
 
     fn define_bindings(&mut self) -> Result {
         let (bindings, writes_by_address) = (&self.state.bindings, self.state.survey.writes_by_address);
-        let mut storage_images = self.state.resources.iter().filter(|resource| resource.may_be_written());
+        let mut written_images = self.state.resources.iter().filter(|resource| resource.is_written);
         self.launch.addresses_are_constant = !writes_by_address
-            && storage_images.clone().next().is_none()
+            && written_images.clone().next().is_none()
             && bindings.iter().all(|binding| binding.restricted || !binding.written);
         let alias_written = writes_by_address
             || bindings.iter().any(|binding| binding.aliased && binding.written)
-            || storage_images.any(|image| image.is_aliased);
+            || written_images.any(|image| image.is_aliased);
         self.define_resources(alias_written)?;
         for index in 0..self.state.bindings.len() {
             let binding = self.state.bindings[index];

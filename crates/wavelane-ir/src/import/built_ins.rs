@@ -2,8 +2,8 @@
 //! unless it asks for square quads.
 
 use spirv::BuiltIn;
+use wavelane_spirv::resolved::DerivativeGroup;
 
-use super::derivatives::DerivativeGroup;
 use super::expr::Expr;
 use super::types::Scalar;
 use super::{Import, Result};

@@ -7,15 +7,6 @@ use super::types::Class;
 use super::values::Operation;
 use super::{Import, Result};
 
-/// Which four invocations of a workgroup form a quad.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum DerivativeGroup {
-    /// Those with consecutive indices.
-    Linear,
-    /// A square of two by two.
-    Quads,
-}
-
 /// The bit of a lane's number that changes along the axis.
 #[derive(Clone, Copy)]
 pub(super) enum Axis {

@@ -2,8 +2,8 @@
 
 use spirv::{AddressingModel, Capability, ExecutionMode, MemoryModel};
 use wavelane_spirv::raw::EntryPoint;
+use wavelane_spirv::resolved::DerivativeGroup;
 
-use super::derivatives::DerivativeGroup;
 use super::{Error, ErrorKind, Import, Result, limits};
 
 impl<'a> Import<'a> {
@@ -34,12 +34,6 @@ impl<'a> Import<'a> {
                 Some(ExecutionMode::SignedZeroInfNanPreserve | ExecutionMode::FPFastMathDefault) => {
                     self.always_exact = true;
                 }
-                Some(ExecutionMode::DerivativeGroupLinearKHR) => {
-                    self.launch.derivative_group = Some(DerivativeGroup::Linear)
-                }
-                Some(ExecutionMode::DerivativeGroupQuadsKHR) => {
-                    self.launch.derivative_group = Some(DerivativeGroup::Quads)
-                }
                 Some(
                     ExecutionMode::LocalSize
                     | ExecutionMode::LocalSizeId
@@ -47,6 +41,8 @@ impl<'a> Import<'a> {
                     | ExecutionMode::RoundingModeRTE
                     | ExecutionMode::SubgroupUniformControlFlowKHR
                     | ExecutionMode::MaximallyReconvergesKHR
+                    | ExecutionMode::DerivativeGroupLinearKHR
+                    | ExecutionMode::DerivativeGroupQuadsKHR
                     | ExecutionMode::QuadDerivativesKHR,
                 ) => {}
                 Some(other) => return Err(self.unsupported(format_args!("the {other:?} execution mode"))),
@@ -60,16 +56,9 @@ impl<'a> Import<'a> {
         if !(1..=most.into()).contains(&x.saturating_mul(y).saturating_mul(z)) {
             return Err(self.limit(format_args!("a workgroup has from 1 to {most} invocations, not {x} x {y} x {z}")));
         }
-        let has_whole_quads = match self.launch.derivative_group {
-            Some(DerivativeGroup::Linear) => (x * y * z) % 4 == 0,
-            Some(DerivativeGroup::Quads) => x % 2 == 0 && y % 2 == 0,
-            None => true,
-        };
-        if !has_whole_quads {
-            let problem = format_args!("a workgroup of {x} x {y} x {z} does not divide into quads for derivatives");
-            return Err(Error::new(ErrorKind::Invalid, None, problem));
-        }
-        self.builder().interface.workgroup_size = size.map(|length| length as u32);
+        let size = size.map(|length| length as u32);
+        self.launch.derivative_group = DerivativeGroup::of(entry, size).map_err(Error::of_declaration)?;
+        self.builder().interface.workgroup_size = size;
         Ok(())
     }
 }

@@ -11,7 +11,7 @@ use super::expr::Expr;
 use super::plan::Plan;
 use super::switch::Switch;
 use super::types::{Class, TypeId};
-use super::values::{Entry, Object};
+use super::values::Entry;
 use super::{Import, Result, limits};
 use crate::{Hint, Label, Variable};
 
@@ -62,7 +62,7 @@ enum Exit {
     /// A return writes its value to variables and jumps.
     Jump(Label, Variable),
     /// The one return is at the end, and leaves its value here.
-    Fall(Option<Object>),
+    Fall(Option<Entry>),
 }
 
 impl<'a> Import<'a> {
@@ -121,10 +121,8 @@ impl<'a> Import<'a> {
         let mut arguments = call.operands_from(1).iter();
         for parameter in plan.function.parameters() {
             let &argument = arguments.next().ok_or_else(|| self.invalid("has too few arguments"))?;
-            match self.entry(argument)? {
-                Entry::Object(object) => self.define(parameter.id(), object)?,
-                other => self.define_entry(parameter.id(), other),
-            }
+            let entry = self.entry(argument)?;
+            self.define_any(parameter.id(), entry)?;
             self.work += 1;
         }
         if !plan.returns_early {
@@ -144,11 +142,11 @@ impl<'a> Import<'a> {
         let result = match frame.exit {
             Exit::Jump(_, variables) => {
                 self.builder().end();
-                Some(self.read_variables(variables, self.type_id(call.ty())?))
+                Some(Entry::Object(self.read_variables(variables, self.type_id(call.ty())?)))
             }
             Exit::Fall(result) => result,
         };
-        result.map_or(Ok(()), |result| self.define(call.id(), result))
+        result.map_or(Ok(()), |result| self.define_any(call.id(), result))
     }
 
     /// Goes on until the function ends, or until a call, which it returns.
@@ -279,6 +277,12 @@ impl<'a> Import<'a> {
     }
 
     fn return_from(&mut self, frame: &mut Frame<'a>, inst: Inst<'a>) -> Result {
+        if let (Exit::Fall(result), &[value, ..]) = (&mut frame.exit, inst.operands())
+            && let resource @ Some(_) = self.as_resource(value)?
+        {
+            *result = resource;
+            return Ok(());
+        }
         let result = match (frame.call, inst.operands()) {
             (Some((call, _)), &[value, ..]) => Some(self.object_of(value, self.type_id(call.ty())?)?),
             _ => None,
@@ -290,7 +294,7 @@ impl<'a> Import<'a> {
                 }
                 self.builder().jump(label);
             }
-            Exit::Fall(value) => *value = result,
+            Exit::Fall(value) => *value = result.map(Entry::Object),
         }
         Ok(())
     }

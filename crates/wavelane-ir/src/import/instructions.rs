@@ -9,7 +9,7 @@ use super::expr::Expr;
 use super::pointers::Root;
 use super::types::{Class, Kind, Scalar};
 use super::values::{Entry, Operation};
-use super::{Error, Import, Result};
+use super::{Error, Import, Result, images};
 use crate::{FloatCondition, FloatOp, IntCondition};
 
 impl<'a> Import<'a> {
@@ -40,10 +40,10 @@ impl<'a> Import<'a> {
             | Op::UntypedInBoundsAccessChainKHR
             | Op::UntypedPtrAccessChainKHR
             | Op::UntypedInBoundsPtrAccessChainKHR => self.access_chain(op, operation),
-            Op::Variable | Op::UntypedVariableKHR => {
-                let pointer = self.local_variable(inst)?;
-                self.define_pointer(inst.id(), pointer)
-            }
+            Op::Variable | Op::UntypedVariableKHR => match self.local_variable(inst) {
+                Ok(pointer) => self.define_pointer(inst.id(), pointer),
+                Err(refusal) => self.refuse_declaration(inst, self.ty(self.resolved.contents(inst)?).id, refusal),
+            },
             Op::ArrayLength | Op::UntypedArrayLengthKHR => self.array_length(op, operation),
             Op::PtrDiff => self.pointer_difference(operation),
             Op::Undef => self.undefined(operation.ty).and_then(|object| self.define(inst.id(), object)),
@@ -228,13 +228,12 @@ impl<'a> Import<'a> {
     /// Names the feature that an instruction belongs to, where users know it by another name.
     #[cold]
     pub(super) fn unsupported_instruction(&self, name: String) -> Error {
-        const OPAQUE_VALUES: &str = "images and samplers in variables, in composites or chosen at run time";
         const FEATURES: [(&str, &str); 12] = [
             ("Sparse", "sparse images"),
             ("QuerySamples", "multisampled images"),
-            ("TypeImage", OPAQUE_VALUES),
-            ("TypeSampled", OPAQUE_VALUES),
-            ("TypeSampler", OPAQUE_VALUES),
+            ("TypeImage", images::AS_VALUES),
+            ("TypeSampled", images::AS_VALUES),
+            ("TypeSampler", images::AS_VALUES),
             ("Image", "extensions of images"),
             ("CooperativeMatrix", "extensions of cooperative matrices"),
             ("CooperativeVector", "cooperative vectors"),

@@ -153,9 +153,7 @@ impl<'a> Import<'a> {
                 return self.collect(pointer.ty, &[self.pack_checked(pointer, name)?]);
             }
             Root::Buffer { .. } if self.state.survey.variable_pointers => {}
-            Root::Resources(_) | Root::Resource { .. } => {
-                return Err(self.invalid("stores, chooses or returns an image or a sampler, which Vulkan forbids"));
-            }
+            Root::Resources(_) | Root::Resource { .. } => return Err(self.unsupported(super::images::AS_VALUES)),
             _ => return Err(self.invalid("uses as a value a pointer that cannot vary")),
         }
         let address = self.whole_address(pointer)?;

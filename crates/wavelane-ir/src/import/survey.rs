@@ -44,6 +44,8 @@ pub(super) struct Survey {
     has_addresses: bool,
     /// Whether anything is written through a buffer device address.
     pub writes_by_address: bool,
+    /// Whether an image is written that did not come straight from its variable.
+    pub writes_unknown_image: bool,
 }
 
 impl Survey {
@@ -56,7 +58,7 @@ impl Survey {
             matches!(capability, VariablePointers | VariablePointersStorageBuffer | UntypedPointersKHR)
         });
         self.has_addresses = module.addressing_model() == Some(AddressingModel::PhysicalStorageBuffer64);
-        self.writes_by_address = false;
+        (self.writes_by_address, self.writes_unknown_image) = (false, false);
         self.pending.clear();
         self.reach(entry.id());
         while let Some(id) = self.pending.pop() {
@@ -86,10 +88,12 @@ impl Survey {
     fn visit(&mut self, module: &Module, inst: Inst<'_>) -> Result {
         let Some(op) = inst.op() else { return Ok(()) };
         match (op, inst.operands()) {
-            (Op::Load | Op::AtomicLoad | Op::CooperativeMatrixLoadKHR | Op::ImageTexelPointer, &[pointer, ..]) => {
-                self.name(pointer)
-            }
-            (Op::CooperativeMatrixStoreKHR, &[pointer, ..]) => self.write(module, pointer),
+            (Op::Load | Op::AtomicLoad | Op::CooperativeMatrixLoadKHR, &[pointer, ..]) => self.name(pointer),
+            (Op::CooperativeMatrixStoreKHR | Op::ImageTexelPointer, &[pointer, ..]) => self.write(module, pointer),
+            (Op::ImageWrite, &[image, ..]) => match module.get(image).filter(|source| source.is(Op::Load)) {
+                Some(load) => self.write(module, load.operand(0)?),
+                None => self.writes_unknown_image = true,
+            },
             (Op::Store, &[pointer, value, ..]) => self.store(module, pointer, value),
             (Op::AccessChain | Op::InBoundsAccessChain | Op::CopyObject, [base, indices @ ..])
             | (Op::UntypedAccessChainKHR | Op::UntypedInBoundsAccessChainKHR, [_, base, indices @ ..]) => {

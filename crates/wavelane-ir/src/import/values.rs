@@ -236,6 +236,14 @@ impl<'a> Import<'a> {
         if self.options.trace { self.record(id, object) } else { Ok(()) }
     }
 
+    pub(super) fn define_any(&mut self, id: Id, entry: Entry) -> Result {
+        if let Entry::Object(object) = entry {
+            return self.define(id, object);
+        }
+        self.define_entry(id, entry);
+        Ok(())
+    }
+
     #[cold]
     fn record(&mut self, id: Id, object: Object) -> Result {
         self.spend(self.scalars(object).len())?;

@@ -73,6 +73,40 @@ fn a_sampled_image_is_constant_unless_it_may_show_what_is_written() {
 }
 
 #[test]
+fn a_storage_image_is_constant_unless_it_is_written() {
+    let coherence = |text: &str| {
+        let mut ops = lower(text).unwrap().insts.into_iter().map(|inst| inst.op);
+        ops.find_map(|op| if let Op::Image(op) = op { Some(op.coherence) } else { None }).unwrap()
+    };
+    let after_read = |rest: &str| {
+        let read = "%colour = OpImageRead %vec4 %i %xy; %w = OpLoad %storage %counts";
+        kernel("1 0 0 0 2 1", &format!("{read}; {rest}"))
+    };
+    let writes_other = after_read("OpImageWrite %w %xy %lane");
+    assert_eq!(coherence(&writes_other), Coherence::Constant);
+    assert_eq!(coherence(&after_read(COUNT)), Coherence::Constant);
+    assert_eq!(coherence(&writes_other.replace("%counts Binding 4", "%counts Binding 5")), Coherence::Plain);
+    assert_eq!(coherence(&after_read("OpImageWrite %i %xy %uv")), Coherence::Plain);
+    assert_eq!(coherence(&after_read("%j = OpCopyObject %image %i; OpImageWrite %j %xy %uv")), Coherence::Plain);
+}
+
+#[test]
+fn an_image_may_be_returned_and_a_variable_of_one_may_go_unused() {
+    let call = "%j = OpFunctionCall %image %get; %colour = OpImageFetch %vec4 %j %xy";
+    let types = "%gives = OpTypeFunction %image; %to_local = OpTypePointer 7 %image; %sampler = OpTypeSampler";
+    let with_getter = |body: &str| {
+        let getter = format!(
+            "OpFunctionEnd; %get = OpFunction %image 0 %gives; %start = OpLabel; %local = OpVariable %to_local 7
+            %nothing = OpUndef %image; %got = OpLoad %image %picture; {body}; OpFunctionEnd"
+        );
+        kernel(PLAIN, call).replace("%sampler = OpTypeSampler", types).replace("OpFunctionEnd", &getter)
+    };
+    let direct = lower(&kernel(PLAIN, FETCH)).unwrap();
+    assert_eq!(lower(&with_getter("OpReturnValue %got")).unwrap().insts, direct.insts);
+    assert_refused(&with_getter("OpStore %local %got; OpReturnValue %got"), Unsupported, "in variables");
+}
+
+#[test]
 fn what_the_compiler_lacks_is_refused_by_name() {
     assert_refused(&kernel("1 0 0 1 1 0", FETCH), Unsupported, "multisampled images");
     assert_refused(&kernel("6 0 0 0 2 0", FETCH), Unsupported, "SubpassData");
@@ -95,7 +129,7 @@ fn what_vulkan_forbids_is_invalid() {
     assert_refused(&implicit, Invalid, "DerivativeGroupQuadsKHR");
     let in_quads = |size| implicit.replace("64 1 1", &format!("{size}; OpExecutionMode %main 5289"));
     lower(&in_quads("8 8 1")).unwrap();
-    assert_refused(&in_quads("64 1 1"), Invalid, "does not divide into quads");
+    assert_refused(&in_quads("64 1 1"), Invalid, "needs an even width and height");
     assert_refused(&kernel(PLAIN, &format!("OpImageWrite %i %xy %uv; {FETCH}")), Invalid, "needs a storage image");
     let offset = format!("{COMBINE}; %colour = OpImageSampleExplicitLod %vec4 %c %uv 18 %f %xy");
     assert_refused(&kernel("3 0 0 0 1 0", &offset), Invalid, "cannot take these operands for a cube");

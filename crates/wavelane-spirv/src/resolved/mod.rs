@@ -9,6 +9,7 @@
 mod arithmetic;
 mod constants;
 mod cooperative;
+mod derivative_group;
 mod entry;
 mod evaluate;
 mod float;
@@ -26,6 +27,7 @@ use spirv::Op;
 pub use self::arithmetic::Rounding;
 pub use self::constants::{Constant, ConstantId, Number, SpecConstant, Value};
 pub use self::cooperative::{CooperativeMatrix, MatrixTarget};
+pub use self::derivative_group::DerivativeGroup;
 pub use self::entry::{Extent, has_workgroups};
 pub use self::float::FloatFormat;
 pub use self::images::Opaque;

@@ -6,7 +6,7 @@ use wavelane_interp::{Buffer, Program};
 use wavelane_spirv::Module;
 
 use super::{Device, Engine, Launch, Memory};
-use crate::run::emulation::{Emulation, TABLE, table_view};
+use crate::run::emulation::Emulation;
 use crate::run::hip::Function;
 use crate::run::interpreter;
 use crate::{
@@ -86,7 +86,7 @@ impl Code {
                         continue;
                     };
                     used.may_write |= ty.is_storage;
-                    used.may_assume_constant |= !ty.is_storage;
+                    used.may_assume_constant = true;
                 }
                 ArgumentKind::PushConstants => needs.push_constant_bytes = argument.size.into(),
                 ArgumentKind::BufferSize(_) | ArgumentKind::WorkgroupCount(_) | ArgumentKind::WorkgroupBase(_) => {}
@@ -135,7 +135,7 @@ fn emulate(
     let layout = kernel.argument_layout();
     let mut space = device.addresses.for_launch(launch.buffers.len() + layout.arguments.len());
     let values = launch.values(|binding, memory| space.place(&format!("binding {binding}"), memory.view()?.clone()))?;
-    let arguments = kernel.fill_arguments(&values, |table| space.place(TABLE, table_view(table)?))?;
+    let arguments = kernel.fill_arguments(&values, |table| space.place(&table.name(), table.view()?))?;
     let mut run = wavelane_emu::Launch::new(launch.groups, kernel.workgroup_size(), &arguments);
     (run.step_limit, run.group_step_limit) = (u64::MAX, launch.step_limit);
     (run.keep_going, run.threads, run.estimate) = (launch.keep_going, launch.threads, estimate);

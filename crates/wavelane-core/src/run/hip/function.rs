@@ -8,6 +8,7 @@ use wavelane_isa::Target;
 use super::runtime::{Module, Runtime};
 use super::span::Span;
 use crate::run::arguments::Values;
+use crate::run::table::Table;
 use crate::{Error, Kernel};
 
 pub(crate) struct Function {
@@ -34,7 +35,7 @@ impl Function {
             )));
         }
         let mut tables = Vec::new();
-        let upload = |table: &[u8]| Ok(tables.push_mut(Span::upload(&self.runtime, table)?).address());
+        let upload = |table: &Table| Ok(tables.push_mut(Span::upload(&self.runtime, &table.bytes)?).address());
         let mut arguments = kernel.fill_arguments(values, upload)?;
         // HIP 7 refuses any bytes for a kernel whose arguments are all hidden.
         arguments.truncate(kernel.argument_layout().explicit_size());

@@ -1,11 +1,14 @@
 //! Gives each image and sampler its argument, and finds its descriptor.
 
+use std::collections::BTreeSet;
+
 use wavelane_image::{Field, Resource};
 use wavelane_spirv::raw::Inst;
 use wavelane_spirv::resolved::Opaque;
 
 use crate::import::expr::Expr;
 use crate::import::pointers::{Pointer, Root};
+use crate::import::survey::Uses;
 use crate::import::types::Scalar;
 use crate::import::{Import, Result, limits};
 use crate::{Access, Address, ArgumentKind, Coherence, DescriptorArgument, Space, Value};
@@ -18,15 +21,12 @@ pub(in crate::import) struct ResourceBinding {
     pub opaque: Opaque,
     /// Whether another binding may show its memory.
     pub is_aliased: bool,
+    pub is_written: bool,
     /// The offsets of its image's argument, and of its sampler's.
     offsets: [u32; 2],
 }
 
 impl ResourceBinding {
-    pub fn may_be_written(&self) -> bool {
-        self.opaque.image.is_some_and(|image| image.is_storage)
-    }
-
     fn argument(&self, resource: Resource) -> DescriptorArgument {
         let Opaque { descriptor, array_length, .. } = self.opaque;
         DescriptorArgument {
@@ -56,8 +56,11 @@ impl<'a> Import<'a> {
         if self.state.resources.len() == limits::RESOURCES {
             return Err(self.limit(format_args!("the kernel uses more than {} images and samplers", limits::RESOURCES)));
         }
-        let is_aliased = self.is_aliased(variable.id());
-        self.state.resources.push(ResourceBinding { variable: variable.offset(), opaque, is_aliased, offsets: [0; 2] });
+        let (is_aliased, survey) = (self.is_aliased(variable.id()), &mut self.state.survey);
+        let is_written = opaque.image.is_some_and(|image| image.is_storage)
+            && (survey.writes_unknown_image || survey.uses(variable.id()).has(Uses::WRITTEN));
+        let (variable, offsets) = (variable.offset(), [0; 2]);
+        self.state.resources.push(ResourceBinding { variable, opaque, is_aliased, is_written, offsets });
         Ok(())
     }
 
@@ -79,14 +82,16 @@ impl<'a> Import<'a> {
 
     /// `alias_written` says whether the kernel writes memory that an aliased binding may show.
     pub(in crate::import) fn define_resources(&mut self, alias_written: bool) -> Result {
+        // The variables of one binding show the same images.
+        let written = self.state.resources.iter().filter(|binding| binding.is_written);
+        let written: BTreeSet<_> = written.map(|binding| binding.opaque.descriptor).collect();
         for index in 0..self.state.resources.len() {
             let binding = self.state.resources[index];
             let (variable, index) = (self.module.inst_at(binding.variable), index as u16);
             self.set_origin(binding.variable);
+            let may_change = written.contains(&binding.opaque.descriptor) || binding.is_aliased && alias_written;
             let coherence = match self.stated_coherence(variable) {
-                Coherence::Plain if !(binding.may_be_written() || binding.is_aliased && alias_written) => {
-                    Coherence::Constant
-                }
+                Coherence::Plain if !may_change => Coherence::Constant,
                 stated => stated,
             };
             let root = match binding.opaque.array_length {

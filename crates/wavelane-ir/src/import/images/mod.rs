@@ -21,6 +21,8 @@ use super::values::{Entry, Operation};
 use super::{Error, Import, Result};
 use crate::{Coherence, ImageOp, Value};
 
+pub(super) const AS_VALUES: &str = "images and samplers in variables, in composites or chosen at run time";
+
 /// An image that an instruction works on.
 #[derive(Clone, Copy, Debug)]
 struct Image {
@@ -50,6 +52,9 @@ impl<'a> Import<'a> {
     /// error.
     #[cold]
     pub(super) fn resource_instruction(&mut self, op: Op, inst: Inst<'a>, refusal: Error) -> Result {
+        if op == Op::Undef {
+            return self.refuse_declaration(inst, inst.ty(), refusal);
+        }
         let is_understood =
             matches!(op, Op::Load | Op::CopyObject | Op::CompositeExtract | Op::SampledImage | Op::Image);
         let first = inst.operands().first().filter(|_| is_understood).map(|&id| self.entry(id)).transpose()?;
@@ -70,6 +75,18 @@ impl<'a> Import<'a> {
         self.define_pointer(inst.id(), pointer)
     }
 
+    /// Optimisers leave variables and undefined values of images behind, so those are an error only where they are used.
+    #[cold]
+    pub(super) fn refuse_declaration(&mut self, inst: Inst<'a>, ty: Id, refusal: Error) -> Result {
+        match self.module.get(ty).and_then(Inst::op) {
+            Some(Op::TypeImage | Op::TypeSampler | Op::TypeSampledImage) => {
+                self.state.values.refuse(inst.id(), refusal)
+            }
+            _ => return Err(refusal),
+        }
+        Ok(())
+    }
+
     /// An instruction that reads an image, or asks about one. Gives `None` for any other.
     pub(super) fn image_instruction(&mut self, op: Op, operation: Operation<'a>) -> Option<Result> {
         Some(match op {
@@ -85,6 +102,13 @@ impl<'a> Import<'a> {
             _ if (Op::DPdx..=Op::FwidthCoarse).contains(&op) => self.derivative(op, operation),
             _ => return None,
         })
+    }
+
+    /// What `id` stands for, if that is an image, a sampler or an array of them.
+    pub(super) fn as_resource(&mut self, id: Id) -> Result<Option<Entry>> {
+        let entry @ Entry::Pointer(index) = self.entry(id)? else { return Ok(None) };
+        let root = self.state.values.pointers[index as usize].root;
+        Ok(matches!(root, Root::Resources(_) | Root::Resource { .. }).then_some(entry))
     }
 
     /// The image that `id` is or points to, and its sampler if it has one.

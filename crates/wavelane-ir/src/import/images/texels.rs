@@ -66,15 +66,20 @@ impl<'a> Import<'a> {
         self.define_texel(operation, self.access_texel(texel, ImageKind::Load, None))
     }
 
-    fn require_storage(&self, texel: Texel) -> Result {
-        if texel.image.ty.is_storage { Ok(()) } else { Err(self.invalid("needs a storage image")) }
+    fn require_writable(&self, texel: Texel) -> Result {
+        match self.state.resources[usize::from(texel.image.handle.binding)].is_written {
+            true => Ok(()),
+            // The survey could not follow the pointer, so reads of this image count as constant.
+            false if texel.image.ty.is_storage => Err(self.unsupported(super::AS_VALUES)),
+            false => Err(self.invalid("needs a storage image")),
+        }
     }
 
     pub(in crate::import) fn write_image(&mut self, inst: Inst<'a>) -> Result {
         let ([image, coordinates, data], operands) =
             (inst.first()?, self.image_operands(inst.operands(), 3, OPERANDS)?);
         let (texel, data) = (self.texel(image, coordinates, &operands)?, self.numbers(data)?);
-        self.require_storage(texel)?;
+        self.require_writable(texel)?;
         if !matches!(data.scalar.class(), Class::Int | Class::Float) {
             return Err(self.wrong_class(data.scalar));
         }
@@ -89,7 +94,7 @@ impl<'a> Import<'a> {
     pub(super) fn texel_pointer(&mut self, operation: Operation<'a>) -> Result {
         let [image, coordinates] = self.operands(operation)?;
         let mut texel = self.texel(image, coordinates, &ImageOperands::default())?;
-        self.require_storage(texel)?;
+        self.require_writable(texel)?;
         let pointee = self.pointee(operation.ty)?;
         texel.image.coherence = Coherence::Device;
         self.state.values.texels.push(texel);

@@ -84,6 +84,21 @@ fn each_element_of_an_array_takes_an_image() {
 }
 
 #[test]
+fn reading_an_element_that_was_left_out_is_a_fault() {
+    let load = "textureLoad(image[u32(out[1].x) + 1], vec2(0), 0)";
+    let folder = reading("binding_array<texture_2d<f32>, 4>", &[load, "0.0"]);
+    folder.write("a.png", grey(1, &[10]));
+    for engine in ENGINES {
+        assert_reads(&folder, &format!("--on {engine} --image 0[1]=a.png"), 255., &[opaque(10.)]);
+        for others in ["--image 0=a.png", "--image 0[2]=a.png", "--image 0=a.png --image 0[2]=a.png"] {
+            let stopped = run(&folder, &format!("--on {engine} {others}"));
+            assert_eq!(stopped.status, 1);
+            assert_has(&stopped.stderr, &["binding 0.0"]);
+        }
+    }
+}
+
+#[test]
 fn the_type_is_that_of_the_chosen_entry_point() {
     let source = "@group(0) @binding(0) var flat: texture_2d<f32>; @group(0) @binding(0) var deep: texture_3d<u32>;
         @group(0) @binding(9) var<storage, read_write> out: vec4f;

@@ -16,6 +16,8 @@ use super::size::{self, Size, size_pattern};
 use super::{FileKind, array, level_bytes, mips};
 use crate::outcome::Failure;
 
+const HLSL_FORMATS: &str = "; HLSL takes the format from the texel's type, unless `[[vk::image_format]]` gives one";
+
 pub struct Loaded {
     pub image: Image,
     pub texels: Vec<u8>,
@@ -37,7 +39,8 @@ pub fn load(binding: Binding, flag: &ImageFlag, types: &BTreeSet<ImageType>) -> 
 
     let Loaded { image, texels, .. } = &mut loaded;
     let (last_given, present) = (flag.level_paths.last_key_value().map_or(0, |(&level, _)| level), image.levels);
-    *image = with_levels(*image, flag.levels.unwrap_or(Levels::Count(last_given + 1))).map_err(unmade)?;
+    let enough = Levels::Count(image.max_levels().min(last_given + 1));
+    *image = with_levels(*image, flag.levels.unwrap_or(enough)).map_err(unmade)?;
     if last_given >= image.levels {
         return Err(unmade(Error::other(format!("it has no level {last_given}, as its last is {}", image.levels - 1))));
     }
@@ -70,7 +73,9 @@ fn choose_type(flag: &ImageFlag, types: &BTreeSet<ImageType>) -> Result<ImageTyp
     let fitting: Vec<_> = types.iter().filter(|ty| refusal(ty).is_none()).collect();
     let Some(&&chosen) = fitting.iter().max_by_key(|ty| (ty.format.is_some(), ty.is_storage)) else {
         let refusals: BTreeSet<_> = types.iter().filter_map(refusal).map(|error| error.to_string()).collect();
-        return Err(Error::other(Vec::from_iter(refusals).join("; ")));
+        let is_implied = |ty: &ImageType| ty.format == Some(widest(ty.class)) && ty.format != flag.format;
+        let hint = flag.format.filter(|_| types.iter().any(is_implied)).map_or("", |_| HLSL_FORMATS);
+        return Err(Error::other(Vec::from_iter(refusals).join("; ") + hint));
     };
     let agrees = |ty: &&ImageType| {
         let has_its_format = flag.format.is_some() || ty.format.is_none() || ty.format == chosen.format;

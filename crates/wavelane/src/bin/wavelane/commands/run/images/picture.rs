@@ -25,7 +25,12 @@ fn cut_short() -> Error {
 fn damaged(error: DecodingError) -> Error {
     match error {
         DecodingError::IoError(error) if error.kind() == ErrorKind::UnexpectedEof => cut_short(),
-        error => Error::other(format!("it is a damaged PNG ({})", error.to_string().trim_end_matches('.'))),
+        error => {
+            // Some of the decoder's messages go on with a dump of its own types.
+            let message = error.to_string();
+            let cause = message.split(": ChunkType").next().unwrap_or_default().trim_end_matches('.');
+            Error::other(format!("it is a damaged PNG ({cause})"))
+        }
     }
 }
 
