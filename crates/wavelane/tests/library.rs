@@ -1,8 +1,8 @@
 //! The library, as a program that embeds it would use it.
 
 use wavelane::{
-    ArgumentKind, Binding, CheckOptions, Compiler, Device, Dispatch, ErrorKind, Interpreter, Launch, Options,
-    Placement, Refusal, Shader, SourceOptions,
+    ArgumentKind, Binding, CheckOptions, Compiler, Device, Dispatch, ErrorKind, Format, Image, Interpreter, Launch,
+    Options, Placement, Refusal, Shader, Shape, SourceOptions,
 };
 
 const SCALE: &str = "
@@ -147,4 +147,23 @@ fn a_dispatch_with_too_many_buffers_for_the_emulator_keeps_them_all() {
     }
     assert_eq!(kernel.emulate(&mut dispatch).unwrap_err().kind(), ErrorKind::Dispatch);
     assert!(dispatch.buffers().all(|(_, bytes)| bytes == [7; 8]));
+}
+
+#[test]
+fn an_element_with_no_view_is_a_null_image_on_both_engines() {
+    let module = spirv(
+        "enable wgpu_binding_array;
+        @group(0) @binding(0) var<storage, read_write> widths: array<u32, 2>;
+        @group(0) @binding(1) var images: binding_array<texture_1d<u32>, 2>;
+        @compute @workgroup_size(2)
+        fn main(@builtin(local_invocation_index) i: u32) { widths[i] = textureDimensions(images[i]); }",
+    );
+    let (options, mut emulated) = (Options::default(), Dispatch::new([1; 3]));
+    emulated.bind(0, vec![9; 8]).bind_image(1, Image::new(Shape::D1, Format::R32Uint, [3, 1, 1]), vec![0; 12]);
+    let mut interpreted = emulated.bind(Binding { element: 1, ..1.into() }, Vec::new()).clone();
+    Compiler::new().compile(&module, &options).unwrap().emulate(&mut emulated).unwrap();
+    Interpreter::default().run(&module, &options, &mut interpreted).unwrap();
+    for dispatch in [emulated, interpreted] {
+        assert_eq!(dispatch.buffer(0).unwrap(), [3, 0, 0, 0, 0, 0, 0, 0]);
+    }
 }

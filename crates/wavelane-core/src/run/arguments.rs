@@ -80,10 +80,10 @@ impl Kernel {
         mut upload: impl FnMut(&Table) -> Result<u64, Error>,
     ) -> Result<Vec<u8>, Error> {
         let mut bytes = vec![0; self.argument_layout().size as usize];
-        let place = |binding| values.buffers.get(&binding).copied().unwrap_or_default();
-        let buffer = |binding| place(binding).map(u64::to_le_bytes);
+        let buffer = |binding| values.buffers.get(&binding).copied().unwrap_or_default().map(u64::to_le_bytes);
         let descriptor = |binding, resource| {
-            values.images.descriptor(Textures::of(self.target())?, binding, resource, place(binding)[0])
+            let address = values.buffers.get(&binding).map(|&[address, _]| address);
+            values.images.descriptor(Textures::of(self.target())?, binding, resource, address)
         };
         for argument in &self.argument_layout().arguments {
             let value: &[u8] = match argument.kind {

@@ -55,19 +55,23 @@ impl Images {
         Ok(())
     }
 
-    /// The bytes of a descriptor, if something of that kind is bound.
+    /// The bytes of a descriptor, if something of that kind is bound. `address` is that of the binding's memory.
     pub fn descriptor(
         &self,
         textures: Textures,
         binding: Binding,
         resource: Resource,
-        address: u64,
+        address: Option<u64>,
     ) -> Result<Option<Vec<u8>>, Error> {
-        let words = match (resource, self.views.get(&binding), self.samplers.get(&binding)) {
-            (Resource::Image(ty), Some(view), _) if (ty.shape == Shape::Buffer) == (view.shape == Shape::Buffer) => {
+        let words = match (resource, address, self.views.get(&binding), self.samplers.get(&binding)) {
+            (Resource::Image(ty), Some(address), Some(view), _)
+                if (ty.shape == Shape::Buffer) == (view.shape == Shape::Buffer) =>
+            {
                 textures.describe_image(view, address, ty).map_err(|error| at(binding, error))?
             }
-            (Resource::Sampler, _, Some(sampler)) => textures.describe_sampler(sampler).into(),
+            // Memory with no view is a null descriptor.
+            (Resource::Image(_), Some(_), None, _) => vec![0; resource.descriptor_bytes() as usize / 4],
+            (Resource::Sampler, .., Some(sampler)) => textures.describe_sampler(sampler).into(),
             _ => return Ok(None),
         };
         Ok(Some(words.into_iter().flat_map(u32::to_le_bytes).collect()))
