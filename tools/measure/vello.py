@@ -17,8 +17,9 @@ LEAST_COLOURS = 5000
 
 
 def program() -> Path:
-    run("cargo", "build", "--locked", "--manifest-path", TOOLS / "vello/Cargo.toml", "--target-dir", FOLDER)
-    return FOLDER / "debug/vello-scene"
+    manifest = TOOLS / "vello/Cargo.toml"
+    run("cargo", "build", "--locked", "--examples", "--manifest-path", manifest, "--target-dir", FOLDER)
+    return FOLDER / "debug/examples/vello-scene"
 
 
 def render(name: str, device: str, *command: object, env: dict[str, str] | None = None) -> list[bytes]:
