@@ -125,7 +125,7 @@ impl Guards<'_> {
                 continue;
             }
             let is_pure =
-                matches!(function.node(node).op, Op::Copy | Op::Mix | Op::Probe | Op::Integer(_) | Op::Select);
+                matches!(function.node(node).op, Op::Copy | Op::Mix | Op::Part(_) | Op::Probe | Op::Integer(_) | Op::Select);
             if !is_pure || !matches!(instance.reason(node), Some(super::Reason::Operand(_))) {
                 return false;
             }

@@ -185,7 +185,7 @@ impl Solver<'_, '_> {
             Op::Source(origin) if all_uniform() => self.source(origin),
             Op::Source(_) => Fact::VARYING,
             Op::Copy => fact(0),
-            Op::Mix | Op::Probe => Fact::uniform_if(all_uniform()),
+            Op::Mix | Op::Part(_) | Op::Probe => Fact::uniform_if(all_uniform()),
             Op::Either => Fact::uniform_if(fact(0).is_uniform() || fact(1).is_uniform()),
             Op::Integer(Integer::Less { .. }) if built_ins::is_id_and_count(self.function, operands) => {
                 Fact::constant(1, 1)

@@ -216,9 +216,15 @@ impl Builder<'_> {
         Ok(())
     }
 
-    /// Defines every leaf of the result of `inst`, if it has one, as `node`.
-    pub fn define_all(&mut self, inst: Inst<'_>, node: NodeId) -> Result<()> {
-        self.define(inst, &vec![node; self.types.leaf_count(inst.ty())? as usize])
+    /// Defines the result of `inst`, if it has one, as the parts of `whole`.
+    pub fn define_all(&mut self, inst: Inst<'_>, whole: NodeId) -> Result<()> {
+        let leaves = self.parts(whole, self.types.leaf_count(inst.ty())?);
+        self.define(inst, &leaves)
+    }
+
+    /// Each leaf needs a node of its own, or two different leaves would pass for equal.
+    pub fn parts(&mut self, whole: NodeId, count: u32) -> Vec<NodeId> {
+        if count == 1 { vec![whole] } else { (0..count).map(|leaf| self.add(Op::Part(leaf), &[whole])).collect() }
     }
 
     pub fn define_place(&mut self, id: Id, place: Place) {

@@ -109,7 +109,6 @@ impl Builder<'_> {
 
     pub(super) fn load_memory(&mut self, memory: &Memory, ty: Id) -> Result<Vec<NodeId>> {
         use StorageClass::*;
-        let count = self.types.leaf_count(ty)? as usize;
         let member_has = |decoration| {
             memory.member.is_some_and(|(ty, member)| self.module.has_member_decoration(ty, member, decoration))
         };
@@ -131,7 +130,8 @@ impl Builder<'_> {
             (Function | Private, _) => Op::Source(Origin::Escaped),
             _ => Op::Source(Origin::Own),
         };
-        Ok(vec![self.add(op, &[memory.descriptor, memory.address]); count])
+        let whole = self.add(op, &[memory.descriptor, memory.address]);
+        Ok(self.parts(whole, self.types.leaf_count(ty)?))
     }
 
     fn load_input(&mut self, memory: &Memory, variable: Id, ty: Id) -> Result<Vec<NodeId>> {
@@ -203,7 +203,8 @@ impl Builder<'_> {
     pub(super) fn fill(&mut self, pointer: Id, value: NodeId) -> Result<()> {
         let place = self.place(pointer)?;
         let count = if matches!(place.storage, Storage::Tracked(_)) { self.types.leaf_count(place.ty)? } else { 0 };
-        self.store(&place, &vec![value; count as usize])
+        let leaves = self.parts(value, count);
+        self.store(&place, &leaves)
     }
 
     /// Takes a write through `pointer` to reach past the element that it points to.

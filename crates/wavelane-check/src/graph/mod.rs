@@ -205,6 +205,9 @@ pub(crate) enum Op {
     Copy,
     /// Some function of the operands.
     Mix,
+    /// One scalar of its operand, which stands for a whole composite. A load's parts go by their byte offsets, and
+    /// others by their positions.
+    Part(u32),
     /// What a rule or an explanation looks at: all of the operands.
     Probe,
     /// A value that is uniform if either operand is.

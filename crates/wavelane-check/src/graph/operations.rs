@@ -209,9 +209,10 @@ impl Builder<'_> {
             }
             CompositeExtract => {
                 let composite = inst.operand(0)?;
-                let (offset, _) = self.locate(inst, self.types.of(composite), inst.operands_from(1))?;
+                let (offset, is_shared) = self.locate(inst, self.types.of(composite), inst.operands_from(1))?;
                 let count = self.types.leaf_count(inst.ty())? as usize;
-                self.leaves(composite)?.into_iter().skip(offset).take(count).collect()
+                let leaves = self.leaves(composite)?.into_iter().skip(offset).take(count);
+                leaves.map(|leaf| if is_shared { self.add(Op::Part(0), &[leaf]) } else { leaf }).collect()
             }
             CompositeInsert => self.insert(inst)?,
             VectorShuffle => {

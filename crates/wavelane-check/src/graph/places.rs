@@ -211,7 +211,7 @@ impl Builder<'_> {
 
     pub(super) fn load_leaf(&mut self, place: &Place, leaf: u32) -> NodeId {
         let Storage::Tracked(tracked) = &place.storage else { return self.add(Op::Source(Origin::Escaped), &[]) };
-        if let (&[start], None) = (&tracked.starts[..], tracked.index) {
+        if let (&[start], None, false) = (&tracked.starts[..], tracked.index, tracked.is_shared) {
             return self.read(start + leaf);
         }
         let mut operands = vec![tracked.index.unwrap_or_else(|| self.constant(0, 32))];
