@@ -1,8 +1,9 @@
 //! The scope of uniformity of every value, branch and block, and the reasons.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::{Duration, Instant};
 
+use foldhash::HashSet;
 use spirv::Op as Spirv;
 use wavelane_spirv::{Id, Module};
 

@@ -1,19 +1,17 @@
 //! Finds the requirements that a shader does not meet, and reports them.
 
-use std::collections::HashMap;
-
+use foldhash::{HashMap, HashSet};
 use wavelane_spirv::Module;
 
 use crate::analysis::{Analysis, Frames, Program};
-use crate::rules::{self, Requirement};
+use crate::rules::{self, Reporter, Requirement};
 use crate::shader::Shader;
 use crate::sources::Sources;
 use crate::trace::{Start, Tracer};
-use crate::{CauseKind, Finding, Options, Result, Scope, graph};
+use crate::{CauseKind, Finding, Options, Result, Scope, graph, simulated};
 
 /// A requirement that is not met in one frame of an analysis.
 pub(crate) struct Fault<'a> {
-    pub shader: &'a Shader<'a>,
     pub requirement: &'a Requirement,
     analysis: &'a Analysis<'a>,
     frames: &'a Frames,
@@ -21,75 +19,68 @@ pub(crate) struct Fault<'a> {
     start: Start,
 }
 
-/// The divergence bugs in a module's entry points, in the order of their source lines.
+/// The bugs in a module's entry points, in the order of their source lines.
 pub fn check(module: &Module, options: &Options) -> Result<Vec<Finding>> {
     let sources = Sources::new(module);
     let tracer = Tracer::new(&sources);
     let mut findings: Vec<Finding> = Vec::new();
-    // Inlining and unrolling make many copies of one fault.
-    let (mut known, mut seen) = (HashMap::new(), std::collections::HashSet::new());
-    for_each_fault(module, options, &sources, |Fault { shader, requirement, analysis, frames, frame, start }| {
-        let Requirement { rule, severity, inst, .. } = *requirement;
-        let wording = (requirement.describe)(shader, module.inst_at(inst), requirement);
-        if !seen.insert((inst, wording.message.clone())) {
-            return;
-        }
-        let (causes, position) = (tracer.causes(analysis, frames, frame, start), sources.position(inst));
-        let blamed = causes.iter().find(|cause| matches!(cause.kind, CauseKind::Branch | CauseKind::Source));
+    // Inlining, unrolling and several entry points make many copies of one fault.
+    let (mut known, mut seen) = (HashMap::default(), HashSet::default());
+    let mut add = |finding: Finding, what: String| {
+        let (inst, position) = (finding.place.offset, sources.position(finding.place.offset));
+        let blamed = finding.causes.iter().find(|cause| matches!(cause.kind, CauseKind::Branch | CauseKind::Source));
         let origin = position.is_none().then(|| blamed.map_or(inst, |cause| cause.place.offset));
-        let index = *known.entry((position, origin, wording.message.clone())).or_insert(findings.len());
-        if let Some(first) = findings.get_mut(index) {
-            first.repeats += 1;
-            return;
+        let index = *known.entry((position, origin, what)).or_insert(findings.len());
+        match findings.get_mut(index) {
+            Some(first) => first.repeats += 1,
+            None => findings.push(finding),
         }
-        let entry = shader.entry.map(|entry| entry.name.to_string()).unwrap_or_default();
-        let rules::Wording { message, label, help } = wording;
-        findings.push(Finding {
-            rule,
-            severity,
-            message,
-            entry,
-            place: sources.place(inst, inst, None),
-            label,
-            causes,
-            help,
-            repeats: 0,
+    };
+    for shader in Shader::all(module, options)? {
+        let shader = &shader?;
+        let requirements = rules::requirements(shader);
+        if requirements.is_empty() && !simulated::apply_to(shader) {
+            continue;
+        }
+        let graph = &graph::lower(shader, &requirements, false)?;
+        let (mut program, reporter) = (Program::new(shader, graph), Reporter { shader, graph, sources: &sources });
+        with_analyses(&mut program, &requirements, |program, analyses| {
+            for Fault { requirement, analysis, frames, frame, start } in analyses.reported_faults(&sources) {
+                let Requirement { rule, severity, inst, .. } = *requirement;
+                let wording = (requirement.describe)(shader, module.inst_at(inst), requirement);
+                if seen.insert((inst, wording.message.clone())) {
+                    let (what, causes) = (wording.message.clone(), tracer.causes(analysis, frames, frame, start));
+                    add(reporter.finding(rule, severity, inst, wording, causes), what);
+                }
+            }
+            for finding in simulated::findings(program, analyses.at(Scope::Workgroup).map(|it| &it.analysis), &reporter)
+            {
+                // Their messages name lanes, which differ between copies.
+                let what = format!("{} {}", finding.rule, finding.help);
+                add(finding, what);
+            }
         });
-    })?;
+    }
     findings.sort_by_cached_key(|finding| (sources.position(finding.place.offset), finding.place.offset, finding.rule));
     Ok(findings)
 }
 
-pub(crate) fn for_each_fault(
-    module: &Module,
-    options: &Options,
-    sources: &Sources<'_>,
-    mut visit: impl FnMut(Fault<'_>),
-) -> Result<()> {
-    for shader in Shader::all(module, options)? {
-        let shader = &shader?;
-        let requirements = rules::requirements(shader);
-        if requirements.is_empty() {
-            continue;
-        }
-        let graph = graph::lower(shader, &requirements, false)?;
-        let mut program = Program::new(shader, &graph);
-        // A closer look at races costs a second analysis, which most shaders do without.
-        for is_last in [false, true] {
-            let analyses = Analyses::new(&program, &requirements);
-            if is_last || analyses.faults().next().is_none() || !program.has_races() {
-                let is_allowed = |fault: &Fault<'_>| sources.allows(fault.requirement.inst, fault.requirement.rule);
-                analyses.faults().filter(|fault| !is_allowed(fault)).for_each(&mut visit);
-                break;
-            }
-            program.refine();
-        }
+pub(crate) fn with_analyses(
+    program: &mut Program<'_>,
+    requirements: &[Requirement],
+    visit: impl FnOnce(&Program<'_>, &Analyses<'_>),
+) {
+    let analyses = Analyses::new(program, requirements);
+    // A closer look at races costs a second analysis, which most shaders do without.
+    if analyses.faults().next().is_none() || !program.has_races() {
+        return visit(program, &analyses);
     }
-    Ok(())
+    program.refine();
+    visit(program, &Analyses::new(program, requirements));
 }
 
 /// The analyses of a shader at the scopes that its requirements name.
-struct Analyses<'a> {
+pub(crate) struct Analyses<'a> {
     requirements: &'a [Requirement],
     scopes: Vec<ScopeAnalysis<'a>>,
 }
@@ -121,6 +112,11 @@ impl<'a> Analyses<'a> {
         self.scopes.iter().find(|it| it.analysis.scope == scope)
     }
 
+    /// The faults that no comment allows.
+    pub fn reported_faults(&self, sources: &Sources<'_>) -> impl Iterator<Item = Fault<'_>> {
+        self.faults().filter(|fault| !sources.allows(fault.requirement.inst, fault.requirement.rule))
+    }
+
     fn faults(&self) -> impl Iterator<Item = Fault<'_>> {
         self.requirements.iter().enumerate().filter_map(|(index, requirement)| {
             let ScopeAnalysis { analysis, frames, failures } = self.at(requirement.scope)?;
@@ -128,7 +124,7 @@ impl<'a> Analyses<'a> {
             if let Some(scope) = requirement.alternative {
                 self.at(scope)?.failures[index]?;
             }
-            Some(Fault { shader: analysis.program.shader, requirement, analysis, frames, frame, start })
+            Some(Fault { requirement, analysis, frames, frame, start })
         })
     }
 }

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use crate::{Rule, Span};
 
-/// One divergence bug.
+/// One bug.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Finding {
@@ -21,12 +21,26 @@ pub struct Finding {
     pub place: Place,
     /// What that instruction needs.
     pub label: String,
-    /// The chain from the instruction back to the source of divergence.
+    /// The chain from the instruction back to the source of divergence. For a race, the first is the other access.
     pub causes: Vec<Cause>,
     /// What to do about it.
     pub help: String,
     /// How many more instructions have this fault, on the same line or, without lines, for the same cause.
     pub repeats: usize,
+    /// For [`Rule::SharedRace`], an execution that shows it.
+    pub witness: Option<Witness>,
+}
+
+/// Two invocations that race.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Witness {
+    /// Their local invocation indices: at the finding's first cause, then at its place.
+    pub lanes: [u32; 2],
+    /// What both touch, such as `tile[16]`.
+    pub element: String,
+    /// The size of subgroups in that execution, if the shader uses them.
+    pub subgroup_size: Option<u32>,
 }
 
 /// How bad a [`Finding`] is.
@@ -70,6 +84,10 @@ pub enum CauseKind {
     Source,
     /// A write that races with the source.
     Write,
+    /// A read that races with the finding's write.
+    Read,
+    /// The place for a barrier, or a barrier or a fence that falls short.
+    Barrier,
 }
 
 /// An instruction, and where it comes from.
@@ -119,6 +137,8 @@ impl fmt::Display for CauseKind {
             Self::Value => "value",
             Self::Source => "source",
             Self::Write => "write",
+            Self::Read => "read",
+            Self::Barrier => "barrier",
         })
     }
 }

@@ -2,6 +2,7 @@
 //!
 //! `graph` turns an entry point into scalars in SSA form. `analysis` finds what is uniform there at one scope, for each
 //! call site. `rules` says what each instruction requires, `faults` compares the two, and `trace` finds the reasons.
+//! `simulation` runs a workgroup on the same graph, and `races` and `sizes` read the runs for the `simulated` rules.
 #![warn(missing_docs)]
 
 mod allowances;
@@ -15,9 +16,13 @@ mod graph;
 mod names;
 mod opcodes;
 mod options;
+mod races;
 mod rules;
 mod scope;
 mod shader;
+mod simulated;
+mod simulation;
+mod sizes;
 mod sources;
 mod span;
 mod trace;
@@ -25,7 +30,7 @@ mod trace;
 pub use error::{Error, Result};
 pub use explain::{Explanation, Subject, Verdict, branch_uniformity, explain};
 pub use faults::check;
-pub use finding::{Cause, CauseKind, Finding, Line, Place, Severity};
+pub use finding::{Cause, CauseKind, Finding, Line, Place, Severity, Witness};
 pub use fix::fix;
 pub use options::Options;
 pub use rules::Rule;

@@ -2,7 +2,8 @@
 
 use spirv::{BuiltIn, Decoration, Op};
 use wavelane_spirv::raw::Inst;
-use wavelane_spirv::{Id, Module};
+use wavelane_spirv::resolved::{Kind, MatrixLayout};
+use wavelane_spirv::{Id, Module, Resolved};
 
 use crate::graph::root_variable;
 
@@ -11,7 +12,7 @@ pub(crate) fn of(module: &Module, id: Id) -> String {
     given(module, id).unwrap_or_else(|| format!("%{id}"))
 }
 
-fn given(module: &Module, id: Id) -> Option<String> {
+pub(crate) fn given(module: &Module, id: Id) -> Option<String> {
     let entry = || module.entry_points().find(|entry| entry.function.id() == id).map(|entry| entry.name);
     let mut name = module.name(id).or_else(entry)?.to_string();
     // glslang appends the types of a function's parameters.
@@ -52,4 +53,30 @@ pub(crate) fn of_built_in(module: &Module, load: Inst<'_>, built_in: BuiltIn, ax
         Some(component) => format!("{name}.{component}"),
         None => name,
     }
+}
+
+/// The smallest part of a variable that holds `bytes` bytes at `offset`, such as `tile[2].depth`.
+pub(crate) fn of_part(resolved: &Resolved<'_>, variable: Id, mut offset: u32, bytes: u32) -> String {
+    let module = resolved.module();
+    let (mut name, mut layout) = (of(module, variable), MatrixLayout::default());
+    let mut next = module.get(variable).and_then(|variable| resolved.contents(variable).ok());
+    while let Some(ty) = next.take() {
+        let members = (0..).zip(resolved.members(ty)).filter(|(_, member)| member.offset <= offset);
+        let (part, start, step) = if let Some(elements) = resolved.elements(ty, layout) {
+            let index = offset.checked_div(elements.stride).unwrap_or(0);
+            let is_vector = matches!(resolved[ty].kind, Kind::Vector(_));
+            let component = ["x", "y", "z", "w"].get(index as usize).filter(|_| is_vector);
+            (elements.ty, index * elements.stride, component.map_or(format!("[{index}]"), |it| format!(".{it}")))
+        } else if let Some((index, member)) = members.max_by_key(|(_, member)| member.offset) {
+            layout = member.layout;
+            let given = module.member_name(resolved[ty].id, index);
+            (member.ty, member.offset, given.map_or(format!(".{index}"), |name| format!(".{name}")))
+        } else {
+            break;
+        };
+        if resolved[part].bytes >= bytes {
+            (name, offset, next) = (name + &step, offset - start, Some(part));
+        }
+    }
+    name
 }

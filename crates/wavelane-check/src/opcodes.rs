@@ -91,3 +91,7 @@ pub(crate) fn regroups(op: Op) -> bool {
         || matches!(op, ReportIntersectionKHR | ReorderThreadWithHintNV | ReorderThreadWithHitObjectNV)
         || matches!(op, HitObjectTraceRayNV | HitObjectExecuteShaderNV)
 }
+
+pub(crate) fn is_specialisable(op: Op) -> bool {
+    is_between(op, SpecConstantTrue, SpecConstantOp)
+}

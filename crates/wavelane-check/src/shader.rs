@@ -5,7 +5,8 @@ use wavelane_spirv::raw::{EntryPoint, Function};
 use wavelane_spirv::resolved::{self, Extent};
 use wavelane_spirv::{Id, Module, Resolved};
 
-use crate::graph::{Types, callees_first};
+use crate::graph::{Holder, Port, Types, callees_first};
+use crate::opcodes::is_specialisable;
 use crate::{Error, Options, Result, Scope, Uniformity};
 
 /// What stands in for a specialisable workgroup size that was left at one invocation.
@@ -78,12 +79,24 @@ impl<'m> Shader<'m> {
         placeholders
     }
 
+    pub fn has_specialisable_size(&self) -> bool {
+        let mut constants =
+            self.extents().into_iter().flatten().filter_map(|extent| self.module.get(extent.constant?)?.op());
+        constants.any(is_specialisable)
+    }
+
     pub fn mode(&self, mode: ExecutionMode) -> Option<&'m [u32]> {
         self.entry?.mode(mode)
     }
 
     pub fn invocations(&self) -> Option<u32> {
         self.workgroup_size.map(|size| size.iter().product())
+    }
+
+    /// The size of subgroups, if the options or the module fix it.
+    pub fn required_subgroup_size(&self) -> Option<u32> {
+        let declared = self.mode(ExecutionMode::SubgroupSize).and_then(|operands| operands.first().copied());
+        self.options.subgroup_size.or(declared.filter(|size| size.is_power_of_two() && *size <= 128))
     }
 
     pub fn has_workgroups(&self) -> bool {
@@ -161,6 +174,12 @@ impl<'m> Shader<'m> {
             (Scope::Command, Model::TessellationControl | Model::TessellationEvaluation) => "draw",
             _ => scope.name(),
         }
+    }
+
+    /// A leaf of a private global's initialiser, if it is known.
+    pub fn initial_value(&self, Port { holder, leaf }: Port) -> Option<u64> {
+        let Holder::Global(variable) = holder else { return None };
+        *self.types.constant(*self.module.get(variable)?.operands().get(1)?)?.get(leaf as usize)?
     }
 
     /// The scope within which an input variable, or a member of it, is uniform.

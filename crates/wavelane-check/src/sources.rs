@@ -1,9 +1,9 @@
 //! Finds where an instruction is in the source text that its module embeds.
 
 use std::cell::{OnceCell, RefCell};
-use std::collections::HashMap;
 use std::ops::Range;
 
+use foldhash::HashMap;
 use wavelane_spirv::Module;
 
 use crate::{Line, LineIndex, Place, Rule, Span, allowances, names};

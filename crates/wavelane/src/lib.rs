@@ -78,6 +78,6 @@ pub use source::{Language, Purpose, Shader, SourceError, SourceOptions, TextErro
 pub use temporary::Temporary;
 pub use wavelane_check::{
     Cause, CauseKind, Error as CheckError, Explanation, Finding, Line, Options as CheckOptions, Place, Position, Rule,
-    Scope, Severity, Span, Subject, Uniformity, Verdict,
+    Scope, Severity, Span, Subject, Uniformity, Verdict, Witness,
 };
 pub use wavelane_core::*;

@@ -1,6 +1,6 @@
 //! The ways in which the entry point reaches each instance.
 
-use std::collections::HashSet;
+use foldhash::HashSet;
 
 use super::guards::Inherited;
 use super::{Analysis, Instance, InstanceId};
@@ -39,7 +39,7 @@ impl Analysis<'_> {
             is_flow_divergent: false,
             inherited: Inherited::default(),
         }];
-        let (mut seen, mut next) = (HashSet::new(), 0);
+        let (mut seen, mut next) = (HashSet::default(), 0);
         while let Some(&frame) = frames.get(next) {
             let instance = self.instance(frame.instance);
             for (block, callee) in (0..).zip(&instance.callees).filter_map(|(block, callee)| Some((block, (*callee)?)))

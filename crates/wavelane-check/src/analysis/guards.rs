@@ -124,8 +124,9 @@ impl Guards<'_> {
             {
                 continue;
             }
-            let is_pure =
-                matches!(function.node(node).op, Op::Copy | Op::Mix | Op::Part(_) | Op::Probe | Op::Integer(_) | Op::Select);
+            let op = function.node(node).op;
+            let is_pure = matches!(op, Op::Copy | Op::Mix | Op::Part(_) | Op::Probe | Op::Integer(_) | Op::Select)
+                || matches!(op, Op::Index { .. } | Op::Load { .. });
             if !is_pure || !matches!(instance.reason(node), Some(super::Reason::Operand(_))) {
                 return false;
             }
@@ -141,7 +142,7 @@ fn loop_ended_by(function: &Function, block: BlockId) -> Option<BlockId> {
 }
 
 /// Conditions that all invocations in `block` found true, or all false, when they were last together.
-fn conditions(function: &Function, mut block: BlockId) -> Vec<(NodeId, bool)> {
+pub(super) fn conditions(function: &Function, mut block: BlockId) -> Vec<(NodeId, bool)> {
     let mut found = Vec::new();
     for _ in 0..REACH {
         let data = function.block(block);

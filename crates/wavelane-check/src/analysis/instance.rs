@@ -1,5 +1,7 @@
 //! The verdicts on one function, for one set of facts about its inputs.
 
+use foldhash::HashMap;
+
 use super::Fact;
 use crate::graph::{BlockId, Function, NodeId, Op};
 
@@ -76,7 +78,7 @@ impl Instance {
 
     /// Follows each output's reasons, so that a caller's explanation can step over the call.
     pub(super) fn summarise(&mut self, function: &Function) {
-        let mut known = std::collections::HashMap::new();
+        let mut known = HashMap::default();
         for &(_, output) in &function.outputs {
             let (mut path, mut next, mut input) =
                 (Vec::new(), Some(output).filter(|&it| self.reason(it).is_some()), None);

@@ -9,29 +9,34 @@ mod built_ins;
 mod control;
 mod fact;
 mod first_iteration;
+mod footprint;
 mod frames;
 mod guards;
 mod instance;
 mod integer;
-mod races;
+mod paths;
 mod range;
 mod schedule;
 mod solver;
+mod stability;
 mod strict;
 
-use std::collections::HashMap;
+use foldhash::HashMap;
+use spirv::BuiltIn;
 
 pub(crate) use built_ins::uniform_within;
 pub(crate) use fact::Fact;
+pub(crate) use footprint::Footprint;
 pub(crate) use frames::{Frame, Frames};
 pub(crate) use instance::{Instance, InstanceId, Reason};
 pub(crate) use integer::apply;
-pub(crate) use races::Stability;
-pub(crate) use range::mask;
+pub(crate) use paths::Paths;
+pub(crate) use range::{mask, sign_extend};
 use schedule::Schedule;
+pub(crate) use stability::Stability;
 
 use crate::Scope;
-use crate::graph::{Function, Graph, Holder, Port};
+use crate::graph::{Function, Graph, Port};
 use crate::shader::Shader;
 
 /// How many instances of a function may differ in any fact, and how many in uniformity and flags alone. Further calls
@@ -52,9 +57,21 @@ pub(crate) struct Program<'a> {
 
 impl<'a> Program<'a> {
     pub fn new(shader: &'a Shader<'a>, graph: &'a Graph) -> Self {
-        let schedules = graph.functions.iter().map(Schedule::new).collect();
+        Self::with_schedules(shader, graph, graph.functions.iter().map(|it| Schedule::new(it, [])).collect())
+    }
+
+    /// A program whose analyses also cover the addresses of shared memory, which takes longer.
+    pub fn follow_addresses(shader: &'a Shader<'a>, graph: &'a Graph) -> Self {
+        let schedule = |(index, function)| {
+            let shared = graph.accesses_of(index).filter(|(_, access)| access.location.is_shared());
+            Schedule::new(function, shared.map(|(_, access)| access.address.base))
+        };
+        Self::with_schedules(shader, graph, graph.functions.iter().enumerate().map(schedule).collect())
+    }
+
+    fn with_schedules(shader: &'a Shader<'a>, graph: &'a Graph, schedules: Vec<Schedule>) -> Self {
         let mut program = Self { shader, graph, schedules, stability: Vec::new() };
-        program.stability = races::classify(&program, None);
+        program.stability = stability::classify(&program, None);
         program
     }
 
@@ -62,15 +79,30 @@ impl<'a> Program<'a> {
         self.stability.iter().any(|stability| matches!(stability, Stability::Racy { .. }))
     }
 
-    /// Looks again at the loads that seem to race, without the code that constants rule out.
+    /// Looks again at the loads that seem to race, without the code and the addresses that constants rule out.
     pub fn refine(&mut self) {
-        self.stability = races::classify(self, Some(&self.analyse(self.shader.invocation_group())));
+        *self = Self::follow_addresses(self.shader, self.graph);
+        // The size of subgroups often decides both, so each size that Vulkan allows is a case of its own.
+        let has_cases = self.shader.options.subgroup_size.is_none()
+            && !self.graph.shared.regions.is_empty()
+            && self.graph.reads(BuiltIn::SubgroupSize);
+        let sizes: Vec<_> = if has_cases { (0..8).map(|power| Some(1 << power)).collect() } else { vec![None] };
+        let cases = sizes
+            .into_iter()
+            .map(|size| stability::classify(self, Some(&self.analyse_at(self.shader.invocation_group(), size))));
+        let worse = |(a, b)| if matches!(a, Stability::Racy { .. }) { a } else { b };
+        self.stability = cases.reduce(|a, b| a.into_iter().zip(b).map(worse).collect()).unwrap_or_default();
     }
 
     pub fn analyse(&self, scope: Scope) -> Analysis<'_> {
+        self.analyse_at(scope, None)
+    }
+
+    fn analyse_at(&self, scope: Scope, subgroup_size: Option<u32>) -> Analysis<'_> {
         let mut analysis = Analysis {
             program: self,
             scope,
+            subgroup_size,
             promises: strict::Promises::new(self, scope),
             instances: Vec::new(),
             contexts: self.graph.functions.iter().map(|_| Contexts::default()).collect(),
@@ -83,18 +115,10 @@ impl<'a> Program<'a> {
         analysis
     }
 
-    fn on_entry(&self, Port { holder, leaf }: Port) -> Fact {
-        let Shader { module, types, entry, .. } = self.shader;
-        match holder {
-            _ if entry.is_none() => Fact::VARYING,
-            Holder::Global(variable) => match module.get(variable).and_then(|variable| variable.operand(1).ok()) {
-                Some(initialiser) => {
-                    let value = types.constant(initialiser).and_then(|leaves| *leaves.get(leaf as usize)?);
-                    value.map_or(Fact::UNIFORM, |value| Fact::constant(value, 64))
-                }
-                None => Fact::UNIFORM,
-            },
-            _ => Fact::UNIFORM,
+    fn on_entry(&self, port: Port) -> Fact {
+        match self.shader.entry {
+            Some(_) => self.shader.initial_value(port).map_or(Fact::UNIFORM, |value| Fact::constant(value, 64)),
+            None => Fact::VARYING,
         }
     }
 }
@@ -102,6 +126,8 @@ impl<'a> Program<'a> {
 pub(crate) struct Analysis<'a> {
     pub program: &'a Program<'a>,
     pub scope: Scope,
+    /// A value of the built-in to assume. Unlike the option, it says nothing of which invocations make a subgroup.
+    subgroup_size: Option<u32>,
     /// Set if only what core SPIR-V promises may be assumed.
     promises: Option<strict::Promises>,
     instances: Vec<Instance>,

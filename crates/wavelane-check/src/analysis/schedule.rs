@@ -20,11 +20,13 @@ pub(super) struct Schedule {
 }
 
 impl Schedule {
-    pub fn new(function: &Function) -> Self {
+    /// `wanted` are nodes that matter although no branch, requirement or output reads them.
+    pub fn new(function: &Function, wanted: impl IntoIterator<Item = NodeId>) -> Self {
         let mut pending: Vec<_> = function.blocks.iter().filter_map(|block| block.branch()).collect();
         pending.extend(function.sites.iter().filter_map(|site| site.operand));
         pending.extend(function.outputs.iter().map(|&(_, node)| node));
         pending.extend(&function.observations);
+        pending.extend(wanted);
         let mut positions = vec![UNNEEDED; function.nodes.len()];
         let mut user_starts = vec![0; function.nodes.len() + 1];
         while let Some(node) = pending.pop() {

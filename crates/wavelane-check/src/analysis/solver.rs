@@ -2,6 +2,8 @@
 //!
 //! This is Wegman and Zadeck's sparse conditional constant propagation, over ranges and affine forms.
 
+use spirv::BuiltIn;
+
 use super::control::{self, View};
 use super::schedule::Schedule;
 use super::{Analysis, Fact, Instance, Reason, Stability, apply, built_ins, strict};
@@ -185,13 +187,13 @@ impl Solver<'_, '_> {
             Op::Source(origin) if all_uniform() => self.source(origin),
             Op::Source(_) => Fact::VARYING,
             Op::Copy => fact(0),
-            Op::Mix | Op::Part(_) | Op::Probe => Fact::uniform_if(all_uniform()),
+            Op::Mix | Op::Index { .. } | Op::Load { .. } | Op::Part(_) | Op::Probe => Fact::uniform_if(all_uniform()),
             Op::Either => Fact::uniform_if(fact(0).is_uniform() || fact(1).is_uniform()),
             Op::Integer(Integer::Less { .. }) if built_ins::is_id_and_count(self.function, operands) => {
                 Fact::constant(1, 1)
             }
             Op::Integer(operation) => apply(operation, bits, fact(0), fact(1)),
-            Op::Phi | Op::Select | Op::Pick => {
+            Op::Phi | Op::Select | Op::Pick(_) => {
                 let choices = instance.live_operands(self.function, self.schedule, node).skip((op != Op::Phi).into());
                 let joined = choices.fold(Fact::UNDEFINED, |joined, choice| joined.join(instance.fact(choice)));
                 if op == Op::Phi || fact(0).is_uniform() { joined } else { joined.diverged() }
@@ -221,6 +223,9 @@ impl Solver<'_, '_> {
     fn source(&self, origin: Origin) -> Fact {
         let (program, scope) = (self.analysis.program, self.analysis.scope);
         let known = match origin {
+            Origin::BuiltIn(BuiltIn::SubgroupSize, _) if let Some(size) = self.analysis.subgroup_size => {
+                return Fact::constant(size.into(), 32);
+            }
             Origin::BuiltIn(built_in, axis) => {
                 let fact = built_ins::fact(program.shader, built_in, axis, scope);
                 return if fact.is_uniform() || !program.shader.is_alone_in(scope) { fact } else { Fact::UNIFORM };

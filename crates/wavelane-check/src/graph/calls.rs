@@ -1,7 +1,6 @@
 //! The call graph, and what passes between a caller and its callee.
 
-use std::collections::HashMap;
-
+use foldhash::HashMap;
 use spirv::Op as Spirv;
 use wavelane_spirv::raw::{self, Inst};
 
@@ -18,7 +17,7 @@ pub(crate) fn callees_first(root: raw::Function<'_>) -> Result<Vec<raw::Function
     let module = root.module();
     let mut order = Vec::new();
     // The depth of calls below each function, once it is finished.
-    let mut depths = HashMap::from([(root.id(), None)]);
+    let mut depths = HashMap::from_iter([(root.id(), None)]);
     let mut stack = vec![(root, root.insts(), 0)];
     while let Some((function, insts, depth)) = stack.last_mut() {
         let Some(call) = insts.find(|inst| inst.is(Spirv::FunctionCall)) else {
@@ -80,6 +79,7 @@ impl Builder<'_> {
         }
         let call = self.add(Op::Call, &arguments);
         self.choose(Choice::Call { callee: position }, call, 1);
+        self.function.blocks[self.block as usize].end = self.inst;
 
         let (ending, label) = (self.block + 1, self.function.block(self.block).label);
         let after = ending + u32::from(callee.may_end);

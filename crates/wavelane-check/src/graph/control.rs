@@ -124,6 +124,7 @@ impl Builder<'_> {
     fn terminator(&mut self, block: raw::Block<'_>, numbering: &Numbering) -> Result<()> {
         let inst = block.terminator();
         self.inst = inst.offset();
+        self.function.blocks[self.block as usize].end = self.inst;
         self.sites(inst)?;
         if inst.is_abort() {
             self.abort();

@@ -1,13 +1,13 @@
 //! Builds the graph, one function at a time and callees first.
 
-use std::collections::{HashMap, HashSet};
-
+use foldhash::{HashMap, HashSet};
 use spirv::Op as Spirv;
 use wavelane_spirv::raw::{self, Inst};
 use wavelane_spirv::{Id, Module};
 
 use super::places::{Place, Slots};
-use super::{Access, BlockId, Function, Graph, Holder, Node, NodeId, Op, Port, Site, Types, memory, ssa};
+use super::{Access, BlockId, Function, Graph, Holder, Node, NodeId, Op, Port, SharedMemory, Site, Types, memory, ssa};
+use crate::opcodes::is_specialisable;
 use crate::rules::Requirement;
 use crate::shader::Shader;
 use crate::{Error, Result};
@@ -16,12 +16,16 @@ const MAX_NODES: usize = 1 << 23;
 
 /// The graph of `shader`, with a [`Site`] for each requirement. `requirements` are in the order of the module.
 pub(crate) fn lower(shader: &Shader<'_>, requirements: &[Requirement], observes: bool) -> Result<Graph> {
-    let mut graph = Graph { functions: Vec::new(), accesses: Vec::new() };
-    let mut positions = HashMap::new();
+    let shared = SharedMemory::new(&shader.types.resolved);
+    let mut graph = Graph { functions: Vec::new(), accesses: Vec::new(), shared };
+    let mut positions = HashMap::default();
     let mut values = vec![Value::Unknown; shader.module.bound() as usize];
     let aliases = memory::aliases(shader.module);
     let mut node_budget = MAX_NODES;
     for &source in &shader.functions {
+        // Most instructions take about four words, and give one node.
+        let expected = source.range().len() / 4;
+        let (nodes, operands) = (Vec::with_capacity(expected), Vec::with_capacity(2 * expected));
         let mut builder = Builder {
             shader,
             module: shader.module,
@@ -30,16 +34,17 @@ pub(crate) fn lower(shader: &Shader<'_>, requirements: &[Requirement], observes:
             callees: &graph.functions,
             positions: &positions,
             aliases: &aliases,
+            shared: &graph.shared,
             accesses: &mut graph.accesses,
             values: &mut values,
-            defined: Vec::new(),
-            function: Function { id: source.id(), ..Function::default() },
+            defined: Vec::with_capacity(expected),
+            function: Function { id: source.id(), nodes, operands, ..Function::default() },
             slots: Slots::default(),
-            lists: Vec::new(),
+            lists: Vec::with_capacity(expected),
             places: Vec::new(),
-            constants: HashMap::new(),
-            input_paths: HashMap::new(),
-            unknown_results: HashMap::new(),
+            constants: HashMap::default(),
+            input_paths: HashMap::default(),
+            unknown_results: HashMap::default(),
             block: 0,
             inst: source.inst().offset(),
             node_budget,
@@ -73,6 +78,7 @@ pub(super) struct Builder<'a> {
     pub callees: &'a [Function],
     pub positions: &'a HashMap<Id, usize>,
     pub aliases: &'a HashSet<Id>,
+    pub shared: &'a SharedMemory,
     pub accesses: &'a mut Vec<Access>,
     values: &'a mut [Value],
     defined: Vec<Id>,
@@ -246,7 +252,13 @@ impl Builder<'_> {
         let count = self.types.leaf_count(definition.ty())? as usize;
         let leaves = if let Some(values) = self.types.constant(id) {
             let bits = self.types.bits(definition.ty()).unwrap_or(64);
+            let is_specialised = definition.op().is_some_and(is_specialisable);
             let mut leaf = |value: &Option<u64>| match *value {
+                Some(value) if is_specialised => {
+                    let node = self.add_to_head(0, Op::Constant(value), bits);
+                    self.function.specialised.push(node);
+                    node
+                }
                 Some(value) => self.constant(value, bits),
                 None => self.add_to_head(0, Op::Mix, bits),
             };

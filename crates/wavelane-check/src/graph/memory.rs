@@ -1,15 +1,16 @@
 //! Inputs, buffers, images and shared memory.
 
-use std::collections::{HashMap, HashSet};
-
+use foldhash::{HashMap, HashSet};
 use spirv::{BuiltIn, Decoration, Dim, Op as Spirv, StorageClass};
 use wavelane_spirv::raw::Inst;
+use wavelane_spirv::resolved::{MatrixLayout, TypeId};
 use wavelane_spirv::{Id, Module};
 
 use super::lower::Builder;
 use super::places::{Place, Storage};
-use super::{Access, Event, Kind, Location, NodeId, Op, Origin, root_variable};
-use crate::Result;
+use super::{Access, Address, Event, Extent, Kind, Location, NodeId, Op, Origin, Rows, root_variable};
+use crate::opcodes::is_atomic;
+use crate::{Result, Scope};
 
 /// Deeper paths are cut short, which only makes them overlap more.
 const MAX_PATH: usize = 8;
@@ -21,6 +22,9 @@ pub(super) struct Memory {
     /// Which resource of an array.
     pub descriptor: NodeId,
     pub address: NodeId,
+    /// What constant indices add to the address.
+    pub offset: u32,
+    layout: MatrixLayout,
     /// The first struct on the way, and the member taken.
     member: Option<(Id, u32)>,
     is_read_only: bool,
@@ -34,7 +38,17 @@ impl Memory {
     pub fn behind(class: StorageClass, ty: Id, descriptor: NodeId, address: NodeId) -> Self {
         let root = (class == StorageClass::PhysicalStorageBuffer).then_some(ty);
         let location = Location { class, root, path: Vec::new() };
-        Self { location, descriptor, address, member: None, is_read_only: false, may_alias: false, is_volatile: false }
+        Self {
+            location,
+            descriptor,
+            address,
+            offset: 0,
+            layout: MatrixLayout::default(),
+            member: None,
+            is_read_only: false,
+            may_alias: false,
+            is_volatile: false,
+        }
     }
 
     /// An untyped pointer may view its variable as any type, so that paths no longer tell parts apart.
@@ -45,7 +59,7 @@ impl Memory {
 
 /// The variables that share a binding with another, or are declared to alias.
 pub(super) fn aliases(module: &Module) -> HashSet<Id> {
-    let (mut owners, mut aliases) = (HashMap::new(), HashSet::new());
+    let (mut owners, mut aliases) = (HashMap::default(), HashSet::default());
     for variable in module.globals().filter(|inst| inst.is(Spirv::Variable)).map(Inst::id) {
         if let Some(other) = binding(module, variable).and_then(|binding| owners.insert(binding, variable)) {
             aliases.extend([variable, other]);
@@ -68,6 +82,7 @@ impl Builder<'_> {
             class == StorageClass::Uniform && !has(self.types.strip_arrays(ty), Decoration::BufferBlock);
         Memory {
             location: Location { class, root: Some(variable), path: Vec::new() },
+            offset: self.shared.start_of(variable).unwrap_or(0),
             is_read_only: is_uniform_buffer || has(variable, Decoration::NonWritable),
             may_alias: !is_uniform_buffer && self.aliases.contains(&variable),
             is_volatile: has(variable, Decoration::Volatile),
@@ -78,9 +93,10 @@ impl Builder<'_> {
     /// Moves to a member or an element of `ty`. The index is either a `constant` or a `node`.
     pub(super) fn step_in_memory(&mut self, memory: &mut Memory, ty: Id, constant: Option<u64>, node: Option<NodeId>) {
         let picks_resource = self.types.is_descriptor_array(memory.location.class, ty);
-        if let Some(node) = node {
-            let selector = if picks_resource { &mut memory.descriptor } else { &mut memory.address };
-            *selector = self.add(Op::Mix, &[*selector, node]);
+        if !picks_resource {
+            self.move_address(memory, ty, constant, node);
+        } else if let Some(node) = node {
+            memory.descriptor = self.add(Op::Mix, &[memory.descriptor, node]);
         }
         if memory.location.path.len() < MAX_PATH {
             // Two physical pointers may point to different elements of one array.
@@ -90,6 +106,24 @@ impl Builder<'_> {
         }
         if let (None, Kind::Struct { .. }, Some(member)) = (memory.member, self.types.kind(ty), constant) {
             memory.member = Some((ty, member as u32));
+        }
+    }
+
+    fn move_address(&mut self, memory: &mut Memory, ty: Id, constant: Option<u64>, node: Option<NodeId>) {
+        let resolved = &self.types.resolved;
+        let ty = resolved.find_type(ty);
+        if let Some(member) = ty.zip(constant).and_then(|(ty, index)| resolved.members(ty).get(index as usize)) {
+            (memory.offset, memory.layout) = (memory.offset.wrapping_add(member.offset), member.layout);
+            return;
+        }
+        let elements = ty.and_then(|ty| resolved.elements(ty, memory.layout));
+        let (stride, length) = elements.map_or((0, 0), |elements| (elements.stride, elements.length));
+        match constant.filter(|&index| length == 0 || index < length.into()) {
+            Some(index) => memory.offset = memory.offset.wrapping_add(stride.wrapping_mul(index as u32)),
+            None => {
+                let index = node.unwrap_or_else(|| self.constant(length.into(), 32));
+                memory.address = self.add(Op::Index { stride, length }, &[memory.address, index]);
+            }
         }
     }
 
@@ -112,26 +146,42 @@ impl Builder<'_> {
         let member_has = |decoration| {
             memory.member.is_some_and(|(ty, member)| self.module.has_member_decoration(ty, member, decoration))
         };
+        let fixed = Op::Load { variable: memory.location.root.unwrap_or(0), offset: memory.offset };
         let op = match (memory.location.class, memory.location.root) {
             (Input, Some(variable)) => return self.load_input(memory, variable, ty),
-            (PushConstant | UniformConstant, _) => Op::Mix,
-            (Workgroup | TaskPayloadWorkgroupEXT | Output, _) => self.read_memory(&memory.location),
+            (PushConstant | UniformConstant, _) => fixed,
+            (Workgroup | TaskPayloadWorkgroupEXT | Output, _) => self.read_memory(memory, ty),
             (Uniform | StorageBuffer | PhysicalStorageBuffer | CrossWorkgroup | Image, _) => {
                 let inst = self.current();
-                let is_marked = inst.is(Spirv::Load) && inst.operand(1).is_ok_and(|access| access & 1 != 0);
+                let is_marked = inst.is(Spirv::Load) && inst.operands().get(1).is_some_and(|access| access & 1 != 0);
                 if is_marked || memory.is_volatile || member_has(Decoration::Volatile) {
                     Op::Source(Origin::Own)
                 } else if (memory.is_read_only || member_has(Decoration::NonWritable)) && !memory.may_alias {
-                    Op::Mix
+                    fixed
                 } else {
-                    self.read_memory(&memory.location)
+                    self.read_memory(memory, ty)
                 }
             }
             (Function | Private, _) => Op::Source(Origin::Escaped),
             _ => Op::Source(Origin::Own),
         };
-        let whole = self.add(op, &[memory.descriptor, memory.address]);
-        Ok(self.parts(whole, self.types.leaf_count(ty)?))
+        let whole = self.add_sized(op, self.types.bits(ty).unwrap_or(32), &[memory.descriptor, memory.address]);
+        self.loaded_parts(whole, ty, memory.layout)
+    }
+
+    fn loaded_parts(&mut self, whole: NodeId, ty: Id, layout: MatrixLayout) -> Result<Vec<NodeId>> {
+        let (count, resolved) = (self.types.leaf_count(ty)?, &self.types.resolved);
+        let has_plain_leaves = |&ty: &TypeId| resolved.check_layout(ty).is_ok() && resolved[ty].count == count;
+        let is_quick = |&ty: &TypeId| count > 1 && resolved[ty].parts <= 4 * count;
+        let Some(ty) = resolved.find_type(ty).filter(is_quick).filter(has_plain_leaves) else {
+            return Ok(self.parts(whole, count));
+        };
+        let mut leaves = Vec::with_capacity(count as usize);
+        resolved.visit_scalars(ty, layout, |scalar, offset| {
+            let bits = self.types.bits(resolved[scalar].id).unwrap_or(32);
+            leaves.push(self.add_sized(Op::Part(offset), bits, &[whole]));
+        });
+        Ok(leaves)
     }
 
     fn load_input(&mut self, memory: &Memory, variable: Id, ty: Id) -> Result<Vec<NodeId>> {
@@ -167,25 +217,71 @@ impl Builder<'_> {
         Ok(leaves)
     }
 
-    fn read_memory(&mut self, location: &Location) -> Op {
-        Op::Source(Origin::Memory(self.access(location, false)))
+    fn read_memory(&mut self, memory: &Memory, ty: Id) -> Op {
+        Op::Source(Origin::Memory(self.access(memory, self.extent(memory, ty), false)))
     }
 
-    pub(super) fn write_memory(&mut self, memory: &Memory) {
-        self.access(&memory.location, true);
+    /// Writes a value of type `ty`, which is 0 if it is not known.
+    pub(super) fn write_memory(&mut self, memory: &Memory, ty: Id, value: Option<NodeId>) {
+        let access = self.access(memory, self.extent(memory, ty).filter(|_| value.is_some()), true);
+        self.accesses[access as usize].value = value;
     }
 
-    fn access(&mut self, location: &Location, is_write: bool) -> u32 {
-        let (index, function) = (self.accesses.len() as u32, self.callees.len());
+    fn extent(&self, memory: &Memory, ty: Id) -> Option<Extent> {
+        let resolved = &self.types.resolved;
+        let ty = resolved.find_type(ty).filter(|&ty| resolved.check_layout(ty).is_ok())?;
+        // The column of a row-major matrix has other columns' scalars between its own.
+        (!memory.layout.row_major || resolved[ty].count == 1)
+            .then_some(Extent { bytes: resolved[ty].bytes, rows: None })
+    }
+
+    fn access(&mut self, memory: &Memory, extent: Option<Extent>, is_write: bool) -> u32 {
+        let index = self.accesses.len() as u32;
         self.accesses.push(Access {
-            location: location.clone(),
+            location: memory.location.clone(),
             is_write,
+            is_atomic: self.module.inst_at(self.inst).op().is_some_and(is_atomic),
             inst: self.inst,
-            function,
+            function: self.callees.len(),
             block: self.block,
+            address: Address { base: memory.address, offset: memory.offset },
+            extent,
+            value: None,
         });
         self.function.blocks[self.block as usize].events.push(Event::Access(index));
         index
+    }
+
+    /// An atomic that writes what it makes of `operands`.
+    pub(super) fn atomic(&mut self, pointer: Id, operands: &[Id]) -> Result<()> {
+        let Place { ty, storage: Storage::Memory(memory) } = self.place(pointer)? else {
+            return self.write_through_pointers(&[pointer]);
+        };
+        let leaves = self.all_leaves(operands)?;
+        let value = self.mix(&leaves);
+        self.write_memory(&memory, ty, Some(value));
+        Ok(())
+    }
+
+    /// Loads or stores a cooperative matrix of type `ty`. `operands` start with its layout and its stride.
+    pub(super) fn access_matrix(&mut self, pointer: Id, ty: Id, operands: &[Id], is_write: bool) -> Result<()> {
+        let Place { ty: pointee, storage: Storage::Memory(mut memory) } = self.place(pointer)? else { return Ok(()) };
+        memory.location.path.pop();
+        let stride = operands.get(1).map(|&stride| self.scalar(stride)).transpose()?;
+        let extent = || {
+            let [component, scope, rows, columns] = self.module.get(ty)?.first().ok()?;
+            let (count, length) = match self.types.scalar(*operands.first()?)? {
+                0 => (rows, columns),
+                1 => (columns, rows),
+                _ => return None,
+            };
+            let number = |id| u32::try_from(self.types.scalar(id)?).ok();
+            let bytes = number(length)?.checked_mul(self.extent(&memory, component)?.bytes)?;
+            let rows = Rows { count: number(count)?, stride: stride?, unit: self.extent(&memory, pointee)?.bytes };
+            (self.shader.scope(scope)? == Scope::Subgroup).then_some(Extent { bytes, rows: Some(rows) })
+        };
+        self.access(&memory, extent(), is_write);
+        Ok(())
     }
 
     /// Takes each pointer among `operands` to be written with a value of the invocation's own.
@@ -211,21 +307,9 @@ impl Builder<'_> {
     pub(super) fn write_from(&mut self, pointer: Id) -> Result<()> {
         if let Storage::Memory(mut memory) = self.place(pointer)?.storage {
             memory.location.path.pop();
-            self.write_memory(&memory);
+            self.write_memory(&memory, 0, None);
         }
         Ok(())
-    }
-
-    pub(super) fn barrier(&mut self, [execution, _, semantics]: [Id; 3]) {
-        use spirv::MemorySemantics as Semantics;
-        let waits_for_all = self.shader.scope(execution) == Some(crate::Scope::Workgroup);
-        let semantics = Semantics::from_bits_retain(self.types.scalar(semantics).unwrap_or(0) as u32);
-        // GLSL's `barrier()` names no memory in tessellation shaders, nor did it in old compilers.
-        if waits_for_all
-            && (semantics.is_empty() || semantics.intersects(Semantics::WORKGROUP_MEMORY | Semantics::OUTPUT_MEMORY))
-        {
-            self.function.blocks[self.block as usize].events.push(Event::Fence);
-        }
     }
 
     /// The texels of the image, or of the image behind the pointer, `id`.

@@ -3,26 +3,33 @@
 //! Composites are split into their scalar *leaves*. Locals, private globals and the targets of pointer arguments
 //! become values, and what a function reads or writes of its caller's becomes a [`Port`].
 
+mod accesses;
+mod barriers;
 mod calls;
 mod control;
+mod exchanges;
 mod lower;
 mod memory;
 mod operations;
 mod places;
 mod shape;
+mod shared;
 mod ssa;
 mod subgroups;
 mod types;
 
 use std::ops::Range;
 
-use spirv::{BuiltIn, StorageClass};
+use spirv::BuiltIn;
 use wavelane_spirv::Id;
 
+pub(crate) use accesses::{Access, Address, Event, Extent, Location, Rows, Sync};
 pub(crate) use calls::callees_first;
+pub(crate) use exchanges::{Exchange, ExchangeKind, Shuffle};
 pub(crate) use lower::lower;
 pub(crate) use memory::binding;
 pub(crate) use places::root_variable;
+pub(crate) use shared::{SharedMemory, is_shared_variable};
 pub(crate) use types::{Kind, Types};
 
 use crate::Scope;
@@ -38,6 +45,20 @@ pub(crate) struct Graph {
     pub functions: Vec<Function>,
     /// Every load from and write to memory that other invocations can see.
     pub accesses: Vec<Access>,
+    pub shared: SharedMemory,
+}
+
+impl Graph {
+    /// The accesses of one function, each with its index.
+    pub fn accesses_of(&self, function: usize) -> impl Iterator<Item = (u32, &Access)> {
+        let first = self.accesses.partition_point(|access| access.function < function);
+        (first as u32..).zip(&self.accesses[first..]).take_while(move |(_, access)| access.function == function)
+    }
+
+    pub fn reads(&self, built_in: BuiltIn) -> bool {
+        let mut nodes = self.functions.iter().flat_map(|function| &function.nodes);
+        nodes.any(|node| matches!(node.op, Op::Source(Origin::BuiltIn(read, _)) if read == built_in))
+    }
 }
 
 #[derive(Default)]
@@ -59,9 +80,19 @@ pub(crate) struct Function {
     pub sites: Vec<Site>,
     /// For each instruction, if they were asked for: a node that is uniform if its result, or what it stores, is.
     pub observations: Vec<NodeId>,
+    /// In the order of their nodes.
+    pub exchanges: Vec<Exchange>,
+    /// The phis of loops that stand for a scalar variable, each with that variable.
+    pub loop_variables: Vec<(NodeId, Id)>,
+    /// The constants that specialisation can change.
+    pub specialised: Vec<NodeId>,
 }
 
 impl Function {
+    pub fn exchange(&self, node: NodeId) -> Option<&Exchange> {
+        self.exchanges.binary_search_by_key(&node, |exchange| exchange.node).ok().map(|at| &self.exchanges[at])
+    }
+
     pub fn node(&self, node: NodeId) -> &Node {
         &self.nodes[node as usize]
     }
@@ -135,6 +166,8 @@ impl Function {
 pub(crate) struct Block {
     /// The SPIR-V block's label, or 0.
     pub label: Id,
+    /// The offset of the terminator, or of the call that ends this part.
+    pub end: u32,
     /// Phis or, in the first block, constants and inputs.
     head: Vec<NodeId>,
     /// The nodes made while this block was being built, some of which are in a head.
@@ -175,14 +208,6 @@ pub(crate) enum Choice {
     Call { callee: usize },
 }
 
-#[derive(Clone, Copy)]
-pub(crate) enum Event {
-    /// An index into [`Graph::accesses`].
-    Access(u32),
-    /// A barrier that orders the workgroup's accesses.
-    Fence,
-}
-
 pub(crate) struct Node {
     pub op: Op,
     /// The width of an integer operand or constant.
@@ -205,6 +230,16 @@ pub(crate) enum Op {
     Copy,
     /// Some function of the operands.
     Mix,
+    /// An address, then an index that moves it. The length is that of what is indexed, or 0 if it has none.
+    Index {
+        stride: u32,
+        length: u32,
+    },
+    /// A load from memory that nothing writes. Its operands are the descriptor and the address that `offset` moves.
+    Load {
+        variable: Id,
+        offset: u32,
+    },
     /// One scalar of its operand, which stands for a whole composite. A load's parts go by their byte offsets, and
     /// others by their positions.
     Part(u32),
@@ -217,7 +252,7 @@ pub(crate) enum Op {
     /// A condition, then the values for true and for false.
     Select,
     /// An index, then the values that it picks among.
-    Pick,
+    Pick(Pick),
     Integer(Integer),
     /// Its operands are the callee's inputs.
     Call,
@@ -225,6 +260,16 @@ pub(crate) enum Op {
     Output(u32),
     /// Its operand is the condition, the selector or the call.
     Branch,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Pick {
+    /// The value at the index.
+    Element,
+    /// The second value if the index is this one, and else the first.
+    Store(u32),
+    /// Any of them, as they stand for several elements each.
+    Any,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -326,28 +371,4 @@ pub(crate) struct Site {
     pub requirement: usize,
     pub block: BlockId,
     pub operand: Option<NodeId>,
-}
-
-pub(crate) struct Access {
-    pub location: Location,
-    pub is_write: bool,
-    pub inst: u32,
-    pub function: usize,
-    pub block: BlockId,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct Location {
-    pub class: StorageClass,
-    /// The variable, if it is known. Memory behind a physical pointer goes by the type that is pointed to.
-    pub root: Option<Id>,
-    /// The members and elements on the way from the root, where they are constant.
-    pub path: Vec<Option<u64>>,
-}
-
-impl Location {
-    /// Whether only one workgroup sees the memory.
-    pub fn is_shared(&self) -> bool {
-        matches!(self.class, StorageClass::Workgroup | StorageClass::TaskPayloadWorkgroupEXT | StorageClass::Output)
-    }
 }

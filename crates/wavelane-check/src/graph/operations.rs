@@ -6,7 +6,7 @@ use wavelane_spirv::raw::{ExtSet, Inst};
 
 use super::lower::{Builder, Value};
 use super::places::{Place, Storage};
-use super::{Integer, Kind, NodeId, Op, Origin};
+use super::{Integer, Kind, NodeId, Op, Origin, Pick};
 use crate::analysis::mask;
 use crate::opcodes::{is_atomic, is_componentwise, is_matrix_type, is_pure, mixes_components};
 use crate::{Result, Scope};
@@ -75,6 +75,7 @@ impl Builder<'_> {
         if !self.memory_operation(op, inst)? && !self.group_operation(op, inst)? {
             self.value_operation(op, inst)?;
         }
+        self.note_exchange(op, inst)?;
         self.trust_assertion(inst)
     }
 
@@ -121,6 +122,9 @@ impl Builder<'_> {
                 Kind::Pointer { class: Some(StorageClass::Workgroup), .. }
             )
         };
+        if is_atomic(op) {
+            self.fence(inst.operand(2)?);
+        }
         match op {
             Variable => self.local(inst)?,
             AccessChain | InBoundsAccessChain => {
@@ -150,18 +154,26 @@ impl Builder<'_> {
                 let leaves = self.load(&source, target.ty)?;
                 self.store(&target, &leaves)?;
             }
-            CooperativeMatrixStoreKHR
-            | CooperativeMatrixStoreNV
-            | CooperativeMatrixStoreTensorNV
-            | CooperativeVectorStoreNV => self.write_from(inst.operand(0)?)?,
+            CooperativeMatrixLoadKHR => {
+                self.access_matrix(inst.operand(0)?, inst.ty(), inst.operands_from(1), false)?;
+                return Ok(false);
+            }
+            CooperativeMatrixStoreKHR => {
+                self.access_matrix(inst.operand(0)?, self.types.of(inst.operand(1)?), inst.operands_from(2), true)?;
+            }
+            CooperativeMatrixStoreNV | CooperativeMatrixStoreTensorNV | CooperativeVectorStoreNV => {
+                self.write_from(inst.operand(0)?)?;
+            }
             ControlBarrier => self.barrier(inst.first()?),
+            ControlBarrierWaitINTEL => self.split_barrier(inst.operand(0)?),
+            MemoryBarrier => self.fence(inst.operand(1)?),
             ImageRead | ImageSparseRead | ImageWrite | ImageTexelPointer => {
                 let operands: Vec<_> = self.module.id_operands(inst).skip(1).collect();
                 let address = self.all_leaves(&operands)?;
                 let address = self.mix(&address);
                 let texels = self.texels(inst.operand(0)?, address)?;
                 match op {
-                    ImageWrite => self.write_memory(&texels),
+                    ImageWrite => self.write_memory(&texels, 0, Some(address)),
                     ImageTexelPointer => {
                         self.define_place(inst.id(), Place { ty: 0, storage: Storage::Memory(texels) })
                     }
@@ -263,7 +275,7 @@ impl Builder<'_> {
         }
         match op {
             Spirv::AtomicLoad | Spirv::CooperativeVectorLoadNV => {}
-            _ if is_atomic(op) => self.write_through_pointers(operands.get(..1).unwrap_or_default())?,
+            _ if is_atomic(op) => self.atomic(inst.operand(0)?, inst.operands_from(3))?,
             Spirv::CopyMemorySized => {
                 self.write_from(inst.operand(0)?)?;
                 // The size decides how much of a local is written, so the local is given up.
@@ -385,7 +397,7 @@ impl Builder<'_> {
         let (offset, is_shared) = self.locate(inst, inst.ty(), inst.operands_from(2))?;
         let (mut leaves, zero) = (self.leaves(composite)?, self.constant(0, 32));
         for (leaf, new) in leaves.iter_mut().skip(offset).zip(self.leaves(object)?) {
-            *leaf = if is_shared { self.add(Op::Pick, &[zero, *leaf, new]) } else { new };
+            *leaf = if is_shared { self.add(Op::Pick(Pick::Any), &[zero, *leaf, new]) } else { new };
         }
         Ok(leaves)
     }
@@ -397,7 +409,7 @@ impl Builder<'_> {
         let summary = |leaf: usize| {
             let operands: Vec<_> =
                 [zero].into_iter().chain(elements.iter().skip(leaf).step_by(count).copied()).collect();
-            self.add(Op::Pick, &operands)
+            self.add(Op::Pick(Pick::Any), &operands)
         };
         Ok((0..count).map(summary).collect())
     }

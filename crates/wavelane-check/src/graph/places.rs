@@ -1,14 +1,13 @@
 //! Pointers, and the variables that become values.
 
-use std::collections::HashMap;
-
+use foldhash::HashMap;
 use spirv::{Op as Spirv, StorageClass};
 use wavelane_spirv::raw::Inst;
 use wavelane_spirv::{Id, Module};
 
 use super::lower::{Builder, Value};
 use super::memory::Memory;
-use super::{BlockId, Holder, Kind, NodeId, Op, Origin, Port};
+use super::{BlockId, Holder, Kind, NodeId, Op, Origin, Pick, Port};
 use crate::Result;
 
 /// What a pointer points to.
@@ -29,7 +28,7 @@ pub(super) enum Storage {
 pub(super) struct Tracked {
     /// The slot of the first leaf, for each part that the pointer may pick.
     starts: Vec<u32>,
-    /// What picks, unless it is constant.
+    /// The position in `starts` of the part that is picked, unless it is constant.
     index: Option<NodeId>,
     /// Whether the slots stand for other elements too.
     is_shared: bool,
@@ -113,7 +112,7 @@ impl Builder<'_> {
         let target =
             self.tracked_target(inst.ty()).ok_or_else(|| inst.error("in a function is not a local variable"))?;
         let place = self.variable(Holder::Local(inst.id()), target)?;
-        if let Ok(initialiser) = inst.operand(1) {
+        if let Some(&initialiser) = inst.operands().get(1) {
             let leaves = self.leaves(initialiser)?;
             self.store(&place, &leaves)?;
         }
@@ -150,7 +149,13 @@ impl Builder<'_> {
     /// A pointer as a value. A tracked variable is lost from sight from then on.
     pub(super) fn pointer_leaves(&mut self, place: u32) -> Vec<NodeId> {
         let place = &self.places[place as usize];
-        let Storage::Tracked(tracked) = &place.storage else { return place.selectors() };
+        let tracked = match &place.storage {
+            Storage::Tracked(tracked) => tracked,
+            &Storage::Memory(Memory { descriptor, address, offset, .. }) => {
+                let offset = self.constant(offset.into(), 32);
+                return vec![descriptor, self.add(Op::Index { stride: 1, length: 0 }, &[address, offset])];
+            }
+        };
         let (start, index) = (tracked.starts[0] as usize, tracked.index);
         if let Some(port) = self.slots.slots.get(start).filter(|slot| !slot.has_escaped).map(|slot| slot.port) {
             let variable = self.slots.slots[start - port.leaf as usize..].iter_mut();
@@ -175,7 +180,8 @@ impl Builder<'_> {
                     let offsets = |&start: &u32| step.offsets.clone().map(move |offset| start + offset);
                     tracked.starts = tracked.starts.iter().flat_map(offsets).collect();
                     tracked.is_shared |= step.is_shared;
-                    tracked.index = tracked.index.into_iter().chain(node).reduce(|a, b| self.add(Op::Mix, &[a, b]));
+                    let outer = Op::Index { stride: step.offsets.len() as u32, length: 0 };
+                    tracked.index = node.into_iter().chain(tracked.index).reduce(|a, b| self.add(outer, &[a, b]));
                 }
             }
             place.ty = step.ty;
@@ -197,7 +203,8 @@ impl Builder<'_> {
 
     pub(super) fn store(&mut self, place: &Place, leaves: &[NodeId]) -> Result<()> {
         if let Storage::Memory(memory) = &place.storage {
-            self.write_memory(memory);
+            let value = Some(leaves).filter(|leaves| !leaves.is_empty()).map(|leaves| self.mix(leaves));
+            self.write_memory(memory, place.ty, value);
         } else if leaves.len() != self.types.leaf_count(place.ty)? as usize {
             return Err(self.current().error("has a value of the wrong type").into());
         } else {
@@ -216,17 +223,17 @@ impl Builder<'_> {
         }
         let mut operands = vec![tracked.index.unwrap_or_else(|| self.constant(0, 32))];
         operands.extend(tracked.starts.iter().map(|start| self.read(start + leaf)));
-        self.add(Op::Pick, &operands)
+        self.add(Op::Pick(if tracked.is_shared { Pick::Any } else { Pick::Element }), &operands)
     }
 
     pub(super) fn store_leaf(&mut self, place: &Place, leaf: u32, value: NodeId) {
         let Storage::Tracked(tracked) = &place.storage else { return };
         let overwrites = tracked.starts.len() == 1 && !tracked.is_shared;
-        for slot in tracked.starts.iter().map(|start| start + leaf) {
+        for (position, slot) in (0..).zip(tracked.starts.iter().map(|start| start + leaf)) {
             let mut node = value;
             if !overwrites {
                 let operands = [tracked.index.unwrap_or_else(|| self.constant(0, 32)), self.read(slot), value];
-                node = self.add(Op::Pick, &operands);
+                node = self.add(Op::Pick(if tracked.is_shared { Pick::Any } else { Pick::Store(position) }), &operands);
             }
             self.slots.slots[slot as usize].is_written = true;
             self.slots.uses.push(SlotUse { slot, block: self.block, node, is_write: true });

@@ -5,7 +5,7 @@
 use super::lower::Builder;
 use super::places::SlotUse;
 use super::shape::Dominators;
-use super::{BlockId, Holder, NodeId, Op, Origin};
+use super::{BlockId, Holder, NodeId, Op, Origin, Port};
 use crate::{Error, Result};
 
 const MAX_FRONTIERS: usize = 1 << 25;
@@ -58,12 +58,24 @@ fn place_phis(builder: &mut Builder<'_>, uses: &[SlotUse], dominators: &Dominato
                     builder.function.set_operands(phi, &unset);
                     builder.check_size()?;
                     phis[join as usize].push((slot, phi));
+                    note_loop_variable(builder, slot, phi);
                     pending.push(join);
                 }
             }
         }
     }
     Ok(phis)
+}
+
+fn note_loop_variable(builder: &mut Builder<'_>, slot: u32, phi: NodeId) {
+    let (slots, block) = (&builder.slots.slots, builder.function.block(builder.function.node(phi).block));
+    let is_scalar = slots.get(slot as usize + 1).is_none_or(|next| next.port.leaf == 0);
+    if let Port { holder: Holder::Local(variable) | Holder::Global(variable), leaf: 0 } = slots[slot as usize].port
+        && is_scalar
+        && matches!(block.merge, Some((_, Some(_))))
+    {
+        builder.function.loop_variables.push((phi, variable));
+    }
 }
 
 fn frontiers(builder: &Builder<'_>, dominators: &Dominators) -> Result<Vec<Vec<BlockId>>> {

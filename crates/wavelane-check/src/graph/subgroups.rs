@@ -14,7 +14,7 @@ impl Builder<'_> {
     pub(super) fn group_operation(&mut self, op: Spirv, inst: Inst<'_>) -> Result<bool> {
         use Spirv::*;
         let named_scope = || Result::<_>::Ok(self.shader.scope(inst.operand(0)?));
-        let reduces = inst.operand(1) == Ok(GroupOperation::Reduce as u32);
+        let reduces = inst.operands().get(1) == Some(&(GroupOperation::Reduce as u32));
         let reduction_scope = || Result::<_>::Ok(named_scope()?.filter(|_| reduces));
         let subgroup = Some(Scope::Subgroup);
         // The scope that shares the result, the operands that must then be uniform too, and an operand that makes the

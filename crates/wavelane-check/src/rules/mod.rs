@@ -1,10 +1,14 @@
-//! The rules. Each says what instructions require, and in which words to report a requirement that is not met.
+//! The rules. Most say what instructions require, and in which words to report a requirement that is not met. `race`
+//! and `subgroup_size` put into words what runs of the shader have shown.
 
 mod barrier;
 mod collective;
 mod derivative;
 pub(crate) mod nonuniform;
 mod operand;
+pub(crate) mod race;
+mod report;
+pub(crate) mod subgroup_size;
 
 use std::fmt;
 use std::str::FromStr;
@@ -13,11 +17,12 @@ use spirv::Op;
 use wavelane_spirv::Id;
 use wavelane_spirv::raw::Inst;
 
+pub(crate) use self::report::{Reporter, Wording};
 use crate::opcodes::{is_subgroup_operation, regroups};
 use crate::shader::Shader;
 use crate::{Error, Scope, Severity};
 
-/// A kind of divergence bug.
+/// A kind of bug.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[non_exhaustive]
 pub enum Rule {
@@ -31,6 +36,10 @@ pub enum Rule {
     DivergentOperand,
     /// An operation of a whole group that only part of it reaches.
     DivergentCollective,
+    /// Two invocations that touch the same shared memory with no barrier between, of which one writes.
+    SharedRace,
+    /// Code that is right for only some sizes of subgroups.
+    SubgroupSize,
 }
 
 impl Rule {
@@ -41,6 +50,8 @@ impl Rule {
         Self::MissingNonuniform,
         Self::DivergentOperand,
         Self::DivergentCollective,
+        Self::SharedRace,
+        Self::SubgroupSize,
     ];
 
     /// The name that flags, comments and reports use.
@@ -51,6 +62,8 @@ impl Rule {
             Self::MissingNonuniform => "missing-nonuniform",
             Self::DivergentOperand => "divergent-operand",
             Self::DivergentCollective => "divergent-collective",
+            Self::SharedRace => "shared-race",
+            Self::SubgroupSize => "subgroup-size",
         }
     }
 
@@ -62,6 +75,8 @@ impl Rule {
             Self::MissingNonuniform => include_str!("nonuniform.md"),
             Self::DivergentOperand => include_str!("operand.md"),
             Self::DivergentCollective => include_str!("collective.md"),
+            Self::SharedRace => include_str!("race.md"),
+            Self::SubgroupSize => include_str!("subgroup_size.md"),
         }
     }
 
@@ -108,12 +123,6 @@ pub(crate) struct Operand {
     pub id: Id,
     /// Whether only the choice of resource matters, and not the address within it.
     pub descriptor_only: bool,
-}
-
-pub(crate) struct Wording {
-    pub message: String,
-    pub label: String,
-    pub help: String,
 }
 
 impl Requirement {

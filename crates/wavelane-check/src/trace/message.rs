@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 #[derive(PartialEq)]
-pub(super) struct Message {
+pub(crate) struct Message {
     pub text: String,
     /// Where the name is in `text`, between its backticks.
     pub name: Option<Range<usize>>,

@@ -4,9 +4,10 @@ mod message;
 mod wording;
 
 use std::cell::Cell;
-use std::collections::HashSet;
 
-use self::message::Message;
+use foldhash::HashSet;
+
+pub(crate) use self::message::Message;
 use crate::analysis::{Analysis, Frame, InstanceId, Reason};
 use crate::graph::{BlockId, Choice, Function, NodeId, Op};
 use crate::sources::Sources;
@@ -68,7 +69,7 @@ impl<'a> Tracer<'a> {
             Start::Flow(block) => (walk.find_divergent_branch(block), None),
             Start::Value(node) => (Some(Cursor::Node(node)), Some(walk.function().node(node).inst)),
         };
-        let (limit, mut seen) = (self.steps_left.get().max(MIN_STEPS), HashSet::new());
+        let (limit, mut seen) = (self.steps_left.get().max(MIN_STEPS), HashSet::default());
         while let Some(at) = cursor.filter(|&at| seen.len() < limit && seen.insert((walk.instance(), at))) {
             cursor = match at {
                 Cursor::Branch(block) => walk.branch(block, None),

@@ -105,7 +105,7 @@ impl<'a> Walk<'a> {
                     self.add_step(CauseKind::Value, inst.offset(), Message::about("", &name, " is set here"));
                 }
             }
-            (_, Op::Mix | Op::Source(_)) if inst.is(Spirv::Load) && !is_descriptor(module, inst.ty()) => {
+            (_, Op::Load { .. } | Op::Source(_)) if inst.is(Spirv::Load) && !is_descriptor(module, inst.ty()) => {
                 let message = Message::starting_with(accessed.as_deref(), "memory", "is read at a varying index");
                 self.add_step(CauseKind::Value, inst.offset(), message);
             }

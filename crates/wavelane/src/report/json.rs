@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::escape::printable_json;
-use crate::{Cause, Finding, Place, Position};
+use crate::{Cause, Finding, Place, Position, Witness};
 
 /// `finding` as one line of JSON, with the keys of `wavelane check --format json`.
 pub fn json(finding: &Finding, name: &str) -> String {
@@ -13,6 +13,7 @@ pub fn json(finding: &Finding, name: &str) -> String {
         "help": finding.help,
         "entry": finding.entry,
         "repeats": finding.repeats,
+        "witness": finding.witness.as_ref().map(witness),
         "causes": finding.causes.iter().map(cause).collect::<Value>(),
     });
     printable_json(&format!("{}\n", merge([head, place(&finding.place), tail])))
@@ -21,6 +22,10 @@ pub fn json(finding: &Finding, name: &str) -> String {
 /// The line of JSON for a file that could not be read or checked.
 pub fn json_failure(name: &str, message: &str) -> String {
     printable_json(&format!("{}\n", json!({"file": name, "error": message})))
+}
+
+fn witness(witness: &Witness) -> Value {
+    json!({"lanes": witness.lanes, "element": witness.element, "subgroup_size": witness.subgroup_size})
 }
 
 fn cause(cause: &Cause) -> Value {

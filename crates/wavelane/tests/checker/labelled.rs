@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use wavelane::{CheckOptions, Rule, Severity, Shader};
+use wavelane::{CheckOptions, Place, Rule, Severity, Shader};
 
 use crate::saved::{self, source_options};
 
@@ -13,7 +13,8 @@ type Marks = BTreeSet<(u32, Rule)>;
 const FOLDER: &str = "tests/lint";
 
 fn shaders() -> Vec<PathBuf> {
-    let paths = std::fs::read_dir(FOLDER).unwrap().map(|entry| entry.unwrap().path());
+    let folders = [FOLDER.into(), Path::new(FOLDER).join("races")];
+    let paths = folders.iter().flat_map(|folder| std::fs::read_dir(folder).unwrap()).map(|entry| entry.unwrap().path());
     paths.filter(|path| path.extension().is_some_and(|extension| extension != "md")).collect()
 }
 
@@ -29,23 +30,32 @@ fn options(text: &str) -> CheckOptions {
     options
 }
 
-fn found(shader: &Shader, options: &CheckOptions) -> Marks {
+/// A finding about several places may be marked at any of them.
+fn found(shader: &Shader, options: &CheckOptions, expected: &Marks) -> Marks {
     let findings = wavelane::check(shader, options).unwrap().into_iter().filter(|it| it.severity > Severity::Note);
-    findings.map(|finding| (finding.place.line.unwrap().number, finding.rule)).collect()
+    let marks = findings.map(|finding| {
+        let mark = |place: &Place| (place.line.as_ref().unwrap().number, finding.rule);
+        let causes = finding.causes.iter().filter(|_| matches!(finding.rule, Rule::SharedRace | Rule::SubgroupSize));
+        let mut places = [&finding.place].into_iter().chain(causes.map(|cause| &cause.place));
+        places.find(|place| expected.contains(&mark(place))).map_or(mark(&finding.place), mark)
+    });
+    marks.collect()
 }
 
 /// Compares the labels in `source` with the findings in `shader`, but for the lines that hold `exempt`.
 fn compare(source: &Path, shader: &Shader, exempt: Option<&str>) -> Marks {
     let text = std::fs::read_to_string(source).unwrap();
-    let (mut expected, mut found) = (Marks::new(), found(shader, &options(&text)));
-    for (number, line) in (1..).zip(text.lines()) {
-        if exempt.is_some_and(|exempt| line.contains(exempt)) {
-            found.retain(|mark| mark.0 != number);
-        } else {
-            let rules = Rule::ALL.iter().filter(|rule| line.contains(&format!("// expect: {rule}")));
-            expected.extend(rules.map(|&rule| (number, rule)));
-        }
-    }
+    let (exempted, judged): (Vec<_>, Vec<_>) =
+        (1..).zip(text.lines()).partition(|(_, line)| exempt.is_some_and(|exempt| line.contains(exempt)));
+    let marks = judged.into_iter().flat_map(|(number, line)| {
+        Rule::ALL
+            .iter()
+            .filter(move |rule| line.contains(&format!("// expect: {rule}")))
+            .map(move |&rule| (number, rule))
+    });
+    let expected: Marks = marks.collect();
+    let mut found = found(shader, &options(&text), &expected);
+    found.retain(|mark| exempted.iter().all(|(number, _)| mark.0 != *number));
     assert!(found == expected, "{}: missed {:?}, false {:?}", source.display(), &expected - &found, &found - &expected);
     found
 }
@@ -131,7 +141,7 @@ fn each_policy_case_is_decided_as_the_manual_says() {
 
 #[test]
 fn each_page_has_a_bad_example_that_is_bad_and_a_good_one_that_is_good() {
-    let stages = ["comp", "frag", "frag", "comp", "mesh"];
+    let stages = ["comp", "frag", "frag", "comp", "mesh", "comp", "comp"];
     assert_eq!(stages.len(), Rule::ALL.len(), "each rule needs the stage of its examples");
     for (&rule, stage) in Rule::ALL.iter().zip(stages) {
         let examples = rule.page().split("```glsl\n").skip(1).map(|rest| rest.split("```").next().unwrap());

@@ -2,4 +2,5 @@
 
 mod against_interpreter;
 mod labelled;
+mod races;
 mod saved;

@@ -35,7 +35,7 @@ void barriersInsideTheLoopOnly() {
     }
     if (scan[63] > n) barrier();
     barrier();
-    scan[T] = data[T];
+    scan[T] = data[T]; // expect: shared-race
     for (uint s = 1; s < n; s *= 2) barrier();
     if (scan[63] > n) barrier(); // expect: divergent-barrier
 }
@@ -51,7 +51,7 @@ void untilNothingChanges() {
         barrier();
     } while (more);
     do {
-        if (T == 0) again = 0;
+        if (T == 0) again = 0; // expect: shared-race
         barrier(); // expect: divergent-barrier
         if (data[T] > n) again = 1;
         barrier(); // expect: divergent-barrier

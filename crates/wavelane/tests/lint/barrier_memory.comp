@@ -49,11 +49,11 @@ void buffers() {
 }
 
 void sharedMemory() {
-    if (T == 0) early = 1;
+    if (T == 0) early = 1; // expect: shared-race
     if (early > 0) barrier(); // expect: divergent-barrier
     barrier();
     if (late > 0) barrier(); // expect: divergent-barrier
-    late = T;
+    late = T; // expect: shared-race
     cells[T] = items[T];
     barrier();
     if (cells[0] > 0) barrier();

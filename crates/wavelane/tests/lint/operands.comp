@@ -12,7 +12,7 @@ layout(push_constant) uniform Params { uint n; uint table[4]; Light lights[2]; }
 
 void main() {
     uint x = data[gl_GlobalInvocationID.x];
-    x += subgroupBroadcast(x, n) + subgroupBroadcast(x, gl_SubgroupID) + subgroupBroadcast(x, gl_SubgroupSize - 1);
+    x += subgroupBroadcast(x, n) + subgroupBroadcast(x, gl_SubgroupID) + subgroupBroadcast(x, gl_SubgroupSize - 1); // expect: subgroup-size
     x += subgroupBroadcast(x, subgroupBallotFindLSB(subgroupBallot(x > 0)));
     x += subgroupBroadcast(x, x); // expect: divergent-operand
     uint i = 0;

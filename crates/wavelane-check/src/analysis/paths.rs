@@ -1,96 +1,12 @@
-//! Decides which loads see the same memory in every invocation.
-//!
-//! A buffer must not be written at all, since other workgroups run at their own pace. Shared memory needs a barrier
-//! on every path between the load and a write, in either order.
+//! Finds the accesses that no barrier separates, along the paths through all functions.
 
-use std::collections::HashMap;
-
-use spirv::{Decoration, StorageClass};
-use wavelane_spirv::Module;
+use foldhash::{HashMap, HashSet};
 
 use super::{Analysis, Program, first_iteration};
-use crate::graph::{Choice, Event, Graph, Location, Op, Origin, binding};
-
-/// Once the search has taken this many steps, the remaining loads are taken to race with any write.
-const MAX_STEPS: usize = 1 << 26;
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Stability {
-    Unwritten,
-    Fenced,
-    /// `write` is the offset of an instruction that may run at the same time.
-    Racy {
-        write: u32,
-    },
-}
-
-/// The stability of each load that matters. With `analysis`, only the edges that it takes count.
-pub(super) fn classify(program: &Program<'_>, analysis: Option<&Analysis<'_>>) -> Vec<Stability> {
-    let graph = program.graph;
-    let mut stability = vec![Stability::Unwritten; graph.accesses.len()];
-    let mut loads: Vec<(&Location, Vec<u32>)> = Vec::new();
-    let mut groups = HashMap::new();
-    for (function, schedule) in graph.functions.iter().zip(&program.schedules) {
-        for &node in &schedule.order {
-            if let Op::Source(Origin::Memory(access)) = function.node(node).op {
-                let location = &graph.accesses[access as usize].location;
-                let group = *groups.entry(location).or_insert_with(|| {
-                    loads.push((location, Vec::new()));
-                    loads.len() - 1
-                });
-                loads[group].1.push(access);
-            }
-        }
-    }
-    if loads.is_empty() {
-        return stability;
-    }
-    let paths = Paths::new(program, analysis);
-    let is_live_write = |&index: &u32| {
-        let access = &graph.accesses[index as usize];
-        access.is_write && paths.is_live[paths.first_block[access.function] + access.block as usize]
-    };
-    let all_writes: Vec<_> = (0..graph.accesses.len() as u32).filter(is_live_write).collect();
-    let mut steps = 0;
-    for (location, loads) in loads {
-        let is_shared = location.is_shared();
-        let may_overlap =
-            |&write: &u32| overlap(program.shader.module, location, &graph.accesses[write as usize].location);
-        let is_affordable = steps < MAX_STEPS;
-        let writes: Vec<_> = match is_affordable {
-            true => all_writes.iter().copied().filter(may_overlap).collect(),
-            false => all_writes.iter().copied().take(1).collect(),
-        };
-        steps += all_writes.len();
-        let races = (is_shared && is_affordable).then(|| paths.unfenced(&writes, &mut steps));
-        for load in loads {
-            let write = races.as_ref().map_or(writes.first(), |races| races.get(&load));
-            stability[load as usize] = match write {
-                Some(&write) => Stability::Racy { write: graph.accesses[write as usize].inst },
-                None if is_shared => Stability::Fenced,
-                None => Stability::Unwritten,
-            };
-        }
-    }
-    stability
-}
-
-fn overlap(module: &Module, a: &Location, b: &Location) -> bool {
-    let is_buffer = |class| matches!(class, StorageClass::Uniform | StorageClass::StorageBuffer);
-    if a.class != b.class && !(is_buffer(a.class) && is_buffer(b.class)) {
-        return [a.class, b.class].contains(&StorageClass::Generic);
-    }
-    let (Some(first), Some(second)) = (a.root, b.root) else { return true };
-    if first == second {
-        return a.path.iter().zip(&b.path).all(|(a, b)| a.zip(*b).is_none_or(|(a, b)| a == b));
-    }
-    let binding = |id| binding(module, id);
-    let is_aliased = |id| module.has_decoration(id, Decoration::Aliased);
-    binding(first).is_some_and(|shared| binding(second) == Some(shared)) || (is_aliased(first) && is_aliased(second))
-}
+use crate::graph::{BlockId, Choice, Event, Graph};
 
 /// The blocks of all functions as one graph.
-struct Paths<'a> {
+pub(crate) struct Paths<'a> {
     graph: &'a Graph,
     /// By function: the number of its first block.
     first_block: Vec<usize>,
@@ -124,7 +40,8 @@ struct Search {
 }
 
 impl<'a> Paths<'a> {
-    fn new(program: &Program<'a>, analysis: Option<&Analysis<'_>>) -> Self {
+    /// With `analysis`, only the edges that it takes count.
+    pub fn new(program: &Program<'a>, analysis: Option<&Analysis<'_>>) -> Self {
         let graph = program.graph;
         let (mut first_block, mut events) = (Vec::new(), Vec::new());
         for function in &graph.functions {
@@ -133,7 +50,7 @@ impl<'a> Paths<'a> {
         }
         let mut taken: Vec<_> = program.schedules.iter().map(|it| vec![analysis.is_none(); it.edge_count()]).collect();
         // By function and loop header: the block that every first iteration goes on to.
-        let mut shortcuts = HashMap::new();
+        let mut shortcuts = HashMap::default();
         for (analysis, frame) in analysis.iter().flat_map(|it| it.frames().into_iter().map(move |frame| (it, frame))) {
             let (function, instance) = (analysis.function(frame.instance), analysis.instance(frame.instance));
             taken[instance.function].iter_mut().zip(&instance.is_taken).for_each(|(any, this)| *any |= this);
@@ -153,7 +70,7 @@ impl<'a> Paths<'a> {
             let mut is_unfenced = vec![false; function.blocks.len()];
             is_unfenced[0] = true;
             for (from, block) in (0..).zip(&function.blocks) {
-                let is_fence = block.events.iter().any(|event| matches!(event, Event::Fence));
+                let is_fence = block.events.iter().any(|event| event.is_barrier());
                 for &to in &block.successors {
                     if taken[index][program.schedules[index].edge(function, from, to)] {
                         paths.is_live[first + to as usize] = true;
@@ -189,11 +106,11 @@ impl<'a> Paths<'a> {
     }
 
     /// The accesses that no barrier separates from one of `writes`, each with such a write.
-    fn unfenced(&self, writes: &[u32], steps: &mut usize) -> HashMap<u32, u32> {
-        let mut races = HashMap::new();
+    pub fn unfenced(&self, writes: &[u32], steps: &mut usize) -> HashMap<u32, u32> {
+        let mut races = HashMap::default();
         for (direction, links) in self.links.iter().enumerate() {
             // A search that went into a callee must not come out at another of its calls.
-            let mut seen = std::collections::HashSet::new();
+            let mut seen = HashSet::default();
             let start = |&write| Search { block: self.block_of(write), write, is_before_write: true, may_return: true };
             let mut pending: Vec<_> = writes.iter().map(start).collect();
             while let Some(Search { block, write, mut is_before_write, may_return }) = pending.pop() {
@@ -210,7 +127,7 @@ impl<'a> Paths<'a> {
                         races.entry(access).or_insert(write);
                         false
                     }
-                    Event::Fence => !is_before_write,
+                    Event::Sync(..) => event.is_barrier() && !is_before_write,
                 });
                 for link in
                     links[block].iter().filter(|link| !is_fenced && (may_return || link.kind != LinkKind::ToCaller))
@@ -223,6 +140,10 @@ impl<'a> Paths<'a> {
             }
         }
         races
+    }
+
+    pub fn is_live(&self, function: usize, block: BlockId) -> bool {
+        self.is_live[self.first_block[function] + block as usize]
     }
 
     fn block_of(&self, access: u32) -> usize {

@@ -1,0 +1,14 @@
+#version 460
+// Compacts with a mask of the lanes below, in one word.
+#extension GL_KHR_shader_subgroup_ballot : require
+layout(local_size_x = 128) in;
+layout(binding = 0) readonly buffer Src { uint src[]; };
+layout(binding = 1) buffer Dst { uint dst[]; };
+
+void main() {
+    uint g = gl_GlobalInvocationID.x;
+    uint v = src[g];
+    uvec4 votes = subgroupBallot((v & 1) != 0);
+    uint rank = bitCount(votes.x & gl_SubgroupLtMask.x); // expect: subgroup-size
+    dst[g] = rank;
+}

@@ -1,0 +1,13 @@
+#version 460
+// Rotates a row by the workgroup's number, which is harmless in the first.
+layout(local_size_x = 64) in;
+layout(binding = 0) readonly buffer Src { uint src[]; };
+layout(binding = 1) buffer Dst { uint dst[]; };
+shared uint row[64];
+
+void main() {
+    uint t = gl_LocalInvocationIndex, g = gl_GlobalInvocationID.x;
+    uint v = src[g];
+    row[t] = v;
+    dst[g] = row[(t + gl_WorkGroupID.x) & 63]; // expect: shared-race
+}
