@@ -1,11 +1,12 @@
 //! Shaders that are too large, or too odd, to write in GLSL.
 
 mod shapes;
+mod sharing;
 
 use shapes::{Builder, SHAPES, barrier_if_small, module};
 use spirv::Capability::{Kernel, Shader};
 use spirv::Op::*;
-use wavelane_check::{Finding, Options, Scope, branch_uniformity, check};
+use wavelane_check::{Finding, Options, Rule, Scope, branch_uniformity, check};
 
 fn findings(build: impl FnOnce(&mut Builder)) -> Vec<Finding> {
     check(&module(Shader, build), &Options::default()).unwrap()
@@ -23,6 +24,16 @@ fn large_and_deep_functions_give_their_one_finding() {
             assert!(findings[0].causes.len() <= 10, "{name}");
         }
         assert!(branch_uniformity(&module, &Options::default()).unwrap().values().any(|it| it.widest().is_none()));
+    }
+}
+
+#[test]
+fn the_race_at_the_end_of_a_long_kernel_of_1024_lanes_is_found() {
+    for (name, step) in sharing::STEPS {
+        let findings = check(&sharing::module(step, 300), &Options::default()).unwrap();
+        assert!(findings.iter().all(|finding| finding.rule == Rule::SharedRace), "{name}");
+        // Each step of one shape has a race of its own, and only the first 100 are reported.
+        assert_eq!(findings.len(), if name == "races" { 100 } else { 1 }, "{name}");
     }
 }
 

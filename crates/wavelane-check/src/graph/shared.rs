@@ -11,7 +11,7 @@ const OFFSET_BITS: u32 = 20;
 /// The last number is left out, for the address that stands for "out of bounds".
 const MAX_REGIONS: usize = (1 << (u32::BITS - OFFSET_BITS)) - 2;
 
-/// The variables of up to 1 MiB whose layout is known. Each has a region, but blocks share one, as they alias.
+/// The variables whose layout is known, up to 1 MiB in all. Each has a region, but blocks share one, as they alias.
 #[derive(Default)]
 pub(crate) struct SharedMemory {
     /// By region: its first variable, and the type of that.
@@ -26,13 +26,14 @@ pub(crate) fn is_shared_variable(variable: Inst<'_>) -> bool {
 
 impl SharedMemory {
     pub(super) fn new(resolved: &Resolved<'_>) -> Self {
-        let (mut this, mut of_blocks) = (Self::default(), None);
+        let (mut this, mut of_blocks, mut room) = (Self::default(), None, 1 << OFFSET_BITS);
         for variable in resolved.variables().iter().copied().filter(|&variable| is_shared_variable(variable)) {
-            let fits = |&ty: &TypeId| resolved.check_layout(ty).is_ok() && resolved[ty].bytes < 1 << OFFSET_BITS;
+            let fits = |&ty: &TypeId| resolved.check_layout(ty).is_ok() && resolved[ty].bytes < room;
             let next = this.regions.len();
             let Some(ty) = resolved.contents(variable).ok().filter(fits).filter(|_| next < MAX_REGIONS) else {
                 continue;
             };
+            room -= resolved[ty].bytes;
             let is_block = variable.operand(0) == Ok(StorageClass::Workgroup as u32)
                 && resolved.module().has_decoration(resolved[ty].id, Decoration::Block);
             let region = if is_block { *of_blocks.get_or_insert(next) } else { next };

@@ -12,7 +12,7 @@ use crate::simulation::{Accessed, Lanes, Record, Study, Taint, Time, Touch, Trac
 /// No more different pairs of accesses are kept from one trace.
 const MAX_CONFLICTS: usize = 256;
 /// An index from data that allows more addresses than this is not tried at each.
-const MAX_ADDRESSES: u64 = 1 << 16;
+const MAX_ADDRESSES: u64 = 1 << 14;
 
 #[derive(Clone, Copy)]
 pub(super) struct Conflict {

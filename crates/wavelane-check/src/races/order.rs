@@ -4,6 +4,9 @@ use crate::Scope;
 use crate::graph::Sync;
 use crate::simulation::{Lanes, Record, Taint, Time};
 
+/// Any more are taken to be as recent as the oldest that is kept.
+const MAX_DECISIONS: usize = 32;
+
 pub(super) struct Order {
     /// Everything before this is ordered before all that follows.
     pub start: Time,
@@ -57,6 +60,10 @@ impl Order {
                 // A later decision of the same taint says all that an earlier one does.
                 self.decisions.retain(|decision| decision.1 != taint);
                 self.decisions.push((time, taint));
+                if self.decisions.len() > MAX_DECISIONS {
+                    let (_, oldest) = self.decisions.remove(0);
+                    self.decisions[0].1 |= oldest;
+                }
             }
             _ => {}
         }

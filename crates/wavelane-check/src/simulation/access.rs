@@ -8,6 +8,8 @@ use crate::graph::{Access, Rows};
 
 /// No more rows of a cooperative matrix are followed.
 const MAX_ROWS: u32 = 64;
+/// Where each lane copies a whole array, only as many are followed as touch this many words.
+const MAX_WORDS: usize = 1 << 19;
 
 impl Machine<'_> {
     pub(super) fn access(&mut self, cohort: &Cohort, context: ContextId, index: u32) -> Accessed {
@@ -22,6 +24,8 @@ impl Machine<'_> {
         if stray.is_some() {
             touches.retain(|touch| !is_stray(touch));
         }
+        let words = access.extent.map_or(1, |extent| extent.bytes.div_ceil(4).max(1)) as usize;
+        touches.truncate(MAX_WORDS / words);
         touches.iter_mut().for_each(|touch| touch.address = touch.address.wrapping_add(access.address.offset));
         let value = access.value.filter(|_| self.simulator.watch.detail(index) == Detail::Values);
         let accessed = Accessed {
@@ -34,7 +38,6 @@ impl Machine<'_> {
             stray,
             value: value.map(|node| self.value(cohort.function, node).clone()),
         };
-        let words = access.extent.map_or(1, |extent| extent.bytes.div_ceil(4)) as usize;
         self.work += accessed.touches.len() * (1 + words) / 8;
         self.trace.uses_subgroups |= rows.is_some();
         self.coverage.note_access(&accessed);

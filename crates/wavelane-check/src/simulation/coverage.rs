@@ -109,8 +109,9 @@ impl Coverage {
                 let constructs = &simulator.constructs[function];
                 let construct = &constructs.all[constructs.of_branch(block)];
                 let successors = &simulator.graph.functions[function].block(block).successors;
-                let (target, next) = (successors[edge], successors.iter().filter(|&&it| it > successors[edge]).min());
-                // The arm that the edge starts or, if the other arms may leave, all that follows.
+                let target = successors[edge];
+                let next = successors.iter().skip(edge.saturating_sub(1)).take(3).filter(|&&it| it > target).min();
+                // About the arm that the edge starts or, if the other arms may leave, all that follows.
                 let end = next.copied().unwrap_or(if construct.has_exits() { BlockId::MAX } else { construct.merge });
                 let first = unseen[function].partition_point(|&it| it < target);
                 unseen[function].get(first).is_some_and(|&it| it < end)

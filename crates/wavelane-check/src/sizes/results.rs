@@ -1,5 +1,7 @@
 //! Judges whether each subgroup's result is stored, and stored once.
 
+use std::collections::BTreeSet;
+
 use spirv::GroupOperation;
 
 use super::lineage::Sources;
@@ -10,18 +12,38 @@ use crate::simulation::{Lanes, Probe, Probed, Study, Taint};
 
 /// The distances of a ladder of shuffles over 32 lanes, as a set of bits.
 const LADDER_OF_32: u32 = 31;
+/// Each pair of a ladder and a block that stores its result may take another run.
+const MAX_LADDERS: usize = 32;
+/// Of the operations that a store depends on, only the last few are judged with it.
+const MAX_SUMS: usize = 4;
 
 pub(super) fn find(study: &Study<'_>, subjects: &Subjects, runs: &[Run<'_>]) -> Vec<Breakage> {
-    let mut found = Vec::new();
+    let (mut found, mut judged) = (Vec::new(), BTreeSet::new());
     let inst_of = |consumer: &Consumer| study.program.graph.accesses[consumer.access as usize].inst;
     for consumer in &subjects.consumers {
         let producers = subjects.producers.iter().filter(|producer| consumer.sources.meets(producer.source));
         let (sums, shuffles): (Vec<_>, Vec<_>) = producers.partition(|producer| producer.spans_subgroup());
+        let is_sparse = |run: &Run<'_>| {
+            arrivals(run, consumer.probe).is_some_and(|it| it.0.count() <= study.lanes.div_ceil(run.size()))
+        };
+        if !runs.iter().any(is_sparse) {
+            continue;
+        }
         // With shared memory, the result may be the whole workgroup's.
         if !consumer.sources.meets(Sources::SHARED_MEMORY) {
-            found.extend(sums.iter().find_map(|sum| leaders(subjects, inst_of(consumer), sum, consumer, runs)));
+            found.extend(
+                sums.iter()
+                    .rev()
+                    .take(MAX_SUMS)
+                    .find_map(|sum| leaders(subjects, inst_of(consumer), sum, consumer, runs)),
+            );
         }
-        found.extend(short_ladder(study, inst_of(consumer), &shuffles, consumer, runs).filter(|_| sums.is_empty()));
+        if sums.is_empty()
+            && shuffles.first().is_some_and(|first| judged.insert((first.inst, consumer.probe)))
+            && judged.len() <= MAX_LADDERS
+        {
+            found.extend(short_ladder(study, inst_of(consumer), &shuffles, consumer, runs));
+        }
     }
     for producer in subjects.producers.iter().filter(|producer| is_reduction(producer) && !producer.steers) {
         let consumers: Vec<_> = subjects.consumers.iter().filter(|it| it.sources.meets(producer.source)).collect();
@@ -143,8 +165,9 @@ fn lost_results(
     consumers: &[&Consumer],
     runs: &[Run<'_>],
 ) -> Option<Breakage> {
+    let probes: BTreeSet<_> = consumers.iter().map(|consumer| consumer.probe).collect();
     let storing = |run: &Run<'_>| {
-        let mut all = consumers.iter().map(|consumer| arrivals(run, consumer.probe));
+        let mut all = probes.iter().map(|&probe| arrivals(run, probe));
         all.try_fold((Lanes::default(), Taint::NONE), |all, one| one.map(|one| (all.0 | one.0, all.1 | one.1)))
     };
     let loses_some = |run: &&Run<'_>| {

@@ -9,6 +9,9 @@ use crate::graph::{Access, Exchange, ExchangeKind, Function, Graph, Integer, Nod
 use crate::shader::Shader;
 use crate::simulation::{Constructs, Detail, Probe, SUBGROUP_SIZES, Watch};
 
+/// Each takes a pass over every trace.
+const MAX_TABLES: usize = 16;
+
 /// An instruction with one operand that must fit the subgroup, which `probe` watches.
 pub(super) struct Operand {
     pub inst: u32,
@@ -288,7 +291,7 @@ impl Survey<'_> {
                 self.subjects.stores.extend((is_placed_by_subgroup || value.meets(produced)).then_some(index));
             }
         }
-        self.subjects.tables = tables.into_iter().filter(|table| !table.results.is_empty()).collect();
+        self.subjects.tables = tables.into_iter().filter(|table| !table.results.is_empty()).take(MAX_TABLES).collect();
     }
 }
 

@@ -46,10 +46,15 @@ pub(super) fn liveness(graph: &Graph) -> Vec<Vec<bool>> {
     is_live
 }
 
-/// The node that `node` is a copy or a part of.
-pub(super) fn whole(function: &Function, node: NodeId) -> NodeId {
-    let node = function.original(node);
-    if let Op::Part(_) = function.node(node).op { function.operands(node)[0] } else { node }
+/// By node: the node that it is a copy or a part of, or else itself.
+fn wholes(function: &Function) -> Vec<NodeId> {
+    let mut wholes = Vec::with_capacity(function.nodes.len());
+    for (node, data) in (0..).zip(&function.nodes) {
+        let source = if matches!(data.op, Op::Copy | Op::Part(_)) { function.operands(node)[0] } else { node };
+        // Only a phi or an input comes after its copies.
+        wholes.push(wholes.get(source as usize).copied().unwrap_or(source));
+    }
+    wholes
 }
 
 /// By node: whether it is used with no further test. An undefined value does no harm in a select or a branch that
@@ -60,10 +65,10 @@ pub(super) fn plain_uses(
     constructs: &Constructs,
     is_unrelated: impl Fn(BlockId) -> bool,
 ) -> Vec<bool> {
-    let function = &graph.functions[index];
+    let (function, wholes) = (&graph.functions[index], wholes(&graph.functions[index]));
     let (mut is_used, mut is_selected) = (vec![false; function.nodes.len()], vec![false; function.nodes.len()]);
     let mut note = |node: NodeId, user: BlockId| {
-        let node = whole(function, node);
+        let node = wholes[node as usize];
         let (own, users) = (constructs.of_body(function.node(node).block), constructs.of_body(user));
         let is_directly_inside = constructs.all[users].parent == own && is_unrelated(constructs.all[users].header);
         is_used[node as usize] |= own == users || is_directly_inside;
@@ -72,8 +77,8 @@ pub(super) fn plain_uses(
         match data.op {
             Op::Copy | Op::Phi | Op::Part(_) | Op::Either | Op::Probe => {}
             Op::Select => {
-                for choice in function.operands(node)[1..].iter().map(|&choice| whole(function, choice)) {
-                    let inner = function.operands(choice).iter().map(|&operand| whole(function, operand));
+                for choice in function.operands(node)[1..].iter().map(|&choice| wholes[choice as usize]) {
+                    let inner = function.operands(choice).iter().map(|&operand| wholes[operand as usize]);
                     inner.chain([choice]).for_each(|node| is_selected[node as usize] = true);
                 }
             }

@@ -6,6 +6,7 @@ mod aco_binaries;
 mod aco_images;
 mod aco_matrices;
 mod assembly;
+mod barrier_mutants;
 mod beside_aco;
 mod bounds;
 mod carried;
