@@ -29,12 +29,11 @@ enum LinkKind {
     ToCaller,
 }
 
-/// A block that the search from a write has yet to visit.
+/// A block that the search from some writes has yet to visit.
 struct Search {
     block: usize,
-    write: u32,
-    /// Set in the write's own block, whose events up to the write are skipped.
-    is_before_write: bool,
+    /// The write that reaches it. `None` for a block that the search starts from, because it holds writes.
+    write: Option<u32>,
     /// Whether the search may leave this function for any of its callers.
     may_return: bool,
 }
@@ -105,36 +104,33 @@ impl<'a> Paths<'a> {
         true
     }
 
-    /// The accesses that no barrier separates from one of `writes`, each with such a write.
+    /// The accesses that no barrier separates from one of `writes`, which are in order, each with such a write.
     pub fn unfenced(&self, writes: &[u32], steps: &mut usize) -> HashMap<u32, u32> {
         let mut races = HashMap::default();
+        let mut starts: Vec<_> = writes.iter().map(|&write| self.block_of(write)).collect();
+        starts.dedup();
         for (direction, links) in self.links.iter().enumerate() {
             // A search that went into a callee must not come out at another of its calls.
             let mut seen = HashSet::default();
-            let start = |&write| Search { block: self.block_of(write), write, is_before_write: true, may_return: true };
-            let mut pending: Vec<_> = writes.iter().map(start).collect();
-            while let Some(Search { block, write, mut is_before_write, may_return }) = pending.pop() {
-                let events = self.events[block];
+            let mut pending: Vec<_> =
+                starts.iter().map(|&block| Search { block, write: None, may_return: true }).collect();
+            while let Some(Search { block, mut write, may_return }) = pending.pop() {
+                let (events, is_start) = (self.events[block], write.is_none());
                 *steps += events.len() + 1;
-                let mut events =
-                    (0..events.len()).map(|at| events[if direction == 0 { at } else { events.len() - 1 - at }]);
-                let is_fenced = events.any(|event| match event {
-                    Event::Access(access) if is_before_write => {
-                        is_before_write = access != write;
-                        false
+                for at in 0..events.len() {
+                    match events[if direction == 0 { at } else { events.len() - 1 - at }] {
+                        Event::Access(access) => {
+                            write.into_iter().for_each(|write| _ = races.entry(access).or_insert(write));
+                            write = Some(access).filter(|it| is_start && writes.binary_search(it).is_ok()).or(write);
+                        }
+                        event => write = write.filter(|_| !event.is_barrier()),
                     }
-                    Event::Access(access) => {
-                        races.entry(access).or_insert(write);
-                        false
-                    }
-                    Event::Sync(..) => event.is_barrier() && !is_before_write,
-                });
-                for link in
-                    links[block].iter().filter(|link| !is_fenced && (may_return || link.kind != LinkKind::ToCaller))
-                {
+                }
+                let may_follow = |link: &&Link| write.is_some() && (may_return || link.kind != LinkKind::ToCaller);
+                for link in links[block].iter().filter(may_follow) {
                     let may_return = may_return && link.kind != LinkKind::IntoCallee;
                     if seen.insert((link.to, may_return)) {
-                        pending.push(Search { block: link.to, write, is_before_write: false, may_return });
+                        pending.push(Search { block: link.to, write, may_return });
                     }
                 }
             }

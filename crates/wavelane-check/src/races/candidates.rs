@@ -20,6 +20,7 @@ pub(super) fn watch(program: &Program<'_>, analysis: Option<&Analysis<'_>>) -> W
         return watch;
     } else if !groups[groups.len() - 1].is_empty() {
         groups = vec![groups.concat()];
+        groups[0].sort_unstable();
     }
     let (paths, mut steps) = (Paths::new(program, analysis), 0);
     let declared = |index: u32| -> &Access { &graph.accesses[index as usize] };

@@ -136,13 +136,14 @@ impl<'a> Scan<'a> {
         };
         let (manner, layer) = (manner(access), usize::from(accessed.taint.is_arbitrary()));
         let (start, size) = (self.order.start, self.trace.subgroup_size);
-        let Some((region, _)) = accessed.touches.first().and_then(|touch| self.graph.shared.locate(touch.address))
+        let Some((region, _)) =
+            accessed.touches.iter().next().and_then(|touch| self.graph.shared.locate(touch.address))
         else {
             return;
         };
         let mut own = self.shadows[layer].take(region);
         let other = self.shadows[1 - layer].take(region);
-        for &touch in &accessed.touches {
+        for touch in accessed.touches.iter() {
             let Some((_, offset)) = self.graph.shared.locate(touch.address).filter(|it| it.0 == region) else {
                 continue;
             };
@@ -195,7 +196,7 @@ impl<'a> Scan<'a> {
                 may_be_equal = true;
             }
             // The reader has written there too. Either all wrote one value, or the writes are a race of their own.
-            (Manner::Write, Manner::Read, ..) if a.has_lane_at(touch.lane, touch.address) => return,
+            (Manner::Write, Manner::Read, ..) if a.touches.contains(touch) => return,
             _ => {}
         }
         self.compared[earlier.time()] = later.time() + 1;
@@ -219,7 +220,7 @@ impl<'a> Scan<'a> {
         let places = || if b.is_address_uniform { Some(1) } else { Some(self.statics.footprint(b.access)?.count()) };
         let is_crowded = a.taint == b.taint
             && a.touches == b.touches
-            && places().is_some_and(|places| places < b.touches.len() as u64);
+            && places().is_some_and(|places| places < b.touches.count() as u64);
         if is_crowded { Certainty::AnyData } else { Certainty::SomeData }
     }
 
@@ -277,7 +278,7 @@ impl<'a> Scan<'a> {
                 owners.insert(first.into());
             }
         }
-        let must_share = accessed.is_address_uniform && accessed.touches.len() > 1;
+        let must_share = accessed.is_address_uniform && accessed.touches.count() > 1;
         Some(must_share || accessed.touches.iter().any(|touch| !owners.contains(touch.lane as usize)))
     }
 }

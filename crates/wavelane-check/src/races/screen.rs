@@ -34,7 +34,7 @@ impl<'a> Screen<'a> {
         for records in trace.records.split(ends_interval) {
             let accesses = (start..).zip(records).filter_map(|(time, record)| {
                 let Record::Access(accessed) = record else { return None };
-                Some((time, accessed, graph.shared.locate(accessed.touches.first()?.address)?.0))
+                Some((time, accessed, graph.shared.locate(accessed.touches.iter().next()?.address)?.0))
             });
             start += records.len() + 1;
             if accesses.clone().next().is_none() {

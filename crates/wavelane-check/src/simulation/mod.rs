@@ -21,6 +21,7 @@ mod slice;
 mod study;
 mod subgroups;
 mod taint;
+mod touches;
 mod trace;
 mod value;
 mod watch;
@@ -37,7 +38,8 @@ pub(crate) use search::{LARGE, SUBGROUP_SIZES};
 pub(crate) use study::Study;
 pub(crate) use subgroups::source_lane;
 pub(crate) use taint::{Guard, Taint};
-pub(crate) use trace::{Accessed, Context, ContextId, ContextKind, Probed, Record, Time, Touch, Trace};
+pub(crate) use touches::{Touch, Touches};
+pub(crate) use trace::{Accessed, Context, ContextId, ContextKind, Probed, Record, Time, Trace};
 pub(crate) use value::Value;
 pub(crate) use watch::{Detail, Probe, Watch};
 

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use wavelane_spirv::Id;
 
-use super::{Guard, Lanes, Probe, Scenario, Taint, Value};
+use super::{Guard, Lanes, Probe, Scenario, Taint, Touches, Value};
 use crate::graph::{BlockId, Sync};
 
 /// An index into [`Trace::records`].
@@ -55,18 +55,12 @@ pub(crate) struct Accessed {
     /// That of the address.
     pub taint: Taint,
     pub is_address_uniform: bool,
-    /// In the order of the lanes, without those that are out of bounds. A matrix has one for each row.
-    pub touches: Vec<Touch>,
+    /// Without those that are out of bounds.
+    pub touches: Touches,
     /// The first lane whose index is out of bounds.
     pub stray: Option<usize>,
     /// What is written, if that is watched.
     pub value: Option<Value>,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) struct Touch {
-    pub lane: u32,
-    pub address: u32,
 }
 
 pub(crate) struct Probed {
@@ -120,12 +114,5 @@ impl Trace {
     pub fn outwards(&self, context: ContextId) -> impl Iterator<Item = &Context> {
         let ids = std::iter::successors(Some(context), |&inner| Some(self.contexts[inner].parent));
         ids.take_while(|&id| id != 0).map(|id| &self.contexts[id])
-    }
-}
-
-impl Accessed {
-    pub fn has_lane_at(&self, lane: u32, address: u32) -> bool {
-        let first = self.touches.partition_point(|touch| touch.lane < lane);
-        self.touches[first..].iter().take_while(|touch| touch.lane == lane).any(|touch| touch.address == address)
     }
 }

@@ -76,7 +76,7 @@ fn bounds(accessed: &Accessed) -> Verdict {
 
 /// Values that are not watched are taken to differ.
 fn collision(accessed: &Accessed) -> Verdict {
-    let mut touches = accessed.touches.clone();
+    let mut touches: Vec<_> = accessed.touches.iter().collect();
     touches.sort_by_key(|touch| touch.address);
     let lanes = touches.windows(2).filter(|pair| pair[0].address == pair[1].address);
     let mut lanes = lanes.map(|pair| [pair[0].lane as usize, pair[1].lane as usize]);
@@ -131,12 +131,12 @@ impl History {
     fn add(&mut self, graph: &Graph, table: &Table, accessed: &Accessed, state: &mut [Byte]) -> Option<()> {
         let access = &graph.accesses[accessed.access as usize];
         let bytes = access.extent.filter(|extent| extent.rows.is_none())?.bytes as usize;
-        let is_elected = accessed.touches.windows(2).all(|pair| (pair[0].lane ^ pair[1].lane) as usize >= self.size);
+        let is_elected = accessed.touches.iter().is_sorted_by(|a, b| (a.lane ^ b.lane) as usize >= self.size);
         let is_result = is_elected && table.results.binary_search(&accessed.access).is_ok();
         let is_plain_read = table.plain_reads.binary_search(&accessed.access).is_ok();
         self.taint |= taint(accessed) | accessed.guard.uniform.specialisation();
         self.has_reads |= is_plain_read;
-        for touch in &accessed.touches {
+        for touch in accessed.touches.iter() {
             let offset = graph.shared.locate(touch.address)?.1 as usize;
             let entry = state.get_mut(offset..offset + bytes)?;
             if !access.is_write || access.is_atomic {
@@ -152,11 +152,7 @@ impl History {
             }
             if access.is_write {
                 entry.fill(if is_result { Byte::Result(self.results.len()) } else { Byte::Written });
-                self.results.extend(is_result.then_some(Entry {
-                    write: accessed.access,
-                    touch: *touch,
-                    is_read: false,
-                }));
+                self.results.extend(is_result.then_some(Entry { write: accessed.access, touch, is_read: false }));
             }
         }
         Some(())
