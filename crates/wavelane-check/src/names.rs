@@ -75,7 +75,11 @@ pub(crate) fn of_part(resolved: &Resolved<'_>, variable: Id, mut offset: u32, by
             break;
         };
         if resolved[part].bytes >= bytes {
-            (name, offset, next) = (name + &step, offset - start, Some(part));
+            // GLSL names the members of a block that has no name of its own.
+            let is_global = name.starts_with('%') && module.has_decoration(resolved[ty].id, Decoration::Block);
+            let is_named = step[1..].starts_with(char::is_alphabetic);
+            name = if is_global && is_named { step[1..].into() } else { name + &step };
+            (offset, next) = (offset - start, Some(part));
         }
     }
     name

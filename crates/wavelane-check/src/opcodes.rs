@@ -95,3 +95,9 @@ pub(crate) fn regroups(op: Op) -> bool {
 pub(crate) fn is_specialisable(op: Op) -> bool {
     is_between(op, SpecConstantTrue, SpecConstantOp)
 }
+
+/// The minima, maxima, conjunctions and disjunctions across a subgroup.
+pub(crate) fn is_idempotent_reduction(op: Op) -> bool {
+    is_between(op, GroupNonUniformSMin, GroupNonUniformBitwiseOr)
+        || matches!(op, GroupNonUniformLogicalAnd | GroupNonUniformLogicalOr | GroupNonUniformAll | GroupNonUniformAny)
+}

@@ -1,7 +1,7 @@
 //! Damaged modules must give findings or an error, and never a panic or a hang.
 //!
 //! `WAVELANE_FUZZ_MODULES` may name another folder of modules to damage.
-//! The modules in `seeds/` are glslang's, from the shaders of the same names in `crates/wavelane/tests/lint/`.
+//! The modules in `seeds/` are glslang's, from the shaders of the same names under `crates/wavelane/tests/lint/`.
 
 use fastrand::Rng;
 use wavelane_check::{Options, Rule, check, explain, fix};

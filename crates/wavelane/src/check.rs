@@ -1,4 +1,4 @@
-//! Finds divergence bugs in a shader, and mends those that can be.
+//! Finds bugs in a shader, and mends those that can be.
 
 use wavelane_spirv::Module;
 
@@ -9,7 +9,7 @@ use crate::{CheckError, CheckOptions, Finding, Shader};
 const FEW_FUNCTIONS: usize = 16;
 const STACK_BYTES: usize = 8 << 20;
 
-/// The divergence bugs in `shader`, which is best loaded with [`Purpose::Inspect`](crate::Purpose::Inspect).
+/// The divergence bugs, races and assumed subgroup sizes in `shader`, which is best loaded with [`Purpose::Inspect`](crate::Purpose::Inspect).
 ///
 /// ```
 /// use wavelane::{CheckOptions, Rule, Shader, SourceOptions};

@@ -43,7 +43,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
-//! [`check()`] finds divergence bugs, [`report`] shows them, [`fix()`] mends some, and [`explain()`] tells what is uniform.
+//! [`check()`] finds bugs, [`report`] shows them, [`fix()`] mends some, and [`explain()`] tells what is uniform.
 //!
 //! The library neither prints nor exits. Turn off the default `cli` feature to leave out the command's dependencies,
 //! and add back what you need of `reports` (JSON, SARIF and HTML), `mlir` and `llvm`.

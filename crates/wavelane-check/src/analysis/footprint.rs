@@ -60,7 +60,7 @@ impl Footprint {
 
 impl Analysis<'_> {
     /// By access, over all calls. It is `None` outside shared memory, and for an address that is not followed. The
-    /// program must be one that [follows addresses](super::Program::follow_addresses).
+    /// program must have been [refined](super::Program::refine).
     pub fn footprints(&self) -> Vec<Option<Footprint>> {
         let graph = self.program.graph;
         let mut footprints = vec![None; graph.accesses.len()];
@@ -68,8 +68,7 @@ impl Analysis<'_> {
         for id in self.frames().iter().map(|frame| frame.instance).filter(|&id| seen.insert(id)) {
             let (function, instance) = (self.function(id), self.instance(id));
             for (index, access) in graph.accesses_of(instance.function) {
-                let has_region = access.location.root.is_some_and(|root| graph.shared.region_of(root).is_some());
-                if has_region && instance.is_live(access.block) {
+                if graph.region_of(access).is_some() && instance.is_live(access.block) {
                     let known: &mut Option<Footprint> = &mut footprints[index as usize];
                     let found = Guarded::new(function, instance, access).footprint(access);
                     *known = found.into_iter().chain(known.take()).reduce(Footprint::join);

@@ -47,12 +47,14 @@ const COARSE_INSTANCES: usize = 192;
 const MAX_INSTANCE_NODES: usize = 1 << 21;
 
 /// What the analyses of one shader at different scopes have in common.
+#[derive(Clone)]
 pub(crate) struct Program<'a> {
     pub shader: &'a Shader<'a>,
     pub graph: &'a Graph,
     schedules: Vec<Schedule>,
     /// By access.
     pub stability: Vec<Stability>,
+    is_refined: bool,
 }
 
 impl<'a> Program<'a> {
@@ -61,7 +63,7 @@ impl<'a> Program<'a> {
     }
 
     /// A program whose analyses also cover the addresses of shared memory, which takes longer.
-    pub fn follow_addresses(shader: &'a Shader<'a>, graph: &'a Graph) -> Self {
+    fn follow_addresses(shader: &'a Shader<'a>, graph: &'a Graph) -> Self {
         let schedule = |(index, function)| {
             let shared = graph.accesses_of(index).filter(|(_, access)| access.location.is_shared());
             Schedule::new(function, shared.map(|(_, access)| access.address.base))
@@ -70,8 +72,8 @@ impl<'a> Program<'a> {
     }
 
     fn with_schedules(shader: &'a Shader<'a>, graph: &'a Graph, schedules: Vec<Schedule>) -> Self {
-        let mut program = Self { shader, graph, schedules, stability: Vec::new() };
-        program.stability = stability::classify(&program, None);
+        let mut program = Self { shader, graph, schedules, stability: Vec::new(), is_refined: false };
+        program.stability = stability::classify(&program);
         program
     }
 
@@ -79,19 +81,29 @@ impl<'a> Program<'a> {
         self.stability.iter().any(|stability| matches!(stability, Stability::Racy { .. }))
     }
 
-    /// Looks again at the loads that seem to race, without the code and the addresses that constants rule out.
+    /// Looks again at the loads that seem to race, without the code and the addresses that constants rule out. From
+    /// then on, analyses give [footprints](Analysis::footprints) too.
     pub fn refine(&mut self) {
-        *self = Self::follow_addresses(self.shader, self.graph);
+        if !self.is_refined {
+            *self = Self { is_refined: true, ..Self::follow_addresses(self.shader, self.graph) };
+            if self.has_races() {
+                self.stability = self.closer_stability();
+            }
+        }
+    }
+
+    fn closer_stability(&self) -> Vec<Stability> {
         // The size of subgroups often decides both, so each size that Vulkan allows is a case of its own.
         let has_cases = self.shader.options.subgroup_size.is_none()
             && !self.graph.shared.regions.is_empty()
             && self.graph.reads(BuiltIn::SubgroupSize);
         let sizes: Vec<_> = if has_cases { (0..8).map(|power| Some(1 << power)).collect() } else { vec![None] };
+        let steps = stability::MAX_CLOSER_STEPS / sizes.len();
         let cases = sizes
             .into_iter()
-            .map(|size| stability::classify(self, Some(&self.analyse_at(self.shader.invocation_group(), size))));
+            .map(|size| stability::refine(&self.analyse_at(self.shader.invocation_group(), size), steps));
         let worse = |(a, b)| if matches!(a, Stability::Racy { .. }) { a } else { b };
-        self.stability = cases.reduce(|a, b| a.into_iter().zip(b).map(worse).collect()).unwrap_or_default();
+        cases.reduce(|a, b| a.into_iter().zip(b).map(worse).collect()).unwrap_or_default()
     }
 
     pub fn analyse(&self, scope: Scope) -> Analysis<'_> {

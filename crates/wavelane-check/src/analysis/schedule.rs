@@ -6,6 +6,7 @@ use crate::graph::{BlockId, Function, NodeId};
 
 const UNNEEDED: u32 = u32::MAX;
 
+#[derive(Clone)]
 pub(super) struct Schedule {
     pub order: Vec<NodeId>,
     /// By node: its position in `order`.

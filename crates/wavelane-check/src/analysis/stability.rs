@@ -3,6 +3,8 @@
 //! A buffer must not be written at all, since other workgroups run at their own pace. Shared memory needs a barrier
 //! on every path between the load and a write that may reach its bytes, in either order.
 
+use std::hash::Hash;
+
 use foldhash::HashMap;
 use spirv::{Decoration, StorageClass};
 use wavelane_spirv::Module;
@@ -12,6 +14,8 @@ use crate::graph::{Location, Op, Origin, binding};
 
 /// Once the search has taken this many steps, the remaining loads are taken to race with any write.
 const MAX_STEPS: usize = 1 << 26;
+/// After this many steps, a closer look leaves the remaining loads as they were.
+pub(super) const MAX_CLOSER_STEPS: usize = 1 << 22;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Stability {
@@ -23,58 +27,100 @@ pub(crate) enum Stability {
     },
 }
 
-/// The stability of each load that matters. With `analysis`, only the edges and the addresses that it allows count.
-pub(super) fn classify(program: &Program<'_>, analysis: Option<&Analysis<'_>>) -> Vec<Stability> {
+/// The stability of each load that matters, on all paths and at all addresses.
+pub(super) fn classify(program: &Program<'_>) -> Vec<Stability> {
     let graph = program.graph;
     let mut stability = vec![Stability::Unwritten; graph.accesses.len()];
-    let footprints = analysis.map(Analysis::footprints).unwrap_or_default();
-    let bytes = |access: u32| footprints.get(access as usize)?.as_ref().map(Footprint::hull);
-    let (mut loads, mut groups) = (Vec::new(), HashMap::default());
-    for (function, schedule) in graph.functions.iter().zip(&program.schedules) {
-        for &node in &schedule.order {
-            if let Op::Source(Origin::Memory(access)) = function.node(node).op {
-                let key = (&graph.accesses[access as usize].location, bytes(access));
-                let group = *groups.entry(key.clone()).or_insert_with(|| {
-                    loads.push((key, Vec::new()));
-                    loads.len() - 1
-                });
-                loads[group].1.push(access);
+    let nodes = graph
+        .functions
+        .iter()
+        .zip(&program.schedules)
+        .flat_map(|(function, schedule)| schedule.order.iter().map(|&node| function.node(node).op));
+    let loads = nodes.filter_map(|op| if let Op::Source(Origin::Memory(access)) = op { Some(access) } else { None });
+    let groups = group_by(loads, |load| &graph.accesses[load as usize].location);
+    if !groups.is_empty() {
+        let mut search = Search::new(program, None);
+        for loads in groups {
+            if search.steps < MAX_STEPS {
+                search.judge(&loads, |_| true, &mut stability);
+            } else if let Some(&write) = search.writes.first() {
+                let write = graph.accesses[write as usize].inst;
+                loads.into_iter().for_each(|load| stability[load as usize] = Stability::Racy { write });
             }
         }
     }
-    if loads.is_empty() {
-        return stability;
-    }
-    let paths = Paths::new(program, analysis);
-    let is_live_write = |&index: &u32| {
-        let access = &graph.accesses[index as usize];
-        access.is_write && paths.is_live(access.function, access.block)
+    stability
+}
+
+/// The program's stability, after a closer look at its racy loads on the edges and at the addresses that `analysis` allows.
+pub(super) fn refine(analysis: &Analysis<'_>, max_steps: usize) -> Vec<Stability> {
+    let (program, graph) = (analysis.program, analysis.program.graph);
+    let (mut stability, mut search) = (program.stability.clone(), Search::new(program, Some(analysis)));
+    let footprints = analysis.footprints();
+    let racy = |stability: &[Stability]| -> Vec<u32> {
+        (0..).zip(stability).filter(|(_, it)| matches!(it, Stability::Racy { .. })).map(|(load, _)| load).collect()
     };
-    let all_writes: Vec<_> = (0..graph.accesses.len() as u32).filter(is_live_write).collect();
-    let mut steps = 0;
-    for ((location, read), loads) in loads {
-        let is_shared = location.is_shared();
-        let may_overlap = |&write: &u32| {
-            overlap(program.shader.module, location, &graph.accesses[write as usize].location)
-                && read.clone().zip(bytes(write)).is_none_or(|(a, b)| a.start < b.end && b.start < a.end)
-        };
-        let is_affordable = steps < MAX_STEPS;
-        let writes: Vec<_> = match is_affordable {
-            true => all_writes.iter().copied().filter(may_overlap).collect(),
-            false => all_writes.iter().copied().take(1).collect(),
-        };
-        steps += all_writes.len();
-        let races = (is_shared && is_affordable).then(|| paths.unfenced(&writes, &mut steps));
+    let location = |load: u32| &graph.accesses[load as usize].location;
+    for loads in group_by(racy(&stability), location) {
+        if search.steps < max_steps {
+            search.judge(&loads, |_| true, &mut stability);
+        }
+    }
+    let bytes = |access: u32| footprints[access as usize].as_ref().map(Footprint::hull);
+    for loads in group_by(racy(&stability), |load| (location(load), bytes(load))) {
+        if let Some(read) = bytes(loads[0]).filter(|_| search.steps < max_steps) {
+            let may_reach =
+                |write| bytes(write).is_none_or(|written| read.start < written.end && written.start < read.end);
+            search.judge(&loads, may_reach, &mut stability);
+        }
+    }
+    stability
+}
+
+/// In the order of their first members.
+fn group_by<K: Hash + Eq>(loads: impl IntoIterator<Item = u32>, key: impl Fn(u32) -> K) -> Vec<Vec<u32>> {
+    let (mut groups, mut positions) = (Vec::<Vec<u32>>::new(), HashMap::default());
+    for load in loads {
+        let position = *positions.entry(key(load)).or_insert(groups.len());
+        groups.resize_with(groups.len().max(position + 1), Vec::new);
+        groups[position].push(load);
+    }
+    groups
+}
+
+struct Search<'a> {
+    program: &'a Program<'a>,
+    paths: Paths<'a>,
+    /// Those that can run.
+    writes: Vec<u32>,
+    steps: usize,
+}
+
+impl<'a> Search<'a> {
+    fn new(program: &'a Program<'a>, analysis: Option<&Analysis<'_>>) -> Self {
+        let paths = Paths::new(program, analysis);
+        let writes =
+            (0..).zip(&program.graph.accesses).filter(|(_, it)| it.is_write && paths.is_live(it.function, it.block));
+        Self { program, writes: writes.map(|(index, _)| index).collect(), paths, steps: 0 }
+    }
+
+    /// Sets the stability of loads from one location, given which writes there may reach their bytes.
+    fn judge(&mut self, loads: &[u32], may_reach: impl Fn(u32) -> bool, stability: &mut [Stability]) {
+        let (module, accesses) = (self.program.shader.module, &self.program.graph.accesses);
+        let location = &accesses[loads[0] as usize].location;
+        let may_overlap =
+            |&write: &u32| overlap(module, location, &accesses[write as usize].location) && may_reach(write);
+        let writes: Vec<_> = self.writes.iter().copied().filter(may_overlap).collect();
+        self.steps += self.writes.len();
+        let races = location.is_shared().then(|| self.paths.unfenced(&writes, &mut self.steps));
         for load in loads {
-            let write = races.as_ref().map_or(writes.first(), |races| races.get(&load));
-            stability[load as usize] = match write {
-                Some(&write) => Stability::Racy { write: graph.accesses[write as usize].inst },
-                None if is_shared => Stability::Fenced,
+            stability[*load as usize] = match races.as_ref().map_or(writes.first(), |races| races.get(load)) {
+                Some(&write) => Stability::Racy { write: accesses[write as usize].inst },
+                None if location.is_shared() => Stability::Fenced,
                 None => Stability::Unwritten,
             };
         }
     }
-    stability
 }
 
 fn overlap(module: &Module, a: &Location, b: &Location) -> bool {

@@ -11,11 +11,11 @@ pub(crate) enum Event {
     /// An index into [`Graph::accesses`](super::Graph::accesses).
     Access(u32),
     /// A barrier or a fence, and the offset of its instruction.
-    Sync(Sync, u32),
+    Sync(SyncKind, u32),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Sync {
+pub(crate) enum SyncKind {
     /// Orders the accesses of a workgroup, or of a subgroup, to shared memory.
     Barrier(Scope),
     /// A barrier that only waits, as it names other memory. It needs a fence to order shared memory.
@@ -31,7 +31,7 @@ impl Event {
 
     /// Whether it orders all the accesses of a workgroup.
     pub fn is_barrier(self) -> bool {
-        matches!(self, Self::Sync(Sync::Barrier(Scope::Workgroup), _))
+        matches!(self, Self::Sync(SyncKind::Barrier(Scope::Workgroup), _))
     }
 }
 

@@ -230,9 +230,9 @@ impl Builder<'_> {
     fn extent(&self, memory: &Memory, ty: Id) -> Option<Extent> {
         let resolved = &self.types.resolved;
         let ty = resolved.find_type(ty).filter(|&ty| resolved.check_layout(ty).is_ok())?;
+        let bytes = u32::try_from(resolved.extent(ty, memory.layout)).ok()?;
         // The column of a row-major matrix has other columns' scalars between its own.
-        (!memory.layout.row_major || resolved[ty].count == 1)
-            .then_some(Extent { bytes: resolved[ty].bytes, rows: None })
+        (!memory.layout.row_major || resolved[ty].count == 1).then_some(Extent { bytes, rows: None })
     }
 
     fn access(&mut self, memory: &Memory, extent: Option<Extent>, is_write: bool) -> u32 {

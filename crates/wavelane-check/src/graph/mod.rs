@@ -23,7 +23,7 @@ use std::ops::Range;
 use spirv::BuiltIn;
 use wavelane_spirv::Id;
 
-pub(crate) use accesses::{Access, Address, Event, Extent, Location, Rows, Sync};
+pub(crate) use accesses::{Access, Address, Event, Extent, Location, Rows, SyncKind};
 pub(crate) use calls::callees_first;
 pub(crate) use exchanges::{Exchange, ExchangeKind, Shuffle};
 pub(crate) use lower::lower;
@@ -53,6 +53,11 @@ impl Graph {
     pub fn accesses_of(&self, function: usize) -> impl Iterator<Item = (u32, &Access)> {
         let first = self.accesses.partition_point(|access| access.function < function);
         (first as u32..).zip(&self.accesses[first..]).take_while(move |(_, access)| access.function == function)
+    }
+
+    /// The region of shared memory that an access is known to be to.
+    pub fn region_of(&self, access: &Access) -> Option<usize> {
+        self.shared.region_of(access.location.root?)
     }
 
     pub fn reads(&self, built_in: BuiltIn) -> bool {
@@ -110,6 +115,11 @@ impl Function {
     pub fn nodes_in(&self, block: BlockId) -> impl Iterator<Item = NodeId> {
         let Block { head, body, .. } = self.block(block);
         head.iter().copied().chain(body.clone().filter(|&node| !self.node(node).is_in_head))
+    }
+
+    /// The function that `block` ends in a call of.
+    pub fn callee(&self, block: BlockId) -> Option<usize> {
+        if let Choice::Call { callee } = self.block(block).choice { Some(callee) } else { None }
     }
 
     pub fn exit(&self) -> BlockId {

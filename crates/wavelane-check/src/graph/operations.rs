@@ -221,10 +221,10 @@ impl Builder<'_> {
             }
             CompositeExtract => {
                 let composite = inst.operand(0)?;
-                let (offset, is_shared) = self.locate(inst, self.types.of(composite), inst.operands_from(1))?;
+                let (offset, stands_for_many) = self.locate(inst, self.types.of(composite), inst.operands_from(1))?;
                 let count = self.types.leaf_count(inst.ty())? as usize;
                 let leaves = self.leaves(composite)?.into_iter().skip(offset).take(count);
-                leaves.map(|leaf| if is_shared { self.add(Op::Part(0), &[leaf]) } else { leaf }).collect()
+                leaves.map(|leaf| if stands_for_many { self.add(Op::Part(0), &[leaf]) } else { leaf }).collect()
             }
             CompositeInsert => self.insert(inst)?,
             VectorShuffle => {
@@ -382,22 +382,22 @@ impl Builder<'_> {
 
     /// The offset of a part's first leaf, and whether its leaves stand for other elements too.
     fn locate(&self, inst: Inst<'_>, mut ty: Id, indices: &[u32]) -> Result<(usize, bool)> {
-        let (mut offset, mut is_shared) = (0, false);
+        let (mut offset, mut stands_for_many) = (0, false);
         for &index in indices {
             let mut step =
                 self.types.step(ty, Some(index.into())).ok_or_else(|| inst.error("indexes what has no such part"))?;
             offset += step.offsets.next().unwrap_or(0) as usize;
-            (ty, is_shared) = (step.ty, is_shared || step.is_shared);
+            (ty, stands_for_many) = (step.ty, stands_for_many || step.is_summary);
         }
-        Ok((offset, is_shared))
+        Ok((offset, stands_for_many))
     }
 
     fn insert(&mut self, inst: Inst<'_>) -> Result<Vec<NodeId>> {
         let [object, composite] = inst.first()?;
-        let (offset, is_shared) = self.locate(inst, inst.ty(), inst.operands_from(2))?;
+        let (offset, stands_for_many) = self.locate(inst, inst.ty(), inst.operands_from(2))?;
         let (mut leaves, zero) = (self.leaves(composite)?, self.constant(0, 32));
         for (leaf, new) in leaves.iter_mut().skip(offset).zip(self.leaves(object)?) {
-            *leaf = if is_shared { self.add(Op::Pick(Pick::Any), &[zero, *leaf, new]) } else { new };
+            *leaf = if stands_for_many { self.add(Op::Pick(Pick::Any), &[zero, *leaf, new]) } else { new };
         }
         Ok(leaves)
     }

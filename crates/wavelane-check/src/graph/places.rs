@@ -31,7 +31,7 @@ pub(super) struct Tracked {
     /// The position in `starts` of the part that is picked, unless it is constant.
     index: Option<NodeId>,
     /// Whether the slots stand for other elements too.
-    is_shared: bool,
+    is_summary: bool,
 }
 
 impl Place {
@@ -105,7 +105,7 @@ impl Builder<'_> {
             }));
             slots.len() as u32 - count
         });
-        Ok(Place { ty, storage: Storage::Tracked(Tracked { starts: vec![start], index: None, is_shared: false }) })
+        Ok(Place { ty, storage: Storage::Tracked(Tracked { starts: vec![start], index: None, is_summary: false }) })
     }
 
     pub(super) fn local(&mut self, inst: Inst<'_>) -> Result<()> {
@@ -179,7 +179,7 @@ impl Builder<'_> {
                 Storage::Tracked(tracked) => {
                     let offsets = |&start: &u32| step.offsets.clone().map(move |offset| start + offset);
                     tracked.starts = tracked.starts.iter().flat_map(offsets).collect();
-                    tracked.is_shared |= step.is_shared;
+                    tracked.is_summary |= step.is_summary;
                     let outer = Op::Index { stride: step.offsets.len() as u32, length: 0 };
                     tracked.index = node.into_iter().chain(tracked.index).reduce(|a, b| self.add(outer, &[a, b]));
                 }
@@ -218,22 +218,23 @@ impl Builder<'_> {
 
     pub(super) fn load_leaf(&mut self, place: &Place, leaf: u32) -> NodeId {
         let Storage::Tracked(tracked) = &place.storage else { return self.add(Op::Source(Origin::Escaped), &[]) };
-        if let (&[start], None, false) = (&tracked.starts[..], tracked.index, tracked.is_shared) {
+        if let (&[start], None, false) = (&tracked.starts[..], tracked.index, tracked.is_summary) {
             return self.read(start + leaf);
         }
         let mut operands = vec![tracked.index.unwrap_or_else(|| self.constant(0, 32))];
         operands.extend(tracked.starts.iter().map(|start| self.read(start + leaf)));
-        self.add(Op::Pick(if tracked.is_shared { Pick::Any } else { Pick::Element }), &operands)
+        self.add(Op::Pick(if tracked.is_summary { Pick::Any } else { Pick::Element }), &operands)
     }
 
     pub(super) fn store_leaf(&mut self, place: &Place, leaf: u32, value: NodeId) {
         let Storage::Tracked(tracked) = &place.storage else { return };
-        let overwrites = tracked.starts.len() == 1 && !tracked.is_shared;
+        let overwrites = tracked.starts.len() == 1 && !tracked.is_summary;
         for (position, slot) in (0..).zip(tracked.starts.iter().map(|start| start + leaf)) {
             let mut node = value;
             if !overwrites {
                 let operands = [tracked.index.unwrap_or_else(|| self.constant(0, 32)), self.read(slot), value];
-                node = self.add(Op::Pick(if tracked.is_shared { Pick::Any } else { Pick::Store(position) }), &operands);
+                node =
+                    self.add(Op::Pick(if tracked.is_summary { Pick::Any } else { Pick::Store(position) }), &operands);
             }
             self.slots.slots[slot as usize].is_written = true;
             self.slots.uses.push(SlotUse { slot, block: self.block, node, is_write: true });

@@ -52,7 +52,7 @@ pub(super) struct Step {
     /// The offset of the first leaf, and of each further one that the index may pick.
     pub offsets: std::iter::StepBy<std::ops::Range<u32>>,
     /// Whether the leaves stand for other elements too.
-    pub is_shared: bool,
+    pub is_summary: bool,
 }
 
 /// The checker's view of the resolved module.
@@ -162,7 +162,7 @@ impl<'m> Types<'m> {
     }
 
     pub(super) fn step(&self, ty: Id, index: Option<u64>) -> Option<Step> {
-        let single = |ty, offset: u32, is_shared| Step { ty, offsets: (offset..offset + 1).step_by(1), is_shared };
+        let single = |ty, offset: u32, is_summary| Step { ty, offsets: (offset..offset + 1).step_by(1), is_summary };
         match self.kind(ty) {
             Kind::Struct { first, count } => {
                 let index = index.filter(|&index| index < count.into())?;
@@ -174,7 +174,7 @@ impl<'m> Types<'m> {
                 Some(match index.filter(|&index| index < length.into()) {
                     Some(index) => single(element, index as u32 * stride, false),
                     None => {
-                        Step { ty: element, offsets: (0..length * stride).step_by(stride as usize), is_shared: false }
+                        Step { ty: element, offsets: (0..length * stride).step_by(stride as usize), is_summary: false }
                     }
                 })
             }

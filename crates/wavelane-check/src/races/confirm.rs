@@ -18,9 +18,9 @@ const MAX_RUNS: usize = 96;
 /// How many of those are kept, for the next conflict to use.
 const RECENT_RUNS: usize = 16;
 
-pub(super) struct Examiner<'a> {
+pub(super) struct Examiner<'a, 'p> {
     study: &'a Study<'a>,
-    statics: &'a Statics<'a>,
+    statics: &'a Statics<'p>,
     granules: &'a Granules,
     screen: Screen<'a>,
     /// By pair of writes that has met, and by size of subgroups: whether they wrote different values then.
@@ -36,8 +36,14 @@ pub(super) struct Outcome {
 }
 
 impl Outcome {
-    fn pairs(&self) -> impl Iterator<Item = [u32; 2]> {
+    pub fn pairs(&self) -> impl Iterator<Item = [u32; 2]> {
         self.conflicts.iter().map(|conflict| accesses(&self.trace, conflict))
+    }
+
+    /// Whether the later of two accesses has a conflict, if both ran and stayed in bounds.
+    fn verdict(&self, pair: [u32; 2]) -> Option<bool> {
+        let are_in_bounds = pair.iter().all(|&access| self.in_bounds(access) == Some(true));
+        are_in_bounds.then(|| self.pairs().any(|other| other.contains(&pair[1])))
     }
 
     /// `None` if an access did not run, and else whether it stayed in bounds.
@@ -47,8 +53,8 @@ impl Outcome {
     }
 }
 
-impl<'a> Examiner<'a> {
-    pub fn new(study: &'a Study<'a>, statics: &'a Statics<'a>, granules: &'a Granules) -> Self {
+impl<'a, 'p> Examiner<'a, 'p> {
+    pub fn new(study: &'a Study<'a>, statics: &'a Statics<'p>, granules: &'a Granules) -> Self {
         let screen = Screen::new(study.program.graph, granules);
         Self { study, statics, granules, screen, differ: HashMap::default(), outcomes: Vec::new(), runs: 0 }
     }
@@ -105,12 +111,18 @@ impl<'a> Examiner<'a> {
     }
 
     /// The host may keep two indices apart, with an offset or a stride that it passes. So each input of an address is
-    /// raised as far as the bounds allow, and the conflict must still be there.
+    /// raised as far as the bounds allow, and the conflict must still be there. One that also picks the lanes is a
+    /// width, which may have to be a power of two.
     pub fn holds_for_other_inputs(&mut self, trace: &Trace, conflict: &Conflict) -> bool {
-        let taint = trace.access(conflict.earlier.time()).taint | trace.access(conflict.later.time()).taint;
-        let pair = accesses(trace, conflict);
+        let [a, b] = [conflict.earlier, conflict.later].map(|mark| trace.access(mark.time()));
+        let (inputs, pair) = ((a.taint | b.taint).inputs, accesses(trace, conflict));
+        let (widths, power) = (inputs & (a.guard | b.guard).varying.inputs, 1 << self.study.lanes.ilog2());
         self.study.program.shader.options.strict
-            || slots_in(taint.inputs).all(|slot| self.holds_when_raised(trace, pair, slot) == Some(true))
+            || slots_in(inputs).all(|slot| self.holds_when_raised(trace, pair, slot) == Some(true))
+                && slots_in(widths).all(|slot| {
+                    let outcome = self.run(&trace.scenario.with(slot, power), trace.subgroup_size);
+                    outcome.is_some_and(|outcome| outcome.verdict(pair) != Some(false))
+                })
     }
 
     fn holds_when_raised(&mut self, trace: &Trace, pair: [u32; 2], slot: usize) -> Option<bool> {
@@ -118,10 +130,9 @@ impl<'a> Examiner<'a> {
         let (mut too_large, mut value, mut holds) = (LARGE + 1, LARGE, true);
         while value > fits {
             let outcome = self.run(&trace.scenario.with(slot, value), trace.subgroup_size)?;
-            if pair.iter().all(|&access| outcome.in_bounds(access) == Some(true)) {
-                (fits, holds) = (value, outcome.pairs().any(|other| other.contains(&pair[1])));
-            } else {
-                too_large = value;
+            match outcome.verdict(pair) {
+                Some(verdict) => (fits, holds) = (value, verdict),
+                None => too_large = value,
             }
             value = fits.midpoint(too_large);
         }

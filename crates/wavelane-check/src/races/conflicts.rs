@@ -35,9 +35,9 @@ pub(crate) enum Certainty {
     Exact,
 }
 
-struct Scan<'a> {
+struct Scan<'a, 'p> {
     graph: &'a Graph,
-    statics: &'a Statics<'a>,
+    statics: &'a Statics<'p>,
     trace: &'a Trace,
     order: Order,
     granules: &'a Granules,
@@ -124,7 +124,7 @@ fn are_compatible(a: &Accessed, b: &Accessed, decided: Taint) -> bool {
         && !decided.has(Taint::UNFOUNDED)
 }
 
-impl<'a> Scan<'a> {
+impl<'a> Scan<'a, '_> {
     fn declared(&self, accessed: &Accessed) -> &'a Access {
         &self.graph.accesses[accessed.access as usize]
     }
@@ -217,7 +217,13 @@ impl<'a> Scan<'a> {
         if !a.taint.is_arbitrary() && !b.taint.is_arbitrary() {
             return Certainty::Exact;
         }
-        let places = || if b.is_address_uniform { Some(1) } else { Some(self.statics.footprint(b.access)?.count()) };
+        let places = || {
+            if self.statics.has_uniform_address(b.access) {
+                Some(1)
+            } else {
+                Some(self.statics.footprint(b.access)?.count())
+            }
+        };
         let is_crowded = a.taint == b.taint
             && a.touches == b.touches
             && places().is_some_and(|places| places < b.touches.count() as u64);
@@ -278,7 +284,7 @@ impl<'a> Scan<'a> {
                 owners.insert(first.into());
             }
         }
-        let must_share = accessed.is_address_uniform && accessed.touches.count() > 1;
+        let must_share = self.statics.has_uniform_address(accessed.access) && accessed.touches.count() > 1;
         Some(must_share || accessed.touches.iter().any(|touch| !owners.contains(touch.lane as usize)))
     }
 }

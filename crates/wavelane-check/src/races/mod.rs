@@ -1,11 +1,13 @@
 //! Finds races in shared memory, each with a witness.
 //!
 //! `candidates` picks the accesses to watch, `conflicts` reads the traces, and `confirm` drops a conflict that only the
-//! host's choice of an index brings about. `remedy` says where a barrier belongs.
+//! host's choice of an index brings about. `remedy` says where a barrier belongs, and `groups` joins the conflicts that
+//! one barrier mends.
 
 mod candidates;
 mod confirm;
 mod conflicts;
+mod groups;
 mod order;
 mod remedy;
 mod screen;
@@ -18,6 +20,7 @@ use foldhash::HashSet;
 use confirm::Examiner;
 pub(crate) use conflicts::Certainty;
 use conflicts::Conflict;
+use groups::{Groups, Timetable};
 pub(crate) use remedy::{Anchor, Remedy, Statement};
 use shadow::Granules;
 use statics::Statics;
@@ -26,9 +29,6 @@ pub(crate) use witness::{Assumption, Iteration, Race, Side};
 use crate::analysis::{Analysis, Program};
 use crate::simulation::{Constructs, SUBGROUP_SIZES, Study, Trace};
 use crate::sizes::{Ingredients, Sizes, is_fitted_by_host, is_workgroup_fitted};
-
-/// No more are reported for one entry point.
-const MAX_RACES: usize = 100;
 
 /// The runs in which to look for races, unless barriers plainly rule them out. `analysis` rules out more.
 /// `assumed_size` is a size of subgroups that the shader has been found to need.
@@ -50,11 +50,10 @@ pub(crate) fn find(study: &Study<'_>, is_allowed: impl Fn([u32; 2], bool) -> boo
     let (graph, statics) = (study.program.graph, Statics::new(study.program));
     let granules = Granules::new(graph, &study.simulator.watch);
     let mut examiner = Examiner::new(study, &statics, &granules);
-    let (mut races, mut seen) = (Vec::<(Race, Option<Sizes>)>::new(), HashSet::default());
+    let (mut groups, mut seen) = (Groups::default(), HashSet::default());
     for outcome in examiner.examine_all().iter().filter(|outcome| !outcome.conflicts.is_empty()) {
         let trace = &*outcome.trace;
-        // By race: when this trace comes to the barrier that mends it.
-        let mut barriers: Vec<_> = races.iter().map(|(race, _)| barrier_times(study, trace, race)).collect();
+        let timetable = Timetable::new(study, trace);
         for conflict in &outcome.conflicts {
             let pair = accesses(trace, conflict);
             // Only a run that has watched the values of two writes is a witness against them.
@@ -68,26 +67,10 @@ pub(crate) fn find(study: &Study<'_>, is_allowed: impl Fn([u32; 2], bool) -> boo
             if is_fitted || is_allowed(pair.map(|access| graph.accesses[access as usize].inst), sizes.is_some()) {
                 continue;
             }
-            let remedy = remedy::choose(study, &statics, trace, conflict);
-            let mends = |((known, its_sizes), times): (&(Race, Option<Sizes>), &Vec<_>)| {
-                let next = times.get(times.partition_point(|&time| time <= conflict.earlier.time()));
-                let is_one_update =
-                    matches!(known.remedy, Remedy::Atomic | Remedy::OneWriter) && pair.contains(&known.later.access);
-                let is_one_barrier = known.remedy == remedy && !matches!(remedy, Remedy::Atomic | Remedy::OneWriter);
-                *its_sizes == sizes
-                    && (known.certainty > Certainty::SomeData || conflict.certainty == Certainty::SomeData)
-                    && (is_one_update || is_one_barrier || next.is_some_and(|&time| time <= conflict.later.time()))
-            };
-            if let Some(known) = races.iter().zip(&barriers).position(mends) {
-                races[known].0.others.push(pair);
-            } else if races.len() < MAX_RACES {
-                let race = Race::new(study, trace, conflict, remedy);
-                barriers.push(barrier_times(study, trace, &race));
-                races.push((race, sizes));
-            }
+            groups.add(study, &timetable, conflict, sizes, remedy::list(study, &statics, outcome, conflict));
         }
     }
-    races
+    groups.into_races()
 }
 
 fn accesses(trace: &Trace, conflict: &Conflict) -> [u32; 2] {
@@ -98,11 +81,4 @@ fn ingredients(trace: &Trace, conflict: &Conflict) -> Ingredients {
     let [a, b] = [conflict.earlier, conflict.later].map(|mark| trace.access(mark.time()));
     let guard = a.guard | b.guard;
     Ingredients { taint: a.taint | b.taint | guard.varying | guard.uniform, region: None, has_workgroup_size: true }
-}
-
-fn barrier_times(study: &Study<'_>, trace: &Trace, race: &Race) -> Vec<usize> {
-    match race.remedy {
-        Remedy::Before(anchor) => remedy::arrivals(study.program.graph, trace, anchor),
-        _ => Vec::new(),
-    }
 }

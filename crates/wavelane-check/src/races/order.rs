@@ -1,7 +1,7 @@
 //! Which of a trace's earlier accesses the barriers so far have ordered.
 
 use crate::Scope;
-use crate::graph::Sync;
+use crate::graph::SyncKind;
 use crate::simulation::{Lanes, Record, Taint, Time};
 
 /// Any more are taken to be as recent as the oldest that is kept.
@@ -35,8 +35,8 @@ impl Order {
     pub fn restart_at(&self, time: Time, record: &Record) -> Option<Time> {
         let fence = self.latest_fence.filter(|&fence| fence > self.start);
         match record {
-            Record::Gap | Record::Sync { sync: Sync::Barrier(Scope::Workgroup), .. } => Some(time),
-            Record::Sync { sync: Sync::Wait(Scope::Workgroup), .. } => fence.and(Some(time)),
+            Record::Gap | Record::Sync { sync: SyncKind::Barrier(Scope::Workgroup), .. } => Some(time),
+            Record::Sync { sync: SyncKind::Wait(Scope::Workgroup), .. } => fence.and(Some(time)),
             Record::Poll => fence,
             _ => None,
         }
@@ -49,9 +49,9 @@ impl Order {
 
     pub fn note(&mut self, time: Time, record: &Record) {
         match *record {
-            Record::Sync { sync: Sync::Fence, .. } => self.latest_fence = Some(time),
-            Record::Sync { sync: Sync::Barrier(Scope::Subgroup), ref lanes, .. } => self.sync(time, lanes),
-            Record::Sync { sync: Sync::Wait(Scope::Subgroup), ref lanes, .. }
+            Record::Sync { sync: SyncKind::Fence, .. } => self.latest_fence = Some(time),
+            Record::Sync { sync: SyncKind::Barrier(Scope::Subgroup), ref lanes, .. } => self.sync(time, lanes),
+            Record::Sync { sync: SyncKind::Wait(Scope::Subgroup), ref lanes, .. }
                 if self.latest_fence > Some(self.start) =>
             {
                 self.sync(time, lanes);

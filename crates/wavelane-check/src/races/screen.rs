@@ -3,7 +3,7 @@
 
 use super::shadow::Granules;
 use crate::Scope;
-use crate::graph::{Graph, Sync};
+use crate::graph::{Graph, SyncKind};
 use crate::simulation::{Accessed, MAX_LANES, Record, Time, Trace};
 
 pub(super) struct Screen<'a> {
@@ -28,7 +28,7 @@ impl<'a> Screen<'a> {
     /// The times of the accesses that may conflict, in order.
     pub fn suspects(&mut self, trace: &Trace) -> Vec<Time> {
         let ends_interval = |record: &Record| {
-            matches!(record, Record::Gap | Record::Sync { sync: Sync::Barrier(Scope::Workgroup), .. })
+            matches!(record, Record::Gap | Record::Sync { sync: SyncKind::Barrier(Scope::Workgroup), .. })
         };
         let (mut suspects, mut start, graph) = (Vec::new(), 0, self.graph);
         for records in trace.records.split(ends_interval) {

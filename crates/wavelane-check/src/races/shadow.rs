@@ -88,7 +88,7 @@ impl Granules {
             }
             // A pointer that was passed in may be to any byte.
             let is_known = function.node(node).op == Op::Constant(0);
-            let shift = match access.location.root.and_then(|root| graph.shared.region_of(root)) {
+            let shift = match graph.region_of(access) {
                 Some(region) => &mut shifts[region],
                 None => &mut of_any,
             };

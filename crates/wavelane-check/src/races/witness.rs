@@ -5,11 +5,11 @@ use wavelane_spirv::Id;
 use super::conflicts::{Certainty, Conflict};
 use super::remedy::Remedy;
 use super::shadow::Mark;
-use crate::graph::Sync;
+use crate::graph::SyncKind;
 use crate::simulation::{ContextKind, Input, Record, Study, Trace, slots_in};
 
 /// How many loops round an access, and how many inputs, a witness names.
-const MAX_LOOPS: usize = 2;
+const MAX_LOOPS: usize = 3;
 const MAX_INPUTS: usize = 3;
 
 pub(crate) struct Race {
@@ -20,8 +20,8 @@ pub(crate) struct Race {
     pub certainty: Certainty,
     pub remedy: Remedy,
     /// A fence or a barrier between the two that does not order them, and its offset.
-    pub near_miss: Option<(Sync, u32)>,
-    /// The inputs that the addresses, or the missing barrier, depend on.
+    pub near_miss: Option<(SyncKind, u32)>,
+    /// The host's inputs that the addresses, or the missing barrier, depend on.
     pub inputs: Vec<Assumption>,
     /// The size of subgroups in the run, if that had any effect.
     pub subgroup_size: Option<usize>,
@@ -79,8 +79,12 @@ impl Race {
             address,
             certainty,
             remedy,
-            near_miss: near_misses.min_by_key(|(sync, _)| *sync == Sync::Fence),
-            inputs: slots_in((taint | decided).inputs).take(MAX_INPUTS).map(assumption).collect(),
+            near_miss: near_misses.min_by_key(|(sync, _)| *sync == SyncKind::Fence),
+            inputs: slots_in((taint | decided).inputs)
+                .filter(|&slot| !matches!(inputs.slots[slot].input, Input::Written(_)))
+                .take(MAX_INPUTS)
+                .map(assumption)
+                .collect(),
             subgroup_size: trace.uses_subgroups.then_some(trace.subgroup_size),
             others: Vec::new(),
         }

@@ -2,7 +2,7 @@
 
 use super::Rule;
 use super::report::{Reporter, Wording};
-use crate::graph::{Access, Sync};
+use crate::graph::{Access, SyncKind};
 use crate::races::{Anchor, Assumption, Certainty, Iteration, Race, Remedy, Side, Statement};
 use crate::simulation::Input;
 use crate::trace::Message;
@@ -89,6 +89,7 @@ pub(super) fn causes(reporter: &Reporter<'_, '_>, race: &Race) -> Vec<Cause> {
         _ => None,
     });
 
+    causes.dedup_by(|a, b| a.message == b.message);
     let mut shown = vec![race.earlier.access, race.later.access];
     for &other in race.others.iter().flatten() {
         let (access, position) = (reporter.access(other), reporter.position(reporter.access(other).inst));
@@ -104,12 +105,12 @@ pub(super) fn causes(reporter: &Reporter<'_, '_>, race: &Race) -> Vec<Cause> {
     causes
 }
 
-fn shortfall(sync: Sync) -> &'static str {
+fn shortfall(sync: SyncKind) -> &'static str {
     match sync {
-        Sync::Fence => "a memory barrier does not wait for other invocations",
-        Sync::Wait(_) => "this barrier does not cover shared memory",
-        Sync::Barrier(Scope::Subgroup) => "this barrier orders only the lanes of one subgroup that reach it",
-        Sync::Barrier(_) => "this barrier does not order them",
+        SyncKind::Fence => "a memory barrier does not wait for other invocations",
+        SyncKind::Wait(_) => "this barrier does not cover shared memory",
+        SyncKind::Barrier(Scope::Subgroup) => "this barrier orders only the lanes of one subgroup that reach it",
+        SyncKind::Barrier(_) => "this barrier does not order them",
     }
 }
 
@@ -117,16 +118,18 @@ fn assumption(reporter: &Reporter<'_, '_>, &Assumption { input, inst, branch, va
     let module = reporter.shader.module;
     let name = match input {
         Input::BuiltIn(built_in, axis) => Some(names::of_built_in(module, module.inst_at(inst), built_in, axis)),
-        Input::Memory(_) => names::accessed_by(module, module.inst_at(inst)),
+        Input::Memory(_) | Input::Written(_) => names::accessed_by(module, module.inst_at(inst)),
     };
     match (name, branch) {
         (Some(name), Some(branch)) => {
-            let message = Message::about("no barrier comes this way when ", &name, &format!(" is {value}"));
+            let message = Message::about("no barrier comes this way when ", &name, &format!(" holds {value}"));
             reporter.cause(CauseKind::Branch, branch, message)
         }
-        (Some(name), None) => {
-            reporter.cause(CauseKind::Value, inst, Message::about("this happens when ", &name, &format!(" is {value}")))
-        }
+        (Some(name), None) => reporter.cause(
+            CauseKind::Value,
+            inst,
+            Message::about("this happens when ", &name, &format!(" holds {value}")),
+        ),
         (None, _) => {
             reporter.cause(CauseKind::Value, inst, format!("this happens when the value read here is {value}"))
         }

@@ -43,7 +43,7 @@ fn finding(reporter: &Reporter<'_, '_>, sizes: Sizes, mut group: Vec<Symptoms>) 
     }
     let wording = Wording {
         message: format!("this breaks in subgroups of {} lanes: {what}", list(sizes.wrong())),
-        label: format!("right only in subgroups of {}", list(sizes.right())),
+        label: format!("it is right in subgroups of {}", list(sizes.right())),
         help: format!("{advice}; or require a size for the pipeline, and say so with --subgroup-size"),
     };
     Finding { repeats, ..reporter.finding(Rule::SubgroupSize, Severity::Warning, inst, wording, causes) }
@@ -80,6 +80,9 @@ impl Symptoms {
         let (what, causes, advice) = match breakage.symptom {
             Symptom::NoSuchLane(lane) => (format!("there is no lane {lane} to read"), vec![], BY_SIZE),
             Symptom::WideCluster(lanes) => (format!("a cluster of {lanes} lanes does not fit"), vec![], BY_SIZE),
+            Symptom::WrongStep(step) => {
+                (format!("steps of {step} skip some elements, or visit them twice"), vec![], BY_SIZE)
+            }
             Symptom::LongShift(bits) => (
                 format!("this shifts a 32-bit word by {bits}"),
                 vec![],
@@ -108,9 +111,11 @@ impl Symptoms {
                 vec![],
                 "give each subgroup its own elements",
             ),
-            Symptom::OutOfBounds { access, lane } => {
-                (format!("lane {lane} goes past the end of `{}`", reporter.variable(access)), vec![], TABLE)
-            }
+            Symptom::OutOfBounds { access, lane } => (
+                format!("lane {lane} goes past the end of `{}`", reporter.variable(access)),
+                vec![],
+                "make the index and the array's length fit every size",
+            ),
             Symptom::Unread { write, address } => (
                 format!("`{}` is never read", reporter.element(write, address)),
                 vec![cause(CauseKind::Write, Some(reporter.access(write).inst), "a subgroup's result is stored there")],

@@ -15,6 +15,9 @@ impl Machine<'_> {
             cohort.guard = cohort.guard | decision;
             self.decide(frame, &cohort, decision);
         }
+        if let (Some(word), true) = (selector.uniform(), selector.taint.is_exact()) {
+            frame.note_schedule(cohort.block, word);
+        }
         // A condition is like a switch whose one case, 0, has the second edge.
         let literals = if let Choice::Switch(literals) = &block.choice { &literals[..] } else { &[0] };
         let mut rest = Some(cohort.lanes.clone());
@@ -56,16 +59,12 @@ impl Machine<'_> {
 
     /// What a branch on `selector` adds to the guard.
     fn decision(&mut self, selector: &Value, inst: u32) -> Guard {
-        let mut taint = selector.taint;
+        let mut taint = selector.lane_taint();
         if taint.is_uncertain() && taint.guesses == 0 {
             taint |= self.guess(inst);
         }
-        if selector.uniform().is_some() {
+        if selector.is_always_uniform() {
             return Guard { uniform: taint, varying: Taint::NONE };
-        }
-        // A hash of nothing but ids picks lanes that the real condition may never pick.
-        if taint.has(Taint::HASHED) && !taint.has(Taint::DATA | Taint::STORED) {
-            taint |= Taint::UNFOUNDED;
         }
         Guard { uniform: Taint::NONE, varying: taint }
     }

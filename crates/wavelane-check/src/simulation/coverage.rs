@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::constructs::ConstructId;
 use super::{Accessed, Simulator, Taint};
-use crate::graph::{BlockId, Choice};
+use crate::graph::BlockId;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Goal {
@@ -131,9 +131,8 @@ impl Coverage {
             let is_unseen =
                 |&(access, _): &(u32, _)| simulator.watch.has_access(access) && !self.has_run[access as usize];
             let accesses = simulator.graph.accesses_of(index).filter(is_unseen).map(|(_, access)| access.block);
-            let calls = (0..function.exit()).filter(
-                |&block| matches!(function.block(block).choice, Choice::Call { callee } if !unseen[callee].is_empty()),
-            );
+            let calls = (0..function.exit())
+                .filter(|&block| function.callee(block).is_some_and(|callee| !unseen[callee].is_empty()));
             let mut blocks: Vec<_> = accesses.chain(calls).collect();
             blocks.sort_unstable();
             unseen.push(blocks);

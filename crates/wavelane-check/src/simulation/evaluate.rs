@@ -159,9 +159,9 @@ impl Machine<'_> {
         let [descriptor, address] = [0, 1].map(|index| self.value(cohort.function, function.operands(load)[index]));
         let (memory, offset) = (hash(variable, if is_written { self.epoch } else { 0 }), offset.wrapping_add(part));
         let place = descriptor.zip(address, |which, address| hash(memory ^ which, address.wrapping_add(offset)));
-        match (place.uniform(), is_written) {
+        match (place.uniform().filter(|_| place.is_always_uniform()), is_written) {
             (Some(place), false) => self.input(Input::Memory(place), data.inst),
-            (Some(place), true) => self.input(Input::Memory(place), data.inst).tainted(Taint::LOADED),
+            (Some(place), true) => self.input(Input::Written(place), data.inst).tainted(Taint::LOADED),
             (None, _) => Value { words: place.words, taint: if is_written { Taint::STORED } else { Taint::DATA } },
         }
     }
@@ -170,7 +170,7 @@ impl Machine<'_> {
     fn unknown(&mut self, data: &Node, origin: Origin) -> Value {
         let seed = hash(data.inst, self.work as u32);
         let words = match origin {
-            Origin::Shared(_) => Value::same(seed, Taint::STORED),
+            Origin::Shared(_) => Value::same(seed, Taint::LOADED),
             _ => Value::from_fn(self.simulator.lanes, Taint::STORED, |lane| hash(seed, lane as u32)),
         };
         self.hashed(data, words)
@@ -202,7 +202,7 @@ impl Machine<'_> {
             GlobalInvocationId => {
                 let (extent, group) = (extent?, self.built_in(WorkgroupId, axis, inst)?);
                 return Some(
-                    group.zip(&self.simulator.ids[word], |group, id| group.wrapping_mul(extent).wrapping_add(id)),
+                    group.zip(self.simulator.ids.get(word)?, |group, id| group.wrapping_mul(extent).wrapping_add(id)),
                 );
             }
             NumWorkgroups => {

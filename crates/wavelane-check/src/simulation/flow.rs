@@ -12,7 +12,7 @@ use super::value::hash;
 use super::{ContextId, ContextKind, Guard, Record, Taint, Value};
 use crate::graph::{BlockId, Choice, Function, Op};
 
-/// A loop whose count is not exact is cut short after this many iterations.
+/// A loop whose count is not exact is cut short after this many iterations, unless they differ in their barriers.
 const INEXACT_ITERATIONS: u32 = 3;
 /// Any loop is cut short after two iterations once it has taken this much work in a run. One that holds a barrier and
 /// has an exact count may take more, since a race may lie between its last iteration and what follows.
@@ -44,6 +44,24 @@ pub(super) struct Visit {
     /// The run's work when the current iteration started.
     work: usize,
     iterations: u32,
+    /// For a selection, its latest exact selector.
+    selector: Option<u32>,
+    /// For a loop, whether its iterations differ in their barriers, as with `if (i % 16 == 0) barrier();`.
+    has_schedule: bool,
+}
+
+impl Frame<'_> {
+    /// Notes the exact, uniform selector of a block's branch.
+    pub fn note_schedule(&mut self, block: BlockId, selector: u32) {
+        let index = self.constructs.of_branch(block);
+        let construct = &self.constructs.all[index];
+        if let Some(around) =
+            construct.innermost_loop.filter(|_| !construct.is_loop && self.plan.slice.holds_sync[index])
+        {
+            let previous = self.visits[index].selector.replace(selector);
+            self.visits[around].has_schedule |= previous.is_some_and(|previous| previous != selector);
+        }
+    }
 }
 
 impl Machine<'_> {
@@ -79,7 +97,8 @@ impl Machine<'_> {
         let ended = if cohort.block == frame.function.exit() { Some(0) } else { header };
         if let Some(ended) = ended.filter(|&ended| frame.plan.slice.is_entered[ended]) {
             let Visit { lanes, guard, decided, exits, iterations, .. } = frame.visits[ended];
-            let varying = if cohort.lanes.count() == lanes { guard.varying } else { cohort.guard.varying };
+            let varying =
+                if cohort.lanes.count() == lanes { guard.varying } else { guard.varying | cohort.guard.varying };
             cohort.guard = Guard { uniform: guard.uniform, varying };
             // An input that picks one of the shader's own values does not make that value the host's choice.
             let mut taint = decided.uniform;
@@ -92,6 +111,9 @@ impl Machine<'_> {
             }
         }
         if let Some(current) = frame.constructs.headed_by(cohort.block).filter(|&it| frame.constructs.all[it].is_loop) {
+            if frame.visits[current].iterations == 0 {
+                self.open(frame, current, cohort, ContextKind::Loop);
+            }
             let visit = &mut frame.visits[current];
             let parent = if visit.iterations == 0 { visit.context } else { self.trace.contexts[visit.context].parent };
             (visit.iterations, visit.work) = (visit.iterations + 1, self.work);
@@ -103,8 +125,13 @@ impl Machine<'_> {
 
     fn open(&mut self, frame: &mut Frame<'_>, construct: ConstructId, cohort: &Cohort, kind: ContextKind) {
         let context = self.open_context(frame.visits[frame.constructs.all[construct].parent].context, cohort, kind);
-        frame.visits[construct] =
-            Visit { context, lanes: cohort.lanes.count(), guard: cohort.guard, ..Visit::default() };
+        frame.visits[construct] = Visit {
+            context,
+            lanes: cohort.lanes.count(),
+            guard: cohort.guard,
+            selector: frame.visits[construct].selector,
+            ..Visit::default()
+        };
     }
 
     fn leave(&mut self, frame: &mut Frame<'_>, cohort: Cohort) {
@@ -171,7 +198,7 @@ impl Machine<'_> {
         while let Some(next) = loop_at(frame, target).filter(|_| target > cohort.block && target < frame.plan.slice.end)
         {
             if frame.plan.slice.is_entered[next] {
-                self.open(frame, next, &Cohort { block: target, ..cohort.clone() }, ContextKind::Loop);
+                frame.visits[next].iterations = 0;
                 break;
             }
             (from, target) = (None, frame.constructs.all[next].merge);
@@ -192,12 +219,13 @@ impl Machine<'_> {
 
     /// Whether to cut a loop short, at the end of an iteration.
     fn has_run_enough(&mut self, frame: &Frame<'_>, function: usize, index: ConstructId) -> bool {
-        let Visit { iterations, exits, work, .. } = frame.visits[index];
+        let Visit { iterations, exits, work, has_schedule, .. } = frame.visits[index];
+        let is_exact = exits.is_exact() || has_schedule;
         let spent = &mut self.loop_work[function][index];
         *spent += self.work - work;
-        let is_favoured = exits.is_exact() && frame.plan.slice.holds_sync[index];
+        let is_favoured = is_exact && frame.plan.slice.holds_sync[index];
         self.work > self.simulator.allowance
-            || iterations >= INEXACT_ITERATIONS && !exits.is_exact()
+            || iterations >= INEXACT_ITERATIONS && !is_exact
             || iterations >= 2 && *spent > if is_favoured { BARRIER_LOOP_ALLOWANCE } else { LOOP_ALLOWANCE }
     }
 
@@ -246,9 +274,18 @@ impl Machine<'_> {
             self.coverage.note_loop(cohort.function, index, visit.exits, None);
         }
         visit.iterations = 0;
+        // A later iteration may have left by another exit, so the code up to where that leads may not run.
+        for outer in
+            frame.constructs.outwards(index).take_while(|&it| construct.furthest > frame.constructs.all[it].merge)
+        {
+            frame.visits[outer].guard.varying |= Taint::UNFOUNDED;
+            frame.visits[frame.constructs.all[outer].parent].decided.varying |= Taint::UNFOUNDED;
+            self.work += 1;
+        }
     }
 }
 
 fn forgotten(value: &Value) -> Value {
-    value.map(|word| hash(word, 1)).tainted(Taint::STORED | Taint::HASHED)
+    let stored = if value.uniform().is_some() { Taint::LOADED } else { Taint::STORED };
+    value.map(|word| hash(word, 1)).tainted(stored | Taint::HASHED)
 }

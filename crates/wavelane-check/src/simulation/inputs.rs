@@ -10,8 +10,10 @@ const MAX_HINTS: usize = 6;
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum Input {
     BuiltIn(BuiltIn, u8),
-    /// A hash of the place in memory, and of the barriers so far if the workgroup writes it.
+    /// A hash of the place in memory.
     Memory(u32),
+    /// The same for memory that the shader writes, with the number of barriers so far.
+    Written(u32),
 }
 
 impl Input {

@@ -6,7 +6,7 @@ use super::coverage::Coverage;
 use super::plan::Step;
 use super::{Context, ContextId, ContextKind, Guard, Inputs, Lanes, Probed, Record, Simulator, Taint, Trace, Value};
 use crate::Scope;
-use crate::graph::{BlockId, NodeId, Sync};
+use crate::graph::{BlockId, NodeId, SyncKind};
 
 pub(super) struct Machine<'a> {
     pub simulator: &'a Simulator<'a>,
@@ -89,7 +89,7 @@ impl Machine<'_> {
                 Step::Sync(sync, inst) => {
                     self.epoch += 1;
                     self.trace.uses_subgroups |=
-                        matches!(sync, Sync::Barrier(Scope::Subgroup) | Sync::Wait(Scope::Subgroup));
+                        matches!(sync, SyncKind::Barrier(Scope::Subgroup) | SyncKind::Wait(Scope::Subgroup));
                     Record::Sync { sync, inst, lanes: cohort.lanes.clone() }
                 }
                 Step::Probe(index) => {

@@ -2,8 +2,8 @@
 //!
 //! A run computes only the `slice` that the [`Watch`] depends on, for all invocations at once. Integers are exact.
 //! Uniform values from the host are the inputs of a [`Scenario`], and `search` tries several. Everything else, such as
-//! floats and the contents of memory, is a hash whose [`Taint`] says so. So a [`Trace`] is a real execution, as far
-//! as its taints allow, and what it shows is a witness. What it does not show proves nothing.
+//! floats and the contents of memory, is a hash whose [`Taint`] says so. So what a [`Trace`] shows is a witness, as
+//! far as its taints and its gaps allow. What it does not show proves nothing.
 
 mod access;
 mod arithmetic;

@@ -7,7 +7,7 @@ use wavelane_spirv::{Id, Module};
 use super::Watch;
 use super::constructs::Constructs;
 use super::slice::{Slice, arguments};
-use crate::graph::{BlockId, Event, Function, Graph, NodeId, Op, Sync};
+use crate::graph::{BlockId, Event, Function, Graph, NodeId, Op, SyncKind};
 
 const NO_REGISTER: u32 = u32::MAX;
 
@@ -15,7 +15,7 @@ const NO_REGISTER: u32 = u32::MAX;
 pub(super) enum Step {
     Node(NodeId),
     Access(u32),
-    Sync(Sync, u32),
+    Sync(SyncKind, u32),
     /// An index into [`Watch::probes`].
     Probe(usize),
 }
@@ -66,8 +66,14 @@ impl Plan {
                 Event::Access(access) => watch.has_access(access).then_some(Step::Access(access)),
                 Event::Sync(sync, inst) => watch.has_barriers.then_some(Step::Sync(sync, inst)),
             });
-            // No node reads what an access writes, so the events can follow them all.
             plan.steps.extend(events);
+            // A load must know how many barriers have passed.
+            plan.steps[first_step..].sort_by_key(|&step| match step {
+                Step::Node(node) if block != 0 => function.node(node).inst,
+                Step::Access(access) => graph.accesses[access as usize].inst,
+                Step::Sync(_, inst) => inst,
+                _ => 0,
+            });
             plan.steps
                 .extend(std::iter::from_fn(|| probes.next_if(|it| it.1.block == block)).map(|it| Step::Probe(it.0)));
             plan.blocks.push((first_phi..first_phi + phis, first_step..plan.steps.len()));

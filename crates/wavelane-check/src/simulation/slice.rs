@@ -73,10 +73,7 @@ struct Slicer<'a> {
 impl Slicer<'_> {
     fn add_function(&mut self, index: usize, watch: &Watch) {
         let (function, constructs) = (&self.graph.functions[index], &self.constructs[index]);
-        let callee = |block| match function.block(block).choice {
-            Choice::Call { callee } => Some(&self.slices[callee]),
-            _ => None,
-        };
+        let callee = |block| function.callee(block).map(|callee| &self.slices[callee]);
         let mut is_watched: Vec<_> =
             (0..=function.exit()).map(|block| callee(block).is_some_and(|callee| callee.holds_watched[0])).collect();
         for (block, nodes) in watch.roots(self.graph, index) {
@@ -145,10 +142,6 @@ impl Slicer<'_> {
         if op != Op::Copy && !self.slices[index].is_entered[constructs.of_body(block)] {
             self.pending.push((index, Item::Construct(constructs.of_body(block))));
         }
-        let callee_at = |block| match function.block(block).choice {
-            Choice::Call { callee } => Some(callee),
-            _ => None,
-        };
         match op {
             Op::Phi => {
                 let sources = function.block(block).predecessors.iter();
@@ -162,14 +155,16 @@ impl Slicer<'_> {
                         .push((caller, Item::Node(self.graph.functions[caller].operands(call)[input as usize])));
                 }
             }
-            Op::Call if let Some(callee) = callee_at(block) => {
+            Op::Call if let Some(callee) = function.callee(block) => {
                 let slice = &mut self.slices[callee];
                 slice.callers.push((index, node));
                 self.pending.push((callee, Item::Construct(0)));
                 let arguments = slice.inputs.iter().map(|&input| function.operands(node)[input as usize]);
                 self.pending.extend(arguments.map(|argument| (index, Item::Node(argument))));
             }
-            Op::Output(output) if let Some(callee) = callee_at(function.node(function.operands(node)[0]).block) => {
+            Op::Output(output)
+                if let Some(callee) = function.callee(function.node(function.operands(node)[0]).block) =>
+            {
                 self.pending.push((callee, Item::Node(self.graph.functions[callee].outputs[output as usize].1)));
             }
             _ => {}

@@ -9,7 +9,7 @@ use crate::analysis::Program;
 pub(crate) struct Study<'a> {
     pub program: &'a Program<'a>,
     /// By function.
-    constructs: &'a [Constructs],
+    pub constructs: &'a [Constructs],
     pub lanes: usize,
     pub inputs: RefCell<Inputs>,
     pub simulator: Simulator<'a>,

@@ -20,7 +20,7 @@ impl Taint {
     pub const HASHED: Self = Self::of_kind(2);
     /// Stands for what the shader has stored or counted. Unlike data, that may follow a pattern.
     pub const STORED: Self = Self::of_kind(4);
-    /// An input that was read from memory which the shader writes.
+    /// The same for a uniform value, such as an input that was read from memory which the shader writes.
     pub const LOADED: Self = Self::of_kind(8);
     /// No real execution need have this value.
     pub const UNFOUNDED: Self = Self::of_kind(16);

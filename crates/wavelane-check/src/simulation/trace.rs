@@ -5,7 +5,7 @@ use std::rc::Rc;
 use wavelane_spirv::Id;
 
 use super::{Guard, Lanes, Probe, Scenario, Taint, Touches, Value};
-use crate::graph::{BlockId, Sync};
+use crate::graph::{BlockId, SyncKind};
 
 /// An index into [`Trace::records`].
 pub(crate) type Time = usize;
@@ -30,7 +30,7 @@ pub(crate) struct Trace {
 pub(crate) enum Record {
     Access(Accessed),
     Sync {
-        sync: Sync,
+        sync: SyncKind,
         inst: u32,
         lanes: Rc<Lanes>,
     },
@@ -54,7 +54,6 @@ pub(crate) struct Accessed {
     pub guard: Guard,
     /// That of the address.
     pub taint: Taint,
-    pub is_address_uniform: bool,
     /// Without those that are out of bounds.
     pub touches: Touches,
     /// The first lane whose index is out of bounds.

@@ -51,6 +51,19 @@ impl Value {
         if let Words::Same(word) = self.words { Some(word) } else { None }
     }
 
+    /// Whether all invocations would agree for other data too.
+    pub fn is_always_uniform(&self) -> bool {
+        self.uniform().is_some() && !self.taint.has(Taint::DATA | Taint::STORED)
+    }
+
+    /// The taint of telling lanes apart by this value. A hash of nothing but ids does so in a way that the real
+    /// operation may never.
+    pub fn lane_taint(&self) -> Taint {
+        let is_of_ids =
+            self.uniform().is_none() && self.taint.has(Taint::HASHED) && !self.taint.has(Taint::DATA | Taint::STORED);
+        if is_of_ids { self.taint | Taint::UNFOUNDED } else { self.taint }
+    }
+
     pub fn tainted(mut self, taint: Taint) -> Self {
         self.taint |= taint;
         self

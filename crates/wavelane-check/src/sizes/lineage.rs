@@ -4,7 +4,7 @@ use std::ops::BitOr;
 
 use spirv::BuiltIn;
 
-use crate::graph::{Choice, ExchangeKind, Function, Graph, NodeId, Op, Origin};
+use crate::graph::{ExchangeKind, Graph, NodeId, Op, Origin};
 
 /// If the sets still grow after this many passes, nothing is known.
 const MAX_PASSES: usize = 16;
@@ -85,11 +85,11 @@ impl Lineage {
                 Op::Source(origin) => source(graph, origin),
                 Op::Load { .. } | Op::Constant(_) => continue,
                 Op::Input(input) => inputs[index][input as usize],
-                Op::Call if let Some(callee) = callee(function, node) => {
+                Op::Call if let Some(callee) = function.callee(function.node(node).block) => {
                     inputs[callee].iter_mut().zip(operands).for_each(|(input, &it)| add(input, self.of(index, it)));
                     continue;
                 }
-                Op::Output(output) if let Some(callee) = callee(function, operands[0]) => {
+                Op::Output(output) if let Some(callee) = function.callee(function.node(operands[0]).block) => {
                     self.of(callee, graph.functions[callee].outputs[output as usize].1)
                 }
                 _ => operands.iter().fold(Sources::default(), |all, &operand| all | self.of(index, operand)),
@@ -98,10 +98,6 @@ impl Lineage {
         }
         has_changed
     }
-}
-
-pub(super) fn callee(function: &Function, call: NodeId) -> Option<usize> {
-    if let Choice::Call { callee } = function.block(function.node(call).block).choice { Some(callee) } else { None }
 }
 
 fn source(graph: &Graph, origin: Origin) -> Sources {

@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 
-use super::subjects::{Subjects, Table, region_of};
+use super::subjects::{Subjects, Table};
 use super::{Breakage, Run, Symptom, Verdict, judge};
 use crate::graph::Graph;
 use crate::simulation::{Accessed, Detail, Study, Taint, Touch, Trace};
@@ -121,7 +121,7 @@ impl History {
         let size = trace.subgroup_size;
         let mut history = Self { size, taint: Taint::NONE, results: Vec::new(), has_reads: false, unwritten: None };
         for (_, accessed) in trace.accesses() {
-            if region_of(graph, &graph.accesses[accessed.access as usize]) == Some(table.region) {
+            if graph.region_of(&graph.accesses[accessed.access as usize]) == Some(table.region) {
                 history.add(graph, table, accessed, &mut state)?;
             }
         }
@@ -139,7 +139,8 @@ impl History {
         for touch in accessed.touches.iter() {
             let offset = graph.shared.locate(touch.address)?.1 as usize;
             let entry = state.get_mut(offset..offset + bytes)?;
-            if !access.is_write || access.is_atomic {
+            // One result that overwrites another is a race, and is reported as that.
+            if !access.is_write || access.is_atomic || is_result {
                 for &byte in &*entry {
                     match byte {
                         Byte::Result(index) => self.results[index].is_read = true,

@@ -71,6 +71,8 @@ pub(crate) enum Symptom {
     DroppedWord(Option<u32>),
     /// A 32-bit word is shifted by this many bits.
     LongShift(u32),
+    /// The lanes of a loop do not fill its step, or overlap.
+    WrongStep(u32),
     /// Shuffles combine 32 lanes, and this store takes that for the whole subgroup's result.
     ShortLadder {
         store: u32,
@@ -142,7 +144,7 @@ pub(crate) fn find<'a>(program: &'a Program<'a>, constructs: &'a [Constructs], l
     let narrowest = traces.clone().filter(|trace| trace.subgroup_size == SUBGROUP_SIZES[1]);
     let is_compared = |trace: &&Trace| narrowest.clone().any(|other| other.scenario == trace.scenario);
     let runs: Vec<_> = traces.filter(is_compared).map(Run::new).collect();
-    let mut found = operands::find(subjects, &runs);
+    let mut found = operands::find(&subjects.operands, &runs);
     found.extend(results::find(study, subjects, &runs));
     found.extend(memory::find(study, subjects, &runs));
     found.retain(|breakage| !is_fitted_by_host(program, breakage.sizes, breakage.ingredients(program.graph)));
@@ -152,7 +154,7 @@ pub(crate) fn find<'a>(program: &'a Program<'a>, constructs: &'a [Constructs], l
 impl Breakage {
     fn ingredients(&self, graph: &Graph) -> Ingredients {
         let region = match self.symptom {
-            Symptom::OutOfBounds { access, .. } => subjects::region_of(graph, &graph.accesses[access as usize]),
+            Symptom::OutOfBounds { access, .. } => graph.region_of(&graph.accesses[access as usize]),
             _ => None,
         };
         let has_workgroup_size = match self.symptom {

@@ -104,8 +104,8 @@ fn leaders(
         let symptom = subgroups.iter().find_map(|(start, lanes)| match lanes[..] {
             [] => Some(Symptom::LostResult { operation, guard, lane: *start, is_elected: true }),
             [_] => None,
-            // Each may store its own part of a ballot.
-            _ if producer.kind == ExchangeKind::Ballot => None,
+            // Each may store its own part of a ballot, and a maximum may count twice.
+            _ if producer.kind == ExchangeKind::Ballot || producer.is_idempotent => None,
             [a, b, ..] => Some(Symptom::RepeatedResult { operation, guard, lanes: [a, b] }),
         });
         let is_guarded = subgroups.iter().all(|it| it.1.is_empty()) && subjects.branches_on_size;

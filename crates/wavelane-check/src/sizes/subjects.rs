@@ -1,34 +1,19 @@
 //! Lists the code whose meaning may depend on the size of subgroups.
 
 use spirv::{Capability, GroupOperation, StorageClass};
+use wavelane_spirv::Module;
 
 use super::lineage::{Lineage, Sources};
+use super::operands::{self, Operand};
 use super::{Ingredients, Sizes, is_fitted_by_host, is_workgroup_fitted, uses};
 use crate::analysis::Program;
 use crate::graph::{Access, Exchange, ExchangeKind, Function, Graph, Integer, NodeId, Op, Origin, Shuffle};
+use crate::opcodes::is_idempotent_reduction;
 use crate::shader::Shader;
 use crate::simulation::{Constructs, Detail, Probe, SUBGROUP_SIZES, Watch};
 
 /// Each takes a pass over every trace.
 const MAX_TABLES: usize = 16;
-
-/// An instruction with one operand that must fit the subgroup, which `probe` watches.
-pub(super) struct Operand {
-    pub inst: u32,
-    pub probe: Probe,
-    pub role: Role,
-}
-
-#[derive(Clone, Copy)]
-pub(super) enum Role {
-    Selector(Shuffle),
-    Cluster,
-    /// The predicate of a ballot whose second word is dropped.
-    Predicate {
-        user: Option<u32>,
-    },
-    ShiftAmount,
-}
 
 /// An operation that gives each subgroup a result of its own.
 pub(super) struct Producer {
@@ -40,6 +25,8 @@ pub(super) struct Producer {
     pub value: NodeId,
     /// Whether a branch depends on the result.
     pub steers: bool,
+    /// Whether a value that goes in twice gives the same result, as with a maximum.
+    pub is_idempotent: bool,
 }
 
 /// A write that depends on a producer.
@@ -81,6 +68,7 @@ impl Producer {
 }
 
 struct Survey<'a> {
+    module: &'a Module,
     graph: &'a Graph,
     constructs: &'a [Constructs],
     lineage: Lineage,
@@ -103,8 +91,15 @@ impl Subjects {
             })
         });
         let is_used_plainly = is_used_plainly.collect();
-        let mut survey = Survey { graph, constructs, lineage, is_used_plainly, subjects: Self::default() };
-        survey.add_operands();
+        let mut survey = Survey {
+            module: program.shader.module,
+            graph,
+            constructs,
+            lineage,
+            is_used_plainly,
+            subjects: Self::default(),
+        };
+        survey.subjects.operands = operands::list(survey.module, graph, &survey.lineage, &survey.is_used_plainly);
         if program.shader.has_workgroups() && !is_workgroup_fitted(program) {
             survey.add_producers();
             survey.add_accesses();
@@ -115,11 +110,11 @@ impl Subjects {
 
     pub fn watch(&self, graph: &Graph) -> Watch {
         let mut watch = Watch::new(graph);
-        self.operands.iter().for_each(|operand| watch.add_probe(operand.probe));
+        self.operands.iter().flat_map(Operand::probes).for_each(|probe| watch.add_probe(probe));
         self.producers.iter().for_each(|producer| watch.add_probe(producer.probe));
         self.consumers.iter().for_each(|consumer| watch.add_probe(consumer.probe));
         let is_in_table =
-            |access: &Access| region_of(graph, access).is_some_and(|region| self.table_of(region).is_some());
+            |access: &Access| graph.region_of(access).is_some_and(|region| self.table_of(region).is_some());
         let in_tables = (0..).zip(&graph.accesses).filter(|(_, access)| is_in_table(access)).map(|(index, _)| index);
         for access in in_tables.chain(self.bounded.iter().chain(&self.stores).copied()) {
             watch.add_access(access, Detail::Addresses);
@@ -135,7 +130,7 @@ impl Subjects {
             |region| is_fitted_by_host(program, any, Ingredients { region: Some(region), ..Ingredients::default() });
         let fitted: Vec<_> = (0..program.graph.shared.regions.len()).map(is_fitted).collect();
         self.bounded
-            .retain(|&it| region_of(program.graph, &program.graph.accesses[it as usize]).is_none_or(|it| !fitted[it]));
+            .retain(|&it| program.graph.region_of(&program.graph.accesses[it as usize]).is_none_or(|it| !fitted[it]));
     }
 
     fn table_of(&self, region: usize) -> Option<usize> {
@@ -151,10 +146,6 @@ pub(crate) fn may_depend_on_size(shader: &Shader<'_>) -> bool {
     shader.required_subgroup_size().is_none() && shader.module.capabilities().any(is_about_subgroups)
 }
 
-pub(super) fn region_of(graph: &Graph, access: &Access) -> Option<usize> {
-    graph.shared.region_of(access.location.root?)
-}
-
 /// Whether a branch picks one invocation, which says nothing of how many lanes there are.
 fn is_election(function: &Function, branch: NodeId) -> bool {
     let condition = function.original(function.operands(branch)[0]);
@@ -167,61 +158,6 @@ fn is_election(function: &Function, branch: NodeId) -> bool {
 impl Survey<'_> {
     fn probe(&self, function: usize, at: NodeId, node: Option<NodeId>) -> Probe {
         Probe { function, block: self.graph.functions[function].node(at).block, node }
-    }
-
-    fn add_operand(&mut self, function: usize, at: NodeId, node: Option<NodeId>, role: Role) {
-        let inst = self.graph.functions[function].node(at).inst;
-        self.subjects.operands.push(Operand { inst, probe: self.probe(function, at, node), role });
-    }
-
-    fn add_operands(&mut self) {
-        let has_ballots =
-            self.graph.functions.iter().flat_map(|it| &it.exchanges).any(|it| it.kind == ExchangeKind::Ballot);
-        let is_live = if has_ballots { uses::liveness(self.graph) } else { Vec::new() };
-        for (index, function) in self.graph.functions.iter().enumerate() {
-            for exchange @ &Exchange { node, kind, selector, .. } in &function.exchanges {
-                match kind {
-                    ExchangeKind::Shuffle(Shuffle::QuadLane | Shuffle::QuadSwap | Shuffle::Rotate) => {}
-                    ExchangeKind::Shuffle(shuffle) if self.is_used_plainly[index][node as usize] => {
-                        self.add_operand(index, node, selector, Role::Selector(shuffle));
-                    }
-                    ExchangeKind::Combine(_, GroupOperation::ClusteredReduce) => {
-                        self.add_operand(index, node, selector, Role::Cluster);
-                    }
-                    ExchangeKind::Ballot => self.add_ballot(index, exchange, &is_live[index]),
-                    _ => {}
-                }
-            }
-            for (node, data) in (0..).zip(&function.nodes) {
-                if let (Op::Integer(Integer::ShiftLeft | Integer::ShiftRight { .. }), 32, &[_, amount]) =
-                    (data.op, data.bits, function.operands(node))
-                    && self.lineage.of(index, amount).meets(Sources::LANE | Sources::SIZE)
-                    && self.is_used_plainly[index][node as usize]
-                {
-                    self.add_operand(index, node, Some(amount), Role::ShiftAmount);
-                }
-            }
-        }
-    }
-
-    fn add_ballot(&mut self, index: usize, ballot: &Exchange, is_live: &[bool]) {
-        const SEARCH: usize = 256;
-        let function = &self.graph.functions[index];
-        // The parts of a result follow it.
-        let word = |leaf: u32| Some(ballot.node + 1 + leaf).filter(|&node| (node as usize) < is_live.len());
-        let (Some(first), Some(second), &[predicate]) = (word(0), word(1), &ballot.value[..]) else { return };
-        if function.node(first).op != Op::Part(0) || !is_live[first as usize] || is_live[second as usize] {
-            return;
-        }
-        let uses_first = |&node: &NodeId| {
-            let mut operands = function.operands(node).iter();
-            is_live[node as usize]
-                && function.node(node).op != Op::Copy
-                && operands.any(|&it| function.original(it) == first)
-        };
-        let user =
-            (first..function.nodes.len() as NodeId).take(SEARCH).find(uses_first).map(|it| function.node(it).inst);
-        self.add_operand(index, ballot.node, Some(predicate), Role::Predicate { user });
     }
 
     /// What each branch depends on.
@@ -245,8 +181,17 @@ impl Survey<'_> {
                 };
                 if let (true, Some(&value)) = (produces && source != Sources::default(), value.first()) {
                     let (inst, probe) = (function.node(*node).inst, self.probe(index, *node, *selector));
+                    let is_idempotent = self.module.inst_at(inst).op().is_some_and(is_idempotent_reduction);
                     let steers = steering.meets(source);
-                    self.subjects.producers.push(Producer { inst, source, kind: *kind, probe, value, steers });
+                    self.subjects.producers.push(Producer {
+                        inst,
+                        source,
+                        kind: *kind,
+                        probe,
+                        value,
+                        steers,
+                        is_idempotent,
+                    });
                 }
             }
         }
@@ -281,7 +226,7 @@ impl Survey<'_> {
                 continue;
             }
             let is_placed_by_subgroup = address.meets(Sources::LANE | Sources::SIZE);
-            if let Some(region) = region_of(graph, access) {
+            if let Some(region) = graph.region_of(access) {
                 let matters = access.is_write || is_plain_read[index as usize];
                 self.subjects.bounded.extend((is_placed_by_subgroup && matters).then_some(index));
                 tables[region].results.extend((value.meets(produced) && !access.is_atomic).then_some(index));

@@ -2,19 +2,19 @@
 
 use spirv::GroupOperation;
 
-use super::lineage::callee;
 use crate::graph::{BlockId, ExchangeKind, Function, Graph, NodeId, Op};
 use crate::simulation::Constructs;
 
-/// By function and node: whether a branch, a write or an output of the shader depends on it.
+/// By function and node: whether a branch, a write or an output of the shader depends on it, other than through an
+/// operation on a whole ballot.
 pub(super) fn liveness(graph: &Graph) -> Vec<Vec<bool>> {
     let mut is_live: Vec<_> = graph.functions.iter().map(|function| vec![false; function.nodes.len()]).collect();
     let (mut pending, mut calls) = (Vec::new(), vec![Vec::new(); graph.functions.len()]);
     for (index, function) in graph.functions.iter().enumerate() {
-        for selector in function.blocks.iter().filter_map(|block| Some(function.operands(block.branch()?)[0])) {
-            match callee(function, selector).filter(|_| function.node(selector).op == Op::Call) {
-                Some(callee) => calls[callee].push((index, selector)),
-                None => pending.push((index, selector)),
+        for (block, branch) in (0..).zip(&function.blocks).filter_map(|(block, data)| Some((block, data.branch()?))) {
+            match function.callee(block) {
+                Some(callee) => calls[callee].push((index, function.operands(branch)[0])),
+                None => pending.push((index, branch)),
             }
         }
     }
@@ -34,8 +34,13 @@ pub(super) fn liveness(graph: &Graph) -> Vec<Vec<bool>> {
                     |&(caller, call): &(usize, _)| (caller, graph.functions[caller].operands(call)[input as usize]);
                 pending.extend(calls[index].iter().map(argument));
             }
-            Op::Output(output) if let Some(callee) = callee(function, function.operands(node)[0]) => {
+            Op::Output(output)
+                if let Some(callee) = function.callee(function.node(function.operands(node)[0]).block) =>
+            {
                 pending.push((callee, graph.functions[callee].outputs[output as usize].1));
+            }
+            _ if let Some(exchange) = function.exchange(node).filter(|it| reads_whole_ballot(it.kind)) => {
+                pending.extend(exchange.selector.map(|selector| (index, selector)));
             }
             _ => {
                 let exchanged = function.exchange(node).into_iter().flat_map(|exchange| exchange.operands());
@@ -44,6 +49,10 @@ pub(super) fn liveness(graph: &Graph) -> Vec<Vec<bool>> {
         }
     }
     is_live
+}
+
+fn reads_whole_ballot(kind: ExchangeKind) -> bool {
+    matches!(kind, ExchangeKind::BitCount(_) | ExchangeKind::Bit | ExchangeKind::LowestBit | ExchangeKind::HighestBit)
 }
 
 /// By node: the node that it is a copy or a part of, or else itself.

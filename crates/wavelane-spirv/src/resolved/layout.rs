@@ -182,7 +182,7 @@ impl Resolved<'_> {
 
     /// The bytes of a member, which grow with the stride of its matrices.
     #[inline(always)]
-    fn extent(&self, mut ty: TypeId, layout: MatrixLayout) -> u64 {
+    pub fn extent(&self, mut ty: TypeId, layout: MatrixLayout) -> u64 {
         let mut last = 0u64;
         while layout.stride != 0
             && self[ty].no_layout.is_none()

@@ -3,4 +3,5 @@
 mod against_interpreter;
 mod labelled;
 mod races;
+mod remedies;
 mod saved;

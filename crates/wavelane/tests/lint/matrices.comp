@@ -21,7 +21,7 @@ void main() {
     c = coopMatMulAdd(a, b, c);
     coopMatLoad(b, data, 0, 16 + LANE, ROWS); // expect: divergent-operand
     for (uint k = 0; k < gl_SubgroupID; ++k) c = coopMatMulAdd(a, b, c);
-    for (uint k = LANE; k < n; k += 32) c = coopMatMulAdd(a, b, c); // expect: divergent-collective
+    for (uint k = LANE; k < n; k += 32) c = coopMatMulAdd(a, b, c); // expect: divergent-collective // expect: subgroup-size
     if (subgroupAny(LANE == n)) c = c + c;
     if (LANE == n) c = c + c; // expect: divergent-collective
     c = c * float16_t(n);
