@@ -1,7 +1,7 @@
 //! `shared-race`
 
 use super::Rule;
-use super::report::{Reporter, Wording};
+use super::report::{Reporter, Wording, list};
 use crate::graph::{Access, SyncKind};
 use crate::races::{Anchor, Assumption, Certainty, Iteration, Race, Remedy, Side, Statement};
 use crate::simulation::Input;
@@ -64,7 +64,7 @@ fn iterations(reporter: &Reporter<'_, '_>, side: &Side) -> String {
     match side.iterations.last() {
         None => String::new(),
         Some(innermost) if counter(innermost).is_none() => format!(" on iteration {}", innermost.number),
-        Some(_) => format!(" on the iteration where {}", counters.join(" and ")),
+        Some(_) => format!(" on the iteration where {}", list(&counters, "and")),
     }
 }
 

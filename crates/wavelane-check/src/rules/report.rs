@@ -54,3 +54,11 @@ impl<'a, 'm> Reporter<'a, 'm> {
         names::of_part(resolved, variable, offset, bytes)
     }
 }
+
+/// Such as "a, b and c".
+pub(super) fn list(items: &[String], conjunction: &str) -> String {
+    match items {
+        [first @ .., last] if !first.is_empty() => format!("{} {conjunction} {last}", first.join(", ")),
+        _ => items.concat(),
+    }
+}

@@ -1,6 +1,6 @@
 //! `subgroup-size`
 
-use super::report::{Reporter, Wording};
+use super::report::{Reporter, Wording, list};
 use super::{Rule, race};
 use crate::races::Race;
 use crate::sizes::{Breakage, Sizes, Symptom};
@@ -42,19 +42,15 @@ fn finding(reporter: &Reporter<'_, '_>, sizes: Sizes, mut group: Vec<Symptoms>) 
         causes.extend(other.causes);
     }
     let wording = Wording {
-        message: format!("this breaks in subgroups of {} lanes: {what}", list(sizes.wrong())),
-        label: format!("it is right in subgroups of {}", list(sizes.right())),
+        message: format!("this breaks in subgroups of {} lanes: {what}", either(sizes.wrong())),
+        label: format!("it is right in subgroups of {}", either(sizes.right())),
         help: format!("{advice}; or require a size for the pipeline, and say so with --subgroup-size"),
     };
     Finding { repeats, ..reporter.finding(Rule::SubgroupSize, Severity::Warning, inst, wording, causes) }
 }
 
-fn list(sizes: impl Iterator<Item = usize>) -> String {
-    let sizes: Vec<_> = sizes.map(|size| size.to_string()).collect();
-    match &sizes[..] {
-        [first @ .., last] if !first.is_empty() => format!("{} or {last}", first.join(", ")),
-        _ => sizes.concat(),
-    }
+fn either(sizes: impl Iterator<Item = usize>) -> String {
+    list(&sizes.map(|size| size.to_string()).collect::<Vec<_>>(), "or")
 }
 
 impl Symptoms {

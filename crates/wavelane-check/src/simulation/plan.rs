@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use spirv::Op as Spirv;
 use wavelane_spirv::{Id, Module};
 
 use super::Watch;
@@ -145,11 +146,12 @@ impl Plan {
             if !matches!(function.node(step).op, Op::Integer(_)) || !function.operands(step).iter().any(is_stepped) {
                 return None;
             }
-            let variable = function.loop_variables.binary_search_by_key(&phi, |variable| variable.0);
-            Some((
-                phi,
-                variable.map_or(module.inst_at(function.node(phi).inst).id(), |at| function.loop_variables[at].1),
-            ))
+            let (variable, own) = (
+                function.loop_variables.binary_search_by_key(&phi, |it| it.0),
+                module.inst_at(function.node(phi).inst),
+            );
+            let id = variable.map(|at| function.loop_variables[at].1).ok().or(own.is(Spirv::Phi).then(|| own.id()))?;
+            module.name(id).map(|_| (phi, id))
         })
     }
 

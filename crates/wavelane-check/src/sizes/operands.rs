@@ -26,6 +26,7 @@ enum Role {
     /// The predicate of a ballot whose second word is dropped, with the use of its first if that is nearby.
     Predicate {
         user: Option<(u32, Probe)>,
+        is_comparison: bool,
     },
     ShiftAmount,
     /// Where a loop starts that goes on in steps of this size.
@@ -36,7 +37,7 @@ enum Role {
 
 impl Operand {
     pub fn probes(&self) -> impl Iterator<Item = Probe> {
-        let user = if let Role::Predicate { user } = self.role { user } else { None };
+        let user = if let Role::Predicate { user, .. } = self.role { user } else { None };
         user.map(|(_, probe)| probe).into_iter().chain([self.probe])
     }
 }
@@ -59,7 +60,11 @@ pub(super) fn list(module: &Module, graph: &Graph, lineage: &Lineage, is_used_pl
                 }
                 ExchangeKind::Ballot if let Some(user) = dropped_word(function, exchange, &is_live[index]) => {
                     let user = user.map(|user| (function.node(user).inst, probe(user, None)));
-                    add(node, probe(node, exchange.value.first().copied()), Role::Predicate { user });
+                    let predicate = exchange.value.first().copied();
+                    let op = predicate.map(|predicate| function.node(function.original(predicate)).op);
+                    let is_comparison =
+                        matches!(op, Some(Op::Integer(Integer::Equal | Integer::Less { .. }) | Op::Mix));
+                    add(node, probe(node, predicate), Role::Predicate { user, is_comparison });
                 }
                 _ => {}
             }
@@ -147,14 +152,11 @@ fn verdict(role: Role, probed: &Probed, size: usize) -> Verdict {
     // The host, or the data, may keep any other operand within the subgroup.
     let is_exact = value.taint.is_exact() && guard.varying.inputs == 0 && !taint.has(Taint::UNFOUNDED);
     let symptom = match role {
-        Role::Predicate { user } => {
-            // A vote that is false for made-up data may be true for real data, unless it is false only by the lane.
-            let votes = |is_upper: bool| {
-                lanes.iter().any(|lane| (lane % size >= WORD_BITS) == is_upper && value.get(lane) != 0)
-            };
-            let may_vote =
-                value.taint.is_uncertain() && !votes(false) && lanes.iter().any(|lane| lane % size >= WORD_BITS);
-            (votes(true) || may_vote).then_some(Symptom::DroppedWord(user.map(|(inst, _)| inst)))
+        Role::Predicate { user, is_comparison } => {
+            // A comparison that is false for made-up data may be true for real data. Any other vote may be false by the lane.
+            let may_vote = |lane| value.get(lane) != 0 || is_comparison && value.taint.is_uncertain();
+            let is_dropped = lanes.iter().any(|lane| lane % size >= WORD_BITS && may_vote(lane));
+            is_dropped.then_some(Symptom::DroppedWord(user.map(|(inst, _)| inst)))
         }
         Role::Start { step } if !value.taint.is_arbitrary() && !guard.varying.is_uncertain() => {
             let fill = |lanes: Vec<usize>| fill_step(lanes.into_iter().map(|lane| value.get(lane)).collect(), step);
