@@ -1,4 +1,4 @@
-"""A wgpu program whose kernel lacks a barrier. Run it with `wavelane vulkan --on interpreter -- python ...`."""
+"""A wgpu program whose kernel lacks a barrier. Run it with `wavelane vulkan -- python ...`."""
 
 import array
 

@@ -168,8 +168,8 @@ fn shader(text: &str) -> Shader {
     Shader::read("random.wgsl", text.as_bytes(), &source_options(None)).unwrap_or_else(|error| panic!("{error}"))
 }
 
-/// The kinds of faults that the interpreter finds, over all counts and with data of several patterns.
-fn faults(text: &str) -> Vec<FaultKind> {
+/// The kinds of faults that the interpreter finds, over all counts. Data is random, and sends two `lanes` each way.
+fn faults(text: &str, lanes: [u32; 2]) -> Vec<FaultKind> {
     let program = Program::new(shader(text).module().clone().into(), &Options::default()).unwrap();
     let buffer = |binding, words: Vec<u32>| {
         let view = View::zeroed(4 * words.len()).unwrap();
@@ -178,8 +178,9 @@ fn faults(text: &str) -> Vec<FaultKind> {
     };
     let patterns = if text.contains("data[t]") { 0..4 } else { 0..1 };
     let runs = patterns.flat_map(|pattern| COUNTS.map(|count| (pattern, count))).flat_map(|(pattern, count)| {
-        let mut rng = Rng::with_seed(pattern + u64::from(count));
-        let data = (0..64).map(|_| if pattern == 0 { 1 } else { rng.u32(..) }).collect();
+        let mut rng = Rng::with_seed(u64::from(4 * count + pattern));
+        let mut data: Vec<_> = (0..64).map(|_| if pattern == 3 { 1 } else { rng.u32(..) }).collect();
+        (0..).zip(lanes).for_each(|(bit, lane)| data[lane as usize] = data[lane as usize] & !1 | pattern >> bit & 1);
         let dispatch = Dispatch::new([GROUPS, 1, 1], vec![buffer(0, vec![count]), buffer(1, data)]);
         program.run(&Dispatch { keep_going: true, ..dispatch }, &mut ()).map_or_else(|it| vec![it], |it| it.faults)
     });
@@ -240,13 +241,17 @@ fn the_interpreter_confirms_each_witness() {
     for seed in seeds(0..120) {
         let kernel = Kernel::random(seed);
         let text = kernel.text(|_, _| None);
-        let (findings, kinds) = (races(&text, false), faults(&text));
+        let (findings, kinds) = (races(&text, false), faults(&text, [0, 1]));
         assert!(kinds.iter().all(|&kind| kind == FaultKind::SharedMemoryRace), "{kinds:?}\n{text}");
         for finding in &findings {
             let alone = witness_alone(&kernel, finding);
-            assert!(faults(&alone).contains(&FaultKind::SharedMemoryRace), "seed {seed}: {}\n{alone}", finding.message);
+            assert!(
+                faults(&alone, finding.witness.as_ref().unwrap().lanes).contains(&FaultKind::SharedMemoryRace),
+                "seed {seed}: {}\n{alone}",
+                finding.message
+            );
             if let Some(mended) = mended(&text, finding) {
-                let kinds = faults(&mended);
+                let kinds = faults(&mended, [0, 1]);
                 assert!(
                     kinds.iter().all(|&kind| kind == FaultKind::SharedMemoryRace),
                     "seed {seed}: {kinds:?}\n{mended}"
