@@ -1,4 +1,4 @@
-//! What a race's finding advises, and which barriers count.
+//! What a finding of the simulated rules advises, and which barriers and modes count.
 
 use wavelane::{CheckOptions, Finding, Rule, Shader};
 use wavelane_shapes::{assemble, kernel};
@@ -115,4 +115,17 @@ fn a_barrier_counts_only_if_it_covers_shared_memory_for_the_whole_workgroup() {
         let expected: &[_] = if orders { &[] } else { &[Rule::SharedRace, Rule::DivergentBarrier] };
         assert_eq!(rules, expected, "{execution} {memory} {semantics:#x}");
     }
+}
+
+#[test]
+fn the_execution_mode_settles_the_size_of_subgroups() {
+    let body = "%read = OpGroupNonUniformBroadcast %uint %u3 %lane %u15\nOpStore %out %read\nOpReturn";
+    let text = kernel("", body).replace("OpCapability Int64", "OpCapability GroupNonUniformBallot");
+    let messages = |text: &str| -> Vec<_> {
+        let shader = Shader::read("k.spv", &assemble(text)[..], &source_options(None)).unwrap();
+        wavelane::check(&shader, &CheckOptions::default()).unwrap().into_iter().map(|finding| finding.message).collect()
+    };
+    assert_eq!(messages(&text), ["this breaks in subgroups of 8 lanes: at 8, there is no lane 15 to read"]);
+    // The mode is `SubgroupSize`.
+    assert!(messages(&text.replace("64 1 1", "64 1 1\nOpExecutionMode %main 35 16")).is_empty());
 }
