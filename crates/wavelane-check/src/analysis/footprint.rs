@@ -2,7 +2,7 @@
 
 use foldhash::HashSet;
 
-use super::guards::conditions;
+use super::guards::{conditions, split_condition};
 use super::range::{Range, mask};
 use super::{Analysis, Fact, Instance, apply};
 use crate::graph::{Access, Function, Integer, NodeId, Op};
@@ -94,15 +94,10 @@ impl<'a> Guarded<'a> {
         for _ in 0..MAX_TESTS {
             let Some((node, holds)) = pending.pop() else { break };
             let node = function.original(node);
-            match (function.node(node).op, function.operands(node), holds) {
-                (Op::Integer(Integer::Xor), &[one, inner], _) if function.node(one).op == Op::Constant(1) => {
-                    pending.push((inner, !holds));
-                }
-                (Op::Integer(Integer::And), both, true) | (Op::Integer(Integer::Or), both, false) => {
-                    pending.extend(both.iter().map(|&part| (part, holds)));
-                }
-                (Op::Integer(Integer::Less { .. } | Integer::Equal), ..) => tests.push((node, holds)),
-                _ => {}
+            if let Op::Integer(Integer::Less { .. } | Integer::Equal) = function.node(node).op {
+                tests.push((node, holds));
+            } else {
+                split_condition(function, node, holds, &mut pending);
             }
         }
         Self { function, instance, tests }

@@ -53,12 +53,7 @@ impl Analysis<'_> {
             }
             let inst = self.program.shader.module.inst_at(function.node(node).inst).op();
             match (function.node(node).op, function.operands(node), holds) {
-                (Op::Integer(Integer::Xor), &[one, inner], _) if function.node(one).op == Op::Constant(1) => {
-                    conditions.push((inner, !holds));
-                }
-                (Op::Integer(Integer::And), both, true) | (Op::Integer(Integer::Or), both, false) => {
-                    conditions.extend(both.iter().map(|&part| (part, holds)));
-                }
+                _ if split_condition(function, node, holds, &mut conditions) => {}
                 (Op::Integer(Integer::Equal), &[a, b], true) => {
                     for (value, other) in [(a, b), (b, a)] {
                         if guards.is_uniform_anyway(other) {
@@ -139,6 +134,21 @@ impl Guards<'_> {
 /// The header of the loop whose merge block `block` is.
 fn loop_ended_by(function: &Function, block: BlockId) -> Option<BlockId> {
     function.block(block).header.filter(|&header| matches!(function.block(header).merge, Some((_, Some(_)))))
+}
+
+/// If `node` is a negation, a true conjunction or a false disjunction, adds what that says of its operands to `known`
+/// and returns `true`.
+pub(super) fn split_condition(function: &Function, node: NodeId, holds: bool, known: &mut Vec<(NodeId, bool)>) -> bool {
+    match (function.node(node).op, function.operands(node), holds) {
+        (Op::Integer(Integer::Xor), &[one, inner], _) if function.node(one).op == Op::Constant(1) => {
+            known.push((inner, !holds));
+        }
+        (Op::Integer(Integer::And), both, true) | (Op::Integer(Integer::Or), both, false) => {
+            known.extend(both.iter().map(|&part| (part, holds)));
+        }
+        _ => return false,
+    }
+    true
 }
 
 /// Conditions that all invocations in `block` found true, or all false, when they were last together.
